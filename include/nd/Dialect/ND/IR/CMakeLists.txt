@@ -1,0 +1,14 @@
+nd_tablegen(NDBase.td NDDialect.h.inc -gen-dialect-decls -dialect=nd)
+nd_tablegen(NDBase.td NDDialect.cpp.inc -gen-dialect-defs -dialect=nd)
+nd_tablegen(NDBase.td NDEnums.h.inc -gen-enum-decls)
+nd_tablegen(NDBase.td NDEnums.cpp.inc -gen-enum-defs)
+nd_tablegen(NDBase.td NDTypes.h.inc -gen-typedef-decls -typedefs-dialect=nd)
+nd_tablegen(NDBase.td NDTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=nd)
+
+foreach(family
+    DeviceOps
+    KernelOps
+    PlanOps)
+  nd_tablegen(${family}.td ${family}.h.inc -gen-op-decls)
+  nd_tablegen(${family}.td ${family}.cpp.inc -gen-op-defs)
+endforeach()

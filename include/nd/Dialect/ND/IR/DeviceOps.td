@@ -1,0 +1,125 @@
+// What a `gpu.func` needs beside upstream's dialects. Schedules move data as
+// 32-bit words, so only a kernel's scalar body knows element types.
+
+#ifndef ND_DEVICE_OPS_TD
+#define ND_DEVICE_OPS_TD
+
+include "nd/Dialect/ND/IR/NDBase.td"
+
+def ND_ScheduledOp : ND_Op<"scheduled", [IsolatedFromAbove, SingleBlock]> {
+  let summary = "A kernel's body with its schedule, alone in the `gpu.module` that it becomes";
+  let description = [{
+    No size, stride or address is left in it: `nd.dispatch` passes those, so
+    kernels that compute the same thing are equal. `operands` has a letter for
+    each input and then each output: `m` for memory, `r` for a reference, `i`
+    for a ramp and `s` for a scalar; capitals mark arrays that lack the reduced
+    axes. `ranks` counts the kept and the reduced axes.
+  }];
+  let arguments = (ins StrAttr:$schedule, DenseI64ArrayAttr:$ranks, StrAttr:$roles,
+                       OptionalAttr<ND_Combiner>:$atomic, DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$options);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $schedule `ranks` $ranks `operands` $roles (`atomic` $atomic^)? (`options` $options^)?
+    attr-dict-with-keyword $region
+  }];
+}
+
+def ND_FromWordsOp : ND_Op<"from_words", [Pure]> {
+  let summary = "The element whose bits are in `words`, least significant first";
+  let description = [{ An element narrower than a word is zero-extended in it. }];
+  let arguments = (ins Variadic<I32>:$words);
+  let results = (outs ND_Element:$result);
+  let assemblyFormat = "$words attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def ND_ToWordsOp : ND_Op<"to_words", [Pure]> {
+  let summary = "The inverse of `nd.from_words`";
+  let arguments = (ins ND_Element:$value);
+  let results = (outs Variadic<I32>:$words);
+  let builders = [OpBuilder<(ins "Value":$value)>];
+  let assemblyFormat = "$value attr-dict `:` type($value) custom<Words>(ref(type($value)), type($words))";
+  let hasVerifier = 1;
+}
+
+def ND_ParameterOp : ND_Op<"parameter", [Pure]> {
+  let summary = "One of the `parameters` of `nd.dispatch`";
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$slot);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$slot attr-dict";
+}
+
+def ND_SpecializationOp : ND_Op<"specialization", [Pure]> {
+  let summary = "One of the `specializations` of `nd.dispatch`, a constant to the driver";
+  let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$slot);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$slot attr-dict";
+}
+
+def ND_Words : AnyTypeOf<[I32, FixedVectorOfLengthAndType<[2, 4], [I32]>]>;
+def ND_Width : ConfinedAttr<I64Attr, [IntPositive, IntPowerOf2, IntMaxValue<16>]>;
+
+def ND_ReadOp : ND_Op<"read", [MemoryEffects<[MemRead]>]> {
+  let summary = "Reads `bytes` bytes at a device address; fewer than a word are zero-extended";
+  let arguments = (ins I64:$address, ND_Width:$bytes, ND_Width:$alignment);
+  let results = (outs ND_Words:$result);
+  let assemblyFormat = "$address `bytes` $bytes `align` $alignment attr-dict `:` type($result)";
+}
+
+def ND_WriteOp : ND_Op<"write", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Writes the low `bytes` bytes of `value` at a device address, and no others";
+  let arguments = (ins ND_Words:$value, I64:$address, ND_Width:$bytes, ND_Width:$alignment);
+  let assemblyFormat = "$value `,` $address `bytes` $bytes `align` $alignment attr-dict `:` type($value)";
+}
+
+def ND_UpdateOp : ND_Op<"update", [MemoryEffects<[MemRead, MemWrite]>, AllTypesMatch<["value", "result"]>]> {
+  let summary = "Atomically combines `value` into a device address, and gives the old value";
+  let arguments = (ins ND_Combiner:$kind, AnyTypeOf<[I32, I64, F32]>:$value, I64:$address, UnitAttr:$isUnsigned);
+  let results = (outs AnyTypeOf<[I32, I64, F32]>:$result);
+  let assemblyFormat = "$kind (`unsigned` $isUnsigned^)? $value `,` $address attr-dict `:` type($value)";
+}
+
+def ND_ExchangeOp : ND_Op<"exchange", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Atomically replaces the word at a device address if it is `expected`, and gives the old one";
+  let arguments = (ins I32:$expected, I32:$desired, I64:$address);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$expected `to` $desired `,` $address attr-dict";
+}
+
+def ND_Staging : Type<And<[ND_ViewType.predicate, CPred<"::mlir::nd::isStaging($_self)">]>,
+    "static rank-1 view of i32 in local or private memory", "::mlir::nd::ViewType">;
+
+def ND_StagingOp : ND_Op<"staging"> {
+  let summary = "Words in a workgroup's `local` memory or a thread's `private` memory";
+  let results = (outs Res<ND_Staging, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def ND_GetOp : ND_Op<"get"> {
+  let summary = "Reads a word of `nd.staging`";
+  let arguments = (ins Arg<ND_Staging, "", [MemRead]>:$memory, I32:$position);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$memory `[` $position `]` attr-dict `:` qualified(type($memory))";
+}
+
+def ND_SetOp : ND_Op<"set"> {
+  let summary = "Writes a word of `nd.staging`";
+  let arguments = (ins I32:$value, Arg<ND_Staging, "", [MemWrite]>:$memory, I32:$position);
+  let assemblyFormat = "$value `,` $memory `[` $position `]` attr-dict `:` qualified(type($memory))";
+}
+
+def ND_BarrierOp : ND_Op<"barrier", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits for the workgroup, and orders its accesses to `local`, `global` or `both` memories";
+  let arguments = (ins ND_Fence:$fence);
+  let assemblyFormat = "$fence attr-dict";
+}
+
+def ND_ShuffleOp : ND_Op<"shuffle", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "`value` in the thread whose number in the subgroup is this one's xor `mask`";
+  let description = [{ Unlike `gpu.shuffle`, it needs no subgroup size at compile time. }];
+  let arguments = (ins I32:$value, I32:$mask);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$value `xor` $mask attr-dict";
+}
+
+#endif // ND_DEVICE_OPS_TD

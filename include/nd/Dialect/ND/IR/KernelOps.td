@@ -1,0 +1,124 @@
+// A fused loop nest, and the ops that stand only in its scalar body.
+
+#ifndef ND_KERNEL_OPS_TD
+#define ND_KERNEL_OPS_TD
+
+include "nd/Dialect/ND/IR/NDBase.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+
+def ND_KernelOp : ND_Op<"kernel", [AttrSizedOperandSegments, IsolatedFromAbove, SingleBlock,
+                                   DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Runs a scalar body at every index of a shape";
+  let description = [{
+    The body takes one argument for each input and yields one value for each
+    output. The last `reduced` axes form a row, which `nd.combine` and
+    `nd.prefix` work along.
+
+    An array operand has either the kernel's shape, or that shape without the
+    reduced axes; an output of the second kind takes a value that is the same
+    along the row. An input is one of:
+
+    - a view, whose argument is the element, or else a rank-0 view of the
+      element for `nd.fetch`, in which case it may extend outside its memory;
+    - an `i64` tensor made by `nd.ramp` or `nd.iota` and views of them, which
+      is computed and takes no memory;
+    - a scalar known at launch; an `index` arrives as `i64`.
+
+    With `atomic`, each yielded value is combined into its output instead.
+
+    Indices run in any order, so an output may share memory with another
+    operand only at equal indices, and with itself only under `atomic`.
+
+    ```mlir
+    func.func @row_sums(%x: !nd.view<4x8xf32>, %sums: !nd.view<4xf32>) {
+      %rows = arith.constant 4 : index
+      %columns = arith.constant 8 : index
+      nd.kernel [%rows, %columns] reduced 1 ins(%x : !nd.view<4x8xf32>) outs(%sums : !nd.view<4xf32>) {
+      ^bb0(%element: f32):
+        %sum = nd.combine add %element : f32
+        nd.yield %sum : f32
+      }
+      return
+    }
+    ```
+  }];
+  let arguments = (ins
+    Variadic<Index>:$sizes,
+    Variadic<AnyType>:$inputs,
+    Variadic<ND_ViewType>:$outputs,
+    DefaultValuedAttr<ConfinedAttr<I64Attr, [IntNonNegative]>, "0">:$reduced,
+    OptionalAttr<ND_Combiner>:$atomic);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    ` ` `[` $sizes `]` (`reduced` $reduced^)? (`atomic` $atomic^)?
+    (`ins` `(` $inputs^ `:` type($inputs) `)`)? `outs` `(` $outputs `:` type($outputs) `)`
+    attr-dict-with-keyword $region
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def ND_YieldOp : ND_Op<"yield", [Pure, Terminator, ReturnLike]> {
+  let summary = "Gives a kernel's value for each output";
+  let arguments = (ins Variadic<ND_Element>:$values);
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def ND_ImmediateOp : ND_Op<"immediate", [Pure,
+    TypesMatchWith<"the result is the value's element", "value", "result",
+                   "::mlir::getElementTypeOrSelf($_self)">]> {
+  let summary = "A scalar constant of any element type, written as a rank-0 tensor";
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs ND_Element:$result);
+  let assemblyFormat = "attr-dict $value";
+  let hasVerifier = 1;
+}
+
+def ND_CombineOp : ND_Op<"combine", [Pure]> {
+  let summary = "Reduces a value along a kernel's row";
+  let description = [{
+    The result is the same all along the row, and may be used together with
+    the row's elements again. `argmin` and `argmax` give the least `position`
+    among the extreme values, where a NaN is more extreme than any number.
+    An empty row gives the combiner's identity.
+  }];
+  let arguments = (ins ND_Combiner:$kind, ND_Element:$value, Optional<I64>:$position);
+  let results = (outs ND_Element:$result);
+  let builders = [OpBuilder<(ins "Combiner":$kind, "Value":$value, CArg<"Value", "{}">:$position), [{
+    build($_builder, $_state, position ? position.getType() : value.getType(), kind, value, position);
+  }]>];
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+}
+
+def ND_PrefixOp : ND_Op<"prefix", [Pure, AllTypesMatch<["value", "result"]>]> {
+  let summary = "Combines a value with those before it in a kernel's row";
+  let description = [{
+    A kernel holds at most one, then has exactly one reduced axis, only outputs
+    of its full shape, and no `nd.combine`.
+  }];
+  let arguments = (ins ND_Combiner:$kind, ND_Element:$value);
+  let results = (outs ND_Element:$result);
+  let assemblyFormat = "$kind $value attr-dict `:` type($value)";
+}
+
+def ND_FetchOp : ND_Op<"fetch", [Pure,
+    TypesMatchWith<"the result is the view's element", "place", "result",
+                   "::mlir::getElementTypeOrSelf($_self)">]> {
+  let summary = "Reads the element `offset` elements past `place`, if `condition` holds";
+  let description = [{
+    Otherwise memory is untouched and every bit of the result is zero. Padding
+    and gathers are made of this.
+  }];
+  let arguments = (ins ND_ViewType:$place, I64:$offset, I1:$condition);
+  let results = (outs ND_Element:$result);
+  let assemblyFormat = "$place `[` $offset `]` `if` $condition attr-dict `:` qualified(type($place))";
+}
+
+def ND_FaultOp : ND_Op<"fault", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Reports an error to whoever waits for the kernel, if `condition` holds";
+  let description = [{ The kernel carries on, so it must stay in bounds regardless. }];
+  let arguments = (ins I1:$condition, StrAttr:$message);
+  let assemblyFormat = "`if` $condition `,` $message attr-dict";
+}
+
+#endif // ND_KERNEL_OPS_TD

@@ -1,0 +1,147 @@
+// What the host does at launch, beside `arith` on `index` and `scf.if`.
+
+#ifndef ND_PLAN_OPS_TD
+#define ND_PLAN_OPS_TD
+
+include "nd/Dialect/ND/IR/NDBase.td"
+
+def ND_CheckOp : ND_Op<"check", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Fails the launch, before any kernel runs, unless `condition` holds";
+  let description = [{
+    The error gives this op's location, then `message` with each `{}` replaced
+    by the next of `values`.
+  }];
+  let arguments = (ins I1:$condition, StrAttr:$message, Variadic<Index>:$values);
+  let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
+  let hasCanonicalizeMethod = 1;
+}
+
+def ND_AddressOp : ND_Op<"address", [Pure]> {
+  let summary = "The device address of a view's first element";
+  let arguments = (ins ND_ViewType:$view);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$view attr-dict `:` qualified(type($view))";
+}
+
+def ND_StrideOp : ND_Op<"stride", [Pure]> {
+  let summary = "A view's stride along an axis, in elements";
+  let arguments = (ins ND_ViewType:$view, ConfinedAttr<I64Attr, [IntNonNegative]>:$axis);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$view `[` $axis `]` attr-dict `:` qualified(type($view))";
+  let hasVerifier = 1;
+}
+
+def ND_StridedOp : ND_Op<"strided", [Pure, SameVariadicOperandSize]> {
+  let summary = "Any view of the memory of `base`, unchecked";
+  let description = [{
+    Every chain of view ops resolves to one of these, on an argument, an
+    allocation or an `nd.buffer`. `offset` counts bytes from the address of
+    `base`; `strides` count the result's elements.
+  }];
+  let arguments = (ins ND_ViewType:$base, Index:$offset, Variadic<Index>:$sizes, Variadic<Index>:$strides);
+  let results = (outs ND_ViewType:$result);
+  let assemblyFormat = [{
+    $base `offset` $offset `sizes` `[` $sizes `]` `strides` `[` $strides `]` attr-dict
+    `:` qualified(type($base)) `to` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def ND_RampOp : ND_Op<"ramp", [Pure, SameVariadicOperandSize]> {
+  let summary = "The tensor whose element `i` is `offset + sum(i[k] * strides[k])`";
+  let arguments = (ins Index:$offset, Variadic<Index>:$sizes, Variadic<Index>:$strides);
+  let results = (outs RankedTensorOf<[I64]>:$result);
+  let assemblyFormat = [{
+    `offset` $offset `sizes` `[` $sizes `]` `strides` `[` $strides `]` attr-dict `:` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def ND_BufferOp : ND_Op<"buffer", [Pure]> {
+  let summary = "The row-major memory that holds a tensor argument or an `nd.constant`";
+  let arguments = (ins AnyRankedTensor:$tensor);
+  let results = (outs ND_ViewType:$result);
+  let assemblyFormat = "$tensor attr-dict `:` type($tensor) `to` qualified(type($result))";
+}
+
+def ND_ResultOp : ND_Op<"result", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Hands an `nd.alloc` to the caller, as a tensor for the function to return once";
+  let arguments = (ins ND_ViewType:$view);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = "$view attr-dict `:` qualified(type($view)) `to` type($result)";
+}
+
+def ND_OverlapOp : ND_Op<"overlap", [Pure]> {
+  let summary = "How two views share memory";
+  let description = [{
+    0 if they share no byte; 1 if their shapes are equal and they share bytes
+    only at equal indices; 2 if neither can be shown.
+  }];
+  let arguments = (ins ND_ViewType:$first, ND_ViewType:$second);
+  let results = (outs Index:$result);
+  let assemblyFormat = [{
+    $first `,` $second attr-dict `:` qualified(type($first)) `,` qualified(type($second))
+  }];
+}
+
+def ND_OverlapsItselfOp : ND_Op<"overlaps_itself", [Pure]> {
+  let summary = "Whether two elements of a view may share a byte";
+  let arguments = (ins ND_ViewType:$view);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$view attr-dict `:` qualified(type($view))";
+}
+
+def ND_CoalesceOp : ND_Op<"coalesce", [Pure]> {
+  let summary = "Orders a loop nest's axes fastest first, and merges those that it can";
+  let description = [{
+    `nest` is `rank` sizes, then each array's offset and `rank` strides. The
+    results are the same, with unused axes last, of size 1.
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$rank, Variadic<Index>:$nest);
+  let results = (outs Variadic<Index>:$coalesced);
+  let assemblyFormat = "`rank` $rank `[` $nest `]` attr-dict custom<IndexPerOperand>(ref($nest), type($coalesced))";
+  let hasVerifier = 1;
+}
+
+def ND_SubgroupSizeOp : ND_Op<"subgroup_size", [Pure]> {
+  let summary = "The device's subgroup size, or 1 if shuffles cannot rely on it";
+  let results = (outs Index:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def ND_FaultAddressOp : ND_Op<"fault_address", [Pure]> {
+  let summary = "The address of a word that a kernel sets to report `message`";
+  let arguments = (ins StrAttr:$message);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$message attr-dict";
+}
+
+def ND_DispatchOp : ND_Op<"dispatch", [AttrSizedOperandSegments, MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Runs the kernel in a `gpu.module`";
+  let description = [{
+    `reads`, `writes` and `updates` (atomic ones) are pairs of begin and end
+    addresses, from which the runtime places barriers.
+  }];
+  let arguments = (ins
+    FlatSymbolRefAttr:$kernel,
+    Index:$workgroups,
+    Variadic<Index>:$specializations,
+    Variadic<Index>:$parameters,
+    Variadic<Index>:$reads,
+    Variadic<Index>:$writes,
+    Variadic<Index>:$updates);
+  let assemblyFormat = [{
+    $kernel `workgroups` $workgroups `specializations` `[` $specializations `]`
+    `parameters` `[` $parameters `]` `reads` `[` $reads `]` `writes` `[` $writes `]`
+    (`updates` `[` $updates^ `]`)? attr-dict
+  }];
+}
+
+def ND_ScalarBitsOp : ND_Op<"scalar_bits", [Pure]> {
+  let summary = "The low (0) or high (1) 64 bits of a scalar argument or constant, zero-extended";
+  let arguments = (ins ND_Element:$scalar, ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<1>]>:$half);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$scalar `[` $half `]` attr-dict `:` type($scalar)";
+}
+
+#endif // ND_PLAN_OPS_TD

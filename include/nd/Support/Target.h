@@ -1,0 +1,73 @@
+#ifndef ND_SUPPORT_TARGET_H
+#define ND_SUPPORT_TARGET_H
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ndopt {
+
+/// What a device offers beyond Vulkan 1.2 with `bufferDeviceAddress` and
+/// `shaderInt64`. Names are Vulkan's own.
+enum class Feature : uint8_t {
+  ShaderFloat16,
+  ShaderFloat64,
+  ShaderInt8,
+  ShaderInt16,
+  StorageBuffer8BitAccess,
+  StorageBuffer16BitAccess,
+  ShaderBufferInt64Atomics,
+  ShaderBufferFloat32AtomicAdd,
+  /// VK_SUBGROUP_FEATURE_SHUFFLE_BIT in compute shaders.
+  SubgroupShuffle,
+  ShaderSignedZeroInfNanPreserveFloat16,
+  ShaderSignedZeroInfNanPreserveFloat32,
+  ShaderSignedZeroInfNanPreserveFloat64,
+  /// Each width's mode can be set on its own, too; likewise for denormals.
+  ShaderRoundingModeRTEFloat16,
+  ShaderRoundingModeRTEFloat32,
+  ShaderRoundingModeRTEFloat64,
+  ShaderDenormPreserveFloat16,
+  ShaderDenormPreserveFloat32,
+  ShaderDenormPreserveFloat64,
+  /// Not Vulkan's: the driver is known to round `Fma` once.
+  FusedMultiplyAdd,
+};
+
+std::string_view name(Feature feature);
+std::optional<Feature> parseFeature(std::string_view name);
+
+/// The features and limits that a compilation may rely on. The defaults are
+/// the least that Vulkan allows.
+struct Target {
+  uint32_t features = 0;
+  uint32_t maxWorkgroupSize = 128;
+  uint32_t maxWorkgroupBytes = 16384;
+  uint32_t maxPushConstantBytes = 128;
+
+  bool has(Feature feature) const {
+    return (features >> static_cast<int>(feature) & 1) != 0;
+  }
+  void set(Feature feature, bool present = true) {
+    uint32_t bit = 1U << static_cast<int>(feature);
+    features = present ? features | bit : features & ~bit;
+  }
+  bool operator==(const Target &) const = default;
+
+  /// What current desktop GPUs and lavapipe share; the default.
+  static Target desktop();
+  /// The baseline device, with f64 for the programs that use it.
+  static Target portable();
+
+  /// Reads a name (`desktop`, `portable`, `baseline`) followed by changes, as
+  /// in `portable+shaderFloat16-shaderFloat64+maxWorkgroupSize:256`. On
+  /// failure `error` says why.
+  static std::optional<Target> parse(std::string_view text, std::string &error);
+  /// Text that `parse` reads back.
+  std::string str() const;
+};
+
+} // namespace ndopt
+
+#endif // ND_SUPPORT_TARGET_H

@@ -1,0 +1,63 @@
+#include "nd/Dialect/ND/IR/NDDialect.h"
+
+using namespace mlir;
+using ndopt::ElementKind;
+
+static std::optional<std::pair<ElementKind, unsigned>> kindAndBits(Type type) {
+  if (type.isSignlessInteger(1))
+    return {{ElementKind::Bool, 8}};
+  if (auto integer = dyn_cast<IntegerType>(type);
+      integer && !integer.isSigned())
+    return {{integer.isUnsigned() ? ElementKind::Unsigned : ElementKind::Signed,
+             integer.getWidth()}};
+  if (isa<Float16Type, Float32Type, Float64Type>(type))
+    return {{ElementKind::Float, type.getIntOrFloatBitWidth()}};
+  if (auto complex = dyn_cast<ComplexType>(type);
+      complex && isa<Float32Type, Float64Type>(complex.getElementType()))
+    return {{ElementKind::Complex,
+             2 * complex.getElementType().getIntOrFloatBitWidth()}};
+  return std::nullopt;
+}
+
+std::optional<ndopt::ElementType> nd::toElementType(Type type) {
+  if (type.isBF16())
+    return ndopt::ElementType::BFloat16;
+  auto wanted = kindAndBits(type);
+  for (const ndopt::ElementInfo &info : ndopt::kElementTypes)
+    if (wanted == std::pair(info.kind, 8U * info.bytes))
+      return info.type;
+  return std::nullopt;
+}
+
+static Type floatOfBytes(MLIRContext *context, int bytes) {
+  if (bytes == 2)
+    return Float16Type::get(context);
+  if (bytes == 4)
+    return Float32Type::get(context);
+  return Float64Type::get(context);
+}
+
+Type nd::fromElementType(MLIRContext *context, ndopt::ElementType type) {
+  if (type == ndopt::ElementType::BFloat16)
+    return BFloat16Type::get(context);
+  const ndopt::ElementInfo &info = ndopt::info(type);
+  switch (info.kind) {
+  case ElementKind::Bool:
+    return IntegerType::get(context, 1);
+  case ElementKind::Signed:
+    return IntegerType::get(context, 8 * info.bytes);
+  case ElementKind::Unsigned:
+    return IntegerType::get(context, 8 * info.bytes, IntegerType::Unsigned);
+  case ElementKind::Float:
+    return floatOfBytes(context, info.bytes);
+  case ElementKind::Complex:
+    return ComplexType::get(floatOfBytes(context, info.bytes / 2));
+  }
+  llvm_unreachable("every kind is handled");
+}
+
+const ndopt::ElementInfo &nd::elementInfo(Type type) {
+  if (auto element = toElementType(type))
+    return ndopt::info(*element);
+  llvm::report_fatal_error("not an element type of the nd dialect");
+}

@@ -1,0 +1,173 @@
+#include "nd/Dialect/ND/IR/KernelOps.h"
+
+#include "Families.h"
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+void KernelOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (OpOperand &input : getInputsMutable())
+    if (isa<ViewType>(input.get().getType()))
+      effects.emplace_back(MemoryEffects::Read::get(), &input);
+  for (OpOperand &output : getOutputsMutable()) {
+    if (getAtomic())
+      effects.emplace_back(MemoryEffects::Read::get(), &output);
+    effects.emplace_back(MemoryEffects::Write::get(), &output);
+  }
+}
+
+static bool receives(Type argument, Type input) {
+  if (input.isIndex())
+    return argument.isSignlessInteger(64);
+  Type element = getElementTypeOrSelf(input);
+  if (!toElementType(element) ||
+      (isa<TensorType>(input) && !element.isSignlessInteger(64)))
+    return false;
+  if (auto place = dyn_cast<ViewType>(argument))
+    return isa<ViewType>(input) && place.getRank() == 0 &&
+           place.getElementType() == element;
+  return argument == element;
+}
+
+/// Checks that outputs without the reduced axes get values that lack them too.
+static LogicalResult verifyRowOutputs(KernelOp kernel, YieldOp yield) {
+  auto rank = static_cast<int64_t>(kernel.getSizes().size());
+  auto isFull = [&](Value operand) {
+    auto array = dyn_cast<ShapedType>(operand.getType());
+    return array && array.getRank() == rank;
+  };
+  DenseSet<Value> varying;
+  for (auto [input, argument] :
+       llvm::zip(kernel.getInputs(), kernel.getBody()->getArguments()))
+    if (isFull(input))
+      varying.insert(argument);
+  for (Operation &op : *kernel.getBody())
+    if (isa<PrefixOp>(op) || (!isa<CombineOp>(op) &&
+                              llvm::any_of(op.getOperands(), [&](Value value) {
+                                return varying.contains(value);
+                              })))
+      varying.insert_range(op.getResults());
+  for (auto [k, output, value] :
+       llvm::enumerate(kernel.getOutputs(), yield.getValues()))
+    if (!isFull(output) && varying.contains(value))
+      return kernel.emitOpError()
+             << "expects one value for each row of output " << k
+             << ", but the yielded value varies along the row";
+  return success();
+}
+
+LogicalResult KernelOp::verifyRegions() {
+  auto rank = static_cast<int64_t>(getSizes().size());
+  auto reduced = static_cast<int64_t>(getReduced());
+  if (reduced > rank)
+    return emitOpError() << "expects at most " << rank
+                         << " reduced axes, but found " << reduced;
+  for (Value operand : llvm::concat<Value>(getInputs(), getOutputs())) {
+    auto array = dyn_cast<ShapedType>(operand.getType());
+    if (array && (!array.hasRank() || (array.getRank() != rank &&
+                                       array.getRank() != rank - reduced)))
+      return emitOpError() << "expects arrays of rank " << rank << ", less "
+                           << reduced << " without the reduced axes, but found "
+                           << array;
+  }
+  Block &body = *getBody();
+  if (body.getNumArguments() != getInputs().size())
+    return emitOpError() << "expects a body argument for each of its "
+                         << getInputs().size() << " inputs, but found "
+                         << body.getNumArguments();
+  for (auto [k, input, argument] :
+       llvm::enumerate(getInputs(), body.getArguments()))
+    if (!receives(argument.getType(), input.getType()))
+      return emitOpError() << "cannot pass input " << k << " of type "
+                           << input.getType() << " as " << argument.getType();
+  auto yield = dyn_cast<YieldOp>(body.back());
+  if (!yield || getOutputs().empty() ||
+      yield.getValues().size() != getOutputs().size())
+    return emitOpError() << "expects at least one output, and an nd.yield of a "
+                            "value for each";
+  for (auto [k, output, value] :
+       llvm::enumerate(getOutputs(), yield.getValues()))
+    if (getElementTypeOrSelf(output) != value.getType())
+      return emitOpError() << "expects " << getElementTypeOrSelf(output)
+                           << " for output " << k << ", but yields "
+                           << value.getType();
+  auto prefixes = llvm::range_size(body.getOps<PrefixOp>());
+  bool combines = !body.getOps<CombineOp>().empty();
+  if (reduced == 0 && (combines || prefixes != 0))
+    return emitOpError() << "expects a reduced axis for nd.combine or "
+                            "nd.prefix to work along";
+  if (prefixes != 0 && (prefixes > 1 || combines || reduced != 1))
+    return emitOpError()
+           << "expects nd.prefix to be alone in working along one reduced axis";
+  if (getAtomic() && reduced != 0)
+    return emitOpError()
+           << "expects no reduced axes with atomic outputs, but found "
+           << reduced;
+  return verifyRowOutputs(*this, yield);
+}
+
+LogicalResult ImmediateOp::verify() {
+  if (!isa<DenseElementsAttr>(getValue()) ||
+      getValue().getShapedType().getRank() != 0)
+    return emitOpError() << "expects dense elements of rank 0, but found "
+                         << getValue().getType();
+  return success();
+}
+
+ParseResult CombineOp::parse(OpAsmParser &parser, OperationState &result) {
+  SMLoc start = parser.getCurrentLocation();
+  StringRef name;
+  OpAsmParser::UnresolvedOperand value;
+  OpAsmParser::UnresolvedOperand position;
+  Type type;
+  if (parser.parseKeyword(&name) || parser.parseOperand(value))
+    return failure();
+  std::optional<Combiner> kind = symbolizeCombiner(name);
+  if (!kind)
+    return parser.emitError(start) << "unknown combiner '" << name << "'";
+  bool positioned = succeeded(parser.parseOptionalKeyword("at"));
+  Type i64 = parser.getBuilder().getI64Type();
+  if ((positioned && parser.parseOperand(position)) ||
+      parser.parseOptionalAttrDict(result.attributes) ||
+      parser.parseColonType(type) ||
+      parser.resolveOperand(value, type, result.operands) ||
+      (positioned && parser.resolveOperand(position, i64, result.operands)))
+    return failure();
+  result.getOrAddProperties<Properties>().kind =
+      CombinerAttr::get(parser.getContext(), *kind);
+  result.addTypes(positioned ? i64 : type);
+  return success();
+}
+
+void CombineOp::print(OpAsmPrinter &printer) {
+  printer << ' ' << stringifyCombiner(getKind()) << ' ' << getValue();
+  if (getPosition())
+    printer << " at " << getPosition();
+  printer.printOptionalAttrDict((*this)->getAttrs(), {getKindAttrName()});
+  printer << " : " << getValue().getType();
+}
+
+LogicalResult CombineOp::verify() {
+  bool locates = getKind() == Combiner::ArgMin || getKind() == Combiner::ArgMax;
+  if (locates != static_cast<bool>(getPosition()))
+    return emitOpError()
+           << "expects a position with argmin and argmax, and only with them";
+  Type expected = locates ? getPosition().getType() : getValue().getType();
+  if (getType() != expected)
+    return emitOpError() << "expects a result of type " << expected
+                         << ", but found " << getType();
+  return success();
+}
+
+#define GET_OP_CLASSES
+#include "nd/Dialect/ND/IR/KernelOps.cpp.inc"
+
+template <>
+void NDDialect::addFamily<KernelOps>() {
+  addOperations<
+#define GET_OP_LIST
+#include "nd/Dialect/ND/IR/KernelOps.cpp.inc"
+      >();
+}

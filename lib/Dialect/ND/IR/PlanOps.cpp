@@ -1,0 +1,76 @@
+#include "nd/Dialect/ND/IR/PlanOps.h"
+
+#include "Families.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/PatternMatch.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+LogicalResult CheckOp::canonicalize(CheckOp op, PatternRewriter &rewriter) {
+  if (!matchPattern(op.getCondition(), m_One()))
+    return failure();
+  rewriter.eraseOp(op);
+  return success();
+}
+
+LogicalResult StrideOp::verify() {
+  int64_t rank = getView().getType().getRank();
+  if (static_cast<int64_t>(getAxis()) >= rank)
+    return emitOpError() << "expects an axis below the rank " << rank
+                         << ", but found " << getAxis();
+  return success();
+}
+
+static LogicalResult verifyAxisCount(Operation *op, ValueRange sizes,
+                                     ValueRange strides) {
+  auto rank = static_cast<size_t>(
+      cast<ShapedType>(op->getResult(0).getType()).getRank());
+  if (sizes.size() != rank || strides.size() != rank)
+    return op->emitOpError()
+           << "expects " << rank << " sizes and strides, but found "
+           << sizes.size() << " and " << strides.size();
+  return success();
+}
+
+LogicalResult StridedOp::verify() {
+  return verifyAxisCount(*this, getSizes(), getStrides());
+}
+
+LogicalResult RampOp::verify() {
+  return verifyAxisCount(*this, getSizes(), getStrides());
+}
+
+LogicalResult CoalesceOp::verify() {
+  size_t count = getNest().size();
+  if (count < getRank() || (count - getRank()) % (getRank() + 1) != 0 ||
+      getNumResults() != count)
+    return emitOpError() << "expects " << getRank()
+                         << " sizes, then an offset and as many "
+                         << "strides for each array, but found " << count
+                         << " values";
+  return success();
+}
+
+static ParseResult
+parseIndexPerOperand(OpAsmParser &parser,
+                     ArrayRef<OpAsmParser::UnresolvedOperand> operands,
+                     SmallVectorImpl<Type> &types) {
+  types.assign(operands.size(), parser.getBuilder().getIndexType());
+  return success();
+}
+
+static void printIndexPerOperand(OpAsmPrinter &, Operation *, OperandRange,
+                                 TypeRange) {}
+
+#define GET_OP_CLASSES
+#include "nd/Dialect/ND/IR/PlanOps.cpp.inc"
+
+template <>
+void NDDialect::addFamily<PlanOps>() {
+  addOperations<
+#define GET_OP_LIST
+#include "nd/Dialect/ND/IR/PlanOps.cpp.inc"
+      >();
+}

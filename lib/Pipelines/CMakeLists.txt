@@ -1,0 +1,12 @@
+nd_add_library(Compiler
+  InitAll.cpp
+  USES_MLIR
+  LINK
+    NDDialect
+    MLIRComplexDialect
+    MLIRFuncDialect
+    MLIRGPUDialect
+    MLIRMathDialect
+    MLIRSCFDialect
+    MLIRSPIRVDialect
+    MLIRVectorDialect)

@@ -1,0 +1,22 @@
+#include "nd/InitAll.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "nd/Dialect/ND/IR/NDDialect.h"
+
+using namespace mlir;
+
+void nd::registerAllDialects(DialectRegistry &registry) {
+  registry
+      .insert<NDDialect, arith::ArithDialect, complex::ComplexDialect,
+              func::FuncDialect, gpu::GPUDialect, math::MathDialect,
+              scf::SCFDialect, spirv::SPIRVDialect, vector::VectorDialect>();
+}
+
+void nd::registerAllPasses() {}

@@ -1,0 +1,2 @@
+nd_add_library(Support
+  Target.cpp)

@@ -1,0 +1,1 @@
+nd_add_tool(ndopt ndopt/ndopt.cpp LINK NDCompiler MLIROptLib MLIRTransforms)
