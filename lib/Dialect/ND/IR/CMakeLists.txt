@@ -1,6 +1,9 @@
 nd_add_library(Dialect
+  Conversions.cpp
   DeviceOps.cpp
   ElementTypes.cpp
+  Elementwise.cpp
+  ElementwiseOps.cpp
   IntExpr.cpp
   KernelOps.cpp
   NDDialect.cpp

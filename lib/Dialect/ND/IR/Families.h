@@ -11,6 +11,10 @@ struct DeviceOps;
 template <>
 void NDDialect::addFamily<DeviceOps>();
 
+struct ElementwiseOps;
+template <>
+void NDDialect::addFamily<ElementwiseOps>();
+
 struct KernelOps;
 template <>
 void NDDialect::addFamily<KernelOps>();

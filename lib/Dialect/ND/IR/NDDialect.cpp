@@ -12,6 +12,7 @@ using namespace mlir::nd;
 void NDDialect::initialize() {
   addViewType();
   addFamily<DeviceOps>();
+  addFamily<ElementwiseOps>();
   addFamily<KernelOps>();
   addFamily<PlanOps>();
 }

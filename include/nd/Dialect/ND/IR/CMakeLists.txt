@@ -7,6 +7,7 @@ nd_tablegen(NDBase.td NDTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=nd)
 
 foreach(family
     DeviceOps
+    ElementwiseOps
     KernelOps
     PlanOps)
   nd_tablegen(${family}.td ${family}.h.inc -gen-op-decls)

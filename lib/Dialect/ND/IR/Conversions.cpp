@@ -1,0 +1,28 @@
+// The elementwise ops that have a verifier or a folder of their own.
+
+#include "nd/Dialect/ND/IR/ElementwiseOps.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+static OpFoldResult foldIdentity(Operation *op) {
+  if (op->getOperand(0).getType() == op->getResult(0).getType())
+    return op->getOperand(0);
+  return {};
+}
+
+OpFoldResult PositiveOp::fold(FoldAdaptor) { return foldIdentity(*this); }
+
+OpFoldResult CastOp::fold(FoldAdaptor) { return foldIdentity(*this); }
+
+OpFoldResult ReinterpretOp::fold(FoldAdaptor) { return foldIdentity(*this); }
+
+LogicalResult ReinterpretOp::verify() {
+  Type from = getElementTypeOrSelf(getInput());
+  Type to = getElementTypeOrSelf(getResult());
+  if (elementInfo(from).bytes != elementInfo(to).bytes)
+    return emitOpError() << "expects types of one size, but " << from << " has "
+                         << elementInfo(from).bytes << " bytes and " << to
+                         << " has " << elementInfo(to).bytes;
+  return success();
+}
