@@ -1,4 +1,5 @@
 add_subdirectory(Support)
+add_subdirectory(Format)
 
 add_subdirectory(Dialect/ND/IR)
 add_subdirectory(Pipelines)

@@ -1,2 +1,3 @@
 nd_add_library(Support
+  Error.cpp
   Target.cpp)

@@ -1,0 +1,153 @@
+#include "nd/Format/Module.h"
+
+#include "nd/Support/Access.h"
+#include "nd/Support/ElementType.h"
+#include "nd/Support/Error.h"
+#include "nd/Support/Layout.h"
+
+#include <algorithm>
+
+namespace ndopt {
+namespace {
+
+using schema::Opcode;
+
+/// What one update of a parameter buffer can hold.
+constexpr size_t kMaxParameters = 8192;
+constexpr size_t kMaxNestRank = 64;
+
+class FunctionValidator {
+public:
+  FunctionValidator(const schema::ModuleT &module,
+                    const schema::FunctionT &function)
+      : module(module), function(function) {}
+
+  void run() {
+    part = "argument";
+    for (position = 0; position < function.arguments.size(); ++position)
+      checkValue(*function.arguments[position]);
+    part = "result";
+    for (position = 0; position < function.results.size(); ++position) {
+      checkValue(*function.results[position]);
+      if (function.results[position]->kind == schema::ValueKind::View)
+        refuse("is a view");
+    }
+    part = "step";
+    for (position = 0; position < function.steps.size(); ++position)
+      checkStep(*function.steps[position]);
+  }
+
+private:
+  template <class... Parts>
+  [[noreturn]] void refuse(const Parts &...parts) const {
+    fail(ErrorKind::Value, "the module is invalid: ", part, " ", position,
+         " of @", function.name, " ", parts...);
+  }
+
+  void checkIndex(std::string_view what, size_t index, size_t count) const {
+    if (index >= count)
+      refuse("names ", what, " ", index, ", but there are ", count);
+  }
+
+  void checkValue(const schema::ValueT &value) const {
+    checkIndex("kind", static_cast<size_t>(value.kind),
+               static_cast<size_t>(schema::ValueKind::MAX) + 1);
+    checkIndex("element type", value.element, kElementTypes.size());
+    checkIndex("access mode", value.access, kAccessNames.size());
+    checkIndex("address space", value.space, kAddressSpaceNames.size());
+    size_t rank = value.sizes.size();
+    if (rank > kMaxNestRank)
+      refuse("has ", rank, " axes");
+    if (!value.strides.empty() && value.strides.size() != rank)
+      refuse("has ", rank, " sizes but ", value.strides.size(), " strides");
+    for (int64_t size : value.sizes)
+      if (size < 0 && size != kDynamic)
+        refuse("has size ", size);
+    size_t further = 2 * rank;
+    if (value.kind == schema::ValueKind::Scalar)
+      further = kElementTypes[value.element].bytes > 8 ? 1 : 0;
+    checkIndex("register", value.first_register + further,
+               function.registers.size());
+  }
+
+  /// Whether the step has as many operands and results as its opcode takes.
+  bool hasRightCounts(const schema::StepT &step) const {
+    size_t operands = step.operands.size();
+    size_t results = step.results.size();
+    size_t rank = step.index;
+    switch (step.opcode) {
+    case Opcode::Copy:
+    case Opcode::Allocate:
+      return operands == 1 && results == 1;
+    case Opcode::Select:
+      return operands == 3 && results == 1;
+    case Opcode::SkipUnless:
+    case Opcode::Free:
+      return operands == 1 && results == 0;
+    case Opcode::Check:
+      return operands >= 1 && results == 0;
+    case Opcode::ConstantAddress:
+    case Opcode::FaultAddress:
+    case Opcode::SubgroupSize:
+      return operands == 0 && results == 1;
+    case Opcode::Coalesce:
+      return rank <= kMaxNestRank && operands >= rank &&
+             (operands - rank) % (rank + 1) == 0 && results == operands;
+    case Opcode::Overlap:
+      return operands >= 4 + 2 * rank && operands % 2 == 0 && results == 1;
+    case Opcode::OverlapsItself:
+      return operands >= 2 && operands % 2 == 0 && results == 1;
+    case Opcode::Dispatch: {
+      size_t fixed = size_t{1} + step.specializations + step.parameters;
+      return operands >= fixed && (operands - fixed) % 3 == 0 && results == 0;
+    }
+    default:
+      return operands == 2 && results == 1;
+    }
+  }
+
+  void checkStep(const schema::StepT &step) const {
+    checkIndex("opcode", static_cast<size_t>(step.opcode),
+               static_cast<size_t>(Opcode::MAX) + 1);
+    if (!hasRightCounts(step))
+      refuse("is a ", schema::EnumNameOpcode(step.opcode), " with ",
+             step.operands.size(), " operands and ", step.results.size(),
+             " results");
+    for (const auto *registers : {&step.operands, &step.results})
+      for (uint32_t number : *registers)
+        checkIndex("register", number, function.registers.size());
+
+    switch (step.opcode) {
+    case Opcode::SkipUnless:
+      return checkIndex("step", position + step.index, function.steps.size());
+    case Opcode::Check:
+    case Opcode::FaultAddress:
+      return checkIndex("message", step.index, function.messages.size());
+    case Opcode::Allocate:
+      return checkIndex("address space", step.index, kAddressSpaceNames.size());
+    case Opcode::ConstantAddress:
+      return checkIndex("constant", step.index, module.constants.size());
+    case Opcode::Dispatch:
+      if (step.parameters > kMaxParameters)
+        refuse("has ", step.parameters, " parameters; the limit is ",
+               kMaxParameters);
+      return checkIndex("kernel", step.index, module.kernels.size());
+    default:
+      return;
+    }
+  }
+
+  const schema::ModuleT &module;
+  const schema::FunctionT &function;
+  std::string_view part;
+  size_t position = 0;
+};
+
+} // namespace
+
+void validateModule(const schema::ModuleT &module) {
+  for (const auto &function : module.functions)
+    FunctionValidator(module, *function).run();
+}
+
+} // namespace ndopt
