@@ -1,13 +1,25 @@
 nd_add_library(Dialect
+  ConstantData.cpp
+  ConstantFolds.cpp
   Conversions.cpp
+  CreationOps.cpp
   DeviceOps.cpp
+  DialectInterfaces.cpp
   ElementTypes.cpp
   Elementwise.cpp
   ElementwiseOps.cpp
   IntExpr.cpp
+  IntegerSyntax.cpp
+  Interfaces.cpp
   KernelOps.cpp
+  MemoryOps.cpp
   NDDialect.cpp
+  OpSupport.cpp
   PlanOps.cpp
+  ReduceOps.cpp
+  ViewCastOp.cpp
+  ViewFolds.cpp
+  ViewOps.cpp
   ViewType.cpp
   USES_MLIR
   LINK NDSupport MLIRArithDialect MLIRControlFlowInterfaces MLIRIR MLIRInferTypeOpInterface

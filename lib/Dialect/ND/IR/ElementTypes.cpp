@@ -56,6 +56,17 @@ Type nd::fromElementType(MLIRContext *context, ndopt::ElementType type) {
   llvm_unreachable("every kind is handled");
 }
 
+Type nd::getDeviceType(Type type) {
+  if (toElementType(type))
+    return type;
+  auto integer = dyn_cast<IntegerType>(type);
+  if (!integer || integer.getWidth() == 0 || integer.getWidth() > 64)
+    return {};
+  return IntegerType::get(
+      type.getContext(), std::max(8U, llvm::bit_ceil(integer.getWidth())),
+      integer.isUnsigned() ? IntegerType::Unsigned : IntegerType::Signless);
+}
+
 const ndopt::ElementInfo &nd::elementInfo(Type type) {
   if (auto element = toElementType(type))
     return ndopt::info(*element);

@@ -7,6 +7,10 @@
 
 namespace mlir::nd {
 
+struct CreationOps;
+template <>
+void NDDialect::addFamily<CreationOps>();
+
 struct DeviceOps;
 template <>
 void NDDialect::addFamily<DeviceOps>();
@@ -19,9 +23,21 @@ struct KernelOps;
 template <>
 void NDDialect::addFamily<KernelOps>();
 
+struct MemoryOps;
+template <>
+void NDDialect::addFamily<MemoryOps>();
+
 struct PlanOps;
 template <>
 void NDDialect::addFamily<PlanOps>();
+
+struct ReduceOps;
+template <>
+void NDDialect::addFamily<ReduceOps>();
+
+struct ViewOps;
+template <>
+void NDDialect::addFamily<ViewOps>();
 
 } // namespace mlir::nd
 

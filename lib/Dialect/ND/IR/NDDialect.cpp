@@ -11,10 +11,15 @@ using namespace mlir::nd;
 
 void NDDialect::initialize() {
   addViewType();
+  addDialectInterfaces();
+  addFamily<CreationOps>();
   addFamily<DeviceOps>();
   addFamily<ElementwiseOps>();
   addFamily<KernelOps>();
+  addFamily<MemoryOps>();
   addFamily<PlanOps>();
+  addFamily<ReduceOps>();
+  addFamily<ViewOps>();
 }
 
 LogicalResult NDDialect::verifyOperationAttribute(Operation *op,

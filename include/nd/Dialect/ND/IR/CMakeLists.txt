@@ -4,12 +4,18 @@ nd_tablegen(NDBase.td NDEnums.h.inc -gen-enum-decls)
 nd_tablegen(NDBase.td NDEnums.cpp.inc -gen-enum-defs)
 nd_tablegen(NDBase.td NDTypes.h.inc -gen-typedef-decls -typedefs-dialect=nd)
 nd_tablegen(NDBase.td NDTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=nd)
+nd_tablegen(Interfaces.td Interfaces.h.inc -gen-op-interface-decls)
+nd_tablegen(Interfaces.td Interfaces.cpp.inc -gen-op-interface-defs)
 
 foreach(family
+    CreationOps
     DeviceOps
     ElementwiseOps
     KernelOps
-    PlanOps)
+    MemoryOps
+    PlanOps
+    ReduceOps
+    ViewOps)
   nd_tablegen(${family}.td ${family}.h.inc -gen-op-decls)
   nd_tablegen(${family}.td ${family}.cpp.inc -gen-op-defs)
 endforeach()

@@ -16,11 +16,13 @@ def ND_Dialect : Dialect {
     the inputs had been copied first.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
   let useDefaultTypePrinterParser = 1;
   let extraClassDeclaration = [{
   private:
     void addViewType();
+    void addDialectInterfaces();
     /// Each family's source file specializes this, to keep its ops to itself.
     template <class Family>
     void addFamily();
@@ -49,9 +51,12 @@ def ND_ViewType : TypeDef<ND_Dialect, "View", [ShapedTypeInterface]> {
   let description = [{
     Element `i` of a view lies `sum(i[k] * strides[k])` elements from the view's
     address. Sizes and strides may be dynamic, and strides zero or negative.
-    The defaults are row-major strides, `read_write` and `global`.
+    The defaults are row-major strides, `read_write` and `global`. The stride
+    of an axis of size 1 does not matter, and is printed as 0.
 
-        !nd.view<?x4xf32, strides = [?, 1], access = read, space = global>
+    ```mlir
+    !rows = !nd.view<?x4xf32, strides = [?, 1], access = read, space = global>
+    ```
   }];
   let parameters = (ins
     ArrayRefParameter<"int64_t">:$shape,
@@ -59,6 +64,15 @@ def ND_ViewType : TypeDef<ND_Dialect, "View", [ShapedTypeInterface]> {
     ArrayRefParameter<"int64_t", "empty for a row-major view">:$explicitStrides,
     "::ndopt::Access":$access,
     "::ndopt::AddressSpace":$space);
+  // Each layout has one spelling; see `canonicalizeStrides`.
+  let skipDefaultBuilders = 1;
+  let builders = [TypeBuilder<(ins "::llvm::ArrayRef<int64_t>":$shape, "::mlir::Type":$elementType,
+      CArg<"::llvm::ArrayRef<int64_t>", "{}">:$strides,
+      CArg<"::ndopt::Access", "::ndopt::Access::ReadWrite">:$access,
+      CArg<"::ndopt::AddressSpace", "::ndopt::AddressSpace::Global">:$space), [{
+    return $_get($_ctxt, shape, elementType, canonicalizeStrides(shape, strides), access, space);
+  }]>];
+  let genVerifyDecl = 1;
   let hasCustomAssemblyFormat = 1;
   let extraClassDeclaration = [{
     using ShapedType::Trait<ViewType>::getDimSize;
@@ -70,6 +84,9 @@ def ND_ViewType : TypeDef<ND_Dialect, "View", [ShapedTypeInterface]> {
 
     bool hasRank() const { return true; }
     bool isRowMajor() const { return getExplicitStrides().empty(); }
+    /// A stride for each axis, `ShapedType::kDynamic` where it is not known.
+    /// That of an axis of size 1 says nothing about memory.
+    ::llvm::SmallVector<int64_t> getStaticStrides() const;
     /// A row-major view with this one's access mode and address space.
     ViewType cloneWith(std::optional<::llvm::ArrayRef<int64_t>> shape,
                        ::mlir::Type elementType) const {

@@ -27,6 +27,20 @@ Type fromElementType(MLIRContext *context, ndopt::ElementType type);
 /// Assumes that `toElementType` knows `type`.
 const ndopt::ElementInfo &elementInfo(Type type);
 
+/// The type that holds `type` in device memory: itself for an element type, and
+/// the next wider one for a storage type (i3 gives i8, ui12 gives ui16). Null
+/// for any other type.
+Type getDeviceType(Type type);
+
+/// NumPy's limit. A kernel needs its axes to merge to `ndopt::kMaxRank`.
+inline constexpr int64_t kMaxArrayRank = 64;
+/// Bounds sizes, their product and strides, so that offsets cannot overflow.
+inline constexpr int64_t kMaxElements = int64_t{1} << 48;
+
+using EmitError = function_ref<InFlightDiagnostic()>;
+/// Checks a static shape against those limits.
+LogicalResult verifyShape(ArrayRef<int64_t> shape, EmitError error);
+
 /// The module attribute that holds `ndopt::Target::str()`.
 inline constexpr llvm::StringLiteral kTargetAttrName = "nd.target";
 /// The target of the nearest enclosing op that names one, or else the default.

@@ -1,0 +1,68 @@
+// How an op states its result's sizes and strides, and its rules, once for both
+// type inference (over constants and unknowns) and lowering (over SSA values).
+
+#ifndef ND_DIALECT_ND_IR_INTERFACES_H
+#define ND_DIALECT_ND_IR_INTERFACES_H
+
+#include "nd/Dialect/ND/IR/IntExpr.h"
+#include "nd/Dialect/ND/IR/NDDialect.h"
+#include "nd/Support/Layout.h"
+
+namespace mlir::nd {
+
+using Sizes = std::vector<IntExpr>;
+/// The offset and strides count bytes of `getDeviceType` elements.
+using ByteLayout = ndopt::Layout<IntExpr>;
+
+/// A condition that an op needs, in the form that `nd.check` takes.
+struct Rule {
+  IntExpr holds;
+  /// A string literal, in which each `{}` stands for the next of `values`.
+  StringRef message;
+  SmallVector<IntExpr, 4> values;
+  /// Whether the rule is only that strides can express the result. Breaking it
+  /// is an error on a view; a tensor is copied to row-major memory instead.
+  bool aboutStrides = false;
+};
+
+/// Gives an op the integers that it depends on, and receives its rules.
+class Evaluator {
+public:
+  virtual ~Evaluator() = default;
+  /// The value of an `index` operand.
+  virtual IntExpr getInteger(Value index) = 0;
+  /// The sizes of a tensor or view operand.
+  virtual Sizes getSizes(Value array) = 0;
+  /// An op's answers mean nothing unless all of its rules hold.
+  virtual void require(const Rule &rule) = 0;
+};
+
+/// Requires equal sizes of arrays of equal rank, and returns them, preferring
+/// constants.
+Sizes requireEqualSizes(Evaluator &evaluator, Sizes first, const Sizes &second);
+
+/// Converts to and from the `dynamic` operands and `integers` of an op.
+std::pair<SmallVector<Value>, SmallVector<int64_t>>
+splitIntegers(ArrayRef<OpFoldResult> mixed);
+SmallVector<OpFoldResult> joinIntegers(ValueRange dynamic,
+                                       DenseI64ArrayAttr integers);
+
+/// What a type tells, with unknowns for the rest.
+Sizes getStaticSizes(ShapedType type);
+/// Likewise, at offset 0. A tensor counts as row-major.
+ByteLayout getStaticLayout(ShapedType type);
+
+} // namespace mlir::nd
+
+#include "nd/Dialect/ND/IR/Interfaces.h.inc"
+
+namespace mlir::nd {
+
+/// Creates an op like `view` on another `source` of the same rank; for an op
+/// that is not an index map, also of the same element type. If the static sizes
+/// of `source` break a rule, reports that and returns null.
+Value applyView(OpBuilder &builder, ViewOpInterface view, Value source);
+
+} // namespace mlir::nd
+
+#endif // ND_DIALECT_ND_IR_INTERFACES_H

@@ -1,0 +1,9 @@
+#ifndef ND_DIALECT_ND_IR_REDUCEOPS_H
+#define ND_DIALECT_ND_IR_REDUCEOPS_H
+
+#include "nd/Dialect/ND/IR/Interfaces.h"
+
+#define GET_OP_CLASSES
+#include "nd/Dialect/ND/IR/ReduceOps.h.inc"
+
+#endif // ND_DIALECT_ND_IR_REDUCEOPS_H

@@ -1,0 +1,79 @@
+#include "nd/Dialect/ND/IR/ReduceOps.h"
+
+#include "Families.h"
+#include "OpSupport.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+static bool locates(Combiner kind) {
+  return kind == Combiner::ArgMin || kind == Combiner::ArgMax;
+}
+
+static bool compares(Combiner kind) {
+  return locates(kind) || kind == Combiner::Min || kind == Combiner::Max;
+}
+
+static Type getCombinedType(Combiner kind, Type element) {
+  return locates(kind) ? IntegerType::get(element.getContext(), 64) : element;
+}
+
+static LogicalResult checkCombined(Combiner kind, Type source,
+                                   EmitError error) {
+  if (failed(checkTensor(source, error)))
+    return failure();
+  Type element = getElementTypeOrSelf(source);
+  if ((kind == Combiner::And || kind == Combiner::Or) && !element.isInteger())
+    return error() << "expects booleans or integers for "
+                   << stringifyCombiner(kind) << ", but found " << element;
+  if (compares(kind) && isa<ComplexType>(element))
+    return error() << "expects ordered elements for " << stringifyCombiner(kind)
+                   << ", but found " << element;
+  return success();
+}
+
+LogicalResult ReduceOp::checkForm(Adaptor op, EmitError error) {
+  if (failed(checkCombined(op.getKind(), op.getSource().getType(), error)))
+    return failure();
+  return checkAxes(op.getAxes(), getRank(op.getSource()), error);
+}
+
+Sizes ReduceOp::computeSizes(Adaptor op, Evaluator &evaluator) {
+  Sizes source = evaluator.getSizes(op.getSource());
+  Sizes kept;
+  for (auto [k, size] : llvm::enumerate(source)) {
+    auto axis = static_cast<int64_t>(k);
+    if (!llvm::is_contained(op.getAxes(), axis))
+      kept.push_back(size);
+    else if (compares(op.getKind()))
+      evaluator.require({size > 0,
+                         "cannot find a minimum or maximum along the empty "
+                         "axis {}",
+                         {axis}});
+  }
+  return kept;
+}
+
+LogicalResult ScanOp::checkForm(Adaptor op, EmitError error) {
+  if (locates(op.getKind()))
+    return error() << "expects add, mul, min, max, and or or, but found "
+                   << stringifyCombiner(op.getKind());
+  if (failed(checkCombined(op.getKind(), op.getSource().getType(), error)))
+    return failure();
+  return checkAxis(op.getAxisAttr().getInt(), getRank(op.getSource()), error);
+}
+
+Sizes ScanOp::computeSizes(Adaptor op, Evaluator &evaluator) {
+  return evaluator.getSizes(op.getSource());
+}
+
+#define GET_OP_CLASSES
+#include "nd/Dialect/ND/IR/ReduceOps.cpp.inc"
+
+template <>
+void NDDialect::addFamily<ReduceOps>() {
+  addOperations<
+#define GET_OP_LIST
+#include "nd/Dialect/ND/IR/ReduceOps.cpp.inc"
+      >();
+}
