@@ -1,1 +1,2 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+add_subdirectory(unit)

@@ -206,8 +206,8 @@ Reshaped<Int> reshape(const Layout<Int> &layout,
     Int seamless = unit | (pitch == 1) | (layout.strides[old] == continuation);
     for (size_t axis = 0; axis < sizes.size(); ++axis) {
       seamless = seamless | (newPitches[axis] == pitch);
-      Int restarts = (unit == 0) & (newPitches[axis] >= pitch) &
-                     (newPitches[axis] % max(pitch, 1) == 0);
+      Int divides = newPitches[axis] % max(pitch, 1) == 0;
+      Int restarts = (unit == 0) & (newPitches[axis] >= pitch) & divides;
       result.layout.strides[axis] = select(
           restarts, newPitches[axis] / max(pitch, 1) * layout.strides[old],
           result.layout.strides[axis]);

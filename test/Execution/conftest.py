@@ -1,0 +1,69 @@
+"""Runs programs through ndrun. NDOPT_BIN names the folder that holds the tools."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+TOOLS = Path(os.environ.get("NDOPT_BIN", Path(__file__).parents[2] / "build" / "bin")).resolve()
+
+
+class NdRun:
+    """`ndrun(text, x, y)` runs MLIR text on arrays and scalars, under the validation layers."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.stats = {}
+
+    def __call__(self, program, *inputs, outputs=1, flags=()):
+        """Gives the results, then the written views; a list unless there is one output."""
+        paths = [self.folder / f"out{i}.npy" for i in range(outputs)]
+        options = [part for path in paths for part in ("-o", path)]
+        done = self.tool("ndrun", *self.files(program, inputs), *options, "--stats", *flags)
+        assert done.returncode == 0, done.stderr
+        assert not done.stderr, done.stderr
+        lines = (line.partition(": ") for line in done.stdout.splitlines())
+        self.stats = {name: int(value) for name, _, value in lines if value.isdigit()}
+        arrays = [np.load(path) for path in paths]
+        arrays = [a.view(ml_dtypes.bfloat16) if a.dtype.kind == "V" else a for a in arrays]
+        return arrays[0] if outputs == 1 else arrays
+
+    def error(self, program, *inputs, flags=()):
+        """Gives the message of a run that must fail cleanly."""
+        output = self.folder / "refused.npy"
+        done = self.tool("ndrun", *self.files(program, inputs), "-o", output, *flags)
+        assert done.returncode == 1, done.stderr
+        assert not output.exists()
+        return done.stderr
+
+    def files(self, program, inputs):
+        """Saves what is not a path already."""
+        if not isinstance(program, Path):
+            (self.folder / "program.mlir").write_text(program, encoding="utf-8")
+            program = self.folder / "program.mlir"
+        paths = [program]
+        for i, value in enumerate(inputs):
+            paths.append(value if isinstance(value, Path) else self.folder / f"in{i}.npy")
+            if not isinstance(value, Path):
+                np.save(paths[-1], value)
+        return paths
+
+    def tool(self, name, *arguments, env=None, **options):
+        defaults = {"NDOPT_VALIDATE": "1", "NDOPT_CACHE_DIR": str(self.folder / "cache")}
+        return subprocess.run(
+            [TOOLS / name, *arguments],
+            env={**defaults, **os.environ, **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+            timeout=300,
+            **options,
+        )
+
+
+@pytest.fixture
+def ndrun(tmp_path):
+    return NdRun(tmp_path)
