@@ -2,4 +2,5 @@ add_subdirectory(Support)
 add_subdirectory(Format)
 
 add_subdirectory(Dialect/ND/IR)
+add_subdirectory(Conversion/ScalarLowering)
 add_subdirectory(Pipelines)

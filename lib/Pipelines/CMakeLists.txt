@@ -3,6 +3,7 @@ nd_add_library(Compiler
   USES_MLIR
   LINK
     NDDialect
+    NDScalarLowering
     MLIRComplexDialect
     MLIRFuncDialect
     MLIRGPUDialect

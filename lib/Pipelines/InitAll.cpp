@@ -8,6 +8,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "nd/Conversion/ScalarLowering.h"
 #include "nd/Dialect/ND/IR/NDDialect.h"
 
 using namespace mlir;
@@ -19,4 +20,4 @@ void nd::registerAllDialects(DialectRegistry &registry) {
               scf::SCFDialect, spirv::SPIRVDialect, vector::VectorDialect>();
 }
 
-void nd::registerAllPasses() {}
+void nd::registerAllPasses() { registerScalarLoweringPasses(); }

@@ -1,5 +1,6 @@
 // The elementwise ops that have a verifier or a folder of their own.
 
+#include "nd/Dialect/ND/IR/ConstantData.h"
 #include "nd/Dialect/ND/IR/ElementwiseOps.h"
 
 using namespace mlir;
@@ -13,7 +14,11 @@ static OpFoldResult foldIdentity(Operation *op) {
 
 OpFoldResult PositiveOp::fold(FoldAdaptor) { return foldIdentity(*this); }
 
-OpFoldResult CastOp::fold(FoldAdaptor) { return foldIdentity(*this); }
+OpFoldResult CastOp::fold(FoldAdaptor adaptor) {
+  if (OpFoldResult same = foldIdentity(*this))
+    return same;
+  return foldConstantCast(getInput(), adaptor.getInput(), getType());
+}
 
 OpFoldResult ReinterpretOp::fold(FoldAdaptor) { return foldIdentity(*this); }
 

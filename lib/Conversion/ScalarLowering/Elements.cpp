@@ -1,0 +1,154 @@
+#include "Elements.h"
+
+#include "Maths/Complex.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::nd::scalar {
+
+Type carrierType(Type type) {
+  if (type.isInteger(1) || !(type.isInteger() || isHalf(type)))
+    return type;
+  return IntegerType::get(type.getContext(),
+                          type.getIntOrFloatBitWidth() > 32 ? 64 : 32);
+}
+
+Scalar fromWords(ArrayRef<Scalar> words, Type type) {
+  if (auto complex = dyn_cast<ComplexType>(type)) {
+    size_t half = words.size() / 2;
+    return join({fromWords(words.take_front(half), complex.getElementType()),
+                 fromWords(words.drop_front(half), complex.getElementType())});
+  }
+  if (type.isInteger(1))
+    return notEqual(words[0], 0);
+  Scalar bits = words[0];
+  if (words.size() == 2)
+    bits = resize(bits, 64) | resize(words[1], 64) << 32;
+  return isa<FloatType>(carrierType(type)) ? fromBits(bits) : bits;
+}
+
+Scalars toWords(Element x) {
+  if (isa<ComplexType>(x.type)) {
+    auto [re, im] = partsOf(x.carrier);
+    Scalars words = toWords({re, re.type()});
+    words.append(toWords({im, im.type()}));
+    return words;
+  }
+  Scalar bits = bitsOf(x.carrier);
+  if (bits.width() == 64)
+    return {resize(bits, 32), resize(bits >> 32, 32)};
+  return {resize(bits, 32)};
+}
+
+bool isNativeHalf(Emitter &emitter, Type type) {
+  using enum ndopt::Feature;
+  return type.isF16() && emitter.target.has(ShaderFloat16) &&
+         emitter.target.has(ShaderRoundingModeRTEFloat16) &&
+         emitter.target.has(ShaderSignedZeroInfNanPreserveFloat16);
+}
+
+/// The first of the elements of `type` that have the bits of `parts`. Going
+/// through vectors needs no 16-bit integers.
+static Scalar repack(ValueRange parts, Emitter &e, VectorType type) {
+  auto packed = VectorType::get(static_cast<int64_t>(parts.size()),
+                                parts.front().getType());
+  Value vector =
+      vector::FromElementsOp::create(e.builder, e.loc, packed, parts);
+  vector = vector::BitCastOp::create(e.builder, e.loc, type, vector);
+  return e.wrap(vector::ExtractOp::create(e.builder, e.loc, vector, 0));
+}
+
+/// The f16 that `fromNativeHalf` made `carrier` from, if it did.
+static Value packedHalf(Value carrier) {
+  auto extract = carrier.getDefiningOp<vector::ExtractOp>();
+  auto cast = extract ? extract.getSource().getDefiningOp<vector::BitCastOp>()
+                      : nullptr;
+  auto parts =
+      cast ? cast.getSource().getDefiningOp<vector::FromElementsOp>() : nullptr;
+  if (!parts || parts.getNumOperands() != 2 ||
+      !parts.getOperand(0).getType().isF16())
+    return {};
+  return parts.getOperand(0);
+}
+
+Scalar toNativeHalf(Scalar carrier) {
+  Emitter &e = *carrier.emitter;
+  Type half = e.builder.getF16Type();
+  if (auto known = dyn_cast_if_present<IntegerAttr>(carrier.constant()))
+    return e.constant(FloatAttr::get(
+        half, APFloat(APFloat::IEEEhalf(), known.getValue().trunc(16))));
+  if (Value original = packedHalf(carrier.value))
+    return e.wrap(original);
+  return repack(carrier.value, e, VectorType::get(2, half));
+}
+
+Scalar fromNativeHalf(Scalar half) {
+  Emitter &e = *half.emitter;
+  Type word = e.builder.getI32Type();
+  if (auto known = dyn_cast_if_present<FloatAttr>(half.constant()))
+    return e.constant(word, known.getValue().bitcastToAPInt().getZExtValue());
+  return repack({half.value, half.like(0).value}, e, VectorType::get(1, word));
+}
+
+/// What separates f16's bits from those of the same number in f32.
+static constexpr int kExtraBits = 23 - 10;
+static constexpr int kExtraBias = (127 - 15) << 23;
+
+static Scalar widenHalf(Scalar bits, const Format &half) {
+  Scalar size = bits & (half.sign - 1);
+  Scalar rebias =
+      select(size < half.infinity, kExtraBias, size.like(2 * kExtraBias));
+  Scalar subnormal =
+      toFloat(size, bits.emitter->builder.getF32Type()) * twoTo(-24);
+  size = select(size < half.smallestNormal, bitsOf(subnormal),
+                (size << kExtraBits) + rebias);
+  return fromBits(size | (bits & half.sign) << 16);
+}
+
+/// Drops the low `count` bits, rounding to nearest even.
+static Scalar roundOff(Scalar bits, int count) {
+  return (bits + ((1 << (count - 1)) - 1) + ((bits >> count) & 1)) >> count;
+}
+
+static Scalar narrowToHalf(Scalar x, const Format &half) {
+  Scalar size = magnitude(x);
+  Scalar normal =
+      atMost(roundOff(bitsOf(size) - kExtraBias, kExtraBits), half.infinity);
+  // The last place of 0.5 is f16's smallest subnormal.
+  Scalar subnormal = bitsOf(size + 0.5) - bitsOf(x.like(0.5));
+  Scalar bits =
+      select(isNan(x), half.nan, select(size < twoTo(-14), subnormal, normal));
+  return bits | ((bitsOf(x) >> 16) & half.sign);
+}
+
+Scalar widen(Element x) {
+  Scalar carrier = x.carrier;
+  Emitter &e = *carrier.emitter;
+  if (isNativeHalf(e, x.type))
+    return toFloat(toNativeHalf(carrier), e.builder.getF32Type());
+  if (x.type.isF16())
+    return widenHalf(carrier, Format(x.type));
+  if (x.type.isBF16())
+    return fromBits(carrier << 16);
+  if (x.type.isInteger(1))
+    return resize(carrier, 32);
+  unsigned spare = carrier.width() - x.type.getIntOrFloatBitWidth();
+  if (isSigned(x.type) && spare > 0)
+    return shiftRightSigned(carrier << spare, spare);
+  return carrier;
+}
+
+Scalar narrow(Scalar value, Type type) {
+  if (isNativeHalf(*value.emitter, type))
+    return fromNativeHalf(toFloat(value, type));
+  if (type.isF16())
+    return narrowToHalf(value, Format(type));
+  if (type.isBF16())
+    return select(notEqual(value, value), Format(type).nan,
+                  roundOff(bitsOf(value), 16));
+  if (type.isInteger(1))
+    return value.width() == 1 ? value : notEqual(value, 0);
+  unsigned width = type.getIntOrFloatBitWidth();
+  return width < value.width() ? value & llvm::maxUIntN(width) : value;
+}
+
+} // namespace mlir::nd::scalar

@@ -1,0 +1,127 @@
+// Elementwise ops on booleans and integers. SPIR-V leaves division by zero,
+// signed remainders and long shifts undefined, so none is emitted.
+
+#include "Elements.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace mlir::nd::scalar {
+namespace {
+
+/// Operands extended to 32 or 64 bits. A unary op's `b` is its `a`.
+struct Integers {
+  Scalar a;
+  Scalar b;
+  bool hasSign;
+  unsigned width;
+
+  Scalar less(Scalar x, Scalar y) const {
+    return hasSign ? x < y : lessUnsigned(x, y);
+  }
+  Scalar boolean(bool value) const {
+    return a.emitter->constant(a.emitter->builder.getBoolAttr(value));
+  }
+  Scalar isNegative(Scalar x) const { return hasSign ? x < 0 : boolean(false); }
+  Scalar abs(Scalar x) const { return select(isNegative(x), -x, x); }
+};
+
+struct Division {
+  Scalar quotient;
+  Scalar remainder;
+};
+
+} // namespace
+
+static Division truncatedDivision(const Integers &x) {
+  Scalar byZero = equal(x.b, 0);
+  Scalar size = x.abs(x.a) / select(byZero, 1, x.abs(x.b));
+  Scalar quotient = select(x.isNegative(x.a ^ x.b), -size, size);
+  return {select(byZero, 0, quotient), select(byZero, 0, x.a - quotient * x.b)};
+}
+
+static Division flooredDivision(const Integers &x) {
+  auto [quotient, remainder] = truncatedDivision(x);
+  Scalar roundedUp = x.isNegative(x.a ^ x.b) & notEqual(remainder, 0);
+  return {select(roundedUp, quotient - 1, quotient),
+          select(roundedUp, remainder + x.b, remainder)};
+}
+
+static Scalar power(const Integers &x) {
+  Scalar negative = x.isNegative(x.b);
+  Scalar result = x.a.emitter->loop(
+      {x.a.like(1), x.a, select(negative, x.b & 1, x.b)},
+      [](ArrayRef<Scalar> s) { return notEqual(s[2], 0); },
+      [](ArrayRef<Scalar> s) {
+        return Scalars{s[0] * select(equal(s[2] & 1, 0), 1, s[1]), s[1] * s[1],
+                       s[2] >> 1};
+      })[0];
+  return select(negative & notEqual(x.abs(x.a), 1), 0, result);
+}
+
+static Scalar shiftLeft(const Integers &x) {
+  return select(lessUnsigned(x.b, x.width), x.a << (x.b & (x.width - 1)), 0);
+}
+
+static Scalar shiftRight(const Integers &x) {
+  Scalar inside = lessUnsigned(x.b, x.width);
+  if (x.hasSign)
+    return shiftRightSigned(x.a, select(inside, x.b, x.width - 1));
+  return select(inside, x.a >> (x.b & (x.width - 1)), 0);
+}
+
+/// The ops that need not widen a boolean.
+static std::optional<Scalar> lowerLogic(StringRef name, Scalar a, Scalar b) {
+  if (name == "logical_and" || name == "bitwise_and")
+    return a & b;
+  if (name == "logical_or" || name == "bitwise_or")
+    return a | b;
+  if (name == "logical_xor" || name == "bitwise_xor")
+    return a ^ b;
+  if (name == "logical_not" || (name == "bitwise_invert" && a.width() == 1))
+    return ~a;
+  return std::nullopt;
+}
+
+Scalar lowerIntegerOp(const Function &function, ArrayRef<Element> operands) {
+  using X = const Integers &;
+  static const llvm::StringMap<Scalar (*)(X)> rules = {
+      {"add", [](X x) { return x.a + x.b; }},
+      {"sub", [](X x) { return x.a - x.b; }},
+      {"mul", [](X x) { return x.a * x.b; }},
+      {"floor_divide", [](X x) { return flooredDivision(x).quotient; }},
+      {"remainder", [](X x) { return flooredDivision(x).remainder; }},
+      {"fmod", [](X x) { return truncatedDivision(x).remainder; }},
+      {"pow", power},
+      {"negative", [](X x) { return -x.a; }},
+      {"abs", [](X x) { return x.abs(x.a); }},
+      {"sign",
+       [](X x) {
+         return select(x.isNegative(x.a), -1,
+                       resize(notEqual(x.a, 0), x.a.width()));
+       }},
+      {"signbit", [](X x) { return x.isNegative(x.a); }},
+      {"isnan", [](X x) { return x.boolean(false); }},
+      {"isinf", [](X x) { return x.boolean(false); }},
+      {"isfinite", [](X x) { return x.boolean(true); }},
+      {"equal", [](X x) { return equal(x.a, x.b); }},
+      {"less", [](X x) { return x.less(x.a, x.b); }},
+      {"less_equal", [](X x) { return ~x.less(x.b, x.a); }},
+      {"minimum", [](X x) { return select(x.less(x.a, x.b), x.a, x.b); }},
+      {"maximum", [](X x) { return select(x.less(x.a, x.b), x.b, x.a); }},
+      {"bitwise_invert", [](X x) { return ~x.a; }},
+      {"bitwise_left_shift", shiftLeft},
+      {"bitwise_right_shift", shiftRight},
+  };
+  Element a = operands.front();
+  Element b = operands.back();
+  if (llvm::is_contained({"floor", "ceil", "trunc", "round", "conj"},
+                         function.name))
+    return a.carrier;
+  if (std::optional<Scalar> result =
+          lowerLogic(function.name, a.carrier, b.carrier))
+    return *result;
+  Integers x{widen(a), widen(b), isSigned(a.type),
+             a.type.getIntOrFloatBitWidth()};
+  return narrow(rules.at(function.name)(x), function.resultType);
+}
+
+} // namespace mlir::nd::scalar

@@ -1,0 +1,54 @@
+// Functions of f32 and f64, for every input, in the device's own instructions.
+
+#ifndef ND_LIB_CONVERSION_SCALARLOWERING_MATHS_REAL_H
+#define ND_LIB_CONVERSION_SCALARLOWERING_MATHS_REAL_H
+
+#include "Floats.h"
+
+namespace mlir::nd::scalar::real {
+
+/// On a `math` op of f32: the result will be rounded to f16 or bf16.
+inline constexpr llvm::StringLiteral kHalfResultAttrName = "half_result";
+
+// Correctly rounded.
+Scalar divide(Scalar a, Scalar b);
+Scalar sqrt(Scalar x);
+Scalar fmod(Scalar a, Scalar b);
+
+// Within 4 ULP.
+Scalar exp(Scalar x);
+Scalar exp2(Scalar x);
+Scalar expm1(Scalar x);
+Scalar sinh(Scalar x);
+Scalar cosh(Scalar x);
+Scalar tanh(Scalar x);
+Scalar erf(Scalar x);
+
+Scalar log(Scalar x);
+Scalar log2(Scalar x);
+Scalar log10(Scalar x);
+Scalar log1p(Scalar x);
+Scalar asinh(Scalar x);
+Scalar acosh(Scalar x);
+Scalar atanh(Scalar x);
+Scalar pow(Scalar x, Scalar y);
+
+struct SinCos {
+  Scalar sin;
+  Scalar cos;
+};
+SinCos sincos(Scalar x);
+Scalar tan(Scalar x);
+Scalar asin(Scalar x);
+Scalar acos(Scalar x);
+Scalar atan(Scalar x);
+Scalar atan2(Scalar y, Scalar x);
+
+/// Good to 13 bits.
+Scalar halfTanh(Scalar x);
+/// Close enough to half an ULP that exact powers come out exact.
+Scalar expOfPair(Pair x);
+
+} // namespace mlir::nd::scalar::real
+
+#endif // ND_LIB_CONVERSION_SCALARLOWERING_MATHS_REAL_H
