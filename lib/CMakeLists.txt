@@ -1,5 +1,6 @@
 add_subdirectory(Support)
 add_subdirectory(Format)
+add_subdirectory(Runtime)
 
 add_subdirectory(Dialect/ND/IR)
 add_subdirectory(Conversion/ScalarLowering)

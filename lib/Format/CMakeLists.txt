@@ -15,6 +15,7 @@ nd_add_library(Format
   DiskCache.cpp
   File.cpp
   Module.cpp
+  Npy.cpp
   Validate.cpp
   LINK NDSupport)
 add_dependencies(NDFormat NDSchema)

@@ -1,7 +1,7 @@
 #include "nd/Format/Module.h"
 
 #include "nd/Support/Access.h"
-#include "nd/Support/ElementType.h"
+#include "nd/Support/ArraySize.h"
 #include "nd/Support/Error.h"
 #include "nd/Support/Layout.h"
 
@@ -14,7 +14,6 @@ using schema::Opcode;
 
 /// What one update of a parameter buffer can hold.
 constexpr size_t kMaxParameters = 8192;
-constexpr size_t kMaxNestRank = 64;
 
 class FunctionValidator {
 public:
@@ -56,7 +55,7 @@ private:
     checkIndex("access mode", value.access, kAccessNames.size());
     checkIndex("address space", value.space, kAddressSpaceNames.size());
     size_t rank = value.sizes.size();
-    if (rank > kMaxNestRank)
+    if (rank > kMaxArrayRank)
       refuse("has ", rank, " axes");
     if (!value.strides.empty() && value.strides.size() != rank)
       refuse("has ", rank, " sizes but ", value.strides.size(), " strides");
@@ -91,7 +90,7 @@ private:
     case Opcode::SubgroupSize:
       return operands == 0 && results == 1;
     case Opcode::Coalesce:
-      return rank <= kMaxNestRank && operands >= rank &&
+      return rank <= kMaxArrayRank && operands >= rank &&
              (operands - rank) % (rank + 1) == 0 && results == operands;
     case Opcode::Overlap:
       return operands >= 4 + 2 * rank && operands % 2 == 0 && results == 1;

@@ -1,4 +1,5 @@
 nd_add_library(Support
+  ArraySize.cpp
   Error.cpp
   Nest.cpp
   Overlap.cpp

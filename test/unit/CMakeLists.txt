@@ -9,3 +9,12 @@ function(nd_add_unit_tests name)
 endfunction()
 
 nd_add_unit_tests(Support Support/StridesTest.cpp LINK NDSupport)
+nd_add_unit_tests(Format Format/FormatTest.cpp LINK NDFormat)
+
+find_package(SPIRV-Tools REQUIRED CONFIG)
+nd_add_unit_tests(Runtime
+  Runtime/ArrayTest.cpp
+  Runtime/CallTest.cpp
+  Runtime/DeviceTest.cpp
+  Runtime/TestModule.cpp
+  LINK NDRuntime SPIRV-Tools-static)

@@ -4,15 +4,13 @@
 #include "nd/Runtime/Device.h"
 #include "nd/Runtime/Scalar.h"
 #include "nd/Support/Access.h"
+#include "nd/Support/ArraySize.h"
 #include "nd/Support/Layout.h"
 
 namespace ndopt {
 namespace detail {
 struct Storage;
 } // namespace detail
-
-/// NumPy's limit. Programs take at most `kMaxRank` axes.
-inline constexpr int kMaxArrayRank = 64;
 
 /// A strided view of shared memory, on the host or on a device. Copying an
 /// `Array` copies no elements. As in NumPy, **strides count bytes**, and

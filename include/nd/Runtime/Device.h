@@ -88,6 +88,9 @@ public:
   detail::DeviceState &state() const { return *shared; }
 
 private:
+  explicit Device(std::shared_ptr<detail::DeviceState> state)
+      : shared(std::move(state)) {}
+
   std::shared_ptr<detail::DeviceState> shared;
 };
 

@@ -41,9 +41,10 @@ public:
     return call(std::span(arguments.begin(), arguments.size()));
   }
 
-  /// Places host arrays on the device as `call` would, for repeated calls.
-  /// `arrays` has an entry for each argument; those of scalars are kept.
-  std::vector<Array> upload(std::span<const Array> arrays) const;
+  /// For each host array among `arguments`, the array on the device that `call`
+  /// would use in its place.
+  std::vector<std::optional<Array>>
+  upload(std::span<const Argument> arguments) const;
 
 private:
   friend class Module;

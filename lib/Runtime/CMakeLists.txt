@@ -1,0 +1,21 @@
+# Only the headers: the loader is opened at run time.
+find_path(VULKAN_INCLUDE_DIR vulkan/vulkan.hpp REQUIRED)
+find_package(Threads REQUIRED)
+
+nd_add_library(Runtime
+  Arguments.cpp
+  Array.cpp
+  Copy.cpp
+  Device.cpp
+  Gpu.cpp
+  HostCopy.cpp
+  Instance.cpp
+  Kernels.cpp
+  Launch.cpp
+  Module.cpp
+  Pool.cpp
+  Process.cpp
+  Queue.cpp
+  Views.cpp
+  LINK NDFormat Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(NDRuntime SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})

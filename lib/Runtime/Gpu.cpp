@@ -1,0 +1,225 @@
+#include "Gpu.h"
+
+#include "Vulkan.h"
+
+namespace ndopt::detail {
+namespace {
+
+using Property = vk::MemoryPropertyFlagBits;
+
+constexpr vk::MemoryPropertyFlags kMappable =
+    Property::eHostVisible | Property::eHostCoherent;
+/// Reading uncached memory on the host is hundreds of times slower.
+constexpr vk::MemoryPropertyFlags kReadable = kMappable | Property::eHostCached;
+
+PhysicalDevice choose(const std::vector<PhysicalDevice> &devices,
+                      std::optional<int> index) {
+  const char *variable = std::getenv("NDOPT_DEVICE");
+  std::string wanted = index      ? std::to_string(*index)
+                       : variable ? variable
+                                  : "";
+  bool byName = wanted.find_first_not_of("-0123456789") != std::string::npos;
+  std::string known;
+  for (const PhysicalDevice &device : devices) {
+    const DeviceInfo &info = device.info;
+    std::string number = std::to_string(info.index);
+    if (wanted.empty() || (byName ? info.name.find(wanted) != std::string::npos
+                                  : wanted == number)) {
+      if (!info.missing.empty())
+        fail(ErrorKind::Runtime, "device ", number, " (", info.name, ") lacks ",
+             info.missing);
+      return device;
+    }
+    known += (known.empty() ? "" : ", ") + number + ": " + info.name;
+  }
+  fail(ErrorKind::Value, "there is no device '", wanted, "'",
+       index ? "" : " (NDOPT_DEVICE)", "; the devices are ", known);
+}
+
+/// Drivers list their memory types best first.
+std::optional<uint32_t>
+findMemoryType(const vk::PhysicalDeviceMemoryProperties &memory,
+               uint32_t allowed, vk::MemoryPropertyFlags wanted) {
+  for (uint32_t type = 0; type < memory.memoryTypeCount; ++type)
+    if ((allowed >> type & 1) != 0 &&
+        (memory.memoryTypes[type].propertyFlags & wanted) == wanted)
+      return type;
+  return std::nullopt;
+}
+
+bool isExhaustion(vk::Result result) {
+  return result == vk::Result::eErrorOutOfDeviceMemory ||
+         result == vk::Result::eErrorOutOfHostMemory ||
+         result == vk::Result::eErrorTooManyObjects;
+}
+
+template <class T>
+void appendBytes(std::string &key, std::span<const T> values) {
+  key.append(reinterpret_cast<const char *>(values.data()),
+             values.size_bytes());
+}
+
+} // namespace
+
+Gpu::Gpu(const DeviceOptions &options)
+    : objects(std::make_unique<Driver>()),
+      mapsDeviceMemory(options.mapDeviceMemory) {
+  Driver &driver = *objects;
+  driver.physical = choose(driver.instance.devices(), options.index);
+  driver.api = driver.instance.api;
+  driver.memory = driver.physical.handle.getMemoryProperties(driver.api);
+
+  const Target &target = info().target;
+  bool floatAtomics = target.has(Feature::ShaderBufferFloat32AtomicAdd);
+  Features features(floatAtomics);
+  for (auto [name, enabled] : features.baseline())
+    *enabled = VK_TRUE;
+  for (auto [feature, enabled] : features.optional())
+    *enabled = target.has(feature) ? VK_TRUE : VK_FALSE;
+  const char *extension = VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME;
+  std::array priorities{1.0F, 1.0F};
+  vk::DeviceQueueCreateInfo queues{.queueFamilyIndex =
+                                       driver.physical.queueFamily,
+                                   .queueCount = queueCount(),
+                                   .pQueuePriorities = priorities.data()};
+  vk::DeviceCreateInfo create{.pNext = &features.core,
+                              .queueCreateInfoCount = 1,
+                              .pQueueCreateInfos = &queues,
+                              .enabledExtensionCount = floatAtomics ? 1U : 0U,
+                              .ppEnabledExtensionNames = &extension};
+  driver.device = take(
+      driver.physical.handle.createDeviceUnique(create, nullptr, driver.api),
+      "open " + info().name);
+  driver.api.init(*driver.device);
+
+  vk::PushConstantRange range{vk::ShaderStageFlagBits::eCompute, 0,
+                              target.maxPushConstantBytes};
+  driver.layout =
+      take(driver.device->createPipelineLayoutUnique(
+               {.pushConstantRangeCount = 1, .pPushConstantRanges = &range},
+               nullptr, driver.api),
+           "create a pipeline layout");
+}
+
+Gpu::~Gpu() = default;
+
+const DeviceInfo &Gpu::info() const { return objects->physical.info; }
+
+uint32_t Gpu::queueCount() const {
+  return std::min(objects->physical.queues.queueCount, 2U);
+}
+
+void Gpu::requireValid() const { objects->instance.requireValid(); }
+
+std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
+  vk::Device device = *objects->device;
+  const Api &api = objects->api;
+  const vk::PhysicalDeviceMemoryProperties &types = objects->memory;
+  if (bytes > info().memoryBytes)
+    return std::nullopt;
+
+  using Usage = vk::BufferUsageFlagBits;
+  auto created = device.createBufferUnique(
+      {.size = static_cast<vk::DeviceSize>(bytes),
+       .usage = Usage::eTransferSrc | Usage::eTransferDst |
+                Usage::eStorageBuffer | Usage::eShaderDeviceAddress},
+      nullptr, api);
+  if (isExhaustion(created.result))
+    return std::nullopt;
+  Owned<vk::Buffer> buffer = take(std::move(created), "create a buffer");
+
+  vk::MemoryRequirements needs =
+      device.getBufferMemoryRequirements(*buffer, api);
+  std::optional<uint32_t> type =
+      findMemoryType(types, needs.memoryTypeBits,
+                     hostVisible ? kReadable : Property::eDeviceLocal);
+  if (!type)
+    type = findMemoryType(types, needs.memoryTypeBits, kMappable);
+  if (!type ||
+      needs.size > types.memoryHeaps[types.memoryTypes[*type].heapIndex].size)
+    return std::nullopt;
+  // maxMemoryAllocationSize is not consulted: drivers often give more.
+  vk::MemoryAllocateFlagsInfo flags{
+      .flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
+  auto allocated = device.allocateMemoryUnique(
+      {.pNext = &flags, .allocationSize = needs.size, .memoryTypeIndex = *type},
+      nullptr, api);
+  if (isExhaustion(allocated.result))
+    return std::nullopt;
+  Owned<vk::DeviceMemory> memory =
+      take(std::move(allocated), "allocate device memory");
+  check(device.bindBufferMemory(*buffer, *memory, 0, api),
+        "bind device memory");
+
+  void *host = nullptr;
+  if (hostVisible ||
+      (mapsDeviceMemory &&
+       (types.memoryTypes[*type].propertyFlags & kReadable) == kReadable))
+    host = take(device.mapMemory(*memory, 0, VK_WHOLE_SIZE, {}, api),
+                "map device memory");
+  auto address =
+      static_cast<int64_t>(device.getBufferAddress({.buffer = *buffer}, api));
+  return Block{memory.release(), buffer.release(), address, bytes,
+               static_cast<std::byte *>(host)};
+}
+
+void Gpu::free(const Block &block) const {
+  objects->device->destroyBuffer(block.buffer, nullptr, objects->api);
+  objects->device->freeMemory(block.memory, nullptr, objects->api);
+}
+
+VkPipeline
+Gpu::createPipeline(std::span<const uint32_t> spirv,
+                    std::span<const uint32_t> specializations) const {
+  vk::Device device = *objects->device;
+  const Api &api = objects->api;
+  auto shader =
+      take(device.createShaderModuleUnique(
+               {.codeSize = spirv.size_bytes(), .pCode = spirv.data()}, nullptr,
+               api),
+           "load a kernel");
+  requireValid();
+
+  // A driver cache for each pipeline: a run reads only what it uses.
+  std::string key =
+      info().name + info().driver + std::to_string(specializations.size());
+  appendBytes<uint8_t>(key, objects->physical.properties.pipelineCacheUUID);
+  appendBytes(key, specializations);
+  appendBytes(key, spirv);
+  Bytes saved = pipelineCache.get(key).value_or(Bytes());
+  auto cache = take(
+      device.createPipelineCacheUnique({.initialDataSize = saved.data.size(),
+                                        .pInitialData = saved.data.data()},
+                                       nullptr, api),
+      "create a pipeline cache");
+
+  std::vector<vk::SpecializationMapEntry> entries(specializations.size());
+  for (uint32_t id = 0; id < entries.size(); ++id)
+    entries[id] = {id, id * 4, 4};
+  vk::SpecializationInfo constants{static_cast<uint32_t>(entries.size()),
+                                   entries.data(), specializations.size_bytes(),
+                                   specializations.data()};
+  vk::ComputePipelineCreateInfo create{
+      .stage = {.stage = vk::ShaderStageFlagBits::eCompute,
+                .module = *shader,
+                .pName = "main",
+                .pSpecializationInfo = &constants},
+      .layout = *objects->layout};
+  auto pipeline =
+      take(device.createComputePipelineUnique(*cache, create, nullptr, api),
+           "compile a kernel");
+  requireValid();
+
+  if (saved.data.empty()) {
+    std::vector<uint8_t> data = device.getPipelineCacheData(*cache, api).value;
+    if (data.size() > sizeof(VkPipelineCacheHeaderVersionOne))
+      pipelineCache.put(key, std::as_bytes(std::span(data)));
+  }
+  return pipeline.release();
+}
+
+void Gpu::destroy(VkPipeline pipeline) const {
+  objects->device->destroyPipeline(pipeline, nullptr, objects->api);
+}
+
+} // namespace ndopt::detail

@@ -1,0 +1,52 @@
+#ifndef ND_LIB_RUNTIME_GPU_H
+#define ND_LIB_RUNTIME_GPU_H
+
+#include "nd/Format/DiskCache.h"
+#include "nd/Runtime/Device.h"
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan_core.h>
+
+namespace ndopt::detail {
+
+struct Driver;
+
+/// One allocation from the driver, with a buffer over all of it.
+struct Block {
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  VkBuffer buffer = VK_NULL_HANDLE;
+  int64_t address = 0;
+  int64_t bytes = 0;
+  /// Null unless it is mapped.
+  std::byte *host = nullptr;
+};
+
+/// An open Vulkan device, and what is made from it. Safe on any thread.
+class Gpu {
+public:
+  explicit Gpu(const DeviceOptions &options);
+  ~Gpu();
+
+  const DeviceInfo &info() const;
+  /// 1 or 2.
+  uint32_t queueCount() const;
+  Driver &driver() const { return *objects; }
+  void requireValid() const;
+
+  /// Gives nothing if memory has run out.
+  std::optional<Block> allocate(int64_t bytes, bool hostVisible) const;
+  void free(const Block &block) const;
+
+  VkPipeline createPipeline(std::span<const uint32_t> spirv,
+                            std::span<const uint32_t> specializations) const;
+  void destroy(VkPipeline pipeline) const;
+
+private:
+  std::unique_ptr<Driver> objects;
+  DiskCache pipelineCache = DiskCache::standard("pipelines");
+  bool mapsDeviceMemory;
+};
+
+} // namespace ndopt::detail
+
+#endif // ND_LIB_RUNTIME_GPU_H

@@ -1,0 +1,79 @@
+#include "Kernels.h"
+
+#include "nd/Format/Module.h"
+
+namespace ndopt::detail {
+
+Kernels::~Kernels() {
+  for (const auto &[key, kernel] : kernels)
+    for (const auto &[values, pipeline] : kernel.pipelines)
+      gpu.destroy(pipeline);
+}
+
+void Kernels::check(const schema::KernelT &kernel) const {
+  constexpr uint32_t kSpirvMagic = 0x07230203;
+  constexpr size_t kSpirvHeaderWords = 5;
+  if (kernel.spirv.size() < kSpirvHeaderWords || kernel.spirv[0] != kSpirvMagic)
+    fail(ErrorKind::Value, "the module is invalid: kernel ", kernel.name,
+         " is not SPIR-V");
+
+  const DeviceInfo &device = gpu.info();
+  for (const std::string &name : kernel.features) {
+    std::optional<Feature> feature = parseFeature(name);
+    if (!feature || !device.target.has(*feature))
+      fail(ErrorKind::Runtime, "kernel ", kernel.name, " needs the feature ",
+           name, ", which ", device.name, " lacks");
+  }
+  auto checkLimit = [&](std::string_view limit, uint64_t needed,
+                        uint64_t most) {
+    if (needed > most)
+      fail(ErrorKind::Runtime, "kernel ", kernel.name, " needs a ", limit,
+           " of ", needed, ", but that of ", device.name, " is ", most);
+  };
+  checkLimit("maxWorkgroupSize", kernel.workgroup_size,
+             device.target.maxWorkgroupSize);
+  checkLimit("maxWorkgroupBytes", kernel.workgroup_bytes,
+             device.target.maxWorkgroupBytes);
+  checkLimit("maxPushConstantBytes", kernel.push_slots * sizeof(int64_t),
+             device.target.maxPushConstantBytes);
+}
+
+Kernel &Kernels::find(const schema::KernelT &kernel, const KernelSource &source,
+                      uint32_t index) {
+  // A name in a file could be anything, so there the contents identify it.
+  bool deferred = kernel.spirv.empty();
+  std::string key = deferred ? "name " + kernel.name
+                             : std::to_string(kernel.push_slots) + " " +
+                                   std::to_string(checksum(
+                                       std::as_bytes(std::span(kernel.spirv))));
+  std::unique_lock lock(mutex);
+  if (auto found = kernels.find(key); found != kernels.end())
+    return found->second;
+  lock.unlock();
+  schema::KernelT whole = deferred ? source(index) : kernel;
+  check(whole);
+  lock.lock();
+  return kernels
+      .try_emplace(key, Kernel{std::move(whole.spirv), whole.push_slots})
+      .first->second;
+}
+
+VkPipeline Kernels::pipeline(Kernel &kernel,
+                             const std::vector<uint32_t> &specializations) {
+  std::unique_lock lock(mutex);
+  if (auto found = kernel.pipelines.find(specializations);
+      found != kernel.pipelines.end())
+    return found->second;
+  lock.unlock();
+  VkPipeline pipeline = gpu.createPipeline(kernel.spirv, specializations);
+  lock.lock();
+  auto [entry, isFirst] =
+      kernel.pipelines.try_emplace(specializations, pipeline);
+  if (isFirst)
+    ++created;
+  else
+    gpu.destroy(pipeline);
+  return entry->second;
+}
+
+} // namespace ndopt::detail

@@ -1,0 +1,47 @@
+#ifndef ND_LIB_RUNTIME_KERNELS_H
+#define ND_LIB_RUNTIME_KERNELS_H
+
+#include "Gpu.h"
+
+#include "nd/Runtime/Module.h"
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+namespace ndopt::detail {
+
+struct Kernel {
+  std::vector<uint32_t> spirv;
+  uint32_t pushSlots = 0;
+  /// By specialization values.
+  std::map<std::vector<uint32_t>, VkPipeline> pipelines;
+};
+
+/// Every kernel and pipeline of a device, shared by its modules. Compilation
+/// happens under no lock.
+class Kernels {
+public:
+  explicit Kernels(const Gpu &gpu) : gpu(gpu) {}
+  ~Kernels();
+
+  /// Refuses, by name, a kernel that needs what the device lacks.
+  void check(const schema::KernelT &kernel) const;
+  /// Asks `source` only for a kernel without SPIR-V whose name is new.
+  Kernel &find(const schema::KernelT &kernel, const KernelSource &source,
+               uint32_t index);
+  VkPipeline pipeline(Kernel &kernel,
+                      const std::vector<uint32_t> &specializations);
+
+  int64_t pipelinesCreated() const { return created; }
+
+private:
+  const Gpu &gpu;
+  std::mutex mutex;
+  std::map<std::string, Kernel> kernels;
+  std::atomic<int64_t> created = 0;
+};
+
+} // namespace ndopt::detail
+
+#endif // ND_LIB_RUNTIME_KERNELS_H

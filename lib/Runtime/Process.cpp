@@ -1,0 +1,87 @@
+#include "Process.h"
+
+#include "nd/Runtime/Device.h"
+
+#include <atomic>
+#include <mutex>
+
+#include <pthread.h>
+
+namespace ndopt {
+namespace {
+
+enum class Phase : uint8_t { Running, Forked, Exiting };
+
+std::atomic<Phase> phase = Phase::Running;
+std::atomic<WaitHook> waitHook = nullptr;
+
+struct Drains {
+  std::mutex mutex;
+  std::vector<const std::function<void()> *> all;
+};
+
+/// Never destroyed, because exit handlers use it.
+Drains &drains() {
+  static auto *drains = new Drains;
+  return *drains;
+}
+
+void drainAtExit() {
+  Phase running = Phase::Running;
+  if (!phase.compare_exchange_strong(running, Phase::Exiting))
+    return;
+  std::scoped_lock lock(drains().mutex);
+  for (const auto *drain : drains().all)
+    (*drain)();
+}
+
+} // namespace
+
+void setWaitHook(WaitHook hook) { waitHook = hook; }
+
+namespace detail {
+
+bool driverIsUsable() { return phase == Phase::Running; }
+
+void requireUsableDriver() {
+  if (phase == Phase::Forked)
+    fail(ErrorKind::Runtime,
+         "a device cannot be used after fork, because the parent process had "
+         "loaded the Vulkan driver; start workers with spawn instead");
+  if (phase == Phase::Exiting)
+    fail(ErrorKind::Runtime, "a device cannot be used while the process exits");
+}
+
+void watchForks() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    pthread_atfork(nullptr, nullptr, [] { phase = Phase::Forked; });
+  });
+}
+
+ExitGuard::ExitGuard(std::function<void()> drain) : drain(std::move(drain)) {
+  std::scoped_lock lock(drains().mutex);
+  drains().all.push_back(&this->drain);
+  // Handlers run newest first, and the driver may just have been loaded anew.
+  std::atexit(drainAtExit);
+}
+
+ExitGuard::~ExitGuard() {
+  std::scoped_lock lock(drains().mutex);
+  std::erase(drains().all, &drain);
+}
+
+void waitUntil(const std::function<bool()> &attempt) {
+  bool done = false;
+  std::function<void()> block = [&] { done = attempt(); };
+  while (!done) {
+    requireUsableDriver();
+    if (WaitHook hook = waitHook)
+      hook(block);
+    else
+      block();
+  }
+}
+
+} // namespace detail
+} // namespace ndopt

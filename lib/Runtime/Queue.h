@@ -1,0 +1,110 @@
+#ifndef ND_LIB_RUNTIME_QUEUE_H
+#define ND_LIB_RUNTIME_QUEUE_H
+
+#include "Gpu.h"
+#include "Hazards.h"
+#include "Process.h"
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+namespace ndopt::detail {
+
+/// Numbers a queue's batches from 1. They complete in order.
+using Ticket = uint64_t;
+
+/// Gathers commands into batches, because a submission costs many times what a
+/// dispatch does. A batch is submitted when it is waited for, when it is heavy
+/// and the device is short of work, or else, moments later, by a thread.
+class Queue {
+public:
+  Queue(const Gpu &gpu, uint32_t index);
+  ~Queue();
+
+  /// Adds commands to one batch, with barriers where they conflict. It holds
+  /// the queue's lock, so nothing may wait or allocate while it lives.
+  class Recorder {
+  public:
+    /// Waits first if the device is far behind.
+    explicit Recorder(Queue &queue);
+    Recorder(const Recorder &) = delete;
+    Recorder &operator=(const Recorder &) = delete;
+    ~Recorder();
+
+    Ticket ticket() const { return queue.newest(); }
+    void dispatch(VkPipeline pipeline, int64_t workgroups,
+                  std::span<const int64_t> parameters,
+                  std::span<const Touch> touches);
+    void copy(const Block &from, const Block &to,
+              std::span<const VkBufferCopy> regions);
+    /// At most 64 KiB.
+    void update(const Block &block, int64_t address,
+                std::span<const int64_t> words);
+
+  private:
+    void order(std::span<const Touch> touches);
+
+    Queue &queue;
+    std::unique_lock<std::mutex> lock;
+  };
+
+  /// Of the batch that holds the latest command.
+  Ticket newest() const { return opened; }
+  /// As last seen; `poll` asks the device.
+  Ticket completed() const { return finished; }
+  Ticket poll();
+  /// Submits the open batch, if there is one.
+  void flush();
+  void wait(Ticket ticket);
+  /// Bypasses the wait hook, for work that must not be abandoned.
+  void finish();
+  /// Waits for what was submitted, and drops the rest. Nothing may follow.
+  void stop();
+
+  Timing time(const std::function<void()> &enqueue);
+  void addTo(Statistics &statistics);
+
+private:
+  struct Batch;
+  struct Objects;
+
+  void open();
+  void barrier();
+  /// Gives up after 50 ms.
+  bool reach(Ticket ticket);
+  void submitPromptly();
+
+  Driver &driver;
+  std::unique_ptr<Objects> objects;
+
+  /// Orders submissions; taken before `mutex`.
+  std::mutex submitting;
+  std::atomic<Ticket> opened = 0;
+  std::atomic<Ticket> submitted = 0;
+  std::atomic<Ticket> finished = 0;
+
+  /// Guards all that follows.
+  std::mutex mutex;
+  std::deque<std::unique_ptr<Batch>> batches;
+  Batch *current = nullptr;
+  Hazards hazards;
+  Statistics counts;
+  /// Set while timing, when batches are kept whole.
+  std::optional<int64_t> timedBytes;
+  /// Once a batch is lost, so is everything after it.
+  std::exception_ptr failure;
+  bool asleep = false;
+  bool stopping = false;
+  std::condition_variable wake;
+
+  std::thread submitter;
+  std::optional<ExitGuard> exitGuard;
+};
+
+} // namespace ndopt::detail
+
+#endif // ND_LIB_RUNTIME_QUEUE_H

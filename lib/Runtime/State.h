@@ -1,0 +1,74 @@
+#ifndef ND_LIB_RUNTIME_STATE_H
+#define ND_LIB_RUNTIME_STATE_H
+
+#include "Kernels.h"
+#include "Pool.h"
+
+/// What the public handles refer to.
+namespace ndopt::detail {
+
+/// A word that kernels set to report `message`.
+struct Fault {
+  Lease word;
+  std::string message;
+  Ticket ticket = 0;
+};
+
+struct DeviceState {
+  explicit DeviceState(const DeviceOptions &options);
+  ~DeviceState();
+
+  /// Waits, then reports what went wrong in that work, if anything did.
+  void wait(Ticket ticket);
+  /// Takes faults in the order of their tickets.
+  void watch(Fault fault);
+
+  Gpu gpu;
+  Queue queue;
+  /// Where the device has one: lets small reads overtake later work.
+  std::optional<Queue> sideQueue;
+  Pool pool;
+  Kernels kernels;
+
+  std::atomic<int64_t> bytesUploaded = 0;
+  std::atomic<int64_t> bytesDownloaded = 0;
+  std::atomic<int64_t> temporaryBytes = 0;
+
+private:
+  void collectFaults(Ticket completed);
+
+  std::mutex faultMutex;
+  std::deque<Fault> faults;
+  std::optional<std::pair<Ticket, std::string>> raised;
+};
+
+/// The memory that arrays view.
+struct Storage {
+  Storage(std::byte *host, int64_t bytes, std::shared_ptr<void> owner)
+      : owner(std::move(owner)), host(host),
+        address(reinterpret_cast<int64_t>(host)), bytes(bytes) {}
+  Storage(const Device &device, Lease memory, int64_t bytes)
+      : device(device), lease(std::move(memory)), host(lease.host()),
+        address(lease.address), bytes(bytes) {}
+
+  /// Notes a command that a `Recorder`, still alive, has added.
+  void markUsed(Ticket ticket, bool writes) {
+    lastUse.store(ticket, std::memory_order_release);
+    if (writes)
+      lastWrite.store(ticket, std::memory_order_release);
+  }
+
+  std::optional<Device> device;
+  Lease lease;
+  std::shared_ptr<void> owner;
+  /// Null if the host cannot read it.
+  std::byte *host;
+  int64_t address;
+  int64_t bytes;
+  std::atomic<Ticket> lastWrite = 0;
+  std::atomic<Ticket> lastUse = 0;
+};
+
+} // namespace ndopt::detail
+
+#endif // ND_LIB_RUNTIME_STATE_H

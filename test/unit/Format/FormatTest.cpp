@@ -1,0 +1,160 @@
+#include "../Errors.h"
+
+#include "nd/Format/DiskCache.h"
+#include "nd/Format/Module.h"
+
+#include <csignal>
+#include <filesystem>
+
+#include <sys/resource.h>
+
+using namespace ndopt;
+using schema::Opcode;
+namespace fs = std::filesystem;
+
+namespace {
+
+std::span<const std::byte> bytesOf(std::string_view text) {
+  return std::as_bytes(std::span(text));
+}
+
+std::string textOf(const Bytes &bytes) {
+  return {reinterpret_cast<const char *>(bytes.data.data()), bytes.data.size()};
+}
+
+schema::ModuleT moduleWith(Opcode opcode, uint32_t index,
+                           std::vector<uint32_t> operands,
+                           std::vector<uint32_t> results) {
+  schema::ModuleT module;
+  module.constants.emplace_back(new schema::ConstantT)->bytes = {1, 2, 3};
+  auto &function = module.functions.emplace_back(new schema::FunctionT);
+  function->name = "f";
+  function->registers = {7, 8};
+  function->steps.emplace_back(
+      new schema::StepT{.opcode = opcode,
+                        .index = index,
+                        .operands = std::move(operands),
+                        .results = std::move(results)});
+  return module;
+}
+
+TEST(Module, RoundTrips) {
+  schema::ModuleT module = parseModule(
+      serializeModule(moduleWith(Opcode::Add, 0, {0, 1}, {1})).data);
+  EXPECT_EQ(module.constants[0]->bytes, (std::vector<uint8_t>{1, 2, 3}));
+  EXPECT_EQ(module.functions[0]->registers, (std::vector<int64_t>{7, 8}));
+  EXPECT_EQ(module.functions[0]->steps[0]->opcode, Opcode::Add);
+}
+
+TEST(Module, RefusesEveryFlippedOrMissingByte) {
+  Bytes file = serializeModule(moduleWith(Opcode::Add, 0, {0, 1}, {1}));
+  for (size_t i = 0; i < file.data.size(); ++i) {
+    EXPECT_ERROR(Value, "module", parseModule(file.data.first(i)));
+    file.data[i] ^= std::byte{1};
+    EXPECT_ERROR(Value, "module", parseModule(file.data));
+    file.data[i] ^= std::byte{1};
+  }
+  file.data[8] = std::byte{99};
+  EXPECT_ERROR(Value, "format version 99, newer", parseModule(file.data));
+}
+
+TEST(Module, RefusesPlansThatReachOutside) {
+  auto refuses = [](std::string_view text, const schema::ModuleT &module) {
+    EXPECT_ERROR(Value, text, parseModule(serializeModule(module).data));
+  };
+  refuses("step 0 of @f names register 2",
+          moduleWith(Opcode::Add, 0, {0, 2}, {1}));
+  refuses("Add with 1 operands", moduleWith(Opcode::Add, 0, {0}, {1}));
+  refuses("names step 1", moduleWith(Opcode::SkipUnless, 1, {0}, {}));
+  refuses("names message 0", moduleWith(Opcode::Check, 0, {0}, {}));
+  refuses("names constant 1", moduleWith(Opcode::ConstantAddress, 1, {}, {0}));
+  refuses("names kernel 0", moduleWith(Opcode::Dispatch, 0, {0}, {}));
+  refuses("Overlap with 4", moduleWith(Opcode::Overlap, 1, {0, 0, 0, 0}, {0}));
+  refuses("names opcode 200", moduleWith(static_cast<Opcode>(200), 0, {}, {}));
+}
+
+class Files : public testing::Test {
+protected:
+  void SetUp() override {
+    std::string pattern = fs::temp_directory_path() / "ndopt-XXXXXX";
+    folder = mkdtemp(pattern.data());
+  }
+  void TearDown() override { fs::remove_all(folder); }
+
+  std::vector<fs::path> files() const {
+    std::vector<fs::path> all;
+    for (const fs::directory_entry &entry :
+         fs::recursive_directory_iterator(folder))
+      if (entry.is_regular_file())
+        all.push_back(entry);
+    return all;
+  }
+
+  fs::path folder;
+};
+
+TEST_F(Files, AFailedWriteLeavesTheOldFile) {
+  writeFile(folder / "a", bytesOf("old"));
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  rlimit small{4, before.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &small);
+  auto outcome = failsWith(ErrorKind::File, "cannot write", [&] {
+    writeFile(folder / "a", bytesOf("far too long"));
+  });
+  setrlimit(RLIMIT_FSIZE, &before);
+  EXPECT_TRUE(outcome);
+  EXPECT_EQ(textOf(readFile(folder / "a")), "old");
+  EXPECT_EQ(files().size(), 1U);
+}
+
+TEST_F(Files, WritesThroughLinks) {
+  writeFile(folder / "a", bytesOf("old"));
+  fs::create_symlink("a", folder / "link");
+  writeFile(folder / "link", bytesOf("new"));
+  EXPECT_EQ(textOf(readFile(folder / "a")), "new");
+}
+
+TEST_F(Files, ErrorsNameTheCause) {
+  EXPECT_ERROR(File, "absent': No such file", readFile(folder / "absent"));
+  EXPECT_ERROR(File, "Is a directory", readFile(folder));
+  EXPECT_ERROR(File, "Is a directory", writeFile(folder, {}));
+}
+
+TEST_F(Files, CacheDropsDamagedEntries) {
+  DiskCache cache(folder, 1 << 20);
+  EXPECT_FALSE(cache.get("key"));
+  cache.put("key", bytesOf("value"));
+  EXPECT_EQ(textOf(cache.get("key").value_or(Bytes())), "value");
+  fs::path path = files().at(0);
+  Bytes entry = readFile(path);
+  for (size_t i = 0; i < entry.data.size(); ++i) {
+    writeFile(path, entry.data.first(i));
+    EXPECT_FALSE(cache.get("key"));
+    entry.data[i] ^= std::byte{1};
+    writeFile(path, entry.data);
+    EXPECT_FALSE(cache.get("key"));
+    entry.data[i] ^= std::byte{1};
+  }
+}
+
+TEST_F(Files, CacheIsBounded) {
+  DiskCache cache(folder, 200'000);
+  for (int key = 0; key < 600; ++key)
+    cache.put(std::to_string(key), bytesOf(std::string(1000, 'x')));
+  uintmax_t total = 0;
+  for (const fs::path &path : files())
+    total += fs::file_size(path);
+  EXPECT_LE(total, 200'000U);
+  EXPECT_GE(total, 100'000U);
+}
+
+TEST_F(Files, AnUnwritableCacheIsEmpty) {
+  writeFile(folder / "file", {});
+  DiskCache cache(folder / "file", 1 << 20);
+  cache.put("key", bytesOf("value"));
+  EXPECT_FALSE(cache.get("key"));
+}
+
+} // namespace
