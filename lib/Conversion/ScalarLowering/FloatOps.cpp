@@ -91,15 +91,30 @@ static Scalar needsFlooring(Scalar rest, Scalar divisor) {
   return ~isZero(rest) & (signBit(rest) ^ signBit(divisor));
 }
 
+/// `x` plus a remainder that is no larger. The remainder of two normal numbers
+/// can be subnormal, and must count even on a device that flushes.
+static Scalar addRemainder(Scalar x, Scalar rest) {
+  if (!mayFlush(x))
+    return x + rest;
+  return unless(abs(x) < twoTo(-100), x + rest, [&] {
+    auto lifted = [](Scalar y) {
+      Scalar bits = magnitudeBits(y);
+      Scalar tiny = copySign(toFloat(bits, y.type()) * twoTo(64 - 149), y);
+      return select(bits < Format(y).smallestNormal, tiny, y * twoTo(64));
+    };
+    return (lifted(x) + lifted(rest)) * twoTo(-64);
+  });
+}
+
 static Scalar remainder(Scalar a, Scalar b) {
   Scalar rest = apply<arith::RemFOp>(a, b);
-  return select(needsFlooring(rest, b), rest + b, copySign(rest, b));
+  return select(needsFlooring(rest, b), addRemainder(b, rest), copySign(rest, b));
 }
 
 /// As in Python: the quotient of the multiple of `b` that `remainder` leaves.
 static Scalar floorDivide(Scalar a, Scalar b) {
   Scalar rest = select(isZero(b), 0, apply<arith::RemFOp>(a, b));
-  Scalar quotient = select(isZero(rest), a, a - rest) / b;
+  Scalar quotient = select(isZero(rest), a, addRemainder(a, negated(rest))) / b;
   quotient = select(needsFlooring(rest, b), quotient - 1, quotient);
   Scalar whole = apply<math::FloorOp>(quotient);
   whole = select(quotient - whole > 0.5, whole + 1, whole);

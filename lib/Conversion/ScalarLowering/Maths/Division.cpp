@@ -70,7 +70,9 @@ Scalar real::divide(Scalar a, Scalar b) {
   Scalar first = a * r;
   Scalar q = mad(residual(a, first, b), r, first);
   q = mad(residual(a, q, b), r, q);
-  Scalar usual = (isModerate(a) | isZero(a)) & isModerate(b);
+  // Just below a power of two, a refined reciprocal can still round the wrong way.
+  Scalar awkward = equal(~bitsOf(b) & (Format(b).smallestNormal - 16), 0);
+  Scalar usual = (isModerate(a) | isZero(a)) & isModerate(b) & ~awkward;
   return unless(~usual, copySign(q, first), slowly);
 }
 
