@@ -4,6 +4,7 @@ nd_add_library(Compiler
   LINK
     NDDialect
     NDScalarLowering
+    NDTransforms
     MLIRComplexDialect
     MLIRFuncDialect
     MLIRGPUDialect

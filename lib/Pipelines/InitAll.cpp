@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "nd/Conversion/ScalarLowering.h"
 #include "nd/Dialect/ND/IR/NDDialect.h"
+#include "nd/Dialect/ND/Transforms/Passes.h"
 
 using namespace mlir;
 
@@ -20,4 +21,8 @@ void nd::registerAllDialects(DialectRegistry &registry) {
               scf::SCFDialect, spirv::SPIRVDialect, vector::VectorDialect>();
 }
 
-void nd::registerAllPasses() { registerScalarLoweringPasses(); }
+void nd::registerAllPasses() {
+  registerFusionPasses();
+  registerFusionPipeline();
+  registerScalarLoweringPasses();
+}

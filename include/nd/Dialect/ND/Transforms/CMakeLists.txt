@@ -1,0 +1,1 @@
+nd_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Fusion)

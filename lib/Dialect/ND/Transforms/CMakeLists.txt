@@ -1,0 +1,23 @@
+nd_add_library(Transforms
+  CheckShapes.cpp
+  CostRule.cpp
+  EmitKernel.cpp
+  EmitPlan.cpp
+  ExpandOps.cpp
+  FormKernels.cpp
+  IndexMap.cpp
+  InlineCalls.cpp
+  Kernel.cpp
+  MergeKernels.cpp
+  Pipeline.cpp
+  Reductions.cpp
+  ReleaseMemory.cpp
+  Scope.cpp
+  Seams.cpp
+  ShapeAnalysis.cpp
+  SinkViews.cpp
+  Snapshots.cpp
+  Supported.cpp
+  Symbols.cpp
+  USES_MLIR
+  LINK NDDialect MLIRFuncDialect MLIRPass MLIRSCFDialect MLIRTransforms)

@@ -1,0 +1,61 @@
+#include "CostRule.h"
+
+#include "nd/Dialect/ND/IR/CreationOps.h"
+#include "nd/Dialect/ND/IR/Elementwise.h"
+
+namespace mlir::nd {
+
+// In additions. A device can do a few dozen in the time that it takes to write
+// an element and read it back.
+constexpr int64_t kRoundTripCost = 32;
+constexpr int64_t kReadCost = 2;
+/// Looking no further than this keeps compile time linear.
+constexpr size_t kMaxVisits = 64;
+
+static int64_t getElementwiseCost(Operation *op) {
+  StringRef name = op->getName().stripDialect();
+  // Each stands for its family: "sin" for "sinh" and "asin" too.
+  constexpr StringRef kSlow[] = {"exp",   "log",       "sin",  "cos",
+                                 "tan",   "erf",       "pow",  "angle",
+                                 "hypot", "remainder", "fmod", "floor_divide"};
+  if (!name.starts_with("logical") && llvm::any_of(kSlow, [&](StringRef slow) {
+        return name.starts_with(slow) || name.starts_with(("a" + slow).str());
+      }))
+    return 16;
+  return name == "div" || name == "sqrt" || name == "reciprocal" ? 4 : 1;
+}
+
+bool isWorthRecomputing(Value value, int64_t evaluations,
+                        const ShapeAnalysis &shapes) {
+  if (evaluations <= 1)
+    return true;
+  // A value is computed once for each view that it is seen through.
+  SetVector<std::pair<Value, Operation *>> visits;
+  visits.insert({value, nullptr});
+  // A temporary would be read each time too.
+  int64_t cost = -kReadCost;
+  for (size_t k = 0; k < visits.size(); ++k) {
+    auto [current, view] = visits[k];
+    Operation *op = current.getDefiningOp();
+    if (!op || shapes.getPlacement(current) ||
+        (!isElementwise(op) &&
+         !isa<ViewOpInterface, PadOp, GatherOp, FillOp>(op))) {
+      cost += isa<TensorType>(current.getType()) ? kReadCost : 0;
+      continue;
+    }
+    if (isElementwise(op))
+      cost += getElementwiseCost(op);
+    else
+      view = op;
+    if (isa<PadOp, GatherOp>(op))
+      cost += isa<PadOp>(op) ? 4 : 8;
+    for (Value operand : op->getOperands())
+      if (!operand.getType().isIndex())
+        visits.insert({operand, view});
+    if (visits.size() > kMaxVisits)
+      return false;
+  }
+  return std::max<int64_t>(cost, 1) * (evaluations - 1) <= kRoundTripCost;
+}
+
+} // namespace mlir::nd
