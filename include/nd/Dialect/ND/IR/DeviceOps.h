@@ -4,6 +4,12 @@
 #include "nd/Dialect/ND/IR/NDDialect.h"
 
 namespace mlir::nd {
+/// Marks an `scf.for` that the driver should unroll once it is specialized.
+inline constexpr llvm::StringLiteral kUnrollAttrName = "unroll";
+
+/// On a `gpu.func`: how many parameters it is passed, used or not.
+inline constexpr llvm::StringLiteral kParameterCountAttrName = "parameters";
+
 bool isStaging(Type type);
 /// How many 32-bit words hold an element of `type`.
 int wordCount(Type type);

@@ -1,0 +1,318 @@
+#include "DeviceOpLowering.h"
+
+#include "nd/Dialect/ND/IR/DeviceOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+using ndopt::Feature;
+using spirv::MemorySemantics;
+using spirv::Scope;
+using spirv::StorageClass;
+
+namespace {
+
+constexpr int64_t kSlotBytes = 8;
+
+class Lowering {
+public:
+  Lowering(spirv::ModuleOp module, int64_t parameterCount,
+           Requirements &requirements)
+      : builder(module.getLoc(), module.getContext()), module(module),
+        requirements(requirements), parameterCount(parameterCount) {
+    interface.pushSlots = std::min<int64_t>(
+        parameterCount, requirements.target.maxPushConstantBytes / kSlotBytes);
+  }
+
+  LogicalResult lower(Operation *op) {
+    builder.setInsertionPoint(op);
+    builder.setLoc(op->getLoc());
+    FailureOr<Value> result =
+        TypeSwitch<Operation *, FailureOr<Value>>(op)
+            .Case<ParameterOp, SpecializationOp, ReadOp, WriteOp, UpdateOp,
+                  ExchangeOp, StagingOp, GetOp, SetOp, BarrierOp, ShuffleOp>(
+                [&](auto known) { return convert(known); })
+            .Default([](Operation *other) {
+              return other->emitOpError(
+                  "cannot be converted to SPIR-V; lower it first");
+            });
+    if (failed(result))
+      return failure();
+    if (op->getNumResults() == 1)
+      op->getResult(0).replaceAllUsesWith(*result);
+    op->erase();
+    return success();
+  }
+
+  KernelInterface interface;
+
+private:
+  Value constant(Type type, int64_t value) {
+    return spirv::ConstantOp::create(builder, type,
+                                     builder.getIntegerAttr(type, value));
+  }
+  Value word(int32_t value) { return constant(builder.getI32Type(), value); }
+
+  Value pointer(Value address, Type type) {
+    return spirv::ConvertUToPtrOp::create(
+        builder,
+        spirv::PointerType::get(type, StorageClass::PhysicalStorageBuffer),
+        address);
+  }
+  spirv::MemoryAccessAttr aligned() {
+    return spirv::MemoryAccessAttr::get(builder.getContext(),
+                                        spirv::MemoryAccess::Aligned);
+  }
+  Value load(Value address, Type type, uint64_t alignment) {
+    return spirv::LoadOp::create(
+        builder, pointer(address, type), aligned(),
+        builder.getI32IntegerAttr(static_cast<int32_t>(alignment)));
+  }
+
+  template <class Op, class... Arguments>
+  Op declare(Arguments... arguments) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(module.getBody());
+    return Op::create(builder, arguments...);
+  }
+  spirv::GlobalVariableOp declareVariable(const Twine &name, Type type,
+                                          StorageClass storage) {
+    std::string symbol = name.str();
+    return declare<spirv::GlobalVariableOp>(
+        spirv::PointerType::get(type, storage), StringRef(symbol),
+        FlatSymbolRefAttr());
+  }
+
+  Value pushSlot(int64_t slot) {
+    if (!pushConstants) {
+      auto slots = spirv::ArrayType::get(builder.getI64Type(),
+                                         interface.pushSlots, kSlotBytes);
+      spirv::StructType::StructDecorationInfo block(spirv::Decoration::Block,
+                                                    builder.getUnitAttr());
+      pushConstants = declareVariable(
+          "parameters", spirv::StructType::get(slots, 0, {}, block),
+          StorageClass::PushConstant);
+    }
+    Value base = spirv::AddressOfOp::create(builder, pushConstants);
+    Value member = word(0);
+    return spirv::LoadOp::create(
+        builder, spirv::AccessChainOp::create(
+                     builder, base,
+                     ValueRange{member, word(static_cast<int32_t>(slot))}));
+  }
+
+  FailureOr<Value> convert(ParameterOp op) {
+    auto slot = static_cast<int64_t>(op.getSlot());
+    if (slot >= parameterCount)
+      return op.emitOpError() << "expects a slot below the kernel's "
+                              << parameterCount << " parameters";
+    int64_t last = interface.pushSlots - 1;
+    if (parameterCount == interface.pushSlots || slot < last)
+      return pushSlot(slot);
+    Value rest = pushSlot(last);
+    Value address = spirv::IAddOp::create(
+        builder, rest, constant(op.getType(), (slot - last) * kSlotBytes));
+    return load(address, op.getType(), kSlotBytes);
+  }
+
+  FailureOr<Value> convert(SpecializationOp op) {
+    StringAttr name =
+        builder.getStringAttr("specialization" + Twine(op.getSlot()));
+    if (specializations.insert(op.getSlot()).second)
+      declare<spirv::SpecConstantOp>(name, builder.getI32IntegerAttr(1))
+          ->setAttr("spec_id", builder.getI32IntegerAttr(
+                                   static_cast<int32_t>(op.getSlot())));
+    return spirv::ReferenceOfOp::create(builder, op.getType(), name.getValue())
+        .getResult();
+  }
+
+  bool addressesBytes(uint64_t bytes) {
+    return bytes >= 4 ||
+           requirements.use(bytes == 1 ? Feature::StorageBuffer8BitAccess
+                                       : Feature::StorageBuffer16BitAccess);
+  }
+
+  /// The word that holds an address, and the address's first bit in it.
+  std::pair<Value, Value> enclosingWord(Value address) {
+    Value low =
+        spirv::UConvertOp::create(builder, builder.getI32Type(), address);
+    Value byte = spirv::BitwiseAndOp::create(builder, low, word(3));
+    Value shift = spirv::ShiftLeftLogicalOp::create(builder, byte, word(3));
+    return {spirv::BitwiseAndOp::create(builder, address,
+                                        constant(address.getType(), -4)),
+            shift};
+  }
+
+  FailureOr<Value> convert(ReadOp op) {
+    if (op.getBytes() >= 4)
+      return load(op.getAddress(), op.getType(), op.getAlignment());
+    if (addressesBytes(op.getBytes())) {
+      Value narrow =
+          load(op.getAddress(), builder.getIntegerType(8 * op.getBytes()),
+               op.getBytes());
+      return spirv::UConvertOp::create(builder, op.getType(), narrow)
+          .getResult();
+    }
+    auto [address, shift] = enclosingWord(op.getAddress());
+    Value shifted = spirv::ShiftRightLogicalOp::create(
+        builder, load(address, op.getType(), 4), shift);
+    return spirv::BitwiseAndOp::create(builder, shifted,
+                                       word((1 << (8 * op.getBytes())) - 1))
+        .getResult();
+  }
+
+  template <class Op>
+  Value atomic(Value address, Value value) {
+    return Op::create(builder, value.getType(),
+                      pointer(address, value.getType()), Scope::Device,
+                      MemorySemantics::None, value);
+  }
+
+  FailureOr<Value> convert(WriteOp op) {
+    Value value = op.getValue();
+    if (addressesBytes(op.getBytes())) {
+      if (op.getBytes() < 4)
+        value = spirv::UConvertOp::create(
+            builder, builder.getIntegerType(8 * op.getBytes()), value);
+      spirv::StoreOp::create(
+          builder, pointer(op.getAddress(), value.getType()), value, aligned(),
+          builder.getI32IntegerAttr(static_cast<int32_t>(op.getAlignment())));
+      return Value();
+    }
+    // Other threads may own the rest of the word.
+    auto [address, shift] = enclosingWord(op.getAddress());
+    Value mask = spirv::ShiftLeftLogicalOp::create(
+        builder, word((1 << (8 * op.getBytes())) - 1), shift);
+    Value placed = spirv::ShiftLeftLogicalOp::create(builder, value, shift);
+    atomic<spirv::AtomicAndOp>(address, spirv::NotOp::create(builder, mask));
+    atomic<spirv::AtomicOrOp>(
+        address, spirv::BitwiseAndOp::create(builder, placed, mask));
+    return Value();
+  }
+
+  FailureOr<Value> convert(UpdateOp op) {
+    Value address = op.getAddress();
+    Value value = op.getValue();
+    if (op.getType().isInteger(64) &&
+        failed(requirements.require(Feature::ShaderBufferInt64Atomics, op)))
+      return failure();
+    if (op.getType().isF32()) {
+      if (op.getKind() != Combiner::Add)
+        return op.emitOpError("can only add floats");
+      if (failed(
+              requirements.require(Feature::ShaderBufferFloat32AtomicAdd, op)))
+        return failure();
+      return atomic<spirv::EXTAtomicFAddOp>(address, value);
+    }
+    switch (op.getKind()) {
+    case Combiner::Add:
+      return atomic<spirv::AtomicIAddOp>(address, value);
+    case Combiner::Min:
+      return op.getIsUnsigned() ? atomic<spirv::AtomicUMinOp>(address, value)
+                                : atomic<spirv::AtomicSMinOp>(address, value);
+    case Combiner::Max:
+      return op.getIsUnsigned() ? atomic<spirv::AtomicUMaxOp>(address, value)
+                                : atomic<spirv::AtomicSMaxOp>(address, value);
+    case Combiner::And:
+      return atomic<spirv::AtomicAndOp>(address, value);
+    case Combiner::Or:
+      return atomic<spirv::AtomicOrOp>(address, value);
+    default:
+      return op.emitOpError()
+             << "has no atomic '" << stringifyCombiner(op.getKind()) << "'";
+    }
+  }
+
+  FailureOr<Value> convert(ExchangeOp op) {
+    return spirv::AtomicCompareExchangeOp::create(
+               builder, op.getType(), pointer(op.getAddress(), op.getType()),
+               Scope::Device, MemorySemantics::None, MemorySemantics::None,
+               op.getDesired(), op.getExpected())
+        .getResult();
+  }
+
+  FailureOr<Value> convert(StagingOp op) {
+    int64_t words = op.getType().getNumElements();
+    auto array = spirv::ArrayType::get(builder.getI32Type(), words);
+    if (op.getType().getSpace() == ndopt::AddressSpace::Private)
+      return spirv::VariableOp::create(
+                 builder,
+                 spirv::PointerType::get(array, StorageClass::Function),
+                 StorageClass::Function, nullptr)
+          .getResult();
+    spirv::GlobalVariableOp variable =
+        declareVariable("local" + Twine(interface.workgroupBytes), array,
+                        StorageClass::Workgroup);
+    interface.workgroupBytes += 4 * words;
+    if (interface.workgroupBytes > requirements.target.maxWorkgroupBytes)
+      return op.emitOpError() << "needs " << interface.workgroupBytes
+                              << " bytes of local memory, but the target has "
+                              << requirements.target.maxWorkgroupBytes;
+    return spirv::AddressOfOp::create(builder, variable).getResult();
+  }
+
+  /// `memory` has already become a pointer, if it came from `nd.staging`.
+  FailureOr<Value> element(Operation *op, Value memory, Value position) {
+    if (!isa<spirv::PointerType>(memory.getType()))
+      return op->emitOpError("expects memory straight from nd.staging");
+    return spirv::AccessChainOp::create(builder, memory, position).getResult();
+  }
+
+  FailureOr<Value> convert(GetOp op) {
+    FailureOr<Value> place =
+        element(op, op.getMemoryMutable().get(), op.getPosition());
+    if (failed(place))
+      return failure();
+    return spirv::LoadOp::create(builder, *place).getResult();
+  }
+
+  FailureOr<Value> convert(SetOp op) {
+    FailureOr<Value> place =
+        element(op, op.getMemoryMutable().get(), op.getPosition());
+    if (succeeded(place))
+      spirv::StoreOp::create(builder, *place, op.getValue());
+    return place;
+  }
+
+  FailureOr<Value> convert(BarrierOp op) {
+    MemorySemantics semantics = MemorySemantics::AcquireRelease;
+    if (op.getFence() != Fence::Global)
+      semantics = semantics | MemorySemantics::WorkgroupMemory;
+    if (op.getFence() != Fence::Local)
+      semantics = semantics | MemorySemantics::UniformMemory;
+    spirv::ControlBarrierOp::create(builder, Scope::Workgroup, Scope::Workgroup,
+                                    semantics);
+    return Value();
+  }
+
+  FailureOr<Value> convert(ShuffleOp op) {
+    if (failed(requirements.require(Feature::SubgroupShuffle, op)))
+      return failure();
+    return spirv::GroupNonUniformShuffleXorOp::create(
+               builder, Scope::Subgroup, op.getValue(), op.getMask())
+        .getResult();
+  }
+
+  ImplicitLocOpBuilder builder;
+  spirv::ModuleOp module;
+  Requirements &requirements;
+  int64_t parameterCount;
+  spirv::GlobalVariableOp pushConstants;
+  DenseSet<uint64_t> specializations;
+};
+
+} // namespace
+
+FailureOr<KernelInterface> nd::lowerDeviceOps(spirv::ModuleOp module,
+                                              int64_t parameterCount,
+                                              Requirements &requirements) {
+  Lowering lowering(module, parameterCount, requirements);
+  WalkResult result = module.walk([&](Operation *op) {
+    return isa_and_present<NDDialect>(op->getDialect())
+               ? WalkResult(lowering.lower(op))
+               : WalkResult::advance();
+  });
+  if (result.wasInterrupted())
+    return failure();
+  return lowering.interface;
+}

@@ -1,0 +1,234 @@
+#include "nd/Conversion/GPUToSPIRV.h"
+
+#include "DeviceOpLowering.h"
+#include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
+#include "mlir/Conversion/GPUToSPIRV/GPUToSPIRV.h"
+#include "mlir/Conversion/MathToSPIRV/MathToSPIRV.h"
+#include "mlir/Conversion/SCFToSPIRV/SCFToSPIRV.h"
+#include "mlir/Conversion/VectorToSPIRV/VectorToSPIRV.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SPIRV/IR/TargetAndABI.h"
+#include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
+#include "nd/Dialect/ND/IR/DeviceOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::nd {
+#define GEN_PASS_DEF_NDGPUTOSPIRVPASS
+#include "nd/Conversion/GPUToSPIRV.h.inc"
+} // namespace mlir::nd
+
+using namespace mlir;
+using namespace mlir::nd;
+using ndopt::Feature;
+
+namespace {
+
+/// SPIR-V functions have at most one result, so several travel as a struct.
+SmallVector<Type> packedResults(TypeRange results) {
+  if (results.size() <= 1)
+    return SmallVector<Type>(results);
+  return {spirv::StructType::get(SmallVector<Type>(results))};
+}
+
+void convertFunction(FunctionOpInterface function, spirv::ModuleOp module) {
+  auto builder =
+      ImplicitLocOpBuilder::atBlockEnd(function.getLoc(), module.getBody());
+  SmallVector<Type> results = packedResults(function.getResultTypes());
+  auto converted = spirv::FuncOp::create(
+      builder, function.getName(),
+      builder.getFunctionType(function.getArgumentTypes(), results));
+  converted.getBody().takeBody(function.getFunctionBody());
+  function.erase();
+  converted.walk([&](Operation *op) {
+    builder.setInsertionPoint(op);
+    if (auto call = dyn_cast<func::CallOp>(op)) {
+      auto packed = spirv::FunctionCallOp::create(
+          builder, packedResults(call.getResultTypes()), call.getCalleeAttr(),
+          call.getOperands(), nullptr, nullptr);
+      for (OpResult result : call.getResults())
+        if (call.getNumResults() == 1)
+          result.replaceAllUsesWith(packed.getReturnValue());
+        else if (!result.use_empty())
+          result.replaceAllUsesWith(spirv::CompositeExtractOp::create(
+              builder, packed.getReturnValue(),
+              static_cast<int32_t>(result.getResultNumber())));
+    } else if (!isa<func::ReturnOp, gpu::ReturnOp>(op)) {
+      return;
+    } else if (results.empty()) {
+      spirv::ReturnOp::create(builder);
+    } else if (op->getNumOperands() == 1) {
+      spirv::ReturnValueOp::create(builder, op->getOperand(0));
+    } else {
+      spirv::ReturnValueOp::create(
+          builder, spirv::CompositeConstructOp::create(builder, results.front(),
+                                                       op->getOperands()));
+    }
+    op->erase();
+  });
+}
+
+void prepareLoop(scf::ForOp loop) {
+  if (loop->removeDiscardableAttr(kUnrollAttrName))
+    loop->setDiscardableAttr(
+        spirv::getLoopControlAttrName(),
+        spirv::LoopControlAttr::get(loop.getContext(),
+                                    spirv::LoopControl::Unroll));
+  if (loop.getNumResults() == 0)
+    return;
+  // Upstream leaves the results of a loop that never runs uninitialised.
+  ImplicitLocOpBuilder builder(loop.getLoc(), loop);
+  Value runs =
+      arith::CmpIOp::create(builder,
+                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                                  : arith::CmpIPredicate::slt,
+                            loop.getLowerBound(), loop.getUpperBound());
+  auto guard = scf::IfOp::create(builder, loop.getResultTypes(), runs,
+                                 /*addThenBlock=*/true, /*addElseBlock=*/true);
+  loop->replaceAllUsesWith(guard);
+  loop->moveBefore(guard.thenBlock(), guard.thenBlock()->end());
+  builder.setInsertionPointToEnd(guard.thenBlock());
+  scf::YieldOp::create(builder, loop.getResults());
+  builder.setInsertionPointToEnd(guard.elseBlock());
+  scf::YieldOp::create(builder, loop.getInitArgs());
+}
+
+template <class From, class To>
+void keepRounding(From op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  Operation *converted = To::create(builder, op.getType(), op->getOperands());
+  if (!arith::bitEnumContainsAny(op.getFastmath(),
+                                 arith::FastMathFlags::contract))
+    converted->setDiscardableAttr("no_contraction", builder.getUnitAttr());
+  op->replaceAllUsesWith(converted);
+  op.erase();
+}
+
+/// Does what upstream's patterns get wrong: they drop fast-math flags, and
+/// Vulkan's default is to allow any rearrangement.
+void prepare(spirv::ModuleOp module) {
+  SmallVector<scf::ForOp> loops;
+  module.walk([&](Operation *op) {
+    TypeSwitch<Operation *>(op)
+        .Case([&](scf::ForOp loop) { loops.push_back(loop); })
+        .Case<arith::AddFOp>(keepRounding<arith::AddFOp, spirv::FAddOp>)
+        .Case<arith::SubFOp>(keepRounding<arith::SubFOp, spirv::FSubOp>)
+        .Case<arith::MulFOp>(keepRounding<arith::MulFOp, spirv::FMulOp>)
+        .Case<arith::DivFOp>(keepRounding<arith::DivFOp, spirv::FDivOp>)
+        .Case<arith::NegFOp>(keepRounding<arith::NegFOp, spirv::FNegateOp>);
+  });
+  llvm::for_each(loops, prepareLoop);
+}
+
+LogicalResult convertBodies(spirv::ModuleOp module,
+                            spirv::VerCapExtAttr triple) {
+  MLIRContext *context = module.getContext();
+  SPIRVTypeConverter types(spirv::TargetEnvAttr::get(
+      triple, spirv::getDefaultResourceLimits(context)));
+  ScfToSPIRVContext variables;
+  RewritePatternSet patterns(context);
+  arith::populateArithToSPIRVPatterns(types, patterns);
+  populateMathToSPIRVPatterns(types, patterns);
+  populateGPUToSPIRVPatterns(types, patterns);
+  populateSCFToSPIRVPatterns(types, variables, patterns);
+  populateVectorToSPIRVPatterns(types, patterns);
+  ConversionTarget target(*context);
+  // Upstream also has OpenCL forms, which are legal SPIR-V but not for Vulkan.
+  target.addDynamicallyLegalDialect<spirv::SPIRVDialect>([](Operation *op) {
+    return !op->getName().getStringRef().starts_with("spirv.CL.");
+  });
+  // Folders assume real arithmetic in places.
+  ConversionConfig config;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  if (failed(applyFullConversion(module, target, std::move(patterns), config)))
+    return failure();
+  module.walk([](spirv::GLFmaOp op) {
+    op->setDiscardableAttr("no_contraction", UnitAttr::get(op.getContext()));
+  });
+  return success();
+}
+
+void declareEntryPoint(spirv::ModuleOp module, spirv::FuncOp main,
+                       int32_t workgroupSize, Requirements &requirements) {
+  auto builder =
+      ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
+  SmallVector<Attribute> variables;
+  for (auto variable : module.getOps<spirv::GlobalVariableOp>())
+    variables.push_back(SymbolRefAttr::get(variable));
+  spirv::EntryPointOp::create(builder, spirv::ExecutionModel::GLCompute, main,
+                              variables);
+  spirv::ExecutionModeOp::create(builder, main, spirv::ExecutionMode::LocalSize,
+                                 ArrayRef<int32_t>{workgroupSize, 1, 1});
+  // Each feature is followed by its forms for 32 and 64 bits.
+  for (auto [mode, first] :
+       {std::pair(spirv::ExecutionMode::SignedZeroInfNanPreserve,
+                  Feature::ShaderSignedZeroInfNanPreserveFloat16),
+        std::pair(spirv::ExecutionMode::RoundingModeRTE,
+                  Feature::ShaderRoundingModeRTEFloat16),
+        std::pair(spirv::ExecutionMode::DenormPreserve,
+                  Feature::ShaderDenormPreserveFloat16)})
+    for (int k = 0; k < 3; ++k)
+      if (requirements.usesFloat(16 << k) &&
+          requirements.use(static_cast<Feature>(static_cast<int>(first) + k)))
+        spirv::ExecutionModeOp::create(builder, main, mode,
+                                       ArrayRef<int32_t>{16 << k});
+}
+
+LogicalResult convert(gpu::GPUModuleOp holder) {
+  auto kernel = holder.lookupSymbol<gpu::GPUFuncOp>("main");
+  if (!kernel || kernel.getNumArguments() != 0 || !kernel.getKnownBlockSize())
+    return holder.emitOpError(
+        "expects a kernel 'main' with a known block size and no arguments");
+  int32_t workgroupSize = kernel.getKnownBlockSize()->front();
+  auto parameters = kernel->getAttrOfType<IntegerAttr>(kParameterCountAttrName);
+  Requirements requirements(lookupTarget(holder));
+  if (failed(requirements.requireTypes(holder)))
+    return failure();
+
+  auto builder =
+      ImplicitLocOpBuilder::atBlockEnd(holder.getLoc(), holder.getBody());
+  auto module = spirv::ModuleOp::create(
+      builder, spirv::AddressingModel::PhysicalStorageBuffer64,
+      spirv::MemoryModel::GLSL450);
+  for (auto function :
+       llvm::make_early_inc_range(holder.getOps<FunctionOpInterface>())) {
+    if (function.isExternal())
+      return function.emitOpError("expects a body");
+    convertFunction(function, module);
+  }
+  spirv::VerCapExtAttr typesTriple =
+      requirements.getTriple(holder.getContext());
+  FailureOr<KernelInterface> interface = lowerDeviceOps(
+      module, parameters ? parameters.getInt() : 0, requirements);
+  if (failed(interface))
+    return failure();
+  prepare(module);
+  if (failed(convertBodies(module, typesTriple)))
+    return failure();
+  declareEntryPoint(module, module.lookupSymbol<spirv::FuncOp>("main"),
+                    workgroupSize, requirements);
+  module.setVceTripleAttr(requirements.getTriple(holder.getContext()));
+
+  holder->setDiscardableAttr(kFeaturesAttrName,
+                             requirements.getNames(holder.getContext()));
+  holder->setDiscardableAttr(kWorkgroupSizeAttrName,
+                             builder.getI64IntegerAttr(workgroupSize));
+  holder->setDiscardableAttr(
+      kWorkgroupBytesAttrName,
+      builder.getI64IntegerAttr(interface->workgroupBytes));
+  holder->setDiscardableAttr(kPushSlotsAttrName,
+                             builder.getI64IntegerAttr(interface->pushSlots));
+  return success();
+}
+
+struct GPUToSPIRVPass : nd::impl::NDGPUToSPIRVPassBase<GPUToSPIRVPass> {
+  void runOnOperation() override {
+    if (getOperation().getOps<spirv::ModuleOp>().empty() &&
+        failed(convert(getOperation())))
+      signalPassFailure();
+  }
+};
+
+} // namespace

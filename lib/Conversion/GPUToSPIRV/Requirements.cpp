@@ -1,0 +1,92 @@
+#include "Requirements.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+using ndopt::Feature;
+using spirv::Capability;
+
+static constexpr std::pair<Feature, Capability> kCapabilities[] = {
+    {Feature::ShaderFloat16, Capability::Float16},
+    {Feature::ShaderFloat64, Capability::Float64},
+    {Feature::ShaderInt8, Capability::Int8},
+    {Feature::ShaderInt16, Capability::Int16},
+    {Feature::StorageBuffer8BitAccess, Capability::StorageBuffer8BitAccess},
+    {Feature::StorageBuffer16BitAccess, Capability::StorageBuffer16BitAccess},
+    {Feature::ShaderBufferInt64Atomics, Capability::Int64Atomics},
+    {Feature::ShaderBufferFloat32AtomicAdd, Capability::AtomicFloat32AddEXT},
+    {Feature::SubgroupShuffle, Capability::GroupNonUniformShuffle},
+    {Feature::ShaderSignedZeroInfNanPreserveFloat16,
+     Capability::SignedZeroInfNanPreserve},
+    {Feature::ShaderSignedZeroInfNanPreserveFloat32,
+     Capability::SignedZeroInfNanPreserve},
+    {Feature::ShaderSignedZeroInfNanPreserveFloat64,
+     Capability::SignedZeroInfNanPreserve},
+    {Feature::ShaderRoundingModeRTEFloat16, Capability::RoundingModeRTE},
+    {Feature::ShaderRoundingModeRTEFloat32, Capability::RoundingModeRTE},
+    {Feature::ShaderRoundingModeRTEFloat64, Capability::RoundingModeRTE},
+    {Feature::ShaderDenormPreserveFloat16, Capability::DenormPreserve},
+    {Feature::ShaderDenormPreserveFloat32, Capability::DenormPreserve},
+    {Feature::ShaderDenormPreserveFloat64, Capability::DenormPreserve},
+};
+
+bool Requirements::use(Feature feature) {
+  used.set(feature, target.has(feature));
+  return target.has(feature);
+}
+
+LogicalResult Requirements::require(Feature feature, Operation *op) {
+  if (use(feature))
+    return success();
+  return emitError(op->getLoc())
+         << "this needs the device feature " << StringRef(ndopt::name(feature))
+         << ", which the target lacks";
+}
+
+LogicalResult Requirements::requireTypes(Operation *root) {
+  WalkResult result = root->walk([&](Operation *op) {
+    // Code written for a fused `Fma` would be wrong with any other.
+    if (op->getName().getStringRef() == "math.fma")
+      use(Feature::FusedMultiplyAdd);
+    for (Type type : op->getResultTypes()) {
+      Type scalar = getElementTypeOrSelf(type);
+      if (isa<FloatType>(scalar))
+        floatWidths |= scalar.getIntOrFloatBitWidth();
+      if ((scalar.isF16() && failed(require(Feature::ShaderFloat16, op))) ||
+          (scalar.isF64() && failed(require(Feature::ShaderFloat64, op))) ||
+          (scalar.isInteger(8) && failed(require(Feature::ShaderInt8, op))) ||
+          (scalar.isInteger(16) && failed(require(Feature::ShaderInt16, op))))
+        return WalkResult::interrupt();
+      // Upstream would silently compute it as f32.
+      if (scalar.isBF16())
+        return WalkResult(
+            op->emitOpError("expects bf16 to have been emulated by now"));
+    }
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
+spirv::VerCapExtAttr Requirements::getTriple(MLIRContext *context) const {
+  llvm::SetVector<Capability> capabilities;
+  capabilities.insert_range(
+      ArrayRef{Capability::Shader, Capability::Int64,
+               Capability::PhysicalStorageBufferAddresses});
+  for (auto [feature, capability] : kCapabilities)
+    if (used.has(feature))
+      capabilities.insert(capability);
+  SmallVector<spirv::Extension> extensions;
+  if (used.has(Feature::ShaderBufferFloat32AtomicAdd))
+    extensions.push_back(spirv::Extension::SPV_EXT_shader_atomic_float_add);
+  return spirv::VerCapExtAttr::get(
+      spirv::Version::V_1_5, capabilities.getArrayRef(), extensions, context);
+}
+
+ArrayAttr Requirements::getNames(MLIRContext *context) const {
+  SmallVector<StringRef> names;
+  for (uint32_t bits = used.features; bits != 0; bits &= bits - 1)
+    names.push_back(ndopt::name(static_cast<Feature>(llvm::countr_zero(bits))));
+  return Builder(context).getStrArrayAttr(names);
+}

@@ -1,0 +1,35 @@
+#ifndef ND_LIB_CONVERSION_GPUTOSPIRV_REQUIREMENTS_H
+#define ND_LIB_CONVERSION_GPUTOSPIRV_REQUIREMENTS_H
+
+#include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
+#include "nd/Support/Target.h"
+
+namespace mlir::nd {
+
+/// The optional features that a kernel uses. Upstream's `spirv-update-vce`
+/// misses several, and picks a version in which our entry points are invalid.
+class Requirements {
+public:
+  explicit Requirements(ndopt::Target target) : target(target) {}
+
+  /// Notes `feature` if the target has it.
+  bool use(ndopt::Feature feature);
+  /// Likewise, and otherwise reports that `op` needs it.
+  LogicalResult require(ndopt::Feature feature, Operation *op);
+  /// Requires what the types of the values under `root` need.
+  LogicalResult requireTypes(Operation *root);
+  bool usesFloat(unsigned bits) const { return (floatWidths & bits) != 0; }
+
+  spirv::VerCapExtAttr getTriple(MLIRContext *context) const;
+  ArrayAttr getNames(MLIRContext *context) const;
+
+  const ndopt::Target target;
+
+private:
+  ndopt::Target used;
+  unsigned floatWidths = 0;
+};
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CONVERSION_GPUTOSPIRV_REQUIREMENTS_H

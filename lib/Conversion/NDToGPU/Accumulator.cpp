@@ -1,0 +1,203 @@
+#include "Accumulator.h"
+
+#include "nd/Dialect/ND/IR/DeviceOps.h"
+#include "nd/Dialect/ND/IR/Elementwise.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+StringRef nd::mnemonicOf(Combiner kind) {
+  switch (kind) {
+  case Combiner::Add:
+    return "add";
+  case Combiner::Mul:
+    return "mul";
+  case Combiner::Min:
+  case Combiner::ArgMin:
+    return "minimum";
+  case Combiner::Max:
+  case Combiner::ArgMax:
+    return "maximum";
+  case Combiner::And:
+    return "bitwise_and";
+  case Combiner::Or:
+    return "bitwise_or";
+  }
+  llvm_unreachable("every combiner is handled");
+}
+
+Accumulator::Accumulator(Operation *op)
+    : kind(isa<CombineOp>(op) ? cast<CombineOp>(op).getKind()
+                              : cast<PrefixOp>(op).getKind()),
+      type(op->getOperand(0).getType()), op(op) {
+  if (isa<Float16Type, BFloat16Type>(type))
+    type = Float32Type::get(op->getContext());
+}
+
+size_t Accumulator::words() const {
+  return wordCount(type) + (locates() ? 2 : 0);
+}
+
+static APInt floatIdentity(Combiner kind, FloatType type,
+                           bool keepsNegativeZero) {
+  const llvm::fltSemantics &format = type.getFloatSemantics();
+  if (kind == Combiner::Add)
+    return APFloat::getZero(format, keepsNegativeZero).bitcastToAPInt();
+  if (kind == Combiner::Mul)
+    return APFloat::getOne(format).bitcastToAPInt();
+  return APFloat::getInf(format, mnemonicOf(kind) == "maximum")
+      .bitcastToAPInt();
+}
+
+static APInt integerIdentity(Combiner kind, IntegerType type) {
+  unsigned bits = type.getWidth();
+  bool isSigned = !type.isUnsigned() && bits > 1;
+  if (mnemonicOf(kind) == "minimum")
+    return isSigned ? APInt::getSignedMaxValue(bits) : APInt::getMaxValue(bits);
+  if (mnemonicOf(kind) == "maximum" && isSigned)
+    return APInt::getSignedMinValue(bits);
+  return kind == Combiner::And ? APInt::getAllOnes(bits)
+                               : APInt(bits, kind == Combiner::Mul ? 1 : 0);
+}
+
+Words Accumulator::identity(Device &device) const {
+  Words result;
+  auto append = [&](const APInt &bits) {
+    for (unsigned start = 0; start < bits.getBitWidth(); start += 32)
+      result.push_back(static_cast<int64_t>(bits.extractBitsAsZExtValue(
+          std::min(bits.getBitWidth() - start, 32U), start)));
+  };
+  // As in NumPy, a sum starts from +0 but a running sum from its first term.
+  bool isPrefix = isa<PrefixOp>(op);
+  if (auto complex = dyn_cast<ComplexType>(type)) {
+    auto part = cast<FloatType>(complex.getElementType());
+    append(floatIdentity(kind, part, isPrefix));
+    append(
+        floatIdentity(Combiner::Add, part, isPrefix && kind == Combiner::Add));
+  } else if (auto real = dyn_cast<FloatType>(type)) {
+    append(floatIdentity(kind, real, isPrefix));
+  } else {
+    append(integerIdentity(kind, cast<IntegerType>(type)));
+  }
+  if (locates())
+    append(APInt::getSignedMaxValue(64));
+  return result;
+}
+
+Words Accumulator::convert(Device &device, const Words &words, Type from,
+                           Type to) const {
+  if (from == to)
+    return words;
+  return device.call(StringRef(elementInfo(from).numpyName) + "_to_" +
+                         elementInfo(to).numpyName,
+                     device.i32(words), [&](ArrayRef<IntExpr> bits) {
+                       return device.toWords(
+                           createElementwise(device, device.getLoc(), "cast",
+                                             device.fromWords(bits, from), to));
+                     });
+}
+
+Words Accumulator::term(Device &device, const Known &known) const {
+  Value value = op->getOperand(0);
+  Words state = convert(device, known.at(value), value.getType(), type);
+  if (locates())
+    state.append(known.at(op->getOperand(1)));
+  return state;
+}
+
+Words Accumulator::mergeLocated(Device &device, ArrayRef<IntExpr> a,
+                                ArrayRef<IntExpr> b) const {
+  auto test = [&](StringRef mnemonic, ValueRange operands) {
+    return device.wrap(
+        createElementwise(device, device.getLoc(), mnemonic, operands));
+  };
+  auto position = [&](ArrayRef<IntExpr> state) {
+    return device.join(state.drop_back().back(), state.back());
+  };
+  Value first = device.fromWords(a.drop_back(2), type);
+  Value second = device.fromWords(b.drop_back(2), type);
+  IntExpr wins =
+      test(kind == Combiner::ArgMax ? "greater" : "less", {second, first});
+  IntExpr ties = test("equal", {second, first});
+  if (isa<FloatType>(type)) {
+    IntExpr firstIsNaN = test("isnan", first);
+    IntExpr secondIsNaN = test("isnan", second);
+    wins = wins | (secondIsNaN & (firstIsNaN == 0));
+    ties = ties | (secondIsNaN & firstIsNaN);
+  }
+  wins = wins | (ties & (position(b) < position(a)));
+  return selectWords(wins, Words(b), Words(a));
+}
+
+Words Accumulator::merge(Device &device, const Words &a, const Words &b) const {
+
+  return device.call(
+      stringifyCombiner(kind) + "_" + elementInfo(type).numpyName,
+      device.i32(concatenate({a, b})), [&](ArrayRef<IntExpr> states) {
+        ArrayRef<IntExpr> first = states.take_front(words());
+        ArrayRef<IntExpr> second = states.take_back(words());
+        if (locates())
+          return mergeLocated(device, first, second);
+        return device.toWords(createElementwise(
+            device, device.getLoc(), mnemonicOf(kind),
+            {device.fromWords(first, type), device.fromWords(second, type)}));
+      });
+}
+
+Words Accumulator::finish(Device &device, const Words &state) const {
+  return locates() ? Words(ArrayRef(state).take_back(2))
+                   : convert(device, state, type, result().getType());
+}
+
+SmallVector<Value> Accumulators::inputs() const {
+  SmallVector<Value> values;
+  for (const Accumulator &member : members)
+    values.append(member.inputs());
+  return values;
+}
+
+size_t Accumulators::words() const {
+  size_t count = 0;
+  for (const Accumulator &member : members)
+    count += member.words() * copies;
+  return count;
+}
+
+Words Accumulators::identity(Device &device) const {
+  Words state;
+  for (int copy = 0; copy < copies; ++copy)
+    for (const Accumulator &member : members)
+      state.append(member.identity(device));
+  return state;
+}
+
+Words Accumulators::merge(Device &device, const Words &a,
+                          const Words &b) const {
+  Words state;
+  for (int copy = 0; copy < copies; ++copy)
+    for (const Accumulator &member : members)
+      state.append(member.merge(
+          device, Words(ArrayRef(a).slice(state.size(), member.words())),
+          Words(ArrayRef(b).slice(state.size(), member.words()))));
+  return state;
+}
+
+Words Accumulators::term(Device &device, const Known &known,
+                         const IntExpr &counts) const {
+  Words state;
+  for (const Accumulator &member : members)
+    state.append(selectWords(counts, member.term(device, known),
+                             member.identity(device)));
+  return state;
+}
+
+void Accumulators::finish(Device &device, const Words &state,
+                          MutableArrayRef<Known> rows) const {
+  ArrayRef<IntExpr> rest = state;
+  for (Known &row : rows)
+    for (const Accumulator &member : members) {
+      row[member.result()] =
+          member.finish(device, Words(rest.take_front(member.words())));
+      rest = rest.drop_front(member.words());
+    }
+}

@@ -1,0 +1,67 @@
+#ifndef ND_LIB_CONVERSION_NDTOGPU_ACCUMULATOR_H
+#define ND_LIB_CONVERSION_NDTOGPU_ACCUMULATOR_H
+
+#include "ScalarBody.h"
+
+namespace mlir::nd {
+
+/// The running state of one `nd.combine` or `nd.prefix`. Halves accumulate in
+/// f32, and argmin and argmax carry a position beside their value.
+class Accumulator {
+public:
+  explicit Accumulator(Operation *op);
+
+  /// The values that a term is made of.
+  SmallVector<Value> inputs() const { return op->getOperands(); }
+  Value result() const { return op->getResult(0); }
+  size_t words() const;
+
+  Words identity(Device &device) const;
+  /// The state that holds only the term in `known`.
+  Words term(Device &device, const Known &known) const;
+  /// Commutative to the bit, NaN payloads aside.
+  Words merge(Device &device, const Words &a, const Words &b) const;
+  Words finish(Device &device, const Words &state) const;
+
+  Combiner kind;
+  Type type;
+
+private:
+  bool locates() const {
+    return kind == Combiner::ArgMin || kind == Combiner::ArgMax;
+  }
+  Words convert(Device &device, const Words &words, Type from, Type to) const;
+  Words mergeLocated(Device &device, ArrayRef<IntExpr> a,
+                     ArrayRef<IntExpr> b) const;
+
+  Operation *op;
+};
+
+/// Several accumulators, each repeated for `copies` rows, as one list of words.
+class Accumulators {
+public:
+  Accumulators(SmallVector<Accumulator> members, int copies)
+      : members(std::move(members)), copies(copies) {}
+
+  SmallVector<Value> inputs() const;
+  size_t words() const;
+  Words identity(Device &device) const;
+  Words merge(Device &device, const Words &a, const Words &b) const;
+  /// One copy's state for the terms in `known`, or the identity.
+  Words term(Device &device, const Known &known, const IntExpr &counts) const;
+  /// Adds each copy's results to its row.
+  void finish(Device &device, const Words &state,
+              MutableArrayRef<Known> rows) const;
+  /// The same accumulators for one row.
+  Accumulators single() const { return {members, 1}; }
+
+  SmallVector<Accumulator> members;
+  int copies;
+};
+
+/// The name of the elementwise op that `kind` repeats.
+StringRef mnemonicOf(Combiner kind);
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CONVERSION_NDTOGPU_ACCUMULATOR_H

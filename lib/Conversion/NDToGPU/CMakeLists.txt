@@ -1,0 +1,20 @@
+nd_add_library(ToGPU
+  Accumulator.cpp
+  Atomics.cpp
+  ConvertPass.cpp
+  Device.cpp
+  Grid.cpp
+  Launch.cpp
+  Reduce.cpp
+  Run.cpp
+  ScalarBody.cpp
+  Scan.cpp
+  Schedule.cpp
+  SchedulePass.cpp
+  Signature.cpp
+  Stream.cpp
+  Team.cpp
+  Tile.cpp
+  Window.cpp
+  USES_MLIR
+  LINK NDDialect MLIRFuncDialect MLIRGPUDialect MLIRPass MLIRSCFDialect MLIRTransforms MLIRVectorDialect)

@@ -1,0 +1,61 @@
+#include "Grid.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+/// Tells the driver that an `i64` has only 32 bits.
+static IntExpr low(Device &device, const IntExpr &value) {
+  return device.widen(device.narrow(value));
+}
+
+IntExpr nd::quickQuotient(Device &device, const IntExpr &dividend,
+                          const IntExpr &reciprocal) {
+  IntExpr small = low(device, dividend);
+  IntExpr product =
+      small * (reciprocal >> 32) + ((small * low(device, reciprocal)) >> 32);
+  return low(device, product >> (kReciprocalBits - 32));
+}
+
+Grid::Grid(Launch &launch, ArrayRef<IntExpr> leading, ArrayRef<Axis> axes)
+    : hostCount(1) {
+  SmallVector<IntExpr> sizes(leading);
+  for (const Axis &axis : axes)
+    sizes.push_back(axis.size);
+  IntExpr rank = 1;
+  for (auto [k, size] : llvm::enumerate(sizes)) {
+    hostCount = hostCount * size;
+    if (k == 0)
+      continue;
+    rank = select(size > 1, static_cast<int64_t>(k) + 1, rank);
+    IntExpr divisor = max(sizes[k - 1], 1);
+    IntExpr value = launch.parameter(divisor);
+    divisors.push_back({value, launch.parameter(reciprocal(divisor))});
+  }
+  if (divisors.empty())
+    return;
+  usedRank = launch.specialization(rank);
+  isWide = launch.specialization((hostCount > INT32_MAX) & (rank > 1)) != 0;
+}
+
+SmallVector<IntExpr> Grid::coordinates(Device &device, IntExpr index) const {
+  SmallVector<IntExpr> result;
+  for (auto [k, divisor] : llvm::enumerate(divisors)) {
+    IntExpr quotient = select(isWide, index / divisor.value,
+                              quickQuotient(device, index, divisor.reciprocal));
+    IntExpr divides = usedRank > static_cast<int64_t>(k) + 1;
+    IntExpr remainder = index - quotient * divisor.value;
+    result.push_back(select(
+        divides, select(isWide, remainder, low(device, remainder)), index));
+    index = select(divides, quotient, 0);
+  }
+  result.push_back(index);
+  return result;
+}
+
+PerOperand nd::advance(PerOperand addresses, ArrayRef<Axis> axes,
+                       ArrayRef<IntExpr> coordinates) {
+  for (auto [axis, coordinate] : llvm::zip(axes, coordinates))
+    for (auto [address, stride] : llvm::zip(addresses, axis.strides))
+      address = address + coordinate * stride;
+  return addresses;
+}

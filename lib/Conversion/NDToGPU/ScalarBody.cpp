@@ -1,0 +1,199 @@
+#include "ScalarBody.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "nd/Dialect/ND/IR/DeviceOps.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+size_t nd::wordsIn(Value value) {
+  return isa<ViewType>(value.getType()) ? 2 : wordCount(value.getType());
+}
+
+void nd::loadElements(Device &device, const Signature &signature,
+                      const PerOperand &addresses, ArrayRef<unsigned> inputs,
+                      Known &known) {
+  for (unsigned number : inputs) {
+    const Operand &operand = signature.operands[number];
+    known[operand.value] =
+        operand.isMemory()
+            ? device.readElement(addresses[number], operand.element)
+            : device.split(addresses[number]);
+  }
+}
+
+ScalarBody::ScalarBody(Launch &launch, const Nest &nest)
+    : body(launch.signature.body) {
+  for (auto [number, operand] : llvm::enumerate(launch.signature.operands)) {
+    if (operand.isArray())
+      continue;
+    scalars.push_back(
+        {operand.value, {launch.parameter(nest.addresses[number])}});
+    if (operand.bytes() > 8)
+      scalars.back().second.push_back(launch.parameter(nest.highBits[number]));
+  }
+  for (FaultOp fault : body.getOps<FaultOp>())
+    faultAddresses[fault] = launch.faultAddress(fault);
+}
+
+Known ScalarBody::uniforms(Device &device) {
+  Known known;
+  for (auto &[value, halves] : scalars) {
+    Words words;
+    for (const IntExpr &half : halves)
+      words.append(device.split(half));
+    words.truncate(wordsIn(value));
+    known[value] = words;
+  }
+  hoist(device, known);
+  return known;
+}
+
+void ScalarBody::grow(Part &part, const Known &known, ArrayRef<Value> roots) {
+  SmallVector<Value> pending(roots);
+  while (!pending.empty()) {
+    Value value = pending.pop_back_val();
+    Operation *op = value.getDefiningOp();
+    if (!op || known.contains(value) || isa<CombineOp, PrefixOp>(op))
+      part.leaves.insert(value);
+    else if (part.ops.insert(op).second)
+      llvm::append_range(pending, op->getOperands());
+  }
+}
+
+/// A fault has no result to be wanted by, so it joins each part that reads
+/// something that it reads, once it can be decided.
+void ScalarBody::addFaults(Part &part, const Known &known) const {
+  for (Operation *fault : faultAddresses.keys()) {
+    Part own;
+    grow(own, known, fault->getOperand(0));
+    bool related =
+        own.leaves.empty() || llvm::any_of(own.leaves, [&](Value leaf) {
+          return part.leaves.contains(leaf);
+        });
+    if (!related || !llvm::all_of(own.leaves, [&](Value leaf) {
+          return known.contains(leaf);
+        }))
+      continue;
+    part.leaves.insert_range(own.leaves);
+    part.ops.insert_range(own.ops);
+    part.ops.insert(fault);
+  }
+}
+
+SmallVector<unsigned> ScalarBody::missingInputs(const Known &known,
+                                                ArrayRef<Value> wanted) const {
+  Part part;
+  grow(part, known, wanted);
+  SmallVector<unsigned> numbers;
+  for (BlockArgument argument : body.getArguments())
+    if (part.leaves.contains(argument) && !known.contains(argument))
+      numbers.push_back(argument.getArgNumber());
+  return numbers;
+}
+
+static Value fetch(Device &device, FetchOp op, const IRMapping &values) {
+  Type element = op.getType();
+  Words words = device.update(
+      device.wrap(values.lookup(Value(op.getCondition()))),
+      Words(wordCount(element), 0), [&] {
+        IntExpr offset = device.wrap(values.lookup(Value(op.getOffset()))) *
+                         elementInfo(element).bytes;
+        return device.readElement(
+            device.wrap(values.lookup(Value(op.getPlace()))) + offset, element);
+      });
+  return device.fromWords(words, element);
+}
+
+Words ScalarBody::emit(Device &device, const Part &part, ArrayRef<Value> wanted,
+                       ArrayRef<IntExpr> words) {
+  IRMapping values;
+  for (Value leaf : part.leaves) {
+    Type type =
+        isa<ViewType>(leaf.getType()) ? device.getI64Type() : leaf.getType();
+    values.map(leaf, device.fromWords(words.take_front(wordsIn(leaf)), type));
+    words = words.drop_front(wordsIn(leaf));
+  }
+  for (Operation &op : body) {
+    if (!part.ops.contains(&op))
+      continue;
+    if (auto read = dyn_cast<FetchOp>(op)) {
+      values.map(read.getResult(), fetch(device, read, values));
+    } else if (isa<FaultOp>(op)) {
+      device.when(device.wrap(values.lookup(op.getOperand(0))), [&] {
+        // A parameter can be read again in any function.
+        Value address =
+            device.clone(*device.i64(faultAddresses[&op]).getDefiningOp())
+                ->getResult(0);
+        UpdateOp::create(device, Combiner::Or, device.i32(IntExpr(1)), address);
+      });
+    } else {
+      device.clone(op, values);
+    }
+  }
+  Words results;
+  for (Value value : wanted)
+    results.append(device.toWords(values.lookup(value)));
+  return results;
+}
+
+void ScalarBody::evaluate(Device &device, Known &known,
+                          ArrayRef<Value> wanted) {
+  llvm::SetVector<Value> missing;
+  for (Value value : wanted)
+    if (!known.contains(value))
+      missing.insert(value);
+  if (missing.empty())
+    return;
+  Part part;
+  grow(part, known, missing.getArrayRef());
+  addFaults(part, known);
+
+  std::vector<void *> key;
+  for (Value value : llvm::concat<const Value>(part.leaves, missing))
+    key.push_back(value.getAsOpaquePointer());
+  size_t number =
+      partNumbers.try_emplace(key, partNumbers.size()).first->second;
+  Words arguments;
+  for (Value leaf : part.leaves)
+    arguments.append(known.at(leaf));
+  Words results =
+      device.call("body" + Twine(number), device.i32(arguments),
+                  [&](ArrayRef<IntExpr> words) {
+                    return emit(device, part, missing.getArrayRef(), words);
+                  });
+  ArrayRef<IntExpr> rest = results;
+  for (Value value : missing) {
+    known[value] = Words(rest.take_front(wordsIn(value)));
+    rest = rest.drop_front(wordsIn(value));
+  }
+}
+
+SmallVector<Value> ScalarBody::frontier(Block &body,
+                                        const DenseSet<Value> &given,
+                                        const DenseSet<Value> &drivers) {
+  DenseSet<Value> determined = given;
+  DenseSet<Value> driven = drivers;
+  llvm::SetVector<Value> result;
+  for (Operation &op : body) {
+    bool local = !isa<CombineOp, PrefixOp, YieldOp>(op);
+    if (local && llvm::all_of(op.getOperands(), [&](Value value) {
+          return determined.contains(value);
+        })) {
+      determined.insert_range(op.getResults());
+      if (llvm::any_of(op.getOperands(),
+                       [&](Value value) { return driven.contains(value); }))
+        driven.insert_range(op.getResults());
+      continue;
+    }
+    for (Value value : op.getOperands())
+      if (determined.contains(value) && driven.contains(value))
+        result.insert(value);
+  }
+  return SmallVector<Value>(result.getArrayRef());
+}
+
+void ScalarBody::hoist(Device &device, Known &known) {
+  DenseSet<Value> given(llvm::from_range, known.keys());
+  evaluate(device, known, frontier(body, given, given));
+}

@@ -1,0 +1,124 @@
+// The scan schedule, for `nd.prefix`. If rows are sliced, a first dispatch
+// finds each slice's total, and each slice then starts from the totals before
+// it.
+
+#include "Schedule.h"
+#include "Team.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+namespace {
+
+enum Stage : uint8_t { kUnsliced, kTotals, kResume };
+
+class Scan final : public Schedule {
+public:
+  Scan(Launch &launch, const Nest &nest);
+  void emit(Device &device) override;
+
+private:
+  Words advance(Device &device, const Team::Step &step, const Words &carried);
+
+  ScalarBody body;
+  Accumulators sums;
+  SmallVector<Value> results;
+  std::unique_ptr<Team> team;
+  IntExpr stage;
+  IntExpr partials;
+};
+
+} // namespace
+
+Scan::Scan(Launch &launch, const Nest &nest)
+    : body(launch, nest),
+      sums({Accumulator(*launch.signature.body.getOps<PrefixOp>().begin())}, 1),
+      results(launch.signature.body.getTerminator()->getOperands()),
+      stage(launch.stage()) {
+  SmallVector<unsigned> batched = body.missingInputs({}, sums.inputs());
+
+  team = std::make_unique<Team>(launch, nest, body, batched, 1);
+  workgroupSize = team->workgroupSize;
+  sums.copies = team->rowCount();
+  IntExpr isSliced = team->hostSlices > 1;
+  IntExpr records = select(isSliced, team->hostSlices * team->hostTeams, 0);
+  partials = launch.parameter(
+      launch.scratch(records * static_cast<int64_t>(4 * sums.words())));
+  IntExpr workgroups = team->hostGroupsPerSlice * team->hostSlices;
+  launch.dispatch(select(isSliced, workgroups, 0), kTotals);
+  launch.dispatch(workgroups, select(isSliced, kResume, kUnsliced));
+}
+
+/// Scans one vector of each member, given the total of all that came before.
+Words Scan::advance(Device &device, const Team::Step &step,
+                    const Words &carried) {
+  Accumulators single = sums.single();
+  size_t size = single.words();
+  int width = team->width();
+  Words own = device.update(
+      step.exists, Accumulators(sums.members, width).identity(device), [&] {
+        SmallVector<Known> lanes = team->evaluate(device, step, sums.inputs());
+        SmallVector<Words> terms;
+        for (int lane = 0; lane < width; ++lane) {
+          Words term =
+              single.term(device, lanes[lane],
+                          team->byColumns ? 1 : step.chunk.isActive(lane));
+          terms.push_back(team->byColumns || lane == 0
+                              ? term
+                              : single.merge(device, terms.back(), term));
+        }
+        return concatenate(terms);
+      });
+  Team::Exchanged exchanged =
+      team->exchange(device, sums, Words(ArrayRef(own).take_back(sums.words())),
+                     /*wantsPrefix=*/true);
+  Words before = sums.merge(device, carried, exchanged.before);
+
+  device.when(step.exists, [&] {
+    SmallVector<Known> lanes =
+        team->evaluate(device, step, results, [&](int lane, Known &known) {
+          Words start(
+              ArrayRef(before).slice(team->byColumns ? lane * size : 0, size));
+          single.finish(
+              device,
+              single.merge(device, start,
+                           Words(ArrayRef(own).slice(lane * size, size))),
+              known);
+        });
+    team->store(device, step, lanes);
+  });
+  return sums.merge(device, carried, exchanged.total);
+}
+
+void Scan::emit(Device &device) {
+  team->enter(device, [&] {
+    for (Known &row : team->rows)
+      body.hoist(device, row);
+    device.when(stage == kTotals, [&] {
+      team->publish(
+          device, partials,
+          team->exchange(device, sums, team->accumulate(device, sums, 1))
+              .total);
+    });
+    device.when(stage != kTotals, [&] {
+      Words start = device.update(stage == kResume, sums.identity(device), [&] {
+        return team
+            ->exchange(device, sums,
+                       team->gather(device, sums, partials, team->slice))
+            .total;
+      });
+      device.loop(team->rounds, start, Device::Unroll::No,
+                  [&](IntExpr round, const Words &carried) {
+                    return team->visitBatch(
+                        device, round, 1, carried,
+                        [&](const Team::Step &step, const Words &state) {
+                          return advance(device, step, state);
+                        });
+                  });
+    });
+  });
+}
+
+std::unique_ptr<Schedule> nd::makeScan(Launch &launch, const Nest &nest) {
+  return std::make_unique<Scan>(launch, nest);
+}

@@ -1,0 +1,44 @@
+#include "Schedule.h"
+
+#include "Atomics.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+SmallVector<Variant> nd::chooseSchedules(const Signature &signature,
+                                         const Nest &written, const Nest &nest,
+                                         Leftover leftover) {
+  if (signature.reducedRank == 0)
+    return {{"tile", suitsTile(signature, nest)},
+            {"stream", 1, {static_cast<int64_t>(leftover)}}};
+  SmallVector<Variant> variants = windowVariants(signature, written, nest);
+  StringRef name =
+      signature.body.getOps<PrefixOp>().empty() ? "reduce" : "scan";
+  variants.push_back({name, suitsColumns(signature, nest), {1}});
+  variants.push_back({name, 1, {0}});
+  return variants;
+}
+
+std::unique_ptr<Schedule> nd::makeSchedule(StringRef name, Launch &launch,
+                                           const Nest &nest) {
+  const Signature &signature = launch.signature;
+  bool reduces = signature.reducedRank > 0;
+  bool scans = !signature.body.getOps<PrefixOp>().empty();
+  size_t options = launch.options.size();
+  if (signature.atomic &&
+      (name != "stream" ||
+       !llvm::all_of(signature.operands, [&](const Operand &operand) {
+         return !operand.isOutput ||
+                hasAtomicUpdate(*signature.atomic, operand.element);
+       })))
+    return nullptr;
+  if (name == "stream" && !reduces && options == 1)
+    return makeStream(launch, nest);
+  if (name == "tile" && !reduces && signature.keptRank >= 2)
+    return makeTile(launch, nest);
+  if (name == (scans ? "scan" : "reduce") && reduces && options == 1)
+    return scans ? makeScan(launch, nest) : makeReduce(launch, nest);
+  if (name == "window" && reduces && options == signature.operands.size())
+    return makeWindow(launch, nest);
+  return nullptr;
+}

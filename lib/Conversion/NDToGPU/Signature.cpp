@@ -1,0 +1,73 @@
+#include "Signature.h"
+
+#include "Tuning.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+Signature::Signature(Block &body, StringRef roles, int64_t keptRank,
+                     int64_t reducedRank, std::optional<Combiner> atomic)
+    : body(body), keptRank(std::max<int64_t>(keptRank, 1)),
+      reducedRank(reducedRank), atomic(atomic) {
+  SmallVector<Value> values(body.getArguments());
+  llvm::append_range(values, body.getTerminator()->getOperands());
+  for (auto [number, letter, value] : llvm::enumerate(roles, values))
+    operands.push_back({.role = static_cast<Role>(llvm::toLower(letter)),
+                        .perRow = llvm::isUpper(letter),
+                        .isOutput = number >= body.getNumArguments(),
+                        .element = getElementTypeOrSelf(value),
+                        .value = value});
+}
+
+std::string Signature::rolesOf(KernelOp kernel) {
+  std::string roles;
+  for (Value operand :
+       llvm::concat<Value>(kernel.getInputs(), kernel.getOutputs())) {
+    auto array = dyn_cast<ShapedType>(operand.getType());
+    Role role = Role::Memory;
+    if (!array)
+      role = Role::Scalar;
+    else if (isa<TensorType>(array))
+      role = Role::Ramp;
+    else if (roles.size() < kernel.getInputs().size() &&
+             isa<ViewType>(
+                 kernel.getBody()->getArgument(roles.size()).getType()))
+      role = Role::Reference;
+    bool perRow = array && static_cast<size_t>(array.getRank()) <
+                               kernel.getSizes().size();
+    auto letter = static_cast<char>(role);
+    roles.push_back(perRow ? llvm::toUpper(letter) : letter);
+  }
+  return roles;
+}
+
+SmallVector<unsigned>
+Signature::find(function_ref<bool(const Operand &)> predicate) const {
+  SmallVector<unsigned> numbers;
+  for (auto [number, operand] : llvm::enumerate(operands))
+    if (predicate(operand))
+      numbers.push_back(number);
+  return numbers;
+}
+
+SmallVector<Value> Signature::valuesOf(ArrayRef<unsigned> numbers) const {
+  return llvm::map_to_vector(
+      numbers, [&](unsigned number) { return operands[number].value; });
+}
+
+std::optional<unsigned> Signature::lead() const {
+  for (bool output : {true, false})
+    for (auto [number, operand] : llvm::enumerate(operands))
+      if (operand.isMemory() && operand.isFull() && operand.isOutput == output)
+        return number;
+  return std::nullopt;
+}
+
+int Signature::vectorWidth(ArrayRef<unsigned> numbers) const {
+  int widest = 0;
+  for (unsigned number : numbers)
+    if (operands[number].role != Role::Ramp)
+      widest = std::max(widest, operands[number].bytes());
+  return widest == 0 ? 1 : tuning::kAccessBytes / widest;
+}

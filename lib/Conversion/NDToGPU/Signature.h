@@ -1,0 +1,60 @@
+#ifndef ND_LIB_CONVERSION_NDTOGPU_SIGNATURE_H
+#define ND_LIB_CONVERSION_NDTOGPU_SIGNATURE_H
+
+#include "nd/Dialect/ND/IR/KernelOps.h"
+
+namespace mlir::nd {
+
+/// The values are the letters of `nd.scheduled`.
+enum class Role : char {
+  Memory = 'm',
+  Reference = 'r',
+  Ramp = 'i',
+  Scalar = 's'
+};
+
+struct Operand {
+  Role role;
+  /// Whether it lacks the reduced axes.
+  bool perRow;
+  bool isOutput;
+  Type element;
+  /// The body's argument, or the value yielded.
+  Value value;
+
+  int bytes() const { return elementInfo(element).bytes; }
+  /// What one step of its stride adds to its address.
+  int unit() const { return role == Role::Ramp ? 1 : bytes(); }
+  bool isMemory() const { return role == Role::Memory; }
+  bool isArray() const { return role != Role::Scalar; }
+  bool isFull() const { return isArray() && !perRow; }
+};
+
+/// All that a kernel's code depends on: no size, stride or address.
+struct Signature {
+  Signature(Block &body, StringRef roles, int64_t keptRank, int64_t reducedRank,
+            std::optional<Combiner> atomic);
+  static std::string rolesOf(KernelOp kernel);
+
+  /// The numbers of the operands that satisfy `predicate`.
+  SmallVector<unsigned>
+  find(function_ref<bool(const Operand &)> predicate) const;
+  SmallVector<Value> valuesOf(ArrayRef<unsigned> numbers) const;
+  /// The full-shaped operand whose layout the kernel follows: the first such
+  /// output, or else the first such input in memory.
+  std::optional<unsigned> lead() const;
+  /// How many elements of the widest of `numbers` make one vector access.
+  int vectorWidth(ArrayRef<unsigned> numbers) const;
+
+  Block &body;
+  /// Inputs, then outputs.
+  SmallVector<Operand> operands;
+  /// At least 1: a missing axis has size 1.
+  int64_t keptRank;
+  int64_t reducedRank;
+  std::optional<Combiner> atomic;
+};
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CONVERSION_NDTOGPU_SIGNATURE_H

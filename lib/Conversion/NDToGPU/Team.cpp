@@ -1,0 +1,375 @@
+#include "Team.h"
+
+#include "Schedule.h"
+#include "Tuning.h"
+#include "nd/Dialect/ND/IR/DeviceOps.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+using Unroll = Device::Unroll;
+
+IntExpr nd::suitsColumns(const Signature &signature, const Nest &nest) {
+  IntExpr result =
+      (nest.kept.front().size > 1) & (nest.reduced.front().size <= 1);
+  // The first operand that moves both ways decides.
+  for (unsigned number : llvm::reverse(signature.find([](const Operand &o) {
+         return o.isFull() && o.role != Role::Ramp;
+       }))) {
+    IntExpr kept = magnitude(nest.kept.front().strides[number]);
+    IntExpr reduced = magnitude(nest.reduced.front().strides[number]);
+    result = select((kept > 0) & (reduced > 0), kept < reduced, result);
+  }
+  return result;
+}
+
+Team::Team(Launch &launch, const Nest &nest, ScalarBody &body,
+           SmallVector<unsigned> batched, int passes)
+    : byColumns(launch.options.front() != 0),
+      workgroupSize(tuning::workgroupSize(launch.target)),
+      signature(launch.signature),
+      hasShuffles(launch.target.has(ndopt::Feature::SubgroupShuffle)),
+      body(body), batched(std::move(batched)),
+      addresses(launch.addresses(nest)) {
+  ArrayRef<Axis> hostTeamAxes =
+      ArrayRef(nest.kept).drop_front(byColumns ? 1 : 0);
+  ArrayRef<Axis> hostStepAxes =
+      ArrayRef(nest.reduced).drop_front(byColumns ? 0 : 1);
+  SmallVector<unsigned> arrays =
+      signature.find(byColumns ? &Operand::isArray : &Operand::isFull);
+  Run::Layout layout{signature.vectorWidth(arrays), arrays,
+                     byColumns ? nest.kept.front() : nest.reduced.front(),
+                     nest.addresses};
+  llvm::append_range(layout.outer,
+                     llvm::concat<const Axis>(hostTeamAxes, hostStepAxes));
+  if (!byColumns) {
+    layout.lead = signature.lead();
+    layout.peels = layout.axis.size >=
+                   int64_t{tuning::kFewestPeeledVectors} * layout.width;
+  }
+  Axis passed = launch.strides(layout.axis);
+  passed.size = launch.parameter(layout.axis.size);
+  run = Run(launch, layout, passed);
+
+  SmallVector<IntExpr> vectors = {
+      ceilDiv(layout.axis.size + run.hostHead, run.width)};
+  teamGrid =
+      Grid(launch, byColumns ? vectors : SmallVector<IntExpr>(), hostTeamAxes);
+  stepGrid =
+      Grid(launch, byColumns ? SmallVector<IntExpr>() : vectors, hostStepAxes);
+  hostTeams = teamGrid.hostCount;
+  teams = launch.parameter(hostTeams);
+  steps = launch.parameter(stepGrid.hostCount);
+  teamAxes = launch.strides(hostTeamAxes);
+  stepAxes = launch.strides(hostStepAxes);
+
+  llvm::erase_if(this->batched, [&](unsigned number) {
+    return !signature.operands[number].isMemory() ||
+           signature.operands[number].perRow;
+  });
+  for (unsigned number : this->batched)
+    batchWords += static_cast<int64_t>(run.requestedWords(number));
+  divide(launch, stepGrid.hostCount, passes);
+}
+
+void Team::divide(Launch &launch, const IntExpr &hostSteps, int passes) {
+  int64_t affordable = std::max<int64_t>(
+      tuning::kMostKeptWords / std::max<int64_t>(batchWords, 1), 1);
+  int64_t usualBatch = std::min<int64_t>(tuning::kBatch, affordable);
+  largestBatch = std::min<int64_t>(
+      passes > 1 ? tuning::kMostKeptVectors : 2 * tuning::kBatch, affordable);
+
+  IntExpr hostMembers =
+      powerOfTwoCeiling(hostSteps / (usualBatch + 1) + 1, workgroupSize);
+  if (byColumns) {
+    IntExpr abreast = select(hostSteps >= tuning::kShortestSharedColumn,
+                             tuning::kColumnThreads, workgroupSize);
+    hostMembers =
+        min(hostMembers,
+            workgroupSize /
+                min(abreast, powerOfTwoCeiling(hostTeams, workgroupSize)));
+  }
+  IntExpr share = max(ceilDiv(hostSteps, hostMembers), 1);
+  IntExpr fits = share <= largestBatch;
+  // Few classes of row length, since each costs a pipeline.
+  IntExpr hostBatch = select(
+      fits, select(share > 8, min((share + 3) & -4, largestBatch), share),
+      usualBatch);
+  IntExpr allRounds = ceilDiv(share, hostBatch);
+
+  hostGroupsPerSlice = ceilDiv(hostTeams, workgroupSize / hostMembers);
+  IntExpr forSpeed = min(tuning::kWantedWorkgroups / max(hostGroupsPerSlice, 1),
+                         allRounds / 2);
+  IntExpr wanted =
+      max(select(allRounds > tuning::kMostRoundsUnsplit, forSpeed, 1),
+          ceilDiv(allRounds, std::max(tuning::kMostRounds / passes, 1)));
+  IntExpr hostRounds = ceilDiv(allRounds, wanted);
+  hostSlices = ceilDiv(allRounds, hostRounds);
+
+  members = launch.specialization(hostMembers);
+  batch = launch.specialization(hostBatch);
+  hasOneRound = launch.specialization(fits) != 0;
+  subgroupSize = hasShuffles ? launch.specialization(launch.subgroupSize()) : 1;
+  rounds = launch.parameter(hostRounds);
+  slices = launch.parameter(hostSlices);
+  groupGrid = Grid(launch, {hostGroupsPerSlice, hostSlices}, {});
+  groups = launch.parameter(groupGrid.hostCount);
+}
+
+void Team::enter(Device &device, function_ref<void()> work) {
+  requests =
+      device.staging(largestBatch * batchWords, ndopt::AddressSpace::Private);
+  rounds = select(hasOneRound, 1, device.narrow(rounds));
+  IntExpr group = device.workgroup();
+  device.when(group < groups, [&] {
+    SmallVector<IntExpr> place = groupGrid.coordinates(device, group);
+    slice = place[1];
+    IntExpr abreast = workgroupSize / members;
+    IntExpr thread = device.thread();
+    member = byColumns ? thread / abreast : thread % members;
+    team =
+        place[0] * abreast + (byColumns ? thread % abreast : thread / members);
+    isReal = team < teams;
+    team = min(team, teams - 1);
+
+    SmallVector<IntExpr> at = teamGrid.coordinates(device, team);
+    addresses =
+        advance(addresses, teamAxes, ArrayRef(at).take_back(teamAxes.size()));
+    rows.assign(rowCount(), body.uniforms(device));
+    SmallVector<unsigned> inputs = signature.find(
+        [](const Operand &o) { return o.perRow && !o.isOutput; });
+    if (byColumns) {
+      columns = run.chunk(device, addresses, at.front() * run.width);
+      run.load(device, columns, inputs, rows);
+    } else {
+      loadElements(device, signature, addresses, inputs, rows.front());
+    }
+    work();
+  });
+}
+
+Team::Step Team::locate(Device &device, const IntExpr &round,
+                        const IntExpr &number) {
+  IntExpr index =
+      (slice * rounds * batch + (round * batch + number)) * members + member;
+  SmallVector<IntExpr> at = stepGrid.coordinates(device, index);
+  PerOperand starts =
+      advance(addresses, stepAxes, ArrayRef(at).take_back(stepAxes.size()));
+  Chunk chunk = columns;
+  if (byColumns)
+    chunk.rows = starts;
+  else
+    chunk = run.chunk(device, starts,
+                      at.front() * run.width - run.peeledHead(device, starts));
+  return {chunk, (index < steps) & (chunk.count > 0), number};
+}
+
+Words Team::visitBatch(Device &device, const IntExpr &round,
+                       const IntExpr &isFirstPass, const Words &carried,
+                       Visitor visit) {
+  device.when(
+      IntExpr(!batched.empty()) & (isFirstPass | (hasOneRound == 0)), [&] {
+        device.loop(batch, Unroll::Yes, [&](IntExpr number) {
+          Step step = locate(device, round, number);
+          device.set(requests, number * batchWords,
+                     device.update(step.exists, Words(batchWords, 0), [&] {
+                       Words words;
+                       for (unsigned operand : batched)
+                         words.append(run.request(device, step.chunk, operand));
+                       return words;
+                     }));
+        });
+      });
+  return device.loop(batch, carried, Unroll::Yes,
+                     [&](IntExpr number, const Words &state) {
+                       return visit(locate(device, round, number), state);
+                     });
+}
+
+SmallVector<Known> Team::evaluate(Device &device, const Step &step,
+                                  ArrayRef<Value> wanted,
+                                  function_ref<void(int, Known &)> prepare) {
+  SmallVector<Known> lanes =
+      byColumns ? rows : SmallVector<Known>(run.width, rows.front());
+  for (int lane = 0; prepare && lane < run.width; ++lane)
+    prepare(lane, lanes[lane]);
+  SmallVector<unsigned> missing = body.missingInputs(rows.front(), wanted);
+  IntExpr position = step.number * batchWords;
+  for (unsigned operand : batched) {
+    size_t size = run.requestedWords(operand);
+    if (llvm::is_contained(missing, operand)) {
+      Lanes values = run.unpack(
+          operand,
+          run.receive(device, operand, device.get(requests, position, size)));
+      for (auto [known, words] : llvm::zip(lanes, values))
+        known[signature.operands[operand].value] = words;
+      llvm::erase(missing, operand);
+    }
+    position = position + static_cast<int64_t>(size);
+  }
+  run.load(device, step.chunk, missing, lanes);
+  for (Known &lane : lanes)
+    body.evaluate(device, lane, wanted);
+  return lanes;
+}
+
+/// Two levels, so that rounding errors grow far more slowly than `count`.
+Words Team::sumInBlocks(Device &device, const Accumulators &sums,
+                        const IntExpr &count,
+                        function_ref<Words(IntExpr)> term) {
+  constexpr int kBlock = tuning::kSummationBlock;
+  Words identity = sums.identity(device);
+  return device.loop(ceilDiv(count, kBlock), identity, Unroll::No,
+                     [&](IntExpr block, const Words &total) {
+                       Words part = device.loop(
+                           min(count - block * kBlock, kBlock), identity,
+                           Unroll::No, [&](IntExpr index, const Words &state) {
+                             return sums.merge(device, state,
+                                               term(block * kBlock + index));
+                           });
+                       return sums.merge(device, total, part);
+                     });
+}
+
+Words Team::accumulate(Device &device, const Accumulators &sums,
+                       const IntExpr &isFirstPass) {
+  auto add = [&](const Step &step, const Words &state) {
+    return device.update(step.exists, state, [&] {
+      SmallVector<Known> lanes = evaluate(device, step, sums.inputs());
+      // Idle columns are never stored, but idle lanes of a row must not count.
+      SmallVector<Words> terms;
+      for (int lane = 0; lane < run.width; ++lane)
+        terms.push_back(sums.term(device, lanes[lane],
+                                  byColumns ? 1 : step.chunk.isActive(lane)));
+      if (byColumns)
+        return sums.merge(device, state, concatenate(terms));
+      for (size_t half = terms.size() / 2; half > 0; half /= 2)
+        for (size_t lane = 0; lane < half; ++lane)
+          terms[lane] = sums.merge(device, terms[lane], terms[lane + half]);
+      return sums.merge(device, state, terms.front());
+    });
+  };
+  return sumInBlocks(device, sums, rounds, [&](IntExpr round) {
+    return visitBatch(device, round, isFirstPass, sums.identity(device), add);
+  });
+}
+
+/// `word` of the thread whose number is this one's xor `distance`.
+IntExpr Team::swap(Device &device, const IntExpr &word,
+                   const IntExpr &distance) {
+  return device
+      .call("swap", device.i32({word, distance, subgroupSize}),
+            [&](ArrayRef<IntExpr> in) {
+              auto shuffle = [&] {
+                return Words{
+                    device.wrap(ShuffleOp::create(device, device.i32(in[0]),
+                                                  device.i32(in[1]))
+                                    .getResult())};
+              };
+              auto throughMemory = [&] {
+                Value local =
+                    device.staging(workgroupSize, ndopt::AddressSpace::Local);
+                device.set(local, device.thread(), in[0]);
+                device.barrier();
+                Words other = device.get(local, device.thread() ^ in[1], 1);
+                device.barrier();
+                return other;
+              };
+              return device.choose(hasShuffles ? in[1] < in[2] : 0, shuffle,
+                                   throughMemory);
+            })
+      .front();
+}
+
+Team::Exchanged Team::exchange(Device &device, const Accumulators &sums,
+                               const Words &state, bool wantsPrefix) {
+  IntExpr spacing = byColumns ? workgroupSize / members : 1;
+  Words carried =
+      wantsPrefix ? concatenate({state, sums.identity(device)}) : state;
+  auto halves = [&](ArrayRef<IntExpr> both) {
+    return Exchanged{Words(both.take_front(state.size())),
+                     Words(both.drop_front(state.size()))};
+  };
+  return halves(device.loop(
+      llvm::Log2_32(workgroupSize), carried, Unroll::Yes,
+      [&](IntExpr level, const Words &both) {
+        IntExpr bit = 1 << level;
+        return device.update(bit < members, both, [&] {
+          auto [total, before] = halves(both);
+          Words other;
+          for (const IntExpr &word : total)
+            other.push_back(swap(device, word, bit * spacing));
+          if (wantsPrefix)
+            before = selectWords(member & bit,
+                                 sums.merge(device, other, before), before);
+          return concatenate({sums.merge(device, total, other), before});
+        });
+      }));
+}
+
+/// Neighbouring threads have neighbouring partials.
+IntExpr Team::partialOf(const IntExpr &partials, const IntExpr &number,
+                        size_t words) const {
+  return partials +
+         (byColumns ? number * teams + team : team * slices + number) *
+             static_cast<int64_t>(4 * words);
+}
+
+void Team::publish(Device &device, const IntExpr &partials,
+                   const Words &total) {
+  device.when(isReal & (member == 0), [&] {
+    IntExpr address = partialOf(partials, slice, total.size());
+    for (auto [k, word] : llvm::enumerate(total))
+      device.write(word, address + static_cast<int64_t>(4 * k), 4, 4);
+  });
+}
+
+Words Team::gather(Device &device, const Accumulators &sums,
+                   const IntExpr &partials, const IntExpr &count) {
+  IntExpr limit = device.narrow(count);
+  int64_t together = sums.words() > 8 ? 1 : 2 * tuning::kBatch;
+  return sumInBlocks(
+      device, sums, ceilDiv(limit, members * together), [&](IntExpr round) {
+        return device.loop(
+            together, sums.identity(device), Unroll::Yes,
+            [&](IntExpr index, const Words &state) {
+              // Reading the last again, not branching, lets the loads overlap.
+              IntExpr number = (round * together + index) * members + member;
+              IntExpr address =
+                  partialOf(partials, min(number, limit - 1), state.size());
+              Words partial;
+              for (size_t k = 0; k < state.size(); ++k)
+                partial.append(
+                    device.read(address + static_cast<int64_t>(4 * k), 4, 4));
+              return sums.merge(
+                  device, state,
+                  selectWords(number < limit, partial, sums.identity(device)));
+            });
+      });
+}
+
+void Team::store(Device &device, const Step &step, ArrayRef<Known> lanes) {
+  device.when(isReal, [&] {
+    for (unsigned output : signature.find(
+             [](const Operand &o) { return o.isOutput && !o.perRow; }))
+      run.store(device, step.chunk, output, lanes);
+  });
+}
+
+void Team::storeRows(Device &device) {
+  SmallVector<unsigned> outputs =
+      signature.find([](const Operand &o) { return o.isOutput && o.perRow; });
+  device.when(IntExpr(!outputs.empty()) & isReal & (member == 0) & (slice == 0),
+              [&] {
+                SmallVector<Known> results = rows;
+                for (Known &row : results)
+                  body.evaluate(device, row, signature.valuesOf(outputs));
+                for (unsigned output : outputs) {
+                  const Operand &operand = signature.operands[output];
+                  if (byColumns)
+                    run.store(device, columns, output, results);
+                  else
+                    device.writeElement(results.front().at(operand.value),
+                                        addresses[output], operand.element);
+                }
+              });
+}

@@ -1,0 +1,132 @@
+#ifndef ND_LIB_CONVERSION_NDTOGPU_TEAM_H
+#define ND_LIB_CONVERSION_NDTOGPU_TEAM_H
+
+#include "Accumulator.h"
+#include "Grid.h"
+#include "Run.h"
+
+namespace mlir::nd {
+
+/// How threads share the rows of a reduction or a scan.
+///
+/// A team of threads takes one row, with lanes along it, or else a vector of
+/// neighbouring columns. Each member requests a batch of vectors at a time, for
+/// as many rounds as it takes. A long row is cut into slices, each with a team
+/// of its own; slices meet only through memory, between dispatches.
+class Team {
+public:
+  /// The kernel goes over its rows `passes` times. `batched` are the inputs
+  /// that the first pass needs; they stay in registers if one round covers a
+  /// row.
+  Team(Launch &launch, const Nest &nest, ScalarBody &body,
+       SmallVector<unsigned> batched, int passes);
+
+  /// Whether lanes are separate rows.
+  const bool byColumns;
+  const int workgroupSize;
+  // On the host.
+  IntExpr hostSlices;
+  IntExpr hostTeams;
+  IntExpr hostGroupsPerSlice;
+  // On the device.
+  IntExpr slices;
+  IntExpr slice;
+  /// What is known of the team's row, or of each of its columns.
+  SmallVector<Known> rows;
+
+  int width() const { return run.width; }
+  int rowCount() const { return byColumns ? run.width : 1; }
+
+  /// Runs `work` in each workgroup that was asked for, after filling `rows`.
+  void enter(Device &device, function_ref<void()> work);
+
+  /// One vector of one member.
+  struct Step {
+    Chunk chunk;
+    /// False past the end of the row.
+    IntExpr exists;
+    /// Its number in the batch.
+    IntExpr number;
+  };
+  using Visitor = function_ref<Words(const Step &, const Words &)>;
+
+  /// Visits a batch in order, threading `carried` through. All members take
+  /// each step together.
+  Words visitBatch(Device &device, const IntExpr &round,
+                   const IntExpr &isFirstPass, const Words &carried,
+                   Visitor visit);
+  /// Evaluates `wanted` in each lane of a step that exists, after `prepare`.
+  SmallVector<Known>
+  evaluate(Device &device, const Step &step, ArrayRef<Value> wanted,
+           function_ref<void(int, Known &)> prepare = nullptr);
+  /// This member's part of `sums` over the slice.
+  Words accumulate(Device &device, const Accumulators &sums,
+                   const IntExpr &isFirstPass);
+
+  struct Exchanged {
+    Words total;
+    /// Of the members before this one, if asked for.
+    Words before;
+  };
+  /// Merges every member's `state`. The whole workgroup must get here.
+  Exchanged exchange(Device &device, const Accumulators &sums,
+                     const Words &state, bool wantsPrefix = false);
+
+  /// Stores this slice's total in the array at `partials`.
+  void publish(Device &device, const IntExpr &partials, const Words &total);
+  /// This member's part of the totals of the first `count` slices.
+  Words gather(Device &device, const Accumulators &sums,
+               const IntExpr &partials, const IntExpr &count);
+
+  /// Stores the full-shaped outputs of a step.
+  void store(Device &device, const Step &step, ArrayRef<Known> lanes);
+  /// Computes and stores the outputs that have one element for each row.
+  void storeRows(Device &device);
+
+  /// Rounds in a slice.
+  IntExpr rounds;
+
+private:
+  void divide(Launch &launch, const IntExpr &hostSteps, int passes);
+  Step locate(Device &device, const IntExpr &round, const IntExpr &number);
+  Words sumInBlocks(Device &device, const Accumulators &sums,
+                    const IntExpr &count, function_ref<Words(IntExpr)> term);
+  IntExpr partialOf(const IntExpr &partials, const IntExpr &number,
+                    size_t words) const;
+  IntExpr swap(Device &device, const IntExpr &word, const IntExpr &distance);
+
+  const Signature &signature;
+  const bool hasShuffles;
+  ScalarBody &body;
+  SmallVector<unsigned> batched;
+  int64_t batchWords = 0;
+  int64_t largestBatch = 1;
+
+  Run run;
+  Grid teamGrid;
+  Grid stepGrid;
+  Grid groupGrid;
+  SmallVector<Axis> teamAxes;
+  SmallVector<Axis> stepAxes;
+  PerOperand addresses;
+  IntExpr teams;
+  IntExpr steps;
+  IntExpr groups;
+  // Specialization constants.
+  IntExpr members;
+  IntExpr batch;
+  IntExpr hasOneRound;
+  IntExpr subgroupSize;
+
+  // Of the running thread.
+  IntExpr team;
+  IntExpr member;
+  /// A team past the last repeats it, to meet the barriers, but stores nothing.
+  IntExpr isReal;
+  Chunk columns;
+  Value requests;
+};
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CONVERSION_NDTOGPU_TEAM_H

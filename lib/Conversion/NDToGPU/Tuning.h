@@ -1,0 +1,74 @@
+// Every number that trades one kind of speed for another. None changes what an
+// elementwise kernel computes.
+
+#ifndef ND_LIB_CONVERSION_NDTOGPU_TUNING_H
+#define ND_LIB_CONVERSION_NDTOGPU_TUNING_H
+
+#include "nd/Support/Target.h"
+
+namespace mlir::nd::tuning {
+
+/// What one thread moves with one access.
+inline constexpr int kAccessBytes = 16;
+
+inline int workgroupSize(const ndopt::Target &target) {
+  return target.maxWorkgroupSize >= 256 ? 256 : 128;
+}
+
+/// Strides of up to this many elements are constants to the driver.
+inline constexpr int kLargestConstantStep = 4;
+/// Rows up to this long may be walked as one, several to a vector.
+inline constexpr int kLongestFoldedRow = 256;
+
+/// Bytes of elements in a tile, before its halo and skew.
+inline int tileBytes(const ndopt::Target &target) {
+  return target.maxWorkgroupBytes >= 32768 ? 16384 : 8192;
+}
+/// More staged operands would leave each a tile too small to coalesce.
+inline int mostStagedOperands(const ndopt::Target &target) {
+  return tileBytes(target) / 4096;
+}
+/// A destination row shorter than this is folded rather than tiled.
+inline constexpr int kShortestTiledRow = 16;
+/// Nor is a source tiled if its runs are shorter than this.
+inline constexpr int kNarrowestTile = 8;
+/// A source axis up to this long is staged whole, as part of a longer run.
+inline constexpr int kLongestThinAxis = 16;
+
+/// Vectors that a reducing thread requests before it uses the first.
+inline constexpr int kBatch = 4;
+/// The most vectors, and words in all, that a thread keeps between passes.
+inline constexpr int kMostKeptVectors = 16;
+inline constexpr int kMostKeptWords = 64;
+/// Shorter runs would spend more on their heads than alignment saves.
+inline constexpr int kFewestPeeledVectors = 8;
+/// Threads side by side across columns, when others share their rows.
+inline constexpr int kColumnThreads = 32;
+/// Columns shorter than this are walked by one thread.
+inline constexpr int kShortestSharedColumn = 64;
+/// Long rows are cut until there are about this many workgroups...
+inline constexpr int kWantedWorkgroups = 2048;
+/// ...unless a thread would finish within this many batches anyway.
+inline constexpr int kMostRoundsUnsplit = 16;
+/// Lavapipe silently abandons a thread's loops after 65,535 iterations in all.
+inline constexpr int kMostRounds = 1024;
+/// Terms summed in sequence before their sum joins a larger one.
+inline constexpr int kSummationBlock = 32;
+
+inline constexpr int kWindowThreads = 128;
+/// Odd, so that neighbouring threads read different banks of local memory.
+inline constexpr int kWindowOutputsPerThread = 9;
+inline constexpr int kWindowWords = 4096;
+/// Taps staged at a time, and taps in one unrolled step.
+inline constexpr int kWindowTapBlock = 160;
+inline constexpr int kWindowTapStep = 8;
+/// Shorter windows gain nothing from staging; longer ones meet `kMostRounds`'
+/// limit.
+inline constexpr int kFewestWindowTaps = 3;
+inline constexpr int kMostWindowTaps = 4096;
+inline constexpr int kLargestDecimation = 16;
+inline constexpr int kFewestWindowOutputs = 64;
+
+} // namespace mlir::nd::tuning
+
+#endif // ND_LIB_CONVERSION_NDTOGPU_TUNING_H

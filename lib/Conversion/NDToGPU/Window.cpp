@@ -1,0 +1,486 @@
+// The window schedule, for a reduction whose operands slide: the next output
+// reads what this one does, `decimation` taps on. A workgroup computes each
+// sample and each tap once, into local memory; a thread then keeps several
+// neighbouring outputs in registers, so that one read serves many products.
+
+#include "Accumulator.h"
+#include "Grid.h"
+#include "Schedule.h"
+#include "Tuning.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "nd/Dialect/ND/IR/DeviceOps.h"
+#include "nd/Dialect/ND/IR/Elementwise.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+using Unroll = Device::Unroll;
+
+namespace {
+
+/// A body's values, by what they vary with. `stays` marks operands that do not
+/// move from one output to the next.
+struct Partition {
+  Partition(const Signature &signature, ArrayRef<int64_t> stays);
+  /// Whether staging is possible, and fits.
+  bool isUsable = false;
+
+  SmallVector<Accumulator> combines;
+  SmallVector<unsigned> uniformInputs, slidingInputs, tapInputs, outputInputs;
+  SmallVector<Value> samples, taps;
+  int64_t sampleWords = 0, tapWords = 0, stateWords = 0;
+  int64_t mostOutputs = tuning::kWindowOutputsPerThread;
+
+  /// Of each word of a sample; each word has a plane of its own.
+  int64_t planeSize() const {
+    return tuning::kWindowThreads * mostOutputs + tuning::kWindowTapBlock;
+  }
+  int64_t planes() const { return std::max(sampleWords, stateWords); }
+  int64_t localWords() const {
+    return planes() * planeSize() + tapWords * tuning::kWindowTapBlock;
+  }
+};
+
+Partition::Partition(const Signature &signature, ArrayRef<int64_t> stays) {
+  DenseSet<Value> uniform;
+  for (auto [number, operand] : llvm::enumerate(signature.operands)) {
+    if (operand.isOutput && !operand.perRow)
+      return;
+    if (operand.isOutput)
+      continue;
+    if (operand.isFull())
+      (stays[number] ? tapInputs : slidingInputs).push_back(number);
+    else if (operand.isArray())
+      (stays[number] ? uniformInputs : outputInputs).push_back(number);
+    if (!operand.isFull() && (stays[number] || !operand.isArray()))
+      uniform.insert(operand.value);
+  }
+  auto staged = [&](ArrayRef<unsigned> inputs, int64_t &words) {
+    DenseSet<Value> drivers(llvm::from_range, signature.valuesOf(inputs));
+    DenseSet<Value> given = uniform;
+    given.insert_range(drivers);
+    SmallVector<Value> values =
+        ScalarBody::frontier(signature.body, given, drivers);
+    for (Value value : values)
+      words += static_cast<int64_t>(wordsIn(value));
+    return values;
+  };
+  samples = staged(slidingInputs, sampleWords);
+  taps = staged(tapInputs, tapWords);
+
+  // Terms may use nothing that belongs to one output.
+  DenseSet<Value> ofOutput(llvm::from_range, signature.valuesOf(outputInputs));
+  DenseSet<Value> ofSample(llvm::from_range, signature.valuesOf(slidingInputs));
+  DenseSet<Value> ofTap(llvm::from_range, signature.valuesOf(tapInputs));
+  auto reads = [](Operation &op, const DenseSet<Value> &values) {
+    return llvm::any_of(op.getOperands(),
+                        [&](Value value) { return values.contains(value); });
+  };
+  for (Operation &op : signature.body) {
+    bool usesOutput = reads(op, ofOutput);
+    if (isa<PrefixOp>(op) || (isa<CombineOp>(op) && usesOutput))
+      return;
+    // Outputs past the end compute on stale samples, which must steer no read.
+    if (isa<FetchOp, FaultOp>(op) && reads(op, ofSample) && reads(op, ofTap))
+      return;
+    for (DenseSet<Value> *values : {&ofSample, &ofTap})
+      if (!isa<CombineOp>(op) && reads(op, *values))
+        values->insert_range(op.getResults());
+    if (isa<CombineOp>(op))
+      stateWords += static_cast<int64_t>(combines.emplace_back(&op).words());
+    if (isa<CombineOp>(op) || usesOutput)
+      ofOutput.insert_range(op.getResults());
+  }
+  while (mostOutputs > 1 && localWords() > tuning::kWindowWords)
+    mostOutputs -= 2;
+  isUsable = !combines.empty() && localWords() <= tuning::kWindowWords &&
+             llvm::any_of(slidingInputs, [&](unsigned number) {
+               return signature.operands[number].role != Role::Ramp;
+             });
+}
+
+/// How many taps apart two outputs are, going by the first sliding operand.
+IntExpr decimationOf(const Partition &parts, const Axis &outputs,
+                     const Axis &taps) {
+  const IntExpr &step = taps.strides[parts.slidingInputs.front()];
+  return outputs.strides[parts.slidingInputs.front()] /
+         select(step == 0, 1, step);
+}
+
+IntExpr slides(const Partition &parts, const Axis &outputs, const Axis &taps) {
+  IntExpr decimation = decimationOf(parts, outputs, taps);
+  IntExpr result = (decimation > 0) & (decimation < taps.size) &
+                   (decimation <= tuning::kLargestDecimation);
+  for (unsigned number : parts.slidingInputs)
+    result = result & (outputs.strides[number] ==
+                       select(result, decimation, 0) * taps.strides[number]);
+  for (unsigned number :
+       llvm::concat<const unsigned>(parts.tapInputs, parts.uniformInputs))
+    result = result & (outputs.strides[number] == 0);
+  return result;
+}
+
+/// Coalescing turns an axis for whichever operand comes first; the taps must
+/// run the way that the outputs do.
+Axis orientTaps(const Partition &parts, const Nest &nest,
+                PerOperand &addresses) {
+  Axis taps = nest.reduced.front();
+  IntExpr isBackward = decimationOf(parts, nest.kept.front(), taps) < 0;
+  for (auto [address, stride] : llvm::zip(addresses, taps.strides)) {
+    address = address + select(isBackward, (taps.size - 1) * stride, 0);
+    stride = select(isBackward, 0 - stride, stride);
+  }
+  return taps;
+}
+
+/// The float product that `sum` adds up, if it does.
+Operation *productIn(const Accumulator &sum) {
+  Operation *op = sum.inputs().front().getDefiningOp();
+  bool isFloat =
+      sum.type == sum.result().getType() && !isa<IntegerType>(sum.type);
+  return sum.kind == Combiner::Add && isFloat && op &&
+                 op->getName().getStringRef() == "nd.mul"
+             ? op
+             : nullptr;
+}
+
+/// `state + a * b` by the textbook formula, in fused multiply-adds.
+Words multiplyAdd(Device &device, Type type, const Words &state, const Words &a,
+                  const Words &b) {
+  return device.call(
+      "multiply_add_" + StringRef(elementInfo(type).numpyName),
+      device.i32(concatenate({state, a, b})), [&](ArrayRef<IntExpr> words) {
+        auto complex = dyn_cast<ComplexType>(type);
+        Type real = complex ? complex.getElementType() : type;
+        SmallVector<Value> v;
+        for (size_t size = wordCount(real); !words.empty();
+             words = words.drop_front(size))
+          v.push_back(device.fromWords(words.take_front(size), real));
+        auto add = [&](Value total, Value x, Value y) -> Value {
+          constexpr auto kContract = arith::FastMathFlags::contract;
+          return arith::AddFOp::create(
+              device, arith::MulFOp::create(device, x, y, kContract), total,
+              kContract);
+        };
+        if (!complex)
+          return device.toWords(add(v[0], v[1], v[2]));
+        Value re = add(
+            add(v[0], v[2], v[4]),
+            arith::NegFOp::create(device, v[3], arith::FastMathFlags::contract),
+            v[5]);
+        Value im = add(add(v[1], v[2], v[5]), v[3], v[4]);
+        return concatenate({device.toWords(re), device.toWords(im)});
+      });
+}
+
+class Window final : public Schedule {
+public:
+  Window(Launch &launch, const Nest &nest, Partition parts);
+  void emit(Device &device) override;
+
+private:
+  void stage(Device &device, ArrayRef<unsigned> inputs, ArrayRef<Value> values,
+             const PerOperand &starts, const IntExpr &count,
+             const IntExpr &base, int64_t pitch);
+  Words addTap(Device &device, const IntExpr &tap, const Words &states);
+  Words addBlock(Device &device, const PerOperand &starts,
+                 const IntExpr &count);
+  Words sumPlainly(Device &device, const PerOperand &starts);
+  void finishOutput(Device &device, const IntExpr &number);
+  PerOperand planeStarts(Device &device, const PerOperand &starts,
+                         const IntExpr &plane);
+
+  const Signature &signature;
+  Partition parts;
+  Accumulators sums;
+  ScalarBody body;
+  PerOperand addresses;
+  Axis outputs;
+  Axis taps;
+  SmallVector<Axis> batchAxes;
+  /// The other reduced axes: each of their indices is a plane of taps.
+  SmallVector<Axis> planeAxes;
+  Grid grid;
+  Grid planeGrid;
+  IntExpr groups;
+  IntExpr planes;
+  // Specialization constants.
+  IntExpr decimation;
+  IntExpr perThread;
+  IntExpr perGroup;
+  // Of the running workgroup.
+  Value local;
+  Known uniforms;
+  IntExpr outputCount;
+};
+
+} // namespace
+
+SmallVector<Variant> nd::windowVariants(const Signature &signature,
+                                        const Nest &written, const Nest &nest) {
+  SmallVector<Variant> variants;
+  for (const Axis &candidate : written.kept) {
+    auto stays =
+        llvm::map_to_vector(candidate.strides, [](const IntExpr &stride) {
+          return static_cast<int64_t>(stride.is(0));
+        });
+    Partition parts(signature, stays);
+    if (!parts.isUsable ||
+        llvm::is_contained(llvm::map_range(variants, &Variant::options), stays))
+      continue;
+    // Rows that lie one after another, as most do, cannot overlap.
+    unsigned first = parts.slidingInputs.front();
+    if (llvm::all_of(written.reduced, [&](const Axis &axis) {
+          return axis.strides[first].is(0) ||
+                 candidate.strides[first].isSameAs(axis.size *
+                                                   axis.strides[first]);
+        }))
+      continue;
+    PerOperand addresses = nest.addresses;
+    Axis taps = orientTaps(parts, nest, addresses);
+    IntExpr suits = (taps.size >= tuning::kFewestWindowTaps) &
+                    (countElements(nest.reduced) <= tuning::kMostWindowTaps) &
+                    (nest.kept.front().size >= tuning::kFewestWindowOutputs);
+    variants.push_back(
+        {"window", suits & slides(parts, nest.kept.front(), taps), stays});
+  }
+  return variants;
+}
+
+Window::Window(Launch &launch, const Nest &nest, Partition partition)
+    : signature(launch.signature), parts(std::move(partition)),
+      sums(parts.combines, 1), body(launch, nest) {
+  workgroupSize = tuning::kWindowThreads;
+  Nest oriented = nest;
+  Axis hostTaps = orientTaps(parts, nest, oriented.addresses);
+  const Axis &hostOutputs = nest.kept.front();
+  addresses = launch.addresses(oriented);
+  outputs = launch.strides(hostOutputs);
+  outputs.size = launch.parameter(hostOutputs.size);
+  taps = launch.strides(hostTaps);
+  taps.size = launch.parameter(hostTaps.size);
+
+  IntExpr hostDecimation = max(decimationOf(parts, hostOutputs, hostTaps), 1);
+  IntExpr hostPerThread = max(parts.mostOutputs / hostDecimation, 1);
+  IntExpr hostPerGroup =
+      min(hostPerThread * workgroupSize,
+          parts.mostOutputs * workgroupSize / hostDecimation);
+  decimation = launch.specialization(hostDecimation);
+  perThread = launch.specialization(hostPerThread);
+  perGroup = launch.specialization(hostPerGroup);
+
+  grid = Grid(launch, ceilDiv(hostOutputs.size, hostPerGroup),
+              ArrayRef(nest.kept).drop_front());
+  planeGrid = Grid(launch, {}, ArrayRef(nest.reduced).drop_front());
+  groups = launch.parameter(grid.hostCount);
+  planes = nest.reduced.size() > 1 ? launch.parameter(planeGrid.hostCount) : 1;
+  batchAxes = launch.strides(ArrayRef(nest.kept).drop_front());
+  planeAxes = launch.strides(ArrayRef(nest.reduced).drop_front());
+  launch.dispatch(grid.hostCount);
+}
+
+/// Computes `values` at `count` steps along the taps' axis, into local memory.
+void Window::stage(Device &device, ArrayRef<unsigned> inputs,
+                   ArrayRef<Value> values, const PerOperand &starts,
+                   const IntExpr &count, const IntExpr &base, int64_t pitch) {
+  if (values.empty())
+    return;
+  device.loop(ceilDiv(count, workgroupSize), Unroll::No, [&](IntExpr round) {
+    IntExpr position = round * workgroupSize + device.thread();
+    device.when(position < count, [&] {
+      Known known = uniforms;
+      loadElements(device, signature, advance(starts, taps, position), inputs,
+                   known);
+      body.evaluate(device, known, values);
+      device.set(local, base + position,
+                 concatenate(llvm::map_to_vector(
+                     values, [&](Value value) { return known.at(value); })),
+                 pitch);
+    });
+  });
+}
+
+/// Adds one tap's term to the state of each of the thread's outputs.
+Words Window::addTap(Device &device, const IntExpr &tap, const Words &states) {
+  auto unstage = [&](Known &known, ArrayRef<Value> values, IntExpr position,
+                     int64_t pitch) {
+    for (Value value : values) {
+      known[value] = device.get(local, position, wordsIn(value), pitch);
+      position = position + static_cast<int64_t>(wordsIn(value)) * pitch;
+    }
+  };
+  Known shared = uniforms;
+  unstage(shared, parts.taps, tap + parts.planes() * parts.planeSize(),
+          tuning::kWindowTapBlock);
+  IntExpr first = device.thread() * perThread;
+
+  Words result;
+  for (int64_t output = 0; output < parts.mostOutputs; ++output) {
+    Words state(ArrayRef(states).slice(result.size(), parts.stateWords));
+    result.append(device.update(perThread > output, state, [&] {
+      Known known = shared;
+      unstage(known, parts.samples,
+              first * decimation + (tap + output * decimation),
+              parts.planeSize());
+      Words next;
+      for (const Accumulator &sum : sums.members) {
+        Words own(ArrayRef(state).slice(next.size(), sum.words()));
+        Operation *product = productIn(sum);
+        bool fuses = product && !known.contains(product->getResult(0)) &&
+                     body.missingInputs(
+                             known, SmallVector<Value>(product->getOperands()))
+                         .empty();
+        body.evaluate(device, known,
+                      fuses ? SmallVector<Value>(product->getOperands())
+                            : sum.inputs());
+        next.append(fuses ? multiplyAdd(device, sum.type, own,
+                                        known.at(product->getOperand(0)),
+                                        known.at(product->getOperand(1)))
+                          : sum.merge(device, own, sum.term(device, known)));
+      }
+      return next;
+    }));
+  }
+  return result;
+}
+
+Words Window::addBlock(Device &device, const PerOperand &starts,
+                       const IntExpr &count) {
+  device.barrier();
+  stage(device, parts.slidingInputs, parts.samples, starts,
+        (outputCount - 1) * decimation + count, 0, parts.planeSize());
+  stage(device, parts.tapInputs, parts.taps, starts, count,
+        parts.planes() * parts.planeSize(), tuning::kWindowTapBlock);
+  device.barrier();
+  constexpr int kStep = tuning::kWindowTapStep;
+  Words states =
+      Accumulators(parts.combines, static_cast<int>(parts.mostOutputs))
+          .identity(device);
+  return device.update(device.thread() * perThread < outputCount, states, [&] {
+    Words most = device.loop(
+        count / kStep, states, Unroll::No,
+        [&](IntExpr step, const Words &outer) {
+          return device.loop(kStep, outer, Unroll::Yes,
+                             [&](IntExpr tap, const Words &inner) {
+                               return addTap(device, step * kStep + tap, inner);
+                             });
+        });
+    return device.loop(
+        count % kStep, most, Unroll::No, [&](IntExpr tap, const Words &inner) {
+          return addTap(device, count / kStep * kStep + tap, inner);
+        });
+  });
+}
+
+PerOperand Window::planeStarts(Device &device, const PerOperand &starts,
+                               const IntExpr &plane) {
+  return advance(starts, planeAxes,
+                 planeGrid.coordinates(device, device.widen(plane)));
+}
+
+/// One output straight from memory, with every op as written.
+Words Window::sumPlainly(Device &device, const PerOperand &starts) {
+  return device.loop(
+      planes, sums.identity(device), Unroll::No,
+      [&](IntExpr plane, const Words &total) {
+        PerOperand firstTap = planeStarts(device, starts, plane);
+        return device.loop(
+            taps.size, total, Unroll::No, [&](IntExpr tap, const Words &state) {
+              Known known = uniforms;
+              loadElements(device, signature, advance(firstTap, taps, tap),
+                           body.missingInputs(known, sums.inputs()), known);
+              body.evaluate(device, known, sums.inputs());
+              return sums.merge(device, state, sums.term(device, known, 1));
+            });
+      });
+}
+
+void Window::finishOutput(Device &device, const IntExpr &number) {
+  PerOperand starts = advance(addresses, outputs, number);
+  Words state = device.get(local, number, parts.stateWords, parts.planeSize());
+  // Annex G differs from the textbook product only where that has a NaN.
+  IntExpr isSuspect = 0;
+  ArrayRef<IntExpr> rest = state;
+  for (const Accumulator &sum : sums.members) {
+    Operation *product = productIn(sum);
+    if (product && isa<ComplexType>(sum.type) &&
+        !product->hasAttr(kBasicRangeAttrName))
+      isSuspect =
+          isSuspect |
+          (device
+               .call("is_nan_" + StringRef(elementInfo(sum.type).numpyName),
+                     device.i32(rest.take_front(sum.words())),
+                     [&](ArrayRef<IntExpr> words) {
+                       return device.toWords(createElementwise(
+                           device, device.getLoc(), "isnan",
+                           device.fromWords(words, sum.type)));
+                     })
+               .front() != 0);
+    rest = rest.drop_front(sum.words());
+  }
+  state = device.update(isSuspect, state,
+                        [&] { return sumPlainly(device, starts); });
+
+  Known known = uniforms;
+  loadElements(device, signature, starts, parts.outputInputs, known);
+  sums.finish(device, state, known);
+  SmallVector<unsigned> results = signature.find(&Operand::isOutput);
+  body.evaluate(device, known, signature.valuesOf(results));
+  for (unsigned result : results)
+    device.writeElement(known.at(signature.operands[result].value),
+                        starts[result], signature.operands[result].element);
+}
+
+void Window::emit(Device &device) {
+  local = device.staging(parts.localWords(), ndopt::AddressSpace::Local);
+  IntExpr group = device.workgroup();
+  device.when(group < groups, [&] {
+    SmallVector<IntExpr> at = grid.coordinates(device, group);
+    IntExpr firstOutput = at.front() * perGroup;
+    addresses = advance(advance(addresses, outputs, firstOutput), batchAxes,
+                        ArrayRef(at).drop_front());
+    outputCount = device.narrow(min(outputs.size - firstOutput, perGroup));
+    uniforms = body.uniforms(device);
+    loadElements(device, signature, addresses, parts.uniformInputs, uniforms);
+    body.hoist(device, uniforms);
+
+    constexpr int kBlock = tuning::kWindowTapBlock;
+    Accumulators all(parts.combines, static_cast<int>(parts.mostOutputs));
+    IntExpr tapCount = device.narrow(taps.size);
+    Words states = device.loop(
+        planes, all.identity(device), Unroll::No,
+        [&](IntExpr plane, const Words &outer) {
+          PerOperand starts = planeStarts(device, addresses, plane);
+          return device.loop(
+              ceilDiv(tapCount, kBlock), outer, Unroll::No,
+              [&](IntExpr block, const Words &total) {
+                return all.merge(
+                    device, total,
+                    addBlock(device, advance(starts, taps, block * kBlock),
+                             min(tapCount - block * kBlock, kBlock)));
+              });
+        });
+
+    // Through local memory again, so that neighbouring threads store
+    // neighbours.
+    device.barrier();
+    for (int64_t output = 0; output < parts.mostOutputs; ++output)
+      device.when(perThread > output, [&] {
+        device.set(
+            local, device.thread() * perThread + output,
+            ArrayRef(states).slice(output * parts.stateWords, parts.stateWords),
+            parts.planeSize());
+      });
+    device.barrier();
+    device.loop(perThread, Unroll::No, [&](IntExpr round) {
+      IntExpr number = round * workgroupSize + device.thread();
+      device.when(number < outputCount, [&] { finishOutput(device, number); });
+    });
+  });
+}
+
+std::unique_ptr<Schedule> nd::makeWindow(Launch &launch, const Nest &nest) {
+  Partition parts(launch.signature, launch.options);
+  return parts.isUsable
+             ? std::make_unique<Window>(launch, nest, std::move(parts))
+             : nullptr;
+}

@@ -1,0 +1,381 @@
+// Host IR to the steps that the runtime interprets (Format/Module.fbs).
+
+#include "PlanWriter.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "nd/Dialect/ND/IR/ConstantData.h"
+#include "nd/Dialect/ND/IR/CreationOps.h"
+#include "nd/Dialect/ND/IR/KernelOps.h"
+#include "nd/Dialect/ND/IR/MemoryOps.h"
+#include "nd/Dialect/ND/IR/PlanOps.h"
+#include "nd/Dialect/ND/IR/ViewOps.h"
+#include "nd/Target/Export.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+namespace schema = ndopt::schema;
+using schema::Opcode;
+
+namespace {
+
+std::string describe(Location location) {
+  auto place = location->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return "<unknown>";
+  return (place.getFilename().strref() + ":" + Twine(place.getLine()) + ":" +
+          Twine(place.getColumn()))
+      .str();
+}
+
+/// Numbers the kernels and constants that a module's functions share.
+struct Tables {
+  schema::ModuleT module;
+  DenseMap<StringAttr, uint32_t> kernels;
+  DenseMap<Attribute, uint32_t> constants;
+
+  uint32_t kernel(StringAttr name) {
+    auto [entry, isNew] = kernels.try_emplace(name, module.kernels.size());
+    if (isNew)
+      module.kernels.emplace_back(std::make_unique<schema::KernelT>())->name =
+          name.str();
+    return entry->second;
+  }
+
+  uint32_t constant(ElementsAttr value) {
+    auto [entry, isNew] = constants.try_emplace(value, module.constants.size());
+    if (isNew) {
+      std::vector<uint8_t> &bytes =
+          module.constants.emplace_back(std::make_unique<schema::ConstantT>())
+              ->bytes;
+      bytes.resize(getDeviceSize(value.getShapedType()));
+      readDeviceBytes(value,
+                      {reinterpret_cast<char *>(bytes.data()), bytes.size()});
+    }
+    return entry->second;
+  }
+};
+
+class FunctionExporter {
+public:
+  FunctionExporter(Tables &tables, schema::FunctionT &function)
+      : tables(tables), function(function), plan(function) {}
+
+  LogicalResult run(func::FuncOp source) {
+    function.name = source.getName();
+    if (!source.getBody().hasOneBlock())
+      return source.emitOpError("expects a body of one block");
+    for (BlockArgument argument : source.getArguments())
+      if (failed(bindArgument(argument)))
+        return failure();
+    return exportBlock(source.front());
+  }
+
+private:
+  /// Strides count elements.
+  struct Array {
+    Register address;
+    Registers sizes;
+    Registers strides;
+  };
+
+  Register of(Value value) const { return integers.at(value); }
+  Registers of(ValueRange values) const {
+    return llvm::map_to_vector(values, [&](Value value) { return of(value); });
+  }
+
+  std::unique_ptr<schema::ValueT> declare(Type type, Location location) {
+    Type scalar = getElementTypeOrSelf(type);
+    std::optional<ndopt::ElementType> element =
+        type.isIndex() ? ndopt::ElementType::Int64 : toElementType(scalar);
+    auto shaped = dyn_cast<ShapedType>(type);
+    if (!element || (shaped && !isa<RankedTensorType, ViewType>(type))) {
+      emitError(location) << "a compiled function cannot take or return "
+                          << type;
+      return nullptr;
+    }
+    auto value = std::make_unique<schema::ValueT>();
+    value->element = static_cast<uint8_t>(*element);
+    value->location = describe(location);
+    value->kind =
+        shaped ? schema::ValueKind::Tensor : schema::ValueKind::Scalar;
+    value->first_register =
+        plan.reserve(shaped ? 1 + 2 * shaped.getRank()
+                            : (ndopt::info(*element).bytes + 7) / 8);
+    if (shaped)
+      value->sizes = shaped.getShape().vec();
+    if (auto view = dyn_cast<ViewType>(type)) {
+      value->kind = schema::ValueKind::View;
+      value->strides = view.getExplicitStrides().vec();
+      value->access = static_cast<uint8_t>(view.getAccess());
+      value->space = static_cast<uint8_t>(view.getSpace());
+    }
+    return value;
+  }
+
+  static Array registersOf(const schema::ValueT &value) {
+    auto rank = static_cast<Register>(value.sizes.size());
+    Register first = value.first_register + 1;
+    return {value.first_register,
+            llvm::to_vector(llvm::seq(first, first + rank)),
+            llvm::to_vector(llvm::seq(first + rank, first + 2 * rank))};
+  }
+
+  LogicalResult bindArgument(BlockArgument argument) {
+    std::unique_ptr<schema::ValueT> value =
+        declare(argument.getType(), argument.getLoc());
+    if (!value)
+      return failure();
+    if (value->kind != schema::ValueKind::Scalar)
+      arrays[argument] = registersOf(*value);
+    integers[argument] = value->first_register;
+    function.arguments.push_back(std::move(value));
+    return success();
+  }
+
+  /// Gives the array without an address, and its size in bytes.
+  std::pair<Array, Register> rowMajor(const Registers &sizes, Type type) {
+    Array array{0, sizes, sizes};
+    Register count = plan.constant(1);
+    for (size_t axis = sizes.size(); axis-- > 0;) {
+      array.strides[axis] = count;
+      count = plan.compute(Opcode::Mul, {count, sizes[axis]});
+    }
+    return {array, inBytes(count, type)};
+  }
+
+  Register inBytes(Register count, Type type) {
+    return plan.compute(
+        Opcode::Mul,
+        {count,
+         plan.constant(
+             elementInfo(getDeviceType(getElementTypeOrSelf(type))).bytes)});
+  }
+
+  Registers footprint(Value view) {
+    const Array &array = arrays.at(view);
+    Registers result = {array.address,
+                        inBytes(plan.constant(1), view.getType())};
+    result.append(array.sizes);
+    for (Register stride : array.strides)
+      result.push_back(inBytes(stride, view.getType()));
+    return result;
+  }
+
+  uint32_t message(Operation *op, StringRef text) {
+    function.messages.push_back(describe(op->getLoc()) + ": " + text.str());
+    return function.messages.size() - 1;
+  }
+
+  LogicalResult exportBlock(Block &block) {
+    for (Operation &op : block) {
+      // Ramps exist only to be read by the schedules.
+      if (isa<RampOp, scf::YieldOp>(op))
+        continue;
+      if (!exportInteger(&op) && !exportArray(&op) && failed(exportEffect(&op)))
+        return failure();
+    }
+    return success();
+  }
+
+  bool exportInteger(Operation *op) {
+    std::optional<Register> result =
+        TypeSwitch<Operation *, std::optional<Register>>(op)
+            .Case([&](DimOp dim) {
+              return arrays.at(dim.getSource()).sizes[dim.getAxis()];
+            })
+            .Case([&](StrideOp stride) {
+              return arrays.at(stride.getView()).strides[stride.getAxis()];
+            })
+            .Case([&](AddressOp address) {
+              return arrays.at(address.getView()).address;
+            })
+            .Case([&](ScalarBitsOp bits) {
+              bool exists = bits.getHalf() == 0 ||
+                            elementInfo(bits.getScalar().getType()).bytes > 8;
+              return exists ? of(bits.getScalar()) +
+                                  static_cast<Register>(bits.getHalf())
+                            : plan.constant(0);
+            })
+            .Case([&](ImmediateOp immediate) {
+              std::array<int64_t, 2> halves = {};
+              readDeviceBytes(immediate.getValue(),
+                              {reinterpret_cast<char *>(halves.data()),
+                               static_cast<size_t>(
+                                   elementInfo(immediate.getType()).bytes)});
+              return plan.constants(halves);
+            })
+            .Case([&](SubgroupSizeOp) {
+              return plan.compute(Opcode::SubgroupSize, {});
+            })
+            .Case([&](FaultAddressOp fault) {
+              return plan.compute(Opcode::FaultAddress, {},
+                                  message(op, fault.getMessage()));
+            })
+            .Case([&](OverlapsItselfOp overlap) {
+              return plan.compute(Opcode::OverlapsItself,
+                                  footprint(overlap.getView()),
+                                  overlap.getView().getType().getRank());
+            })
+            .Case([&](OverlapOp overlap) {
+              Registers operands = footprint(overlap.getFirst());
+              operands.append(footprint(overlap.getSecond()));
+              return plan.compute(Opcode::Overlap, operands,
+                                  overlap.getFirst().getType().getRank());
+            })
+            .Default([&](Operation *) {
+              return exportArithmetic(plan, op, integers);
+            });
+    if (result)
+      integers[op->getResult(0)] = *result;
+    return result.has_value();
+  }
+
+  bool exportArray(Operation *op) {
+    std::optional<Array> result =
+        TypeSwitch<Operation *, std::optional<Array>>(op)
+            .Case<BufferOp, ResultOp>(
+                [&](auto) { return arrays.at(op->getOperand(0)); })
+            .Case([&](StridedOp strided) {
+              return Array{plan.compute(Opcode::Add,
+                                        {arrays.at(strided.getBase()).address,
+                                         of(strided.getOffset())}),
+                           of(strided.getSizes()), of(strided.getStrides())};
+            })
+            .Case([&](AllocOp alloc) {
+              Registers sizes;
+              auto dynamic = alloc.getDynamic().begin();
+              for (int64_t size : alloc.getIntegers())
+                sizes.push_back(ShapedType::isDynamic(size)
+                                    ? of(*dynamic++)
+                                    : plan.constant(size));
+              auto [array, bytes] = rowMajor(sizes, alloc.getType());
+              array.address = plan.compute(
+                  Opcode::Allocate, bytes,
+                  static_cast<uint32_t>(alloc.getType().getSpace()));
+              return array;
+            })
+            .Case([&](ConstantOp constant) {
+              ShapedType type = constant.getValue().getShapedType();
+              Array array =
+                  rowMajor(llvm::map_to_vector(type.getShape(),
+                                               [&](int64_t size) {
+                                                 return plan.constant(size);
+                                               }),
+                           type)
+                      .first;
+              array.address =
+                  plan.compute(Opcode::ConstantAddress, {},
+                               tables.constant(constant.getValue()));
+              return array;
+            })
+            .Default(std::nullopt);
+    if (result)
+      arrays[op->getResult(0)] = *result;
+    return result.has_value();
+  }
+
+  LogicalResult exportEffect(Operation *op) {
+    if (auto branch = dyn_cast<scf::IfOp>(op);
+        branch && branch.getNumResults() == 0)
+      return exportBranch(branch);
+    if (auto results = dyn_cast<func::ReturnOp>(op))
+      return exportReturn(results);
+    if (auto check = dyn_cast<CheckOp>(op)) {
+      plan.append(Opcode::Check, of(check.getOperands()),
+                  message(op, check.getMessage()));
+    } else if (isa<DeallocOp>(op)) {
+      plan.append(Opcode::Free, arrays.at(op->getOperand(0)).address);
+    } else if (auto coalesce = dyn_cast<CoalesceOp>(op)) {
+      schema::StepT &step = plan.append(
+          Opcode::Coalesce, of(coalesce.getNest()), coalesce.getRank());
+      for (Value result : coalesce.getResults())
+        step.results.push_back(integers[result] = plan.reserve(1));
+    } else if (auto dispatch = dyn_cast<DispatchOp>(op)) {
+      exportDispatch(dispatch);
+    } else {
+      return op->emitOpError(
+          "cannot run in a plan, which computes only on index values");
+    }
+    return success();
+  }
+
+  LogicalResult exportBranch(scf::IfOp branch) {
+    Register condition = of(branch.getCondition());
+    for (Region *region : branch.getRegions()) {
+      if (region->empty())
+        continue;
+      if (region == &branch.getElseRegion())
+        condition = plan.compute(Opcode::Xor, {condition, plan.constant(1)});
+      schema::StepT &skip = plan.append(Opcode::SkipUnless, condition);
+      size_t start = function.steps.size();
+      if (failed(exportBlock(region->front())))
+        return failure();
+      skip.index = function.steps.size() - start;
+    }
+    return success();
+  }
+
+  void exportDispatch(DispatchOp op) {
+    Registers operands = {of(op.getWorkgroups())};
+    operands.append(of(op.getSpecializations()));
+    operands.append(of(op.getParameters()));
+    for (auto [ranges, access] :
+         {std::pair(op.getReads(), ndopt::Access::Read),
+          std::pair(op.getWrites(), ndopt::Access::Write),
+          std::pair(op.getUpdates(), ndopt::Access::Atomic)})
+      for (size_t k = 0; k + 1 < ranges.size(); k += 2)
+        operands.append({of(ranges[k]), of(ranges[k + 1]),
+                         plan.constant(static_cast<int64_t>(access))});
+    schema::StepT &step =
+        plan.append(Opcode::Dispatch, operands,
+                    tables.kernel(op.getKernelAttr().getAttr()));
+    step.specializations = op.getSpecializations().size();
+    step.parameters = op.getParameters().size();
+  }
+
+  LogicalResult exportReturn(func::ReturnOp op) {
+    for (Value returned : op.getOperands()) {
+      if (!returned.getDefiningOp<ResultOp>())
+        return op.emitOpError()
+               << "can return only tensors, but found " << returned.getType();
+      std::unique_ptr<schema::ValueT> value =
+          declare(returned.getType(), op.getLoc());
+      if (!value)
+        return failure();
+      const Array &array = arrays.at(returned);
+      Register next = value->first_register;
+      plan.append(Opcode::Copy, array.address).results = {next++};
+      for (Register source :
+           llvm::concat<const Register>(array.sizes, array.strides))
+        plan.append(Opcode::Copy, source).results = {next++};
+      function.results.push_back(std::move(value));
+    }
+    return success();
+  }
+
+  Tables &tables;
+  schema::FunctionT &function;
+  PlanWriter plan;
+  DenseMap<Value, Register> integers;
+  DenseMap<Value, Array> arrays;
+};
+
+} // namespace
+
+std::optional<schema::ModuleT> nd::exportPlans(ModuleOp module) {
+  Tables tables;
+  tables.module.target = lookupTarget(module).str();
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function.isPublic() &&
+        failed(
+            FunctionExporter(tables, *tables.module.functions.emplace_back(
+                                         std::make_unique<schema::FunctionT>()))
+                .run(function)))
+      return std::nullopt;
+  if (tables.module.functions.empty()) {
+    module.emitError("expected a public function, but found none");
+    return std::nullopt;
+  }
+  return std::move(tables.module);
+}
