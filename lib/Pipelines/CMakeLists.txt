@@ -1,9 +1,15 @@
 nd_add_library(Compiler
+  Compile.cpp
   InitAll.cpp
+  Pipelines.cpp
   USES_MLIR
   LINK
     NDDialect
     NDScalarLowering
+    NDTarget
+    NDToGPU
+    NDToSPIRV
+    MLIRParser
     NDTransforms
     MLIRComplexDialect
     MLIRFuncDialect

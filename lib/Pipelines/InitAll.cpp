@@ -8,9 +8,12 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "nd/Conversion/GPUToSPIRV.h"
+#include "nd/Conversion/NDToGPU.h"
 #include "nd/Conversion/ScalarLowering.h"
 #include "nd/Dialect/ND/IR/NDDialect.h"
 #include "nd/Dialect/ND/Transforms/Passes.h"
+#include "nd/Pipelines/Pipelines.h"
 
 using namespace mlir;
 
@@ -24,5 +27,8 @@ void nd::registerAllDialects(DialectRegistry &registry) {
 void nd::registerAllPasses() {
   registerFusionPasses();
   registerFusionPipeline();
+  registerNDToGPUPasses();
   registerScalarLoweringPasses();
+  registerNDGPUToSPIRVPasses();
+  registerPipelines();
 }

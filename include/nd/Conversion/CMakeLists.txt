@@ -1,1 +1,3 @@
 nd_tablegen(ScalarLowering.td ScalarLowering.h.inc -gen-pass-decls -name=ScalarLowering)
+nd_tablegen(GPUToSPIRV.td GPUToSPIRV.h.inc -gen-pass-decls -name=NDGPUToSPIRV)
+nd_tablegen(NDToGPU.td NDToGPU.h.inc -gen-pass-decls -name=NDToGPU)

@@ -71,11 +71,10 @@ void convertFunction(FunctionOpInterface function, spirv::ModuleOp module) {
 }
 
 void prepareLoop(scf::ForOp loop) {
-  if (loop->removeDiscardableAttr(kUnrollAttrName))
-    loop->setDiscardableAttr(
-        spirv::getLoopControlAttrName(),
-        spirv::LoopControlAttr::get(loop.getContext(),
-                                    spirv::LoopControl::Unroll));
+  // Only its location survives upstream's conversion.
+  if (loop->hasAttr(kUnrollAttrName))
+    loop->setLoc(NameLoc::get(
+        StringAttr::get(loop.getContext(), kUnrollAttrName), loop.getLoc()));
   if (loop.getNumResults() == 0)
     return;
   // Upstream leaves the results of a loop that never runs uninitialised.
@@ -144,8 +143,13 @@ LogicalResult convertBodies(spirv::ModuleOp module,
   config.foldingMode = DialectConversionFoldingMode::Never;
   if (failed(applyFullConversion(module, target, std::move(patterns), config)))
     return failure();
-  module.walk([](spirv::GLFmaOp op) {
-    op->setDiscardableAttr("no_contraction", UnitAttr::get(op.getContext()));
+  module.walk([&](Operation *op) {
+    if (isa<spirv::GLFmaOp, spirv::FConvertOp>(op))
+      op->setDiscardableAttr("no_contraction", UnitAttr::get(context));
+    auto mark = dyn_cast<NameLoc>(op->getLoc());
+    if (auto loop = dyn_cast<spirv::LoopOp>(op);
+        loop && mark && mark.getName() == kUnrollAttrName)
+      loop.setLoopControl(spirv::LoopControl::Unroll);
   });
   return success();
 }

@@ -62,7 +62,7 @@ Reduce::Reduce(Launch &launch, const Nest &nest)
   SmallVector<SmallVector<Accumulator>> groups =
       groupIntoPasses(signature.body);
   SmallVector<unsigned> batched = body.missingInputs(
-      {},
+      Known(),
       groups.empty() ? fullResults : Accumulators(groups.front(), 1).inputs());
 
   auto count = static_cast<int>(groups.size());

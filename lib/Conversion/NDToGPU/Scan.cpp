@@ -35,7 +35,7 @@ Scan::Scan(Launch &launch, const Nest &nest)
       sums({Accumulator(*launch.signature.body.getOps<PrefixOp>().begin())}, 1),
       results(launch.signature.body.getTerminator()->getOperands()),
       stage(launch.stage()) {
-  SmallVector<unsigned> batched = body.missingInputs({}, sums.inputs());
+  SmallVector<unsigned> batched = body.missingInputs(Known(), sums.inputs());
 
   team = std::make_unique<Team>(launch, nest, body, batched, 1);
   workgroupSize = team->workgroupSize;

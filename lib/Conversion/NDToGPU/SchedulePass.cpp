@@ -141,11 +141,12 @@ void NestReader::coalesce(SmallVector<Axis> &axes, PerOperand &addresses) {
   // written.
   SmallVector<unsigned> order = signature.find(
       axes.front().isReduced ? &Operand::isFull : &Operand::isArray);
-  llvm::stable_sort(order, [&](unsigned a, unsigned b) {
+  llvm::sort(order, [&](unsigned a, unsigned b) {
     auto rank = [&](const Operand &o) {
       return std::tuple(o.role == Role::Ramp, o.perRow, !o.isOutput);
     };
-    return rank(signature.operands[a]) < rank(signature.operands[b]);
+    return std::pair(rank(signature.operands[a]), a) <
+           std::pair(rank(signature.operands[b]), b);
   });
   SmallVector<IntExpr *> places;
   for (Axis &axis : axes)

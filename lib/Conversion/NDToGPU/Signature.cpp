@@ -43,7 +43,7 @@ std::string Signature::rolesOf(KernelOp kernel) {
 }
 
 SmallVector<unsigned>
-Signature::find(function_ref<bool(const Operand &)> predicate) const {
+Signature::find(const std::function<bool(const Operand &)> &predicate) const {
   SmallVector<unsigned> numbers;
   for (auto [number, operand] : llvm::enumerate(operands))
     if (predicate(operand))

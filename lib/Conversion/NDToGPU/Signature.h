@@ -38,7 +38,7 @@ struct Signature {
 
   /// The numbers of the operands that satisfy `predicate`.
   SmallVector<unsigned>
-  find(function_ref<bool(const Operand &)> predicate) const;
+  find(const std::function<bool(const Operand &)> &predicate) const;
   SmallVector<Value> valuesOf(ArrayRef<unsigned> numbers) const;
   /// The full-shaped operand whose layout the kernel follows: the first such
   /// output, or else the first such input in memory.

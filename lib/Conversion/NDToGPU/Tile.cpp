@@ -99,7 +99,7 @@ private:
   ScalarBody body;
   PerOperand addresses;
   SmallVector<Axis> axes;
-  SmallVector<Source> sources;
+  std::vector<Source> sources;
   Run run;
   Grid grid;
   IntExpr tiles;

@@ -224,8 +224,9 @@ SmallVector<Variant> nd::windowVariants(const Signature &signature,
           return static_cast<int64_t>(stride.is(0));
         });
     Partition parts(signature, stays);
-    if (!parts.isUsable ||
-        llvm::is_contained(llvm::map_range(variants, &Variant::options), stays))
+    if (!parts.isUsable || llvm::any_of(variants, [&](const Variant &other) {
+          return other.options == stays;
+        }))
       continue;
     // Rows that lie one after another, as most do, cannot overlap.
     unsigned first = parts.slidingInputs.front();

@@ -4,6 +4,7 @@
 #ifndef ND_DEVICE_OPS_TD
 #define ND_DEVICE_OPS_TD
 
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "nd/Dialect/ND/IR/NDBase.td"
 
 def ND_ScheduledOp : ND_Op<"scheduled", [IsolatedFromAbove, SingleBlock]> {

@@ -3,6 +3,7 @@
 #ifndef ND_PLAN_OPS_TD
 #define ND_PLAN_OPS_TD
 
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "nd/Dialect/ND/IR/NDBase.td"
 
 def ND_CheckOp : ND_Op<"check", [MemoryEffects<[MemWrite]>]> {

@@ -1,0 +1,14 @@
+#ifndef ND_PIPELINES_SOURCE_H
+#define ND_PIPELINES_SOURCE_H
+
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace mlir::nd {
+
+/// Opens MLIR text or bytecode, from standard input if `path` is "-", ready for
+/// the parser. Says on standard error why it returns null.
+std::unique_ptr<llvm::MemoryBuffer> openSource(llvm::StringRef path);
+
+} // namespace mlir::nd
+
+#endif // ND_PIPELINES_SOURCE_H

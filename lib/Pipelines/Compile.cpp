@@ -1,0 +1,82 @@
+#include "nd/Pipelines/Compile.h"
+
+#include "KernelPipeline.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "nd/InitAll.h"
+#include "nd/Pipelines/Source.h"
+#include "nd/Target/Export.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using ndopt::schema::KernelT;
+using ndopt::schema::ModuleT;
+
+std::optional<ModuleT> nd::compilePlan(ModuleOp module, const CompileOptions &options) {
+  PassManager passes(module.getContext());
+  buildToPlanPipeline(passes, options);
+  if (failed(passes.run(module)))
+    return std::nullopt;
+  return exportPlans(module);
+}
+
+std::optional<KernelT> nd::compileKernel(ModuleOp module, std::string_view name) {
+  auto kernel = module.lookupSymbol<gpu::GPUModuleOp>(StringRef(name));
+  if (!kernel) {
+    module.emitError() << "there is no kernel named '" << StringRef(name) << "'";
+    return std::nullopt;
+  }
+  OwningOpRef<gpu::GPUModuleOp> copy = kernel.clone();
+  auto passes = PassManager::on<gpu::GPUModuleOp>(module.getContext());
+  // SPIRV-Tools checks the outcome.
+  passes.enableVerifier(false);
+  buildKernelPipeline(passes);
+  if (failed(passes.run(*copy)))
+    return std::nullopt;
+  return exportKernel(*copy);
+}
+
+std::optional<ModuleT> nd::compile(ModuleOp module, const CompileOptions &options) {
+  std::optional<ModuleT> result = compilePlan(module, options);
+  if (!result)
+    return std::nullopt;
+  for (std::unique_ptr<KernelT> &kernel : result->kernels) {
+    std::optional<KernelT> compiled = compileKernel(module, kernel->name);
+    if (!compiled)
+      return std::nullopt;
+    *kernel = std::move(*compiled);
+  }
+  return result;
+}
+
+std::unique_ptr<llvm::MemoryBuffer> nd::openSource(StringRef path) {
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  if (!file) {
+    llvm::errs() << "error: cannot read '" << path << "': " << file.getError().message() << "\n";
+    return nullptr;
+  }
+  StringRef contents = (*file)->getBuffer();
+  bool hasByteOrderMark = contents.consume_front("\xEF\xBB\xBF");
+  if (!hasByteOrderMark && (*file)->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
+    return std::move(*file);
+  // Resources in bytecode need the alignment that a mapped file has.
+  auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(contents.size(), (*file)->getBufferIdentifier(), llvm::Align(4096));
+  llvm::copy(contents, copy->getBufferStart());
+  return copy;
+}
+
+std::optional<ModuleT> nd::compileFile(const std::string &path, const CompileOptions &options) {
+  std::unique_ptr<llvm::MemoryBuffer> source = openSource(path);
+  if (!source)
+    return std::nullopt;
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(source), SMLoc());
+  DialectRegistry registry;
+  registerAllDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  SourceMgrDiagnosticHandler printer(*sources, &context);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  return module ? compile(*module, options) : std::nullopt;
+}
