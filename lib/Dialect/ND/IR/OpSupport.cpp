@@ -56,8 +56,7 @@ LogicalResult nd::checkArray(Type type, EmitError error) {
 
 LogicalResult nd::checkTensor(Type type, EmitError error) {
   if (!isa<TensorType>(type))
-    return error() << "expects a tensor, but found " << type
-                   << (isa<ViewType>(type) ? "; nd.load it first" : "");
+    return error() << "expects a tensor, but found " << type;
   if (failed(checkArray(type, error)))
     return failure();
   return checkElement(getElementTypeOrSelf(type), error);

@@ -45,7 +45,8 @@ Sizes ReduceOp::computeSizes(Adaptor op, Evaluator &evaluator) {
     auto axis = static_cast<int64_t>(k);
     if (!llvm::is_contained(op.getAxes(), axis))
       kept.push_back(size);
-    else if (compares(op.getKind()))
+    else if (locates(op.getKind()) ||
+             (compares(op.getKind()) && !op.getAllowEmpty()))
       evaluator.require({size > 0,
                          "cannot find a minimum or maximum along the empty "
                          "axis {}",

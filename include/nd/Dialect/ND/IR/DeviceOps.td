@@ -15,6 +15,15 @@ def ND_ScheduledOp : ND_Op<"scheduled", [IsolatedFromAbove, SingleBlock]> {
     each input and then each output: `m` for memory, `r` for a reference, `i`
     for a ramp and `s` for a scalar; capitals mark arrays that lack the reduced
     axes. `ranks` counts the kept and the reduced axes.
+
+    ```mlir
+    gpu.module @copy {
+      nd.scheduled "stream" ranks [1, 0] operands "mm" {
+      ^bb0(%x: f32):
+        nd.yield %x : f32
+      }
+    }
+    ```
   }];
   let arguments = (ins StrAttr:$schedule, DenseI64ArrayAttr:$ranks, StrAttr:$roles,
                        OptionalAttr<ND_Combiner>:$atomic, DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$options);
@@ -27,7 +36,16 @@ def ND_ScheduledOp : ND_Op<"scheduled", [IsolatedFromAbove, SingleBlock]> {
 
 def ND_FromWordsOp : ND_Op<"from_words", [Pure]> {
   let summary = "The element whose bits are in `words`, least significant first";
-  let description = [{ An element narrower than a word is zero-extended in it. }];
+  let description = [{
+    An element narrower than a word is zero-extended in it.
+
+    ```mlir
+    func.func @example(%low: i32, %high: i32) {
+      %x = nd.from_words %low, %high : f64
+      return
+    }
+    ```
+  }];
   let arguments = (ins Variadic<I32>:$words);
   let results = (outs ND_Element:$result);
   let assemblyFormat = "$words attr-dict `:` type($result)";
@@ -36,6 +54,14 @@ def ND_FromWordsOp : ND_Op<"from_words", [Pure]> {
 
 def ND_ToWordsOp : ND_Op<"to_words", [Pure]> {
   let summary = "The inverse of `nd.from_words`";
+  let description = [{
+    ```mlir
+    func.func @example(%x: f64) {
+      %words:2 = nd.to_words %x : f64
+      return
+    }
+    ```
+  }];
   let arguments = (ins ND_Element:$value);
   let results = (outs Variadic<I32>:$words);
   let builders = [OpBuilder<(ins "Value":$value)>];
@@ -45,6 +71,14 @@ def ND_ToWordsOp : ND_Op<"to_words", [Pure]> {
 
 def ND_ParameterOp : ND_Op<"parameter", [Pure]> {
   let summary = "One of the `parameters` of `nd.dispatch`";
+  let description = [{
+    ```mlir
+    func.func @example() {
+      %address = nd.parameter 0
+      return
+    }
+    ```
+  }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$slot);
   let results = (outs I64:$result);
   let assemblyFormat = "$slot attr-dict";
@@ -52,6 +86,14 @@ def ND_ParameterOp : ND_Op<"parameter", [Pure]> {
 
 def ND_SpecializationOp : ND_Op<"specialization", [Pure]> {
   let summary = "One of the `specializations` of `nd.dispatch`, a constant to the driver";
+  let description = [{
+    ```mlir
+    func.func @example() {
+      %layout = nd.specialization 0
+      return
+    }
+    ```
+  }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntNonNegative]>:$slot);
   let results = (outs I32:$result);
   let assemblyFormat = "$slot attr-dict";
@@ -62,6 +104,14 @@ def ND_Width : ConfinedAttr<I64Attr, [IntPositive, IntPowerOf2, IntMaxValue<16>]
 
 def ND_ReadOp : ND_Op<"read", [MemoryEffects<[MemRead]>]> {
   let summary = "Reads `bytes` bytes at a device address; fewer than a word are zero-extended";
+  let description = [{
+    ```mlir
+    func.func @example(%address: i64) {
+      %words = nd.read %address bytes 16 align 16 : vector<4xi32>
+      return
+    }
+    ```
+  }];
   let arguments = (ins I64:$address, ND_Width:$bytes, ND_Width:$alignment);
   let results = (outs ND_Words:$result);
   let assemblyFormat = "$address `bytes` $bytes `align` $alignment attr-dict `:` type($result)";
@@ -69,12 +119,28 @@ def ND_ReadOp : ND_Op<"read", [MemoryEffects<[MemRead]>]> {
 
 def ND_WriteOp : ND_Op<"write", [MemoryEffects<[MemWrite]>]> {
   let summary = "Writes the low `bytes` bytes of `value` at a device address, and no others";
+  let description = [{
+    ```mlir
+    func.func @example(%word: i32, %address: i64) {
+      nd.write %word, %address bytes 2 align 2 : i32
+      return
+    }
+    ```
+  }];
   let arguments = (ins ND_Words:$value, I64:$address, ND_Width:$bytes, ND_Width:$alignment);
   let assemblyFormat = "$value `,` $address `bytes` $bytes `align` $alignment attr-dict `:` type($value)";
 }
 
 def ND_UpdateOp : ND_Op<"update", [MemoryEffects<[MemRead, MemWrite]>, AllTypesMatch<["value", "result"]>]> {
   let summary = "Atomically combines `value` into a device address, and gives the old value";
+  let description = [{
+    ```mlir
+    func.func @example(%x: i32, %address: i64) {
+      %old = nd.update max unsigned %x, %address : i32
+      return
+    }
+    ```
+  }];
   let arguments = (ins ND_Combiner:$kind, AnyTypeOf<[I32, I64, F32]>:$value, I64:$address, UnitAttr:$isUnsigned);
   let results = (outs AnyTypeOf<[I32, I64, F32]>:$result);
   let assemblyFormat = "$kind (`unsigned` $isUnsigned^)? $value `,` $address attr-dict `:` type($value)";
@@ -82,6 +148,14 @@ def ND_UpdateOp : ND_Op<"update", [MemoryEffects<[MemRead, MemWrite]>, AllTypesM
 
 def ND_ExchangeOp : ND_Op<"exchange", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Atomically replaces the word at a device address if it is `expected`, and gives the old one";
+  let description = [{
+    ```mlir
+    func.func @example(%expected: i32, %desired: i32, %address: i64) {
+      %old = nd.exchange %expected to %desired, %address
+      return
+    }
+    ```
+  }];
   let arguments = (ins I32:$expected, I32:$desired, I64:$address);
   let results = (outs I32:$result);
   let assemblyFormat = "$expected `to` $desired `,` $address attr-dict";
@@ -92,12 +166,28 @@ def ND_Staging : Type<And<[ND_ViewType.predicate, CPred<"::mlir::nd::isStaging($
 
 def ND_StagingOp : ND_Op<"staging"> {
   let summary = "Words in a workgroup's `local` memory or a thread's `private` memory";
+  let description = [{
+    ```mlir
+    func.func @example() {
+      %tile = nd.staging : !nd.view<64xi32, space = local>
+      return
+    }
+    ```
+  }];
   let results = (outs Res<ND_Staging, "", [MemAlloc]>:$result);
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
 }
 
 def ND_GetOp : ND_Op<"get"> {
   let summary = "Reads a word of `nd.staging`";
+  let description = [{
+    ```mlir
+    func.func @example(%tile: !nd.view<64xi32, space = local>, %i: i32) {
+      %word = nd.get %tile[%i] : !nd.view<64xi32, space = local>
+      return
+    }
+    ```
+  }];
   let arguments = (ins Arg<ND_Staging, "", [MemRead]>:$memory, I32:$position);
   let results = (outs I32:$result);
   let assemblyFormat = "$memory `[` $position `]` attr-dict `:` qualified(type($memory))";
@@ -105,19 +195,44 @@ def ND_GetOp : ND_Op<"get"> {
 
 def ND_SetOp : ND_Op<"set"> {
   let summary = "Writes a word of `nd.staging`";
+  let description = [{
+    ```mlir
+    func.func @example(%word: i32, %tile: !nd.view<64xi32, space = local>, %i: i32) {
+      nd.set %word, %tile[%i] : !nd.view<64xi32, space = local>
+      return
+    }
+    ```
+  }];
   let arguments = (ins I32:$value, Arg<ND_Staging, "", [MemWrite]>:$memory, I32:$position);
   let assemblyFormat = "$value `,` $memory `[` $position `]` attr-dict `:` qualified(type($memory))";
 }
 
 def ND_BarrierOp : ND_Op<"barrier", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits for the workgroup, and orders its accesses to `local`, `global` or `both` memories";
+  let description = [{
+    ```mlir
+    func.func @example() {
+      nd.barrier local
+      return
+    }
+    ```
+  }];
   let arguments = (ins ND_Fence:$fence);
   let assemblyFormat = "$fence attr-dict";
 }
 
 def ND_ShuffleOp : ND_Op<"shuffle", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "`value` in the thread whose number in the subgroup is this one's xor `mask`";
-  let description = [{ Unlike `gpu.shuffle`, it needs no subgroup size at compile time. }];
+  let description = [{
+    Unlike `gpu.shuffle`, it needs no subgroup size at compile time.
+
+    ```mlir
+    func.func @example(%word: i32, %mask: i32) {
+      %other = nd.shuffle %word xor %mask
+      return
+    }
+    ```
+  }];
   let arguments = (ins I32:$value, I32:$mask);
   let results = (outs I32:$result);
   let assemblyFormat = "$value `xor` $mask attr-dict";

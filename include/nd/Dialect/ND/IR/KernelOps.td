@@ -59,6 +59,17 @@ def ND_KernelOp : ND_Op<"kernel", [AttrSizedOperandSegments, IsolatedFromAbove, 
 
 def ND_YieldOp : ND_Op<"yield", [Pure, Terminator, ReturnLike]> {
   let summary = "Gives a kernel's value for each output";
+  let description = [{
+    ```mlir
+    func.func @example(%n: index, %x: f32, %y: !nd.view<?xf32>) {
+      nd.kernel [%n] ins(%x : f32) outs(%y : !nd.view<?xf32>) {
+      ^bb0(%value: f32):
+        nd.yield %value : f32
+      }
+      return
+    }
+    ```
+  }];
   let arguments = (ins Variadic<ND_Element>:$values);
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
@@ -67,6 +78,14 @@ def ND_ImmediateOp : ND_Op<"immediate", [Pure,
     TypesMatchWith<"the result is the value's element", "value", "result",
                    "::mlir::getElementTypeOrSelf($_self)">]> {
   let summary = "A scalar constant of any element type, written as a rank-0 tensor";
+  let description = [{
+    ```mlir
+    func.func @example() {
+      %one = nd.immediate dense<1> : tensor<ui8>
+      return
+    }
+    ```
+  }];
   let arguments = (ins ElementsAttr:$value);
   let results = (outs ND_Element:$result);
   let assemblyFormat = "attr-dict $value";
@@ -80,6 +99,13 @@ def ND_CombineOp : ND_Op<"combine", [Pure]> {
     the row's elements again. `argmin` and `argmax` give the least `position`
     among the extreme values, where a NaN is more extreme than any number.
     An empty row gives the combiner's identity.
+
+    ```mlir
+    func.func @example(%x: f32, %position: i64) {
+      %best = nd.combine argmax %x at %position : f32
+      return
+    }
+    ```
   }];
   let arguments = (ins ND_Combiner:$kind, ND_Element:$value, Optional<I64>:$position);
   let results = (outs ND_Element:$result);
@@ -95,6 +121,13 @@ def ND_PrefixOp : ND_Op<"prefix", [Pure, AllTypesMatch<["value", "result"]>]> {
   let description = [{
     A kernel holds at most one, then has exactly one reduced axis, only outputs
     of its full shape, and no `nd.combine`.
+
+    ```mlir
+    func.func @example(%x: f32) {
+      %running = nd.prefix add %x : f32
+      return
+    }
+    ```
   }];
   let arguments = (ins ND_Combiner:$kind, ND_Element:$value);
   let results = (outs ND_Element:$result);
@@ -108,6 +141,13 @@ def ND_FetchOp : ND_Op<"fetch", [Pure,
   let description = [{
     Otherwise memory is untouched and every bit of the result is zero. Padding
     and gathers are made of this.
+
+    ```mlir
+    func.func @example(%place: !nd.view<f32>, %offset: i64, %inside: i1) {
+      %x = nd.fetch %place[%offset] if %inside : !nd.view<f32>
+      return
+    }
+    ```
   }];
   let arguments = (ins ND_ViewType:$place, I64:$offset, I1:$condition);
   let results = (outs ND_Element:$result);
@@ -116,7 +156,16 @@ def ND_FetchOp : ND_Op<"fetch", [Pure,
 
 def ND_FaultOp : ND_Op<"fault", [MemoryEffects<[MemWrite]>]> {
   let summary = "Reports an error to whoever waits for the kernel, if `condition` holds";
-  let description = [{ The kernel carries on, so it must stay in bounds regardless. }];
+  let description = [{
+    The kernel carries on, so it must stay in bounds regardless.
+
+    ```mlir
+    func.func @example(%outside: i1) {
+      nd.fault if %outside, "index out of range"
+      return
+    }
+    ```
+  }];
   let arguments = (ins I1:$condition, StrAttr:$message);
   let assemblyFormat = "`if` $condition `,` $message attr-dict";
 }

@@ -11,6 +11,13 @@ def ND_CheckOp : ND_Op<"check", [MemoryEffects<[MemWrite]>]> {
   let description = [{
     The error gives this op's location, then `message` with each `{}` replaced
     by the next of `values`.
+
+    ```mlir
+    func.func @example(%fits: i1, %n: index) {
+      nd.check %fits, "a size of {} is too large"(%n)
+      return
+    }
+    ```
   }];
   let arguments = (ins I1:$condition, StrAttr:$message, Variadic<Index>:$values);
   let assemblyFormat = "$condition `,` $message (`(` $values^ `)`)? attr-dict";
@@ -19,6 +26,14 @@ def ND_CheckOp : ND_Op<"check", [MemoryEffects<[MemWrite]>]> {
 
 def ND_AddressOp : ND_Op<"address", [Pure]> {
   let summary = "The device address of a view's first element";
+  let description = [{
+    ```mlir
+    func.func @example(%x: !nd.view<?xf32>) {
+      %address = nd.address %x : !nd.view<?xf32>
+      return
+    }
+    ```
+  }];
   let arguments = (ins ND_ViewType:$view);
   let results = (outs Index:$result);
   let assemblyFormat = "$view attr-dict `:` qualified(type($view))";
@@ -26,6 +41,14 @@ def ND_AddressOp : ND_Op<"address", [Pure]> {
 
 def ND_StrideOp : ND_Op<"stride", [Pure]> {
   let summary = "A view's stride along an axis, in elements";
+  let description = [{
+    ```mlir
+    func.func @example(%x: !nd.view<?xf32>) {
+      %stride = nd.stride %x[0] : !nd.view<?xf32>
+      return
+    }
+    ```
+  }];
   let arguments = (ins ND_ViewType:$view, ConfinedAttr<I64Attr, [IntNonNegative]>:$axis);
   let results = (outs Index:$result);
   let assemblyFormat = "$view `[` $axis `]` attr-dict `:` qualified(type($view))";
@@ -38,6 +61,14 @@ def ND_StridedOp : ND_Op<"strided", [Pure, SameVariadicOperandSize]> {
     Every chain of view ops resolves to one of these, on an argument, an
     allocation or an `nd.buffer`. `offset` counts bytes from the address of
     `base`; `strides` count the result's elements.
+
+    ```mlir
+    func.func @example(%x: !nd.view<?xf32>, %offset: index, %n: index, %step: index) {
+      %y = nd.strided %x offset %offset sizes [%n] strides [%step]
+          : !nd.view<?xf32> to !nd.view<?xf32, strides = [?]>
+      return
+    }
+    ```
   }];
   let arguments = (ins ND_ViewType:$base, Index:$offset, Variadic<Index>:$sizes, Variadic<Index>:$strides);
   let results = (outs ND_ViewType:$result);
@@ -50,6 +81,14 @@ def ND_StridedOp : ND_Op<"strided", [Pure, SameVariadicOperandSize]> {
 
 def ND_RampOp : ND_Op<"ramp", [Pure, SameVariadicOperandSize]> {
   let summary = "The tensor whose element `i` is `offset + sum(i[k] * strides[k])`";
+  let description = [{
+    ```mlir
+    func.func @example(%start: index, %n: index, %step: index) {
+      %y = nd.ramp offset %start sizes [%n] strides [%step] : tensor<?xi64>
+      return
+    }
+    ```
+  }];
   let arguments = (ins Index:$offset, Variadic<Index>:$sizes, Variadic<Index>:$strides);
   let results = (outs RankedTensorOf<[I64]>:$result);
   let assemblyFormat = [{
@@ -60,6 +99,14 @@ def ND_RampOp : ND_Op<"ramp", [Pure, SameVariadicOperandSize]> {
 
 def ND_BufferOp : ND_Op<"buffer", [Pure]> {
   let summary = "The row-major memory that holds a tensor argument or an `nd.constant`";
+  let description = [{
+    ```mlir
+    func.func @example(%x: tensor<?xf32>) {
+      %memory = nd.buffer %x : tensor<?xf32> to !nd.view<?xf32, access = read>
+      return
+    }
+    ```
+  }];
   let arguments = (ins AnyRankedTensor:$tensor);
   let results = (outs ND_ViewType:$result);
   let assemblyFormat = "$tensor attr-dict `:` type($tensor) `to` qualified(type($result))";
@@ -67,6 +114,15 @@ def ND_BufferOp : ND_Op<"buffer", [Pure]> {
 
 def ND_ResultOp : ND_Op<"result", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Hands an `nd.alloc` to the caller, as a tensor for the function to return once";
+  let description = [{
+    ```mlir
+    func.func @example(%n: index) {
+      %memory = nd.alloc [%n] : !nd.view<?xf32>
+      %y = nd.result %memory : !nd.view<?xf32> to tensor<?xf32>
+      return
+    }
+    ```
+  }];
   let arguments = (ins ND_ViewType:$view);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = "$view attr-dict `:` qualified(type($view)) `to` type($result)";
@@ -77,6 +133,13 @@ def ND_OverlapOp : ND_Op<"overlap", [Pure]> {
   let description = [{
     0 if they share no byte; 1 if their shapes are equal and they share bytes
     only at equal indices; 2 if neither can be shown.
+
+    ```mlir
+    func.func @example(%a: !nd.view<?xf32>, %b: !nd.view<?xf32>) {
+      %how = nd.overlap %a, %b : !nd.view<?xf32>, !nd.view<?xf32>
+      return
+    }
+    ```
   }];
   let arguments = (ins ND_ViewType:$first, ND_ViewType:$second);
   let results = (outs Index:$result);
@@ -87,6 +150,14 @@ def ND_OverlapOp : ND_Op<"overlap", [Pure]> {
 
 def ND_OverlapsItselfOp : ND_Op<"overlaps_itself", [Pure]> {
   let summary = "Whether two elements of a view may share a byte";
+  let description = [{
+    ```mlir
+    func.func @example(%x: !nd.view<?xf32, strides = [?]>) {
+      %may = nd.overlaps_itself %x : !nd.view<?xf32, strides = [?]>
+      return
+    }
+    ```
+  }];
   let arguments = (ins ND_ViewType:$view);
   let results = (outs I1:$result);
   let assemblyFormat = "$view attr-dict `:` qualified(type($view))";
@@ -97,6 +168,13 @@ def ND_CoalesceOp : ND_Op<"coalesce", [Pure]> {
   let description = [{
     `nest` is `rank` sizes, then each array's offset and `rank` strides. The
     results are the same, with unused axes last, of size 1.
+
+    ```mlir
+    func.func @example(%n: index, %offset: index, %stride: index) {
+      %nest:3 = nd.coalesce rank 1 [%n, %offset, %stride]
+      return
+    }
+    ```
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$rank, Variadic<Index>:$nest);
   let results = (outs Variadic<Index>:$coalesced);
@@ -106,12 +184,28 @@ def ND_CoalesceOp : ND_Op<"coalesce", [Pure]> {
 
 def ND_SubgroupSizeOp : ND_Op<"subgroup_size", [Pure]> {
   let summary = "The device's subgroup size, or 1 if shuffles cannot rely on it";
+  let description = [{
+    ```mlir
+    func.func @example() {
+      %size = nd.subgroup_size
+      return
+    }
+    ```
+  }];
   let results = (outs Index:$result);
   let assemblyFormat = "attr-dict";
 }
 
 def ND_FaultAddressOp : ND_Op<"fault_address", [Pure]> {
   let summary = "The address of a word that a kernel sets to report `message`";
+  let description = [{
+    ```mlir
+    func.func @example() {
+      %address = nd.fault_address "index out of range"
+      return
+    }
+    ```
+  }];
   let arguments = (ins StrAttr:$message);
   let results = (outs Index:$result);
   let assemblyFormat = "$message attr-dict";
@@ -122,6 +216,14 @@ def ND_DispatchOp : ND_Op<"dispatch", [AttrSizedOperandSegments, MemoryEffects<[
   let description = [{
     `reads`, `writes` and `updates` (atomic ones) are pairs of begin and end
     addresses, from which the runtime places barriers.
+
+    ```mlir
+    func.func @example(%count: index, %begin: index, %end: index) {
+      nd.dispatch @fill workgroups %count specializations [] parameters [%begin]
+          reads [] writes [%begin, %end]
+      return
+    }
+    ```
   }];
   let arguments = (ins
     FlatSymbolRefAttr:$kernel,
@@ -140,6 +242,14 @@ def ND_DispatchOp : ND_Op<"dispatch", [AttrSizedOperandSegments, MemoryEffects<[
 
 def ND_ScalarBitsOp : ND_Op<"scalar_bits", [Pure]> {
   let summary = "The low (0) or high (1) 64 bits of a scalar argument or constant, zero-extended";
+  let description = [{
+    ```mlir
+    func.func @example(%x: f32) {
+      %bits = nd.scalar_bits %x[0] : f32
+      return
+    }
+    ```
+  }];
   let arguments = (ins ND_Element:$scalar, ConfinedAttr<I64Attr, [IntMinValue<0>, IntMaxValue<1>]>:$half);
   let results = (outs Index:$result);
   let assemblyFormat = "$scalar `[` $half `]` attr-dict `:` type($scalar)";

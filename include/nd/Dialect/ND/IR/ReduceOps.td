@@ -15,6 +15,8 @@ def ND_ReduceOp : ND_TensorOp<"reduce"> {
 
     Rules: `axes` names distinct axes; `and` and `or` take integers and booleans;
     `min`, `max`, `argmin` and `argmax` take no complex numbers and no empty axis.
+    With `allow_empty`, `min` and `max` of nothing are the type's greatest and
+    least values.
 
     ```mlir
     func.func @row_sums(%x: tensor<?x8xf32>) -> tensor<?xf32> {
@@ -23,9 +25,10 @@ def ND_ReduceOp : ND_TensorOp<"reduce"> {
     }
     ```
   }];
-  let arguments = (ins ND_Combiner:$kind, ND_ElementTensor:$source, DenseI64ArrayAttr:$axes);
+  let arguments = (ins ND_Combiner:$kind, ND_ElementTensor:$source, DenseI64ArrayAttr:$axes,
+                       UnitAttr:$allow_empty);
   let resultElement = "getCombinedType(op.getKind(), getElementTypeOrSelf(op.getSource()))";
-  let assemblyFormat = "$kind $source $axes attr-dict `:` type($source)";
+  let assemblyFormat = "$kind $source $axes (`allow_empty` $allow_empty^)? attr-dict `:` type($source)";
 }
 
 def ND_ScanOp : ND_TensorOp<"scan"> {
