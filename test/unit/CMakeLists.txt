@@ -1,9 +1,11 @@
 find_package(GTest REQUIRED)
+add_custom_target(NDUnitTests)
 
 function(nd_add_unit_tests name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
   add_executable(${name}Tests ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name}Tests PRIVATE GTest::gtest_main ${ARG_LINK})
+  add_dependencies(NDUnitTests ${name}Tests)
   add_test(NAME ${name} COMMAND ${name}Tests)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "NDOPT_VALIDATE=1;NDOPT_CACHE_DIR=")
 endfunction()
