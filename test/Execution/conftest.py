@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import elementwise
 import ml_dtypes
 import numpy as np
 import pytest
@@ -67,3 +68,10 @@ class NdRun:
 @pytest.fixture
 def ndrun(tmp_path):
     return NdRun(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def flushes(tmp_path_factory):
+    """Whether the device's f32 arithmetic flushes subnormals."""
+    run = NdRun(tmp_path_factory.mktemp("probe"))
+    return bool(run(*elementwise.subnormal_probe())[0] == 0)

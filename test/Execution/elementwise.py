@@ -1,7 +1,7 @@
 """Programs of elementwise ops, inputs for them, and exact comparison."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ml_dtypes
@@ -120,12 +120,6 @@ def parts(x: Array) -> Array:
     return x.view(x.real.dtype).reshape(len(x), -1)
 
 
-def is_subnormal(x: Array, dtype: DTypeLike) -> Array:
-    """Whether some part is non-zero and below `dtype`'s normal numbers."""
-    size = np.abs(parts(x))
-    return ((size > 0) & (size < ml_dtypes.finfo(dtype).tiny)).any(axis=1)
-
-
 def differs(got: Array, want: Array) -> Array:
     """Where the bits differ, NaN payloads aside."""
     a, b = parts(got), parts(want)
@@ -140,9 +134,46 @@ def subnormal_probe() -> tuple[str, Array]:
 
 
 def excused(arrays: Sequence[Array]) -> Array:
-    """Where a device that flushes may differ: an f32 or bf16 operand or result is subnormal."""
+    """Where a device that flushes may differ: an f32 or bf16 is, or borders on, a subnormal."""
     mask = np.zeros(len(arrays[0]), bool)
     for x in arrays:
         if x.dtype in (np.float32, np.complex64, ml_dtypes.bfloat16):
-            mask |= is_subnormal(x, np.float32)
+            size = np.abs(parts(x))
+            mask |= ((size > 0) & (size < 2.0**-125)).any(axis=1)
     return mask
+
+
+def apply_all(
+    ndrun: Callable[..., Any], dtypes: dict[str, DTypeLike], inputs: Sequence[Array], *flags: str
+) -> dict[str, Array]:
+    """Runs each named op on all of `inputs`, in one program. `dtypes` are the results'."""
+    program = Program(*(x.dtype for x in inputs))
+    results = [program.op(name, range(len(inputs)), dtype) for name, dtype in dtypes.items()]
+    arrays = ndrun(program.text(results), *inputs, outputs=len(results), flags=flags)
+    return dict(zip(dtypes, arrays if len(results) > 1 else [arrays], strict=True))
+
+
+def assert_none(wrong: Array, name: str, inputs: Sequence[Array], got: Array, want: Array) -> None:
+    shown = [f"{[x[i] for x in inputs]}: {got[i]}, not {want[i]}" for i in wrong.nonzero()[0][:6]]
+    assert not shown, "\n".join([f"{wrong.sum()} wrong results of {name}:", *shown])
+
+
+def assert_exact(
+    ndrun: Callable[..., Any],
+    expected: dict[str, Array],
+    inputs: Sequence[Array],
+    *flags: str,
+    flushes: bool = False,
+) -> None:
+    """Each named op gives the expected bits."""
+    results = apply_all(ndrun, {name: x.dtype for name, x in expected.items()}, inputs, *flags)
+    for name, want in expected.items():
+        wrong = differs(results[name], want) & ~(excused([*inputs, want]) & flushes)
+        assert_none(wrong, name, inputs, results[name], want)
+
+
+def numpy_results(names: str, inputs: Sequence[Array]) -> dict[str, Array]:
+    """NumPy's answers for the ops in `names`."""
+    spelling = {"sub": "subtract", "mul": "multiply", "div": "divide", "round": "rint"}
+    spelling |= {"real_part": "real", "imag_part": "imag"}
+    return {name: getattr(np, spelling.get(name, name))(*inputs) for name in names.split()}

@@ -1,0 +1,59 @@
+// RUN: ndopt %s --split-input-file --nd-expand-math | FileCheck %s
+// RUN: ndopt %s --split-input-file --nd-expand-math --nd-expand-math | FileCheck %s
+
+// CHECK-LABEL: @each_function_is_emitted_once
+// CHECK-COUNT-2: call @nd_log_f64
+// CHECK: func.func private @nd_log_f64
+// CHECK-NOT: math.log
+// CHECK-NOT: func.func private
+// CHECK: -----
+func.func @each_function_is_emitted_once(%x: f64) -> f64 {
+  %once = math.log %x : f64
+  %twice = math.log %once : f64
+  return %twice : f64
+}
+
+// -----
+
+// CHECK-LABEL: @only_f32_has_device_functions
+// CHECK: math.sin %arg0 fastmath<afn> : f32
+// CHECK: call @nd_sin_f64
+func.func @only_f32_has_device_functions(%x: f32, %y: f64) -> (f32, f64) {
+  %single = math.sin %x fastmath<afn> : f32
+  %double = math.sin %y fastmath<afn> : f64
+  return %single, %double : f32, f64
+}
+
+// -----
+
+// CHECK-LABEL: @a_product_with_zero_is_spelled_out
+// CHECK-NOT: arith.mulf
+// CHECK: arith.select
+func.func @a_product_with_zero_is_spelled_out(%x: f32) -> f32 {
+  %zero = arith.constant 0.0 : f32
+  %product = arith.mulf %x, %zero : f32
+  return %product : f32
+}
+
+// -----
+
+// CHECK-LABEL: @names_do_not_collide
+// CHECK: call @nd_exp_f32_0
+func.func @names_do_not_collide(%x: f32) -> f32 {
+  %power = math.exp %x : f32
+  return %power : f32
+}
+func.func private @nd_exp_f32()
+
+// -----
+
+module attributes {nd.target = "desktop+fusedMultiplyAdd"} {
+  // CHECK-LABEL: func.func private @nd_divf_f32
+  // CHECK: math.fma
+  // CHECK: scf.if
+  // CHECK-NEXT: call @nd_divide_anything_f32
+  func.func @rare_quotients_are_cold(%a: f32, %b: f32) -> f32 {
+    %quotient = arith.divf %a, %b : f32
+    return %quotient : f32
+  }
+}

@@ -1,0 +1,59 @@
+// RUN: ndopt %s --split-input-file --nd-lower-elementwise | FileCheck %s
+
+// CHECK-LABEL: @bytes_wrap_in_a_word
+// CHECK: %[[SUM:.*]] = arith.addi %arg0, %arg1 : i32
+// CHECK-NEXT: %[[BYTE:.*]] = arith.andi %[[SUM]], %c255_i32
+// CHECK-NEXT: return %[[BYTE]]
+func.func @bytes_wrap_in_a_word(%v: i32, %w: i32) -> i32 {
+  %a = nd.from_words %v : ui8
+  %b = nd.from_words %w : ui8
+  %sum = nd.add %a, %b : ui8
+  %word = nd.to_words %sum : ui8
+  return %word : i32
+}
+
+// CHECK-LABEL: @halves_stay_native_between_ops
+// CHECK-DAG: %[[HALF:.*]] = arith.constant 5.000000e-01 : f16
+// CHECK: %[[PRODUCT:.*]] = arith.mulf %{{.*}}, %[[HALF]] : f16
+// CHECK-NEXT: %[[WIDE:.*]] = arith.extf %[[PRODUCT]] : f16 to f32
+// CHECK-NEXT: math.tanh %[[WIDE]] {half_result} : f32
+func.func @halves_stay_native_between_ops(%v: i32) -> i32 {
+  %a = nd.from_words %v : f16
+  %half = nd.immediate dense<0.5> : tensor<f16>
+  %product = nd.mul %a, %half : f16
+  %tanh = nd.tanh %product : f16
+  %word = nd.to_words %tanh : f16
+  return %word : i32
+}
+
+// CHECK-LABEL: @flags
+// CHECK: complex.mul %arg0, %arg0 fastmath<nnan,ninf> : complex<f32>
+// CHECK: math.exp %arg1 fastmath<contract,afn> : f32
+func.func @flags(%z: complex<f32>, %x: f32) -> (complex<f32>, f32) {
+  %square = nd.mul %z, %z range(basic) : complex<f32>
+  %power = nd.exp %x fastmath : f32
+  return %square, %power : complex<f32>, f32
+}
+
+// CHECK-LABEL: @tensors_are_left_alone
+// CHECK: nd.floor
+func.func @tensors_are_left_alone(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %floor = nd.floor %x : tensor<4xf32>
+  return %floor : tensor<4xf32>
+}
+
+// -----
+
+module attributes {nd.target = "portable"} {
+  // CHECK-LABEL: @halves_are_emulated
+  // CHECK-NOT: f16
+  // CHECK: arith.addf %{{.*}} : f32
+  // CHECK-NOT: f16
+  func.func @halves_are_emulated(%v: i32) -> i32 {
+    %a = nd.from_words %v : f16
+    %sum = nd.add %a, %a : f16
+    %other = nd.cast %sum : f16 to bf16
+    %word = nd.to_words %other : bf16
+    return %word : i32
+  }
+}

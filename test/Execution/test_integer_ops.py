@@ -1,0 +1,68 @@
+"""Elementwise ops on integers and booleans."""
+
+import numpy as np
+import pytest
+from elementwise import INTEGERS, assert_exact, numpy_results, operands
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+SHARED = "add mul minimum maximum equal not_equal less less_equal greater greater_equal"
+SHARED += " bitwise_and bitwise_or bitwise_xor"
+
+
+def power(base, exponent):
+    """NumPy refuses negative exponents; ours truncate the true power."""
+    result = base ** np.where(exponent < 0, exponent & 1, exponent)
+    return np.where((exponent < 0) & (np.abs(base) != 1), 0, result)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS, ids=str)
+def test_binary(ndrun, dtype):
+    x = operands(dtype, 2)
+    names = f"{SHARED} sub floor_divide remainder fmod bitwise_left_shift bitwise_right_shift"
+    assert_exact(ndrun, numpy_results(names, x) | {"pow": power(*x)}, x)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "i8", "u8"])
+def test_unary(ndrun, dtype):
+    x = operands(dtype, 1)
+    names = "negative positive abs sign square bitwise_invert conj isnan isinf isfinite signbit"
+    unchanged = dict.fromkeys(["floor", "ceil", "trunc", "round"], x[0])
+    assert_exact(ndrun, numpy_results(names, x) | unchanged, x)
+
+
+def test_narrow_integers_without_device_support(ndrun):
+    x = operands("i1", 2)
+    assert_exact(ndrun, numpy_results("add mul less floor_divide", x), x, "--target=portable")
+
+
+def test_booleans(ndrun):
+    x = operands(bool, 2, count=20)
+    assert_exact(ndrun, numpy_results(f"{SHARED} logical_and logical_or logical_xor", x), x)
+    assert_exact(ndrun, numpy_results("logical_not bitwise_invert abs", x[:1]), x[:1])
+
+
+def test_any_byte_but_zero_is_true(ndrun):
+    a, b = np.uint8([0, 2, 255, 4]), np.uint8([1, 1, 0, 128])
+    expected = {"equal": (a != 0) == (b != 0), "logical_and": (a != 0) & (b != 0)}
+    assert_exact(ndrun, expected, [a.view(bool), b.view(bool)])
+
+
+def test_clip(ndrun):
+    x = operands("i2", 3)
+    assert_exact(ndrun, numpy_results("clip", x), x)
+
+
+def test_remainders_of_negative_operands(ndrun):
+    x = [np.int32([-7, 7, -7, 13, 14]), np.int32([3, -3, -3, 4, 4])]
+    expected = {
+        "remainder": np.int32([2, -2, -1, 1, 2]),
+        "floor_divide": np.int32([-3, -3, 2, 3, 3]),
+        "fmod": np.int32([-1, 1, -1, 1, 2]),
+    }
+    assert_exact(ndrun, expected, x)
+
+
+def test_bytes_wrap(ndrun):
+    x = [np.uint8([250, 3, 128]), np.uint8([10, 10, 10])]
+    assert_exact(ndrun, {"add": np.uint8([4, 13, 138])}, x)
