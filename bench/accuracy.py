@@ -47,7 +47,9 @@ def ndrun(program: str, inputs: Sequence[Array], flags: Sequence[str]) -> tuple[
 def apply(name: str, inputs: Sequence[Array], flags: Sequence[str]) -> tuple[Array, str]:
     dtype = inputs[0].real.dtype if name in ("abs", "angle") else inputs[0].dtype
     program = Program(*(x.dtype for x in inputs))
-    result, report = ndrun(program.text([program.op(name, range(len(inputs)), dtype)]), inputs, flags)
+    result, report = ndrun(
+        program.text([program.op(name, range(len(inputs)), dtype)]), inputs, flags
+    )
     return result.view(dtype), report
 
 
@@ -58,7 +60,9 @@ def inputs_for(dtype: np.dtype[Any], arity: int, count: int) -> list[Array]:
     return ulps.real_inputs(dtype, arity, count if dtype.itemsize > 2 else count // 8)
 
 
-def worst_error(case: tuple[np.dtype[Any], int, str], count: int, flushes: bool, flags: list[str]) -> float:
+def worst_error(
+    case: tuple[np.dtype[Any], int, str], count: int, flushes: bool, flags: list[str]
+) -> float:
     dtype, arity, name = case
     np.seterr(all="ignore")
     inputs = inputs_for(dtype, arity, count)
@@ -83,9 +87,9 @@ def bound(dtype: np.dtype[Any], name: str) -> float:
 
 
 def accuracy(only: list[str], count: int, jobs: int, flags: list[str]) -> bool:
-    real = [*EXACT, *ulps.UNARY, *ulps.BINARY]
+    real = (*EXACT, *ulps.UNARY, *ulps.BINARY)
     names = dict.fromkeys(elementwise.FLOATS, real)
-    names |= dict.fromkeys(elementwise.COMPLEXES, [*ulps.COMPLEX_UNARY, *ulps.COMPLEX_BINARY])
+    names |= dict.fromkeys(elementwise.COMPLEXES, (*ulps.COMPLEX_UNARY, *ulps.COMPLEX_BINARY))
     cases = [
         (dtype, arity, name)
         for dtype in sorted(names, key=lambda dtype: -dtype.itemsize)
@@ -97,7 +101,10 @@ def accuracy(only: list[str], count: int, jobs: int, flags: list[str]) -> bool:
     flushes = bool(ndrun(program, [probe], flags)[0][0] == 0)
     measure = functools.partial(worst_error, count=count, flushes=flushes, flags=flags)
     with ProcessPoolExecutor(jobs) as pool:
-        worst = {(dtype, name): error for (dtype, _, name), error in zip(cases, pool.map(measure, cases), strict=True)}
+        worst = {
+            (dtype, name): error
+            for (dtype, _, name), error in zip(cases, pool.map(measure, cases), strict=True)
+        }
 
     print("| Function |", " | ".join(map(str, names)), "|")
     print("|---" * (len(names) + 1) + "|")

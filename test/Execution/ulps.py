@@ -36,7 +36,8 @@ def named(names: str) -> dict[str, Callable[..., Array]]:
 
 
 ELEMENTARY = named(
-    "exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"
+    "exp exp2 expm1 log log2 log10 log1p "
+    "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"
 )
 UNARY = ELEMENTARY | {"erf": erf}
 BINARY = named("pow atan2 hypot logaddexp")
@@ -58,7 +59,6 @@ def complex_exp2(z: Array) -> Array:
 
 COMPLEX_UNARY = ELEMENTARY | named("sqrt abs angle sign reciprocal") | {"log1p": complex_log1p}
 COMPLEX_BINARY = {"div": np.divide}
-
 
 
 def reference(name: str, inputs: list[Array]) -> Array:
@@ -121,12 +121,17 @@ def real_inputs(dtype: DTypeLike, arity: int, count: int, seed: int = 0) -> list
         return [np.arange(1 << 16, dtype=np.uint16).view(dtype)]
     rng = np.random.default_rng(seed)
     columns = [
-        [x, random_bits(rng, dtype, count), moderate(rng, dtype, count // 4), hard(rng, dtype, count // 8)]
+        [
+            x,
+            random_bits(rng, dtype, count),
+            moderate(rng, dtype, count // 4),
+            hard(rng, dtype, count // 8),
+        ]
         for x in grid(special(dtype), arity)
     ]
     if arity == 2:
         # Powers that neither overflow nor vanish, however near to 1 the base is.
-        base = np.abs(np.concatenate(columns[0][1:])[:: 4])
+        base = np.abs(np.concatenate(columns[0][1:])[::4])
         limit = np.log(float(ml_dtypes.finfo(dtype).max))
         exponent = rng.uniform(-limit, limit, len(base)) / np.log(base.astype(float))
         columns = [[*columns[0], base], [*columns[1], exponent.astype(dtype)]]
@@ -138,8 +143,12 @@ def complex_inputs(dtype: DTypeLike, arity: int, count: int, seed: int = 0) -> l
     rng = np.random.default_rng(seed)
 
     def column() -> Array:
-        circle = np.exp(1j * moderate(rng, float, count // 4, 20)) * 1j ** rng.integers(0, 4, count // 4)
-        z = np.concatenate([random_bits(rng, dtype, count), moderate(rng, dtype, count), circle.astype(dtype)])
+        circle = np.exp(1j * moderate(rng, float, count // 4, 20)) * 1j ** rng.integers(
+            0, 4, count // 4
+        )
+        z = np.concatenate(
+            [random_bits(rng, dtype, count), moderate(rng, dtype, count), circle.astype(dtype)]
+        )
         return np.where(np.isfinite(z), z, 0.5)
 
     return [column() for _ in range(arity)]
