@@ -79,7 +79,8 @@ void ViewSinker::addResult(Value value, RankedTensorType type) {
   }
   if (!root) {
     root = plan.addTemporary(value.getLoc(), type.getElementType(), sizes, {});
-    store(value, Access::whole(root, getTime(value.getDefiningOp()) + 1));
+    store(value.getLoc(), value,
+          Access::whole(root, getTime(value.getDefiningOp()) + 1));
   }
   root->resultType = type;
   plan.results.push_back(root);
@@ -105,7 +106,7 @@ LogicalResult ViewSinker::addStore(Operation *op) {
       plan.uncheckedDestinations.emplace_back(to, op);
   }
   if (isa<StoreOp>(op)) {
-    store(source, to);
+    store(op->getLoc(), source, to);
     return success();
   }
   Access from = getAccess(source);
@@ -115,13 +116,13 @@ LogicalResult ViewSinker::addStore(Operation *op) {
   return success();
 }
 
-void ViewSinker::store(Value value, Access to) {
-  pendingStores.emplace_back(value, std::move(to));
+void ViewSinker::store(Location loc, Value value, Access to) {
+  pendingStores.emplace_back(loc, value, std::move(to));
 }
 
 void ViewSinker::finishStores() {
   for (; !pendingStores.empty(); pendingStores.pop_front()) {
-    auto &[value, to] = pendingStores.front();
+    auto &[loc, value, to] = pendingStores.front();
     Operation *op = value.getDefiningOp();
     if (op && !shapes.getPlacement(value) && !homes.contains(value)) {
       if (canLiveIn(op, to)) {
@@ -132,7 +133,7 @@ void ViewSinker::finishStores() {
       if (value.hasOneUse() && storeOperands(op, to))
         continue;
     }
-    Use use = addKernel(value.getLoc(), to.sizes);
+    Use use = addKernel(loc, to.sizes);
     addOutput(use, request(value, use), to);
   }
 }
@@ -160,7 +161,7 @@ bool ViewSinker::storeOperands(Operation *op, const Access &to) {
       part.at.offset = std::exchange(
           start, start + length * to.at.strides[concat.getAxis()]);
       clearUnitStrides(part.at, part.sizes);
-      store(input, part);
+      store(op->getLoc(), input, part);
     }
     return true;
   }
@@ -175,7 +176,7 @@ bool ViewSinker::storeOperands(Operation *op, const Access &to) {
   }
   std::optional<Access> reshaped = retyped.reshape(shapes.getShape(source));
   if (reshaped)
-    store(source, *reshaped);
+    store(op->getLoc(), source, *reshaped);
   return reshaped.has_value();
 }
 

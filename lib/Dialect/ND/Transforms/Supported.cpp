@@ -30,7 +30,8 @@ static bool isLaunchInteger(Type type) {
 static bool isKnownAtLaunch(Value value) {
   Operation *op = value.getDefiningOp();
   return isLaunchInteger(value.getType()) &&
-         (!op || isa<DimOp>(op) || isa<arith::ArithDialect>(op->getDialect()));
+         (!op || isa<DimOp, StrideOp, AddressOp>(op) ||
+          isa<arith::ArithDialect>(op->getDialect()));
 }
 
 static bool isSupportedArithmetic(Operation *op) {

@@ -63,7 +63,7 @@ private:
 
   void addResult(Value value, RankedTensorType type);
   LogicalResult addStore(Operation *op);
-  void store(Value value, Access to);
+  void store(Location loc, Value value, Access to);
   bool canLiveIn(Operation *op, const Access &home);
   void finishStores();
   bool storeOperands(Operation *op, const Access &to);
@@ -98,7 +98,7 @@ private:
   DenseMap<Attribute, Root *> constants;
   DenseMap<Value, std::vector<Request>> requests;
   DenseMap<Value, Access> homes;
-  std::deque<std::pair<Value, Access>> pendingStores;
+  std::deque<std::tuple<Location, Value, Access>> pendingStores;
   std::deque<Draft> drafts;
   std::deque<Scope> scopes;
 };
