@@ -85,7 +85,8 @@ Scalar lessUnsigned(Operand a, Operand b) {
   return compare(IntTest::ult, {}, a, b);
 }
 Scalar eitherNan(Scalar a, Scalar b) {
-  return compare({}, FloatTest::UNO, a, b);
+  // The predicate `uno` would become an instruction that Vulkan lacks.
+  return notEqual(a, a) | notEqual(b, b);
 }
 
 Scalar select(Scalar condition, Operand whenTrue, Operand whenFalse) {
