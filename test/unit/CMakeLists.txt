@@ -20,3 +20,5 @@ nd_add_unit_tests(Runtime
   Runtime/DeviceTest.cpp
   Runtime/TestModule.cpp
   LINK NDRuntime SPIRV-Tools-static)
+
+nd_add_unit_tests(Leftover Conversion/LeftoverTest.cpp LINK NDCompiler NDRuntime)
