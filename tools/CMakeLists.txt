@@ -10,4 +10,3 @@ nd_add_tool(ndrun
   ndrun/Text.cpp
   LINK NDCompiler NDRuntime MLIRParser SPIRV-Tools-static)
 target_compile_definitions(ndrun PRIVATE ND_VERSION="${PROJECT_VERSION}")
-set_target_properties(ndrun PROPERTIES EXCLUDE_FROM_ALL ON)
