@@ -40,7 +40,9 @@ def ndrun(program: str, inputs: Sequence[Array], flags: Sequence[str]) -> tuple[
         for path, x in zip(paths, inputs, strict=True):
             np.save(path, x)
         command = [NDRUN, folder / "program.mlir", *paths, "-o", folder / "out.npy", *flags]
-        report = subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8")
+        report = subprocess.run(
+            list(map(str, command)), check=True, stdout=subprocess.PIPE, encoding="utf-8"
+        )
         return np.load(folder / "out.npy"), report.stdout
 
 

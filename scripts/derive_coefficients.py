@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import mpmath as mp
+import mpmath as mp  # type: ignore[import-untyped]
 
 HEADER = Path(__file__).parents[1] / "lib/Conversion/ScalarLowering/Maths/Coefficients.h"
 PRECISIONS = {"F32": 24, "F64": 53}
@@ -184,9 +184,9 @@ def main() -> None:
         "// Written by scripts/derive_coefficients.py.\n",
         f"#ifndef {guard}\n#define {guard}\n",
         '#include "Floats.h"\n\n#include <array>\n\nnamespace mlir::nd::scalar {\n',
-        "// clang-format off\n// NOLINTBEGIN(modernize-use-std-numbers)",
+        "// clang-format off",
         *sections(),
-        "// NOLINTEND(modernize-use-std-numbers)\n// clang-format on\n",
+        "// clang-format on\n",
         f"}} // namespace mlir::nd::scalar\n\n#endif // {guard}\n",
     ]
     HEADER.write_text("\n".join(text), encoding="utf-8")

@@ -103,11 +103,20 @@ static Scalar roundOutwards(Scalar x, double unit) {
   return select(lessUnsigned(beyondZero, format.smallestNormal), unit, result);
 }
 
+/// lavapipe's own instruction has only f32's precision, and loses the sign of
+/// 0.
+static Scalar roundToEven(Scalar x) {
+  double whole = twoTo(Format(x).fraction);
+  return select(abs(x) < whole, copySign(abs(x) + whole - whole, x), x);
+}
+
 static Rule roundingRule(Operation *op) {
   if (isa<math::FloorOp>(op))
     return [](X x) { return Scalars{roundOutwards<math::FloorOp>(x[0], -1)}; };
   if (isa<math::CeilOp>(op))
     return [](X x) { return Scalars{roundOutwards<math::CeilOp>(x[0], 1)}; };
+  if (isa<math::RoundEvenOp>(op))
+    return unary<roundToEven>;
   if (isa<math::TruncOp>(op))
     return [](X x) {
       return Scalars{copySign(device<math::FloorOp>(abs(x[0])), x[0])};

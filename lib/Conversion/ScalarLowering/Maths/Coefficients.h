@@ -10,7 +10,6 @@
 namespace mlir::nd::scalar {
 
 // clang-format off
-// NOLINTBEGIN(modernize-use-std-numbers)
 /// exp(x) = 1 + x + x^2 P(x) for |x| <= 0.347.
 inline constexpr std::array<double, 5> kExpF32 = {
     0x1.fffffe0000000p-2,
@@ -339,7 +338,6 @@ inline constexpr std::array<uint32_t, 37> kTwoOverPi = {
     0x56033046,
 };
 
-// NOLINTEND(modernize-use-std-numbers)
 // clang-format on
 
 } // namespace mlir::nd::scalar
