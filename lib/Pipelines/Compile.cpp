@@ -66,17 +66,44 @@ std::unique_ptr<llvm::MemoryBuffer> nd::openSource(StringRef path) {
   return copy;
 }
 
+namespace {
+
+/// A file's module, in a context that prints diagnostics.
+struct ParsedFile {
+  explicit ParsedFile(const std::string &path) {
+    std::unique_ptr<llvm::MemoryBuffer> source = nd::openSource(path);
+    if (!source)
+      return;
+    sources->AddNewSourceBuffer(std::move(source), SMLoc());
+    DialectRegistry registry;
+    nd::registerAllDialects(registry);
+    context.appendDialectRegistry(registry);
+    context.printOpOnDiagnostic(false);
+    module = parseSourceFile<ModuleOp>(sources, &context);
+  }
+
+  std::shared_ptr<llvm::SourceMgr> sources =
+      std::make_shared<llvm::SourceMgr>();
+  MLIRContext context{MLIRContext::Threading::DISABLED};
+  SourceMgrDiagnosticHandler printer{*sources, &context};
+  OwningOpRef<ModuleOp> module;
+};
+
+} // namespace
+
 std::optional<ModuleT> nd::compileFile(const std::string &path, const CompileOptions &options) {
-  std::unique_ptr<llvm::MemoryBuffer> source = openSource(path);
-  if (!source)
+  ParsedFile file(path);
+  return file.module ? compile(*file.module, options) : std::nullopt;
+}
+
+std::optional<nd::PlannedFile>
+nd::compileFilePlan(const std::string &path, const CompileOptions &options) {
+  auto file = std::make_shared<ParsedFile>(path);
+  std::optional<ModuleT> plan =
+      file->module ? compilePlan(*file->module, options) : std::nullopt;
+  if (!plan)
     return std::nullopt;
-  auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(source), SMLoc());
-  DialectRegistry registry;
-  registerAllDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
-  SourceMgrDiagnosticHandler printer(*sources, &context);
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
-  return module ? compile(*module, options) : std::nullopt;
+  return PlannedFile{std::move(*plan), [file](std::string_view name) {
+                       return compileKernel(*file->module, name);
+                     }};
 }

@@ -1,146 +1,94 @@
 #include "Options.h"
 
-#include <charconv>
-#include <iostream>
+#include "Common/CompileFlags.h"
 
-#include <getopt.h>
+namespace cl = llvm::cl;
 
 namespace ndopt::ndrun {
 namespace {
 
-constexpr std::string_view kUsage =
-    R"(usage: ndrun PROGRAM [INPUT]... [-o OUTPUT]... [OPTION]...
+constexpr const char *kOverview =
+    "Runs a program (.mlir, .ndm, or - for standard input) on a Vulkan "
+    "device.\n"
+    "Each input is a .npy file or, for a scalar argument, a number.\n";
 
-Runs PROGRAM (.mlir, .ndm, or - for standard input) on a Vulkan device. Each
-INPUT is a .npy file or, for a scalar argument, a number.
+/// Put before negative numbers, which would be taken for options.
+constexpr char kNumberMark = '\1';
 
-  -o FILE                 save the next result, or else the next written view,
-                          as .npy; without any, they are printed
-  --entry NAME            the function to run (default: main, or the only one)
-  --device N              the device to run on
-  --list-devices          list the devices, and exit
-  --stats                 print counts of dispatches, barriers and bytes
-  --benchmark             time the function, beside a copy of as many bytes
-  --benchmark-bytes N     likewise, counting N bytes a call
-  --target TARGET         compile for TARGET, rather than for the device
-  --leftover peel|shift   how kernels treat the ends of rows
-  --fastmath              allow contraction and approximate instructions
-  --remarks               say why each temporary or further dispatch is needed
-  --help, --version
-)";
-
-constexpr std::array<option, 13> kOptions = {{
-    {"entry", required_argument, nullptr, 'e'},
-    {"device", required_argument, nullptr, 'd'},
-    {"list-devices", no_argument, nullptr, 'L'},
-    {"stats", no_argument, nullptr, 's'},
-    {"benchmark", no_argument, nullptr, 'b'},
-    {"benchmark-bytes", required_argument, nullptr, 'B'},
-    {"target", required_argument, nullptr, 't'},
-    {"leftover", required_argument, nullptr, 'l'},
-    {"fastmath", no_argument, nullptr, 'f'},
-    {"remarks", no_argument, nullptr, 'r'},
-    {"help", no_argument, nullptr, 'h'},
-    {"version", no_argument, nullptr, 'v'},
-    {},
-}};
-
-template <class Int>
-Int parseCount(std::string_view option, std::string_view text, Int least) {
-  Int value = 0;
-  auto [end, status] =
-      std::from_chars(text.data(), text.data() + text.size(), value);
-  if (status != std::errc() || end != text.data() + text.size() ||
-      value < least)
-    fail(ErrorKind::Value, option, " expects a number of at least ", least,
-         ", but found '", text, "'");
-  return value;
+std::string markNumber(const std::string &word) {
+  bool negative =
+      word.starts_with('-') &&
+      (word.find_first_of(".0123456789") == 1 || word.starts_with("-inf"));
+  return negative ? kNumberMark + word : word;
 }
 
-bool isNegativeNumber(std::string_view word) {
-  return word.starts_with('-') &&
-         (word.find_first_of(".0123456789") == 1 || word.starts_with("-inf"));
-}
-
-void setCompilerOption(Options &options, int letter, std::string_view value) {
-  using mlir::nd::Leftover;
-  std::string error;
-  if (letter == 't' && !(options.compile.target = Target::parse(value, error)))
-    fail(ErrorKind::Value, "--target: ", error);
-  if (letter == 'l' && value != "peel" && value != "shift")
-    fail(ErrorKind::Value, "--leftover expects peel or shift, but found '",
-         value, "'");
-  if (letter == 'l')
-    options.compile.leftover =
-        value == "peel" ? Leftover::Peel : Leftover::Shift;
-  options.compile.fastmath |= letter == 'f';
-  options.compile.remarks |= letter == 'r';
+std::string unmarkNumber(const std::string &word) {
+  return word.substr(word.starts_with(kNumberMark) ? 1 : 0);
 }
 
 } // namespace
 
-std::optional<Options> parseOptions(int argc, char **argv) {
-  Options options;
-  std::vector<std::string> &words = options.inputs;
-  for (bool more = true; more && optind < argc;) {
-    std::string_view word = argv[optind];
-    if (isNegativeNumber(word) && !words.empty()) {
-      words.emplace_back(argv[optind++]);
-      continue;
-    }
-    // "-" keeps the words in order; ":" leaves the messages to us.
-    switch (int letter =
-                getopt_long(argc, argv, "-:o:h", kOptions.data(), nullptr)) {
-    case -1:
-      more = false;
-      break;
-    case 1:
-      words.emplace_back(optarg);
-      break;
-    case 'o':
-      options.outputs.emplace_back(optarg);
-      break;
-    case 'e':
-      options.entry = optarg + (*optarg == '@' ? 1 : 0);
-      break;
-    case 'd':
-      options.device.index = parseCount("--device", optarg, 0);
-      break;
-    case 'L':
-      options.listDevices = true;
-      break;
-    case 's':
-      options.stats = true;
-      break;
-    case 'B':
-      options.benchmarkBytes =
-          parseCount<int64_t>("--benchmark-bytes", optarg, 1);
-      [[fallthrough]];
-    case 'b':
-      options.benchmark = true;
-      break;
-    case 'h':
-      std::cout << kUsage;
-      return std::nullopt;
-    case 'v':
-      std::cout << "ndrun " ND_VERSION "\n";
-      return std::nullopt;
-    case ':':
-      fail(ErrorKind::Value, word, " needs a value");
-    case '?':
-      fail(ErrorKind::Value, "unknown option '", word, "'; see --help");
-    default:
-      setCompilerOption(options, letter, optarg ? optarg : "");
-      options.compilerOption = word;
-    }
-  }
-  words.insert(words.end(), argv + optind, argv + argc);
-  if (options.listDevices)
-    return options;
-  if (words.empty())
+Options parseOptions(int argc, char **argv) {
+  // LLVM has a --stats of its own.
+  if (cl::Option *taken = cl::getRegisteredOptions().lookup("stats"))
+    taken->removeArgument();
+
+  static cl::OptionCategory running("Options for running");
+  static cl::OptionCategory compiling("Options for compiling");
+  cl::cat ours(running);
+  static cl::opt<std::string> program(cl::Positional, cl::desc("<program>"),
+                                      ours);
+  static cl::list<std::string> inputs(cl::Positional, cl::desc("<input>..."),
+                                      ours);
+  static cl::list<std::string> outputs(
+      "o", cl::value_desc("file"), ours,
+      cl::desc("Save the next result, or else the next written view, as .npy"));
+  static cl::opt<std::string> entry(
+      "entry", ours,
+      cl::desc("The function to run (default: main, or the only one)"));
+  static cl::opt<int> device("device", cl::desc("The device to run on"), ours);
+  static cl::opt<bool> listDevices("list-devices", cl::desc("List the devices"),
+                                   ours);
+  static cl::opt<bool> stats(
+      "stats", cl::desc("Count dispatches, barriers and bytes"), ours);
+  static cl::opt<bool> benchmark(
+      "benchmark", ours,
+      cl::desc("Time the function, beside a copy of as many bytes"));
+  static cl::opt<unsigned long> benchmarkBytes(
+      "benchmark-bytes", ours,
+      cl::desc("Likewise, counting this many bytes a call"));
+  static CompileFlags compileFlags(compiling);
+
+  std::vector<std::string> words(argc);
+  std::transform(argv, argv + argc, words.begin(), markNumber);
+  std::vector<const char *> pointers(argc);
+  std::ranges::transform(words, pointers.begin(),
+                         [](const std::string &word) { return word.c_str(); });
+  cl::HideUnrelatedOptions({&running, &compiling});
+  cl::SetVersionPrinter(
+      [](llvm::raw_ostream &out) { out << "ndrun " ND_VERSION "\n"; });
+  cl::ParseCommandLineOptions(argc, pointers.data(), kOverview);
+  if (program.empty() && !listDevices)
     fail(ErrorKind::Value, "no program was given; see --help");
-  options.program = words.front();
-  words.erase(words.begin());
+
+  Options options{.program = unmarkNumber(program),
+                  .entry = entry.substr(entry.starts_with('@') ? 1 : 0),
+                  .compile = compileFlags.options(),
+                  .listDevices = listDevices,
+                  .stats = stats,
+                  .benchmark = benchmark || benchmarkBytes != 0};
+  std::ranges::transform(inputs, std::back_inserter(options.inputs),
+                         unmarkNumber);
+  std::ranges::transform(outputs, std::back_inserter(options.outputs),
+                         unmarkNumber);
+  if (device.getNumOccurrences() != 0)
+    options.device.index = device;
+  if (benchmarkBytes != 0)
+    options.benchmarkBytes = std::min<unsigned long>(benchmarkBytes, INT64_MAX);
+  for (const auto &[name, option] : cl::getRegisteredOptions())
+    options.hasCompileFlags |=
+        option->getNumOccurrences() != 0 &&
+        llvm::is_contained(option->Categories, &compiling);
   return options;
 }
 

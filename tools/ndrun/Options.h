@@ -13,16 +13,15 @@ struct Options {
   std::string entry;
   DeviceOptions device;
   mlir::nd::CompileOptions compile;
-  /// The last option given that only the compiler takes.
-  std::string compilerOption;
+  bool hasCompileFlags = false;
   bool listDevices = false;
   bool stats = false;
   bool benchmark = false;
   std::optional<int64_t> benchmarkBytes;
 };
 
-/// Gives nothing if it has answered `--help` or `--version`.
-std::optional<Options> parseOptions(int argc, char **argv);
+/// Exits after `--help`, or an option that it cannot read.
+Options parseOptions(int argc, char **argv);
 
 } // namespace ndopt::ndrun
 

@@ -4,8 +4,7 @@
 
 #include "nd/Format/Npy.h"
 #include "nd/Pipelines/Compile.h"
-
-#include <spirv-tools/libspirv.hpp>
+#include "nd/Target/Validate.h"
 
 #include <csignal>
 #include <filesystem>
@@ -32,31 +31,37 @@ auto parseFile(const std::string &path, Parse parse) {
 
 schema::ModuleT parseAndValidate(const Bytes &file) {
   schema::ModuleT module = parseModule(file.data);
-  std::string problem;
-  spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_2);
-  tools.SetMessageConsumer([&](spv_message_level_t, const char *,
-                               const spv_position_t &,
-                               const char *message) { problem = message; });
   for (const auto &kernel : module.kernels)
-    if (!tools.Validate(kernel->spirv))
+    if (std::optional<std::string> problem = findSpirvError(kernel->spirv))
       fail(ErrorKind::Value, "kernel ", kernel->name,
-           " is not valid SPIR-V: ", problem);
+           " is not valid SPIR-V: ", *problem);
   return module;
 }
 
 /// Gives nothing if the compiler has printed why.
-std::optional<schema::ModuleT> loadProgram(const Options &options,
-                                           const Device &device) {
+std::optional<Module> loadProgram(const Options &options,
+                                  const Device &device) {
   if (options.program.ends_with(".ndm")) {
-    if (!options.compilerOption.empty())
-      fail(ErrorKind::Value, options.compilerOption,
-           " is for the compiler, but ", options.program,
-           " is already compiled");
-    return parseFile(options.program, parseAndValidate);
+    if (options.hasCompileFlags)
+      fail(ErrorKind::Value, options.program,
+           " is already compiled, so it takes no options for the compiler");
+    return Module(device, parseFile(options.program, parseAndValidate));
   }
   mlir::nd::CompileOptions compile = options.compile;
   compile.target = compile.target.value_or(device.target());
-  return mlir::nd::compileFile(options.program, compile);
+  auto file = mlir::nd::compileFilePlan(options.program, compile);
+  if (!file)
+    return std::nullopt;
+  std::vector<std::string> names;
+  for (const auto &kernel : file->plan.kernels)
+    names.push_back(kernel->name);
+  auto source = [compileKernel = file->compileKernel, names](uint32_t index) {
+    std::optional<schema::KernelT> kernel = compileKernel(names[index]);
+    if (!kernel)
+      fail(ErrorKind::Runtime, "cannot compile kernel ", names[index]);
+    return *std::move(kernel);
+  };
+  return Module(device, std::move(file->plan), source);
 }
 
 Array loadArray(const std::string &path) {
@@ -170,11 +175,10 @@ void printStatistics(const Device &device, int64_t barriers) {
 bool run(const Options &options) {
   checkOutputPaths(options);
   Device device = Device::open(options.device);
-  std::optional<schema::ModuleT> program = loadProgram(options, device);
+  std::optional<Module> program = loadProgram(options, device);
   if (!program)
     return false;
-  Function function =
-      Module(device, *std::move(program)).function(options.entry);
+  Function function = program->function(options.entry);
   Inputs inputs(function, options.inputs);
   size_t results = function.schema().results.size();
   if (options.outputs.size() > results + inputs.written.size())
@@ -216,10 +220,10 @@ int main(int argc, char **argv) {
   // A file that grows past its limit is an error like any other.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    std::optional<Options> options = parseOptions(argc, argv);
-    if (options && options->listDevices)
+    Options options = parseOptions(argc, argv);
+    if (options.listDevices)
       printDevices();
-    else if (options && !run(*options))
+    else if (!run(options))
       return 1;
     if (!std::cout.flush())
       fail(ErrorKind::File, "cannot write to standard output");

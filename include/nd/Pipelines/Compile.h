@@ -4,6 +4,7 @@
 #include "nd/Format/Module.h"
 #include "nd/Pipelines/Pipelines.h"
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -35,6 +36,16 @@ std::optional<ndopt::schema::KernelT> compileKernel(ModuleOp module,
 /// prints diagnostics on standard error.
 std::optional<ndopt::schema::ModuleT>
 compileFile(const std::string &path, const CompileOptions &options = {});
+
+struct PlannedFile {
+  ndopt::schema::ModuleT plan;
+  std::function<std::optional<ndopt::schema::KernelT>(std::string_view name)>
+      compileKernel;
+};
+
+/// Is to `compileFile` as `compilePlan` is to `compile`.
+std::optional<PlannedFile> compileFilePlan(const std::string &path,
+                                           const CompileOptions &options = {});
 
 } // namespace mlir::nd
 
