@@ -38,3 +38,14 @@ def test_random_expressions(ndrun, dtype):
     for got, want in zip(ndrun(fused.text(values), *inputs, outputs=WIDTH), arrays, strict=True):
         assert np.isfinite(want).any()
         assert_none(differs(got, want), fused.text(values), inputs, got, want)
+
+
+@pytest.mark.parametrize("dtype", FLOATS[2:], ids=str)
+def test_constants_give_the_same_bits_as_arguments(ndrun, dtype):
+    numbers = np.abs(moderate(np.random.default_rng(0), dtype, 8, 2))
+    program = Program(dtype)
+    operands = [0, *map(program.constant, numbers)]
+    results = [program.op(name, [x], dtype) for name in ("tan", "log1p", "sinh") for x in operands]
+    arrays = ndrun(program.text(results), numbers, outputs=len(results))
+    for of_argument, *of_constants in np.reshape(arrays, (3, len(operands), len(numbers))):
+        assert np.array_equal(of_argument, np.array(of_constants)[:, 0])

@@ -194,10 +194,9 @@ static Scalars expand(Emitter &e, Operation *op) {
       op->getNumOperands() == 0)
     return {};
   // An expansion may have become a constant, and `zeroRule` must see those that
-  // follow from it. The folders of `math` are the host's approximations.
-  if (isa<arith::ArithDialect>(op->getDialect()) && !isa<arith::RemFOp>(op))
-    if (std::optional<Scalar> known = e.evaluate(op))
-      return {*known};
+  // follow from it.
+  if (std::optional<Scalar> known = e.evaluate(op))
+    return {*known};
   auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
   if (!flagged || !isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(
                       op->getOperand(0).getType()))

@@ -66,11 +66,12 @@ Scalar real::divide(Scalar a, Scalar b) {
   if (!hasFma(a))
     return a.constant() && b.constant() ? a / b : slowly();
   Scalar r = roughReciprocal(b);
-  r = mad(r, mad(-b, r, 1), r);
+
   Scalar first = a * r;
   Scalar q = mad(residual(a, first, b), r, first);
   q = mad(residual(a, q, b), r, q);
-  // Just below a power of two, a refined reciprocal can still round the wrong way.
+  // Just below a power of two, a refined reciprocal can still round the wrong
+  // way.
   Scalar awkward = equal(~bitsOf(b) & (Format(b).smallestNormal - 16), 0);
   Scalar usual = (isModerate(a) | isZero(a)) & isModerate(b) & ~awkward;
   return unless(~usual, copySign(q, first), slowly);

@@ -1,6 +1,7 @@
 #include "Scalar.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Iterators.h"
 #include "nd/Dialect/ND/IR/NDDialect.h"
@@ -54,7 +55,17 @@ Scalar Emitter::constant(Type type, Operand number) {
       type, APInt(64, number.integer).trunc(type.getIntOrFloatBitWidth())));
 }
 
+/// Other folders of `math` use the host's approximations, and `arith.remf`'s
+/// has not always been `fmod`.
+static bool foldsExactly(Operation *op) {
+  return isa<math::AbsFOp, math::FloorOp, math::CeilOp>(op) ||
+         (isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+          !isa<arith::RemFOp>(op));
+}
+
 std::optional<Scalar> Emitter::evaluate(Operation *op) {
+  if (!foldsExactly(op))
+    return std::nullopt;
   SmallVector<Attribute, 3> operands;
   for (Value operand : op->getOperands())
     if (!operands.emplace_back(wrap(operand).constant()))

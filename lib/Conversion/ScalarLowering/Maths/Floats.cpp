@@ -163,7 +163,10 @@ Scalar approximate(Scalar result) {
 Scalar roughReciprocal(Scalar x) {
   Scalar seed = approximate(1 / toFloat(x, x.emitter->builder.getF32Type()));
   Scalar r = toFloat(seed, x.type());
-  for (int step = 0; x.width() == 64 && step < 2; ++step)
+  // A last fused step gives the nearest number, nearly always. So the result
+  // does not depend on whether the device or the driver's folder made the seed.
+  int steps = (x.width() == 64 ? 2 : 0) + (hasFma(x) ? 1 : 0);
+  for (int step = 0; step < steps; ++step)
     r = mad(r, mad(-x, r, 1), r);
   return r;
 }

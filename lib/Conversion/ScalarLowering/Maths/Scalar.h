@@ -67,7 +67,7 @@ public:
   }
   /// The result of a new op; or, erasing the op, the constant that it gives.
   Scalar fold(Operation *op);
-  /// The value of an op on constants, if it has a folder.
+  /// The value of an op on constants, if its folder is exact.
   std::optional<Scalar> evaluate(Operation *op);
 
   Scalars branch(Scalar condition, function_ref<Scalars()> whenTrue,
