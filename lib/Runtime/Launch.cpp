@@ -19,14 +19,7 @@ class Launcher {
 public:
   std::vector<Array> run(ModuleState &state, size_t index,
                          std::span<const Argument> arguments) {
-    module = &state;
-    device = &state.device.state();
-    function = state.module.functions[index].get();
-    registers.assign(function->registers.begin(), function->registers.end());
-    // Steps without operands name register 0.
-    registers.push_back(0);
-    bindArguments(state.device, *function, arguments, registers.data());
-    follow(state.plans[index]);
+    gatherDispatches(state, index, arguments);
     std::vector<Array> results = takeResults();
     if (!dispatches.empty()) {
       for (Dispatch &dispatch : dispatches)
@@ -35,6 +28,20 @@ public:
     }
     countTemporaries();
     return results;
+  }
+
+  /// Gives their number.
+  int64_t gatherDispatches(ModuleState &state, size_t index,
+                           std::span<const Argument> arguments) {
+    module = &state;
+    device = &state.device.state();
+    function = state.module.functions[index].get();
+    registers.assign(function->registers.begin(), function->registers.end());
+    // Steps without operands name register 0.
+    registers.push_back(0);
+    bindArguments(state.device, *function, arguments, registers.data());
+    follow(state.plans[index]);
+    return std::ssize(dispatches);
   }
 
   /// Returns the call's memory to the pool.
@@ -383,6 +390,11 @@ std::vector<Array> launch(ModuleState &module, size_t function,
   launcher->clear();
   spare = std::move(launcher);
   return results;
+}
+
+int64_t countDispatches(ModuleState &module, size_t function,
+                        std::span<const Argument> arguments) {
+  return Launcher().gatherDispatches(module, function, arguments);
 }
 
 } // namespace ndopt::detail

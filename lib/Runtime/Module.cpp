@@ -82,6 +82,22 @@ const schema::FunctionT &Function::schema() const {
   return *module->module.functions[index];
 }
 
+static std::vector<Argument>
+substitute(std::span<const Argument> arguments,
+           const std::vector<std::optional<Array>> &standIns) {
+  std::vector<Argument> placed(arguments.begin(), arguments.end());
+  for (size_t i = 0; i < placed.size(); ++i)
+    if (const std::optional<Array> &standIn = standIns[i])
+      placed[i] = *standIn;
+  return placed;
+}
+
+int64_t Function::countDispatches(std::span<const Argument> arguments) const {
+  auto standIns = upload(arguments);
+  return detail::countDispatches(*module, index,
+                                 substitute(arguments, standIns));
+}
+
 std::vector<Array> Function::call(std::span<const Argument> arguments) const {
   detail::requireUsableDriver();
   detail::checkArguments(schema(), arguments);
@@ -92,10 +108,7 @@ std::vector<Array> Function::call(std::span<const Argument> arguments) const {
     return detail::launch(*module, index, arguments);
 
   auto standIns = detail::placeArguments(module->device, schema(), arguments);
-  std::vector<Argument> placed(arguments.begin(), arguments.end());
-  for (size_t i = 0; i < placed.size(); ++i)
-    if (const std::optional<Array> &standIn = standIns[i])
-      placed[i] = *standIn;
+  std::vector<Argument> placed = substitute(arguments, standIns);
   std::vector<Array> results = detail::launch(*module, index, placed);
   for (size_t i = 0; i < placed.size(); ++i)
     if (standIns[i] && detail::accessOf(*schema().arguments[i]) != Access::Read)

@@ -60,6 +60,10 @@ placeArguments(const Device &device, const schema::FunctionT &function,
 std::vector<Array> launch(ModuleState &module, size_t function,
                           std::span<const Argument> arguments);
 
+/// Likewise, but only counts what `launch` would run.
+int64_t countDispatches(ModuleState &module, size_t function,
+                        std::span<const Argument> arguments);
+
 } // namespace ndopt::detail
 
 #endif // ND_LIB_RUNTIME_PLAN_H

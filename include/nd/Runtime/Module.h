@@ -41,6 +41,9 @@ public:
     return call(std::span(arguments.begin(), arguments.size()));
   }
 
+  /// How many kernels `call` would run. Nothing is written.
+  int64_t countDispatches(std::span<const Argument> arguments) const;
+
   /// For each host array among `arguments`, the array on the device that `call`
   /// would use in its place.
   std::vector<std::optional<Array>>

@@ -1,0 +1,44 @@
+# Builds the package in build/python, from where it can be imported as it is.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG QUIET)
+if(NOT nanobind_FOUND)
+  message(FATAL_ERROR "The Python package needs nanobind: run `${Python_EXECUTABLE} -m pip "
+                      "install nanobind`, or configure with -DND_BUILD_PYTHON=OFF")
+endif()
+
+# The files that see MLIR stand apart from those that see Python, so that they
+# share the compiler's flags and its precompiled header.
+add_library(NDPythonBuilder STATIC native/Builder.cpp native/Compilation.cpp native/Draft.cpp)
+target_link_libraries(NDPythonBuilder PUBLIC NDCompiler NDRuntime ${CMAKE_DL_LIBS})
+target_compile_definitions(NDPythonBuilder PUBLIC ND_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(NDPythonBuilder REUSE_FROM NDPrecompiled)
+
+nanobind_add_module(NDPython NOMINSIZE NB_SUPPRESS_WARNINGS
+  native/Arrays.cpp
+  native/Call.cpp
+  native/Compiler.cpp
+  native/Devices.cpp
+  native/Dispatcher.cpp
+  native/Extension.cpp
+  native/Program.cpp
+  native/Scalars.cpp)
+target_link_libraries(NDPython PRIVATE NDPythonBuilder)
+# Drivers and other packages load their own LLVM into the same process.
+target_link_options(NDPython PRIVATE LINKER:--exclude-libs,ALL)
+set(package ${PROJECT_BINARY_DIR}/python/ndopt)
+set_target_properties(NDPython PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB sources CONFIGURE_DEPENDS ndopt/*.py ndopt/*.pyi ndopt/py.typed)
+foreach(source IN LISTS sources)
+  cmake_path(GET source FILENAME name)
+  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS NDPython DESTINATION ndopt COMPONENT Wheel)
+endif()

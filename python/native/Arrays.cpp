@@ -1,0 +1,131 @@
+// The base of the package's `Array`. Users only meet instances on a device; the
+// package also wraps host memory in it, and a tracer is one with no memory.
+
+#include "Bindings.h"
+
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
+
+namespace ndopt::python {
+
+using Bound = std::optional<int64_t>;
+using Subscript = std::variant<int64_t, std::tuple<Bound, Bound, int64_t>>;
+
+nb::object toPython(Array array) {
+  nb::object result = nb::inst_alloc(package.array);
+  new (nb::inst_ptr<Array>(result)) Array(std::move(array));
+  nb::inst_mark_ready(result);
+  return result;
+}
+
+static nb::tuple toTuple(const Array::Sizes &sizes) {
+  return nb::tuple(nb::cast(sizes));
+}
+
+static nb::object slice(Array array, const std::vector<Subscript> &subscripts) {
+  for (int64_t axis = std::ssize(subscripts); axis-- > 0;) {
+    if (const auto *position = std::get_if<int64_t>(&subscripts[axis])) {
+      array = array.index(axis, *position);
+    } else {
+      auto [start, stop, step] = std::get<1>(subscripts[axis]);
+      array = array.slice(axis, {start, stop, step});
+    }
+  }
+  return toPython(std::move(array));
+}
+
+/// `axes` ascend.
+static nb::object expandDims(Array array, const Array::Sizes &axes) {
+  for (int64_t axis : axes)
+    array = array.expandDims(axis);
+  return toPython(std::move(array));
+}
+
+static nb::object wrap(uintptr_t address, std::string_view type,
+                       const Array::Sizes &sizes, const Array::Sizes &strides,
+                       bool isMutable, nb::object owner) {
+  // Host arrays are only ever held under the interpreter's lock.
+  Array array = Array::wrap(
+      reinterpret_cast<void *>(address), // NOLINT(performance-no-int-to-ptr)
+      findElementType(type), sizes, strides,
+      std::make_shared<nb::object>(std::move(owner)));
+  return toPython(isMutable ? array : array.immutable());
+}
+
+static void bindViews(nb::class_<Array> &type) {
+  using Sizes = const Array::Sizes &;
+  type.def("_slice", slice)
+      .def("_expand_dims", expandDims)
+      .def("_transpose",
+           [](const Array &self, Sizes axes) {
+             return toPython(self.transpose(axes));
+           })
+      .def("_broadcast",
+           [](const Array &self, Sizes sizes) {
+             return toPython(self.broadcast(sizes));
+           })
+      .def("_try_reshape",
+           [](const Array &self, Sizes sizes) -> nb::object {
+             std::optional<Array> view = self.tryReshape(sizes);
+             return view ? toPython(*std::move(view)) : nb::none();
+           })
+      .def(
+          "_diagonal",
+          [](const Array &self, int64_t rows, int64_t columns, int64_t offset) {
+            return toPython(self.diagonal(rows, columns, offset).immutable());
+          })
+      .def("_window",
+           [](const Array &self, int64_t axis, int64_t length) {
+             return toPython(self.window(axis, length));
+           })
+      .def("_real", [](const Array &self) { return toPython(self.real()); })
+      .def("_imag", [](const Array &self) { return toPython(self.imag()); })
+      .def("_bitcast", [](const Array &self, std::string_view element) {
+        return toPython(self.bitcast(findElementType(element)));
+      });
+}
+
+void bindArrays(nb::module_ &module) {
+  nb::class_<Array> type(module, "Array", nb::is_weak_referenceable());
+  type.def(nb::init<const Array &>())
+      .def_prop_ro("ndim", &Array::rank, "The number of axes.")
+      .def_prop_ro(
+          "_type",
+          [](const Array &self) { return info(self.type()).numpyName; })
+      .def_prop_ro("_shape",
+                   [](const Array &self) { return toTuple(self.sizes()); })
+      .def_prop_ro("_strides",
+                   [](const Array &self) { return toTuple(self.strides()); })
+      .def_prop_ro("_address", &Array::address)
+      .def_prop_ro("_mutable", &Array::isMutable)
+      .def_prop_ro("_row_major", &Array::isRowMajor)
+      .def_prop_ro("_device",
+                   [](const Array &self) -> std::optional<DeviceHandle> {
+                     if (const Device *device = self.device())
+                       return DeviceHandle{device->info().index};
+                     return std::nullopt;
+                   })
+      .def("_copy_to", &Array::copyTo)
+      .def("_to_device", [](const Array &self, DeviceHandle device) {
+        return toPython(self.toDevice(device.open()));
+      });
+  bindViews(type);
+
+  module.def("wrap", wrap, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg(), nb::arg().none());
+  module.def("allocate", [](DeviceHandle device, std::string_view element,
+                            const Array::Sizes &sizes) {
+    return toPython(
+        Array::allocate(device.open(), findElementType(element), sizes));
+  });
+  module.def("check_scalar", [](nb::handle number, std::string_view element) {
+    toScalar(number, findElementType(element));
+  });
+  nb::list names;
+  for (const ElementInfo &element : kElementTypes)
+    names.append(element.numpyName);
+  module.attr("TYPE_NAMES") = nb::tuple(names);
+  module.attr("MAX_RANK") = kMaxArrayRank;
+}
+
+} // namespace ndopt::python

@@ -1,0 +1,216 @@
+#include "Builder.h"
+
+#include "Draft.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Verifier.h"
+#include "nd/Dialect/ND/IR/ConstantData.h"
+#include "nd/Dialect/ND/IR/CreationOps.h"
+#include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/KernelOps.h"
+#include "nd/Dialect/ND/IR/MemoryOps.h"
+#include "nd/Dialect/ND/IR/ViewOps.h"
+
+using namespace mlir;
+
+namespace ndopt::python {
+
+ElementType findElementType(std::string_view name) {
+  for (const ElementInfo &element : kElementTypes)
+    if (element.numpyName == name)
+      return element.type;
+  fail(ErrorKind::Type, "arrays cannot hold ", name);
+}
+
+static Type getType(Draft &draft, std::string_view name) {
+  if (name == "index")
+    return draft.builder.getIndexType();
+  return nd::fromElementType(draft.context.get(), findElementType(name));
+}
+
+static Builder::Value remember(Draft &draft, mlir::Value value) {
+  draft.values.push_back(value);
+  return draft.values.size() - 1;
+}
+
+static Builder::Value addArgument(Draft &draft, Type type) {
+  return remember(
+      draft, draft.function.front().addArgument(type, draft.builder.getLoc()));
+}
+
+Builder::Builder() : draft(std::make_shared<Draft>()) {}
+
+void Builder::locate(const std::string &file, unsigned line) {
+  draft->builder.setLoc(
+      FileLineColLoc::get(draft->context.get(), file, line, 0));
+}
+
+Builder::Value Builder::addArray(const Array &array) {
+  SmallVector<int64_t> sizes;
+  SmallVector<int64_t> strides;
+  for (size_t axis = 0; axis < array.rank(); ++axis) {
+    sizes.push_back(classify(array, axis).size);
+    strides.push_back(classify(array, axis).stride);
+  }
+  if (array.isRowMajor())
+    strides.clear();
+  Type element = nd::fromElementType(draft->context.get(), array.type());
+  return addArgument(*draft, nd::ViewType::get(draft->context.get(), sizes,
+                                               element, strides, Access::Read));
+}
+
+Builder::Value Builder::addScalar(const std::string &type) {
+  return addArgument(*draft, getType(*draft, type));
+}
+
+void Builder::allowWrites(Value argument) {
+  SmallVector<mlir::Value> pending{draft->values.at(argument)};
+  while (!pending.empty()) {
+    mlir::Value view = pending.pop_back_val();
+    auto type = cast<nd::ViewType>(view.getType());
+    if (type.getAccess() != Access::Read)
+      continue;
+    view.setType(nd::ViewType::get(type.getContext(), type.getShape(),
+                                   type.getElementType(),
+                                   type.getExplicitStrides()));
+    for (Operation *user : view.getUsers())
+      if (isa<nd::ViewOpInterface>(user))
+        pending.push_back(user->getResult(0));
+  }
+}
+
+void Builder::fixSizes(Value argument, const Array::Sizes &sizes) {
+  mlir::Value view = draft->values.at(argument);
+  auto type = cast<nd::ViewType>(view.getType());
+  view.setType(nd::ViewType::get(type.getContext(), sizes,
+                                 type.getElementType(),
+                                 type.getExplicitStrides(), type.getAccess()));
+  auto atStart = OpBuilder::atBlockBegin(&draft->function.front());
+  auto general = nd::ViewCastOp::create(atStart, view.getLoc(), type, view);
+  view.replaceAllUsesExcept(general, general);
+}
+
+static Attribute convert(Draft &draft, StringRef name,
+                         const Builder::Attribute &attribute) {
+  if (const auto *integer = std::get_if<int64_t>(&attribute))
+    return draft.builder.getI64IntegerAttr(*integer);
+  if (const auto *integers = std::get_if<std::vector<int64_t>>(&attribute))
+    return draft.builder.getDenseI64ArrayAttr(*integers);
+  const auto *text = std::get_if<std::string>(&attribute);
+  if (!text)
+    return draft.builder.getUnitAttr();
+  if (name != "kind")
+    return TypeAttr::get(getType(draft, *text));
+  std::optional<nd::Combiner> combiner = nd::symbolizeCombiner(*text);
+  if (!combiner)
+    fail(ErrorKind::Value, "there is no combiner ", *text);
+  return nd::CombinerAttr::get(draft.context.get(), *combiner);
+}
+
+/// Gives the op's one result its type.
+static LogicalResult infer(InferTypeOpInterface op) {
+  SmallVector<Type> types;
+  if (failed(op.inferReturnTypes(op->getContext(), op->getLoc(),
+                                 op->getOperands(), op->getRawDictionaryAttrs(),
+                                 op->getPropertiesStorage(), {}, types)))
+    return failure();
+  op->getResult(0).setType(types.front());
+  return success();
+}
+
+Builder::Value Builder::create(const std::string &name,
+                               const std::vector<Value> &operands,
+                               const Attributes &attributes,
+                               const std::optional<std::string> &element) {
+  OperationState state(draft->builder.getLoc(), name);
+  for (Value operand : operands)
+    state.addOperands(draft->values.at(operand));
+  for (const auto &[key, attribute] : attributes)
+    state.addAttribute(key, convert(*draft, key, attribute));
+  if (element) {
+    Type type = getType(*draft, *element);
+    auto shaped = dyn_cast<ShapedType>(state.operands.front().getType());
+    state.addTypes(shaped ? shaped.clone(type) : type);
+  } else if (state.name.hasInterface<InferTypeOpInterface>()) {
+    state.addTypes(draft->builder.getNoneType());
+  }
+
+  Diagnostics diagnostics(draft->context.get());
+  Operation *op = draft->builder.create(state);
+  bool isTyped = element || state.types.empty() ||
+                 succeeded(infer(cast<InferTypeOpInterface>(op)));
+  if (!isTyped || failed(verify(op))) {
+    // Shapes were checked before, so an elementwise op objects to a type.
+    ErrorKind kind = nd::isElementwise(op) ? ErrorKind::Type : ErrorKind::Value;
+    op->erase();
+    diagnostics.require(false, kind);
+  }
+  return remember(*draft, state.types.empty() ? nullptr : op->getResult(0));
+}
+
+Builder::Value Builder::createIndex(int64_t value) {
+  return remember(*draft,
+                  arith::ConstantIndexOp::create(draft->builder, value));
+}
+
+static DenseElementsAttr getElements(Draft &draft, ElementType element,
+                                     const Array::Sizes &sizes,
+                                     const void *data) {
+  auto type = RankedTensorType::get(
+      sizes, nd::fromElementType(draft.context.get(), element));
+  return nd::getFromDeviceBytes(
+      type, ArrayRef(static_cast<const char *>(data), nd::getDeviceSize(type)));
+}
+
+Builder::Value Builder::createImmediate(const Scalar &value) {
+  DenseElementsAttr element =
+      getElements(*draft, value.type, {}, value.bits.data());
+  return remember(*draft,
+                  nd::ImmediateOp::create(draft->builder,
+                                          element.getElementType(), element));
+}
+
+Builder::Value Builder::createConstant(const Array &array) {
+  DenseElementsAttr elements =
+      getElements(*draft, array.type(), array.sizes(), array.toHost().data());
+  return remember(*draft, nd::ConstantOp::create(draft->builder,
+                                                 elements.getType(), elements));
+}
+
+Builder::Value Builder::createMemory(Value tensor) {
+  ImplicitLocOpBuilder &builder = draft->builder;
+  mlir::Value contents = draft->values.at(tensor);
+  auto type = cast<ShapedType>(contents.getType());
+  SmallVector<OpFoldResult> sizes;
+  for (auto [axis, size] : llvm::enumerate(type.getShape())) {
+    if (ShapedType::isDynamic(size))
+      sizes.push_back(nd::DimOp::create(builder, contents, axis).getResult());
+    else
+      sizes.push_back(builder.getIndexAttr(size));
+  }
+  mlir::Value memory =
+      nd::AllocOp::create(builder,
+                          nd::ViewType::get(type.getContext(), type.getShape(),
+                                            type.getElementType()),
+                          sizes);
+  nd::StoreOp::create(builder, contents, memory);
+  return remember(*draft, memory);
+}
+
+void Builder::finish(const std::vector<Value> &results) {
+  SmallVector<mlir::Value> returned;
+  for (Value result : results)
+    returned.push_back(draft->values.at(result));
+  func::ReturnOp::create(draft->builder, returned);
+  draft->function.setType(draft->builder.getFunctionType(
+      draft->function.front().getArgumentTypes(), ValueRange(returned)));
+}
+
+std::vector<std::optional<int64_t>> Builder::getShape(Value array) const {
+  std::vector<std::optional<int64_t>> shape;
+  for (int64_t size :
+       cast<ShapedType>(draft->values.at(array).getType()).getShape())
+    shape.push_back(size == kDynamic ? std::nullopt : std::optional(size));
+  return shape;
+}
+
+} // namespace ndopt::python

@@ -1,0 +1,107 @@
+// The compiler, as the bindings see it: no MLIR type appears here. Nothing in
+// it locks; the interpreter's lock is held throughout.
+
+#ifndef ND_PYTHON_BUILDER_H
+#define ND_PYTHON_BUILDER_H
+
+#include "nd/Format/File.h"
+#include "nd/Runtime/Module.h"
+
+#include <map>
+#include <variant>
+
+namespace ndopt::python {
+
+struct Draft;
+
+/// What the type of an array argument fixes along one axis. Calls that agree in
+/// this share a program.
+struct AxisClass {
+  int64_t size;
+  int64_t stride;
+};
+
+inline AxisClass classify(const Array &array, size_t axis) {
+  int64_t stride = array.strides()[axis];
+  if (array.sizes()[axis] == 1)
+    return {1, 0};
+  if (stride == info(array.type()).bytes)
+    return {kDynamic, 1};
+  return {kDynamic, stride == 0 ? 0 : kDynamic};
+}
+
+/// Writes `@main`, op by op. A diagnostic is thrown as an `Error`.
+class Builder {
+public:
+  using Value = size_t;
+  /// A unit, an integer, integers, or the name of a combiner or element type.
+  using Attribute =
+      std::variant<bool, int64_t, std::vector<int64_t>, std::string>;
+  using Attributes = std::map<std::string, Attribute>;
+
+  Builder();
+
+  /// Of the ops and arguments that follow.
+  void locate(const std::string &file, unsigned line);
+
+  /// A read-only view of any array in the layout class of `array`.
+  Value addArray(const Array &array);
+  /// `type` is NumPy's name for an element type, or "index".
+  Value addScalar(const std::string &type);
+  void allowWrites(Value argument);
+  /// Makes the function refuse other sizes.
+  void fixSizes(Value argument, const Array::Sizes &sizes);
+
+  /// With `element`, the result is like the first operand but for that type.
+  Value create(const std::string &name, const std::vector<Value> &operands,
+               const Attributes &attributes,
+               const std::optional<std::string> &element);
+  Value createIndex(int64_t value);
+  Value createImmediate(const Scalar &value);
+  Value createConstant(const Array &array);
+  /// New memory that holds `tensor`.
+  Value createMemory(Value tensor);
+  void finish(const std::vector<Value> &results);
+
+  /// Nothing for a size that is known only at launch.
+  std::vector<std::optional<int64_t>> getShape(Value array) const;
+
+  const std::shared_ptr<Draft> &getDraft() const { return draft; }
+
+private:
+  std::shared_ptr<Draft> draft;
+};
+
+/// A finished function, and how to compile it.
+class Compilation {
+public:
+  /// An empty `target` stands for the device's own.
+  Compilation(const Builder &builder, const Device &device,
+              const std::string &target, const std::string &leftover,
+              bool fastmath);
+
+  /// Compiles the plan now, and each kernel when it first runs.
+  Function load() const;
+  /// Compiles every kernel.
+  schema::ModuleT compile() const;
+  /// The IR after "nd", "kernels", "plan", "gpu" or "spirv".
+  std::string print(const std::string &stage) const;
+  std::vector<std::string> getRemarks() const;
+
+  /// How many kernels `load`ed functions have lowered, not found in a cache.
+  static int64_t countLoweredKernels();
+
+private:
+  struct Settings;
+
+  std::shared_ptr<Draft> draft;
+  std::shared_ptr<const Settings> settings;
+  Device device;
+};
+
+/// By NumPy's name.
+ElementType findElementType(std::string_view name);
+
+} // namespace ndopt::python
+
+#endif // ND_PYTHON_BUILDER_H

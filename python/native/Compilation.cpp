@@ -1,0 +1,139 @@
+#include "Builder.h"
+#include "Draft.h"
+#include "mlir/Pass/PassManager.h"
+#include "nd/Format/DiskCache.h"
+#include "nd/Pipelines/Compile.h"
+
+#include <filesystem>
+
+#include <dlfcn.h>
+
+using namespace mlir;
+
+namespace ndopt::python {
+
+struct Compilation::Settings {
+  nd::CompileOptions options;
+};
+
+namespace {
+
+int64_t loweredKernels = 0;
+
+/// Differs between any two builds, whatever their version numbers say.
+const std::string &identifyCompiler() {
+  static const std::string identity = [] {
+    Dl_info library{};
+    dladdr(&loweredKernels, &library);
+    std::error_code ignored;
+    auto size = std::filesystem::file_size(library.dli_fname, ignored);
+    auto time = std::filesystem::last_write_time(library.dli_fname, ignored);
+    return ND_VERSION " " + std::to_string(size) + " " +
+           std::to_string(time.time_since_epoch().count());
+  }();
+  return identity;
+}
+
+/// A module after `compilePlan`, which yields its kernels one by one.
+struct Planned {
+  std::shared_ptr<MLIRContext> context;
+  OwningOpRef<ModuleOp> module;
+  std::string target;
+  std::vector<std::string> names;
+
+  schema::KernelT getKernel(uint32_t index) {
+    static const DiskCache &cache = *new auto(DiskCache::standard("kernels"));
+    std::string key = identifyCompiler() + " " + target + " " + names[index];
+    if (std::optional<Bytes> entry = cache.get(key))
+      return std::move(*parseModule(entry->data).kernels.at(0));
+
+    Diagnostics diagnostics(context.get());
+    std::optional<schema::KernelT> kernel =
+        nd::compileKernel(*module, names[index]);
+    diagnostics.require(kernel.has_value());
+    ++loweredKernels;
+    schema::ModuleT entry;
+    entry.kernels.push_back(std::make_unique<schema::KernelT>(*kernel));
+    cache.put(key, serializeModule(entry).data);
+    return *std::move(kernel);
+  }
+};
+
+} // namespace
+
+Compilation::Compilation(const Builder &builder, const Device &device,
+                         const std::string &target, const std::string &leftover,
+                         bool fastmath)
+    : draft(builder.getDraft()), device(device) {
+  nd::CompileOptions options{.fastmath = fastmath};
+  std::string error;
+  options.target =
+      target.empty() ? device.target() : Target::parse(target, error);
+  if (!options.target)
+    fail(ErrorKind::Value, error);
+  if (leftover == "shift")
+    options.leftover = nd::Leftover::Shift;
+  else if (leftover != "peel")
+    fail(ErrorKind::Value, "leftover must be 'peel' or 'shift', not '",
+         leftover, "'");
+  settings = std::make_shared<Settings>(Settings{options});
+}
+
+Function Compilation::load() const {
+  auto planned = std::make_shared<Planned>();
+  planned->context = draft->context;
+  planned->module = draft->module->clone();
+  Diagnostics diagnostics(draft->context.get());
+  std::optional<schema::ModuleT> plan =
+      nd::compilePlan(*planned->module, settings->options);
+  diagnostics.require(plan.has_value());
+  planned->target = plan->target;
+  for (const auto &kernel : plan->kernels)
+    planned->names.push_back(kernel->name);
+  return Module(device, *std::move(plan),
+                [planned](uint32_t index) { return planned->getKernel(index); })
+      .function();
+}
+
+schema::ModuleT Compilation::compile() const {
+  OwningOpRef<ModuleOp> copy = draft->module->clone();
+  Diagnostics diagnostics(draft->context.get());
+  std::optional<schema::ModuleT> module = nd::compile(*copy, settings->options);
+  diagnostics.require(module.has_value());
+  return *std::move(module);
+}
+
+std::string Compilation::print(const std::string &stage) const {
+  PassManager passes(draft->context.get());
+  if (stage == "kernels")
+    nd::buildToKernelsPipeline(passes, settings->options);
+  else if (stage == "plan")
+    nd::buildToPlanPipeline(passes, settings->options);
+  else if (stage == "gpu")
+    nd::buildToGPUPipeline(passes, settings->options);
+  else if (stage == "spirv")
+    nd::buildToSPIRVPipeline(passes, settings->options);
+  else if (stage != "nd")
+    fail(ErrorKind::Value, "there is no stage '", stage,
+         "'; the stages are nd, kernels, plan, gpu and spirv");
+  OwningOpRef<ModuleOp> copy = draft->module->clone();
+  Diagnostics diagnostics(draft->context.get());
+  diagnostics.require(succeeded(passes.run(*copy)));
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  copy->print(stream);
+  return text;
+}
+
+std::vector<std::string> Compilation::getRemarks() const {
+  nd::CompileOptions options = settings->options;
+  options.remarks = true;
+  OwningOpRef<ModuleOp> copy = draft->module->clone();
+  Diagnostics diagnostics(draft->context.get());
+  diagnostics.require(nd::compilePlan(*copy, options).has_value());
+  return diagnostics.remarks;
+}
+
+int64_t Compilation::countLoweredKernels() { return loweredKernels; }
+
+} // namespace ndopt::python

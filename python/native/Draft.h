@@ -1,0 +1,39 @@
+#ifndef ND_PYTHON_DRAFT_H
+#define ND_PYTHON_DRAFT_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "nd/Support/Error.h"
+
+namespace ndopt::python {
+
+/// The IR behind a `Builder`.
+struct Draft {
+  Draft();
+
+  std::shared_ptr<mlir::MLIRContext> context;
+  mlir::ImplicitLocOpBuilder builder;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  mlir::func::FuncOp function;
+  std::vector<mlir::Value> values;
+};
+
+/// Collects a context's diagnostics for as long as it lives.
+class Diagnostics {
+public:
+  explicit Diagnostics(mlir::MLIRContext *context);
+
+  /// Throws the errors so far, unless `succeeded`.
+  void require(bool succeeded, ErrorKind kind = ErrorKind::Value) const;
+
+  std::vector<std::string> remarks;
+
+private:
+  std::string errors;
+  mlir::ScopedDiagnosticHandler handler;
+};
+
+} // namespace ndopt::python
+
+#endif // ND_PYTHON_DRAFT_H

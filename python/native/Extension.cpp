@@ -1,0 +1,68 @@
+#include "Bindings.h"
+
+#include <unistd.h>
+
+namespace ndopt::python {
+
+void raise(const Error &error) {
+  PyObject *types[] = {PyExc_ValueError,  PyExc_IndexError, PyExc_TypeError,
+                       PyExc_MemoryError, PyExc_OSError,    PyExc_RuntimeError};
+  // A message may quote a file name, which need not be UTF-8.
+  if (nb::object message = nb::steal(PyUnicode_DecodeFSDefault(error.what())))
+    PyErr_SetObject(types[static_cast<size_t>(error.kind())], message.ptr());
+}
+
+static void translate(const std::exception_ptr &exception, void *) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const Error &error) {
+    raise(error);
+  }
+}
+
+static void waitWithoutGil(const std::function<void()> &block) {
+  if (Py_IsInitialized() == 0 || PyGILState_Check() == 0)
+    return block();
+  PyThreadState *thread = PyEval_SaveThread();
+  std::exception_ptr failure;
+  try {
+    block();
+  } catch (const std::exception &) {
+    failure = std::current_exception();
+  }
+  try {
+    PyEval_RestoreThread(thread);
+  } catch (...) {
+    // An exiting interpreter unwinds its daemon threads, whose destructors
+    // would then run without the lock.
+    while (true)
+      pause();
+  }
+  if (failure)
+    std::rethrow_exception(failure);
+  if (PyErr_CheckSignals() != 0)
+    throw nb::python_error();
+}
+
+} // namespace ndopt::python
+
+NB_MODULE(_native, module) {
+  using namespace ndopt::python;
+  // Cached programs are still alive at exit.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+  ndopt::setWaitHook(waitWithoutGil);
+
+  module.attr("VERSION") = ND_VERSION;
+  module.def("register", [](nb::object array, nb::object numpyArray,
+                            nb::object numpyScalar, nb::object wrapHost) {
+    package = {array.release(), numpyArray.release(), numpyScalar.release(),
+               wrapHost.release()};
+  });
+  bindDevices(module);
+  bindArrays(module);
+  bindCompiler(module);
+  bindCalls(module);
+  bindPrograms(module);
+  bindDispatcher(module);
+}

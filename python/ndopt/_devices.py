@@ -1,0 +1,41 @@
+"""Devices, waiting for them, and their counters."""
+
+from __future__ import annotations
+
+import copyreg
+
+from . import _native
+from ._native import Device
+
+
+def devices() -> list[Device]:
+    """The usable Vulkan devices, the most capable first."""
+    return _native.list_devices()
+
+
+def synchronize() -> None:
+    """Waits for all work given to any device, and raises any error that it met."""
+    _native.synchronize()
+
+
+def stats(device: Device | None = None) -> dict[str, int]:
+    """Counters of work and memory; docs/python.md lists them."""
+    return _native.statistics(choose_device(device))
+
+
+def choose_device(device: Device | None) -> Device:
+    if device is not None and not isinstance(device, Device):
+        raise ValueError(f"device must be one of ndopt.devices(), not {device!r}")
+    trace = _native.current_trace()
+    if trace is None:
+        return device or _native.default_device()
+    if device not in (None, trace.device):
+        raise ValueError(f"a jitted function runs on one device, {trace.device}, not {device}")
+    return device or trace.device
+
+
+def _device_at(index: int) -> Device:
+    return devices()[index]
+
+
+copyreg.pickle(Device, lambda device: (_device_at, (device.index,)))

@@ -1,0 +1,161 @@
+"""Functions that copy elements into a new arrangement."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+import ndopt as nd
+
+from . import _dtypes
+from ._array import Array, ArrayLike, Axes, Shape
+from ._operands import iota, lift, scalar
+from ._operation import operation
+from ._symbols import Dim, as_dim, as_dims, greatest, is_number, peek, truncated_remainder
+from ._trace import current
+from ._tracer import Tracer, computed
+from ._views import along, one_axis
+
+
+@operation
+def concat(arrays: Sequence[ArrayLike], /, axis: int | None = 0) -> Array:
+    """Joins arrays along an axis, or flattened."""
+    parts = [lift(nd.reshape(x, -1) if axis is None else x) for x in arrays]
+    if not parts:
+        raise ValueError("need at least one array to concatenate")
+    if parts[0].ndim == 0:
+        raise ValueError("zero-dimensional arrays cannot be concatenated")
+    axis = one_axis(0 if axis is None else axis, parts[0].ndim)
+    if len({(x.ndim, x._shape[:axis], x._shape[axis + 1 :]) for x in parts}) > 1:
+        shapes = ", ".join(str(x._shape) for x in parts)
+        raise ValueError(f"shapes must match except along axis {axis}, but are {shapes}")
+    dtype = _dtypes.promote(*(x.dtype for x in parts))
+    shape = list(parts[0]._shape)
+    shape[axis] = sum(x._shape[axis] for x in parts)
+    tensor = current().emit("nd.concat", [lift(x, dtype).read() for x in parts], axis=axis)
+    return computed(tensor, dtype, shape)
+
+
+@operation
+def stack(arrays: Sequence[ArrayLike], /, axis: int = 0) -> Array:
+    """Joins arrays of one shape along a new axis."""
+    parts = [lift(x) for x in arrays]
+    if len({x._shape for x in parts}) > 1:
+        raise ValueError("all input arrays must have the same shape")
+    return concat([nd.expand_dims(x, axis) for x in parts], axis)
+
+
+@operation
+def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Array:
+    """Shifts elements along axes, or in the flattened array; those that leave come round."""
+    x = lift(x)
+    if axis is None:
+        return nd.reshape(roll(nd.reshape(x, -1), shift, 0), x._dims)
+    shifts = as_dims(shift)
+    axes = [one_axis(k, x.ndim) for k in (axis if isinstance(axis, Sequence) else [axis])]
+    pairs = np.broadcast(np.arange(len(shifts)), axes)
+    result = nd.copy(x)
+    for which, k in ((int(which), int(k)) for which, k in pairs):
+        cut = 0 - truncated_remainder(shifts[which], greatest(x._dims[k], 1))
+        result = concat([along(result, k, (cut, None, 1)), along(result, k, (None, cut, 1))], k)
+    return result
+
+
+def _repeated(x: Array, counts: Sequence[Dim], *, each: bool) -> Array:
+    """Along every axis, repeats each element or else the whole."""
+    pairs = [(size, n) if each else (n, size) for size, n in zip(x._dims, counts, strict=True)]
+    spaced = x._expand_dims(range(1 if each else 0, 2 * x.ndim, 2))
+    stretched = nd.copy(spaced._broadcast([size for pair in pairs for size in pair]))
+    return nd.reshape(stretched, [math.prod(pair) for pair in pairs])  # type: ignore[arg-type]
+
+
+@operation
+def tile(x: ArrayLike, /, reps: Shape) -> Array:
+    """Repeats the whole array along each axis."""
+    x, counts = lift(x), as_dims(reps)
+    x = x._expand_dims(range(len(counts) - x.ndim))
+    return _repeated(x, [1] * (x.ndim - len(counts)) + counts, each=False)
+
+
+@operation
+def _repeat_evenly(x: Array, count: int, axis: int) -> Array:
+    x, axis = lift(x), int(axis)
+    return _repeated(x, [as_dim(count) if k == axis else 1 for k in range(x.ndim)], each=True)
+
+
+def repeat(x: ArrayLike, /, repeats: int | ArrayLike, axis: int | None = None) -> Array:
+    """Repeats each element along an axis, or in the flattened array."""
+    x = nd.reshape(x, -1) if axis is None else nd.asarray(x)
+    axis = one_axis(0 if axis is None else axis, x.ndim)
+    if is_number(repeats):
+        return _repeat_evenly(x, repeats, axis)  # type: ignore[arg-type]
+    return nd.take(x, np.repeat(np.arange(int(x._dims[axis])), np.asarray(repeats)), axis)
+
+
+def pad_with(x: Tracer, value: Any, widths: Sequence[Sequence[Dim]]) -> Tracer:
+    low, high = ([pair[side] for pair in widths] for side in (0, 1))
+    shape = [size + sum(map(peek, pair)) for size, pair in zip(x._shape, widths, strict=True)]
+    tensor = current().emit("nd.pad", [x.read(), scalar(value, x.dtype)], [*low, *high])
+    return computed(tensor, x.dtype, shape)
+
+
+def _pairs(widths: Any, rank: int) -> list[list[Dim]]:
+    """Broadcasts to a low and a high width for each axis."""
+    given: list[Dim] = []
+
+    def number(item: Any) -> Any:
+        if isinstance(item, (tuple, list, np.ndarray)):
+            return [number(part) for part in item]
+        given.append(as_dim(item))
+        return len(given) - 1
+
+    positions = np.broadcast_to(number(widths), (rank, 2))
+    if any(peek(width) < 0 for width in given):
+        raise ValueError("pad_width cannot contain negative values")
+    return [[given[position] for position in pair] for pair in positions]
+
+
+def _source_positions(mode: str, positions: Array, size: Array) -> Array:
+    if mode == "edge":
+        return nd.clip(positions, 0, size - 1)
+    if mode == "wrap":
+        return positions % size
+    # A mirror stands on the end element, or just beyond it.
+    beyond = int(mode == "symmetric")
+    period = nd.maximum(2 * (size - 1 + beyond), 1)
+    folded = positions % period
+    return nd.minimum(folded, period - beyond - folded)
+
+
+def pad(
+    x: ArrayLike,
+    /,
+    pad_width: int | Sequence[int] | Sequence[Sequence[int]],
+    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
+    *,
+    constant_values: complex = 0,
+) -> Array:
+    """Widens each axis at both ends, with a constant or with the array's own elements."""
+    if mode not in ("constant", "edge", "reflect", "symmetric", "wrap"):
+        raise ValueError(f"mode {mode!r} is not supported")
+    if not is_number(constant_values):
+        raise TypeError("constant_values must be one number")
+    x = nd.asarray(x)
+    return _pad(x, _pairs(pad_width, x.ndim), mode, constant_values)
+
+
+@operation
+def _pad(x: Array, pairs: Sequence[Sequence[Any]], mode: str, value: complex) -> Array:
+    x, widths = lift(x), [as_dims(pair) for pair in pairs]
+    if mode == "constant":
+        return pad_with(x, value, widths)
+    if any(size == 0 and any(map(peek, pair)) for size, pair in zip(x._shape, widths, strict=True)):
+        raise ValueError(f"cannot extend an empty axis with mode {mode!r}")
+    indices = []
+    for axis, (size, (low, high)) in enumerate(zip(x._dims, widths, strict=True)):
+        positions = iota([size + low + high] + [1] * (x.ndim - 1 - axis), 0) - lift(low)
+        indices.append(_source_positions(mode, positions, lift(size)))
+    return x[tuple(indices)]

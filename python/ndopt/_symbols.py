@@ -1,0 +1,308 @@
+"""Sizes and Python numbers whose values differ from call to call.
+
+Each also holds its value in the traced call. Looking at that value pins the trace: it is then
+kept only for calls in which the value is the same.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias
+
+import numpy as np
+
+import ndopt as nd
+
+from . import _native
+from ._dtypes import INT64, DType, as_dtype, fits, kind_of_number, name_of
+
+if TYPE_CHECKING:
+    from ._trace import Trace
+
+
+class Size:
+    """An `index` value. Only the package sees these; users get integers."""
+
+    def __init__(self, trace: Trace, value: int, emit: Callable[[], int]) -> None:
+        self.trace = trace
+        self.value = value
+        self._emit = emit
+
+    @functools.cached_property
+    def index(self) -> int:
+        return self._emit()
+
+    def __index__(self) -> int:
+        self.trace.pin_sizes()
+        return self.value
+
+    def __add__(self, other: Dim) -> Dim:
+        return _combine("addi", operator.add, self, other)
+
+    def __sub__(self, other: Dim) -> Dim:
+        return _combine("subi", operator.sub, self, other)
+
+    def __rsub__(self, other: Dim) -> Dim:
+        return _combine("subi", operator.sub, other, self)
+
+    def __mul__(self, other: Dim) -> Dim:
+        return self if other == 1 else _combine("muli", operator.mul, self, other)
+
+    def __floordiv__(self, other: Dim) -> Dim:
+        """For operands that are not negative."""
+        return _combine("divsi", operator.floordiv, self, other)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+Dim: TypeAlias = int | Size
+
+
+def _combine(name: str, function: Callable[[int, int], int], a: Dim, b: Dim) -> Dim:
+    value = function(peek(a), peek(b))
+    for size in (a, b):
+        if isinstance(size, Size):
+            trace = size.trace
+            index = trace.emit(f"arith.{name}", [trace.index(a), trace.index(b)])
+            return Size(trace, value, functools.partial(int, index))
+    return value
+
+
+def least(a: Dim, b: Dim) -> Dim:
+    return _combine("minsi", min, a, b)
+
+
+def greatest(a: Dim, b: Dim) -> Dim:
+    return _combine("maxsi", max, a, b)
+
+
+def truncated_remainder(a: Dim, b: Dim) -> Dim:
+    return _combine("remsi", lambda a, b: a % b if a >= 0 else -(-a % b), a, b)
+
+
+def peek(item: Any) -> Any:
+    """The value in the traced call, without pinning: fit only for what the launch checks again."""
+    return item.value if isinstance(item, (Size, Number)) else item
+
+
+def as_dim(integer: SupportsIndex) -> Dim:
+    if isinstance(integer, Number):
+        return integer.dim
+    return integer if isinstance(integer, Size) else operator.index(integer)
+
+
+def as_dims(shape: Any) -> list[Dim]:
+    is_sequence = isinstance(shape, (tuple, list, range)) or getattr(shape, "ndim", 0) > 0
+    return [as_dim(size) for size in (shape if is_sequence else [shape])]
+
+
+class Formula(NamedTuple):
+    function: Callable[..., Any]
+    operands: tuple[Any, ...]
+
+
+class Tape:
+    """The arithmetic that the function does on its numbers, which the host repeats at each call."""
+
+    def __init__(self, leaves: int) -> None:
+        self._leaves = leaves
+        # A function, its operands (an index or else a constant), and the type of its result.
+        self.steps: list[tuple[Callable[..., Any], list[tuple[int | None, Any]], type]] = []
+
+    def append(self, formula: Formula, value: object) -> int:
+        operands = [
+            (x.slot, None) if isinstance(x, Number) else (None, x) for x in formula.operands
+        ]
+        self.steps.append((formula.function, operands, type(value)))
+        return self._leaves + len(self.steps) - 1
+
+    def __call__(self, values: list[Any]) -> list[Any] | None:
+        for function, operands, expected in self.steps:
+            try:
+                value = function(*(x if slot is None else values[slot] for slot, x in operands))
+            except (ArithmeticError, TypeError, ValueError):
+                # Tracing again raises it from the user's own line.
+                return None
+            if type(value) is not expected:
+                return None
+            values.append(value)
+        return values
+
+
+def _expect(value: object, text: str) -> None:
+    if repr(value) != text:
+        raise ValueError("the traced call had another value")
+
+
+def is_number(item: object) -> bool:
+    return isinstance(item, (Number, int, float, complex, np.generic))
+
+
+def derive(function: Callable[..., Any], *operands: Any) -> Any:
+    """`function(*operands)`, evaluated again at each call if an operand is a `Number`."""
+    value = function(*map(peek, operands))
+    for operand in operands:
+        if isinstance(operand, Number):
+            operand.trace.require_current()
+            formula = Formula(function, operands)
+            return Number(operand.trace, value, operand.trace.tape.append(formula, value), formula)
+    return value
+
+
+def _derived(function: Callable[..., Any], *, reflected: bool = False) -> Any:
+    def method(self: Number, *others: Any) -> Any:
+        if any(isinstance(other, (tuple, list, str)) for other in others):
+            operands = (self.pin(), *others)
+        elif any(isinstance(other, np.ndarray) for other in others):
+            operands = (self, *map(nd.asarray, others))
+        elif all(map(is_number, others)):
+            return derive(function, *((*others, self) if reflected else (self, *others)))
+        else:
+            return NotImplemented
+        return function(*(operands[::-1] if reflected else operands))
+
+    return method
+
+
+def _both_ways(function: Callable[..., Any]) -> tuple[Any, Any]:
+    return _derived(function), _derived(function, reflected=True)
+
+
+def _pinned(function: Callable[..., Any]) -> Any:
+    return lambda self, *args, **kwargs: function(self.pin(), *args, **kwargs)
+
+
+class Number:
+    """A Python or NumPy scalar that is an argument, or is computed from arguments."""
+
+    def __init__(self, trace: Trace, value: Any, slot: int, formula: Formula | None = None) -> None:
+        self.trace = trace
+        self.value = value
+        self.slot = slot
+        self.formula = formula
+        self.is_pinned = False
+        self._scalars: dict[str, int] = {}
+
+    @property
+    def natural_dtype(self) -> DType:
+        return as_dtype(kind_of_number(self.value))
+
+    def pin(self) -> Any:
+        self.trace.require_current()
+        if not self.is_pinned:
+            self.is_pinned = self.trace.is_specific = self.trace.pins_numbers = True
+            if self.formula is None:
+                self.trace.program.pin_number(self.slot, self.value)
+            else:
+                derive(_expect, self, repr(self.value))
+        return self.value
+
+    def scalar(self, dtype: DType) -> int:
+        """The value of the IR that holds this number."""
+        trace = self.trace
+        trace.require_current()
+        name = name_of(dtype)
+        _native.check_scalar(self.value, name)
+        if not trace.standalone:
+            return self._argument(name)
+        if self.formula is not None:
+            return trace.literal(self.pin(), dtype)
+        if dtype == self.natural_dtype:
+            return self.declare()
+        return trace.emit("nd.cast", [self.declare()], element=name)
+
+    def declare(self) -> int:
+        """The one argument that a standalone trace has for this number."""
+        return self._argument(name_of(self.natural_dtype))
+
+    def _argument(self, name: str) -> int:
+        if name not in self._scalars:
+            self.trace.program.bind_leaf(self.slot, "int64" if name == "index" else name)
+            self._scalars[name] = self.trace.builder.add_scalar(name)
+        return self._scalars[name]
+
+    @functools.cached_property
+    def dim(self) -> Dim:
+        trace = self.trace
+        value = operator.index(self.value)
+        is_plain = self.formula is None and self.natural_dtype == INT64
+        if not fits(value, INT64) or (trace.standalone and not is_plain):
+            return operator.index(self.pin())
+        trace.sizing_numbers.append(self)
+        if not trace.standalone:
+            return Size(trace, value, lambda: self._argument("index"))
+        return Size(
+            trace,
+            value,
+            lambda: trace.emit("arith.index_cast", [self.declare()], element="index"),
+        )
+
+    # So that `isinstance(step, float)` is what it would be outside `jit`.
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:  # type: ignore[override]
+        return type(self.value)
+
+    def __bool__(self) -> bool:
+        # Only the branch is pinned, and not every value that takes it.
+        return bool((self if type(self.value) is bool else derive(bool, self)).pin())
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        if method == "__call__" and ufunc.nout == 1 and not kwargs and all(map(is_number, inputs)):
+            return derive(ufunc, *inputs)
+        return nd.Array.__array_ufunc__(nd.asarray(self), ufunc, method, *inputs, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name in ("real", "imag"):
+            return derive(operator.attrgetter(name), self)
+        attribute = getattr(self.value, name)
+        if name not in ("dtype", "ndim", "shape"):
+            self.pin()
+        return attribute
+
+    def __repr__(self) -> str:
+        return f"<traced {type(self.value).__name__}>"
+
+    __add__, __radd__ = _both_ways(operator.add)
+    __sub__, __rsub__ = _both_ways(operator.sub)
+    __mul__, __rmul__ = _both_ways(operator.mul)
+    __truediv__, __rtruediv__ = _both_ways(operator.truediv)
+    __floordiv__, __rfloordiv__ = _both_ways(operator.floordiv)
+    __mod__, __rmod__ = _both_ways(operator.mod)
+    __pow__, __rpow__ = _both_ways(operator.pow)
+    __and__, __rand__ = _both_ways(operator.and_)
+    __or__, __ror__ = _both_ways(operator.or_)
+    __xor__, __rxor__ = _both_ways(operator.xor)
+    __lshift__, __rlshift__ = _both_ways(operator.lshift)
+    __rshift__, __rrshift__ = _both_ways(operator.rshift)
+    __lt__, __gt__ = _both_ways(operator.lt)
+    __le__, __ge__ = _both_ways(operator.le)
+    __eq__ = _derived(operator.eq)
+    __ne__ = _derived(operator.ne)
+    __neg__ = _derived(operator.neg)
+    __pos__ = _derived(operator.pos)
+    __abs__ = _derived(operator.abs)
+    __invert__ = _derived(operator.invert)
+    __round__ = _derived(round)
+    __floor__ = _derived(math.floor)
+    __ceil__ = _derived(math.ceil)
+    __trunc__ = _derived(math.trunc)
+    __index__ = _pinned(operator.index)
+    __int__ = _pinned(int)
+    __float__ = _pinned(float)
+    __complex__ = _pinned(complex)
+    __hash__ = _pinned(hash)
+    __str__ = _pinned(str)
+    __format__ = _pinned(format)
+    __array__ = _pinned(np.asarray)
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
+        return other // self, other % self
