@@ -74,7 +74,7 @@ configure() {
     -DCMAKE_BUILD_TYPE=Release \
     -DCMAKE_C_COMPILER="$(llvm_tool clang)" -DCMAKE_CXX_COMPILER="$(llvm_tool clang++)" \
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS=-fuse-ld=lld \
-    -DPython_EXECUTABLE="$python" "$@"
+    -DND_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python" "$@"
 }
 
 # Lets ccache reuse objects built on a precompiled header, and those of other checkouts.
