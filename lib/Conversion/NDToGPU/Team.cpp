@@ -41,6 +41,8 @@ Team::Team(Launch &launch, const Nest &nest, ScalarBody &body,
                      nest.addresses};
   llvm::append_range(layout.outer,
                      llvm::concat<const Axis>(hostTeamAxes, hostStepAxes));
+  if (byColumns && !signature.body.getOps<PrefixOp>().empty())
+    layout.width = std::min(layout.width, tuning::kMostScannedColumns);
   if (!byColumns) {
     layout.lead = signature.lead();
     layout.peels = layout.axis.size >=
@@ -253,31 +255,39 @@ Words Team::accumulate(Device &device, const Accumulators &sums,
   });
 }
 
-/// `word` of the thread whose number is this one's xor `distance`.
-IntExpr Team::swap(Device &device, const IntExpr &word,
-                   const IntExpr &distance) {
-  return device
-      .call("swap", device.i32({word, distance, subgroupSize}),
-            [&](ArrayRef<IntExpr> in) {
-              auto shuffle = [&] {
-                return Words{
-                    device.wrap(ShuffleOp::create(device, device.i32(in[0]),
-                                                  device.i32(in[1]))
-                                    .getResult())};
-              };
-              auto throughMemory = [&] {
-                Value local =
-                    device.staging(workgroupSize, ndopt::AddressSpace::Local);
-                device.set(local, device.thread(), in[0]);
-                device.barrier();
-                Words other = device.get(local, device.thread() ^ in[1], 1);
-                device.barrier();
-                return other;
-              };
-              return device.choose(hasShuffles ? in[1] < in[2] : 0, shuffle,
-                                   throughMemory);
-            })
-      .front();
+/// `words` of the thread whose number is this one's xor `distance`.
+Words Team::swap(Device &device, ArrayRef<IntExpr> words,
+                 const IntExpr &distance) {
+  if (words.size() > tuning::kMostSwappedWords)
+    return concatenate(
+        {swap(device, words.take_front(tuning::kMostSwappedWords), distance),
+         swap(device, words.drop_front(tuning::kMostSwappedWords), distance)});
+  Words arguments = concatenate({{distance, subgroupSize}, Words(words)});
+  return device.call(
+      "swap" + Twine(words.size()), device.i32(arguments),
+      [&](ArrayRef<IntExpr> in) {
+        ArrayRef<IntExpr> own = in.drop_front(2);
+        auto shuffle = [&] {
+          return llvm::map_to_vector<4>(own, [&](const IntExpr &word) {
+            return device.wrap(
+                ShuffleOp::create(device, device.i32(word), device.i32(in[0]))
+                    .getResult());
+          });
+        };
+        auto throughMemory = [&] {
+          Value local =
+              device.staging(workgroupSize * static_cast<int64_t>(own.size()),
+                             ndopt::AddressSpace::Local);
+          device.set(local, device.thread(), own, workgroupSize);
+          device.barrier();
+          Words other = device.get(local, device.thread() ^ in[0], own.size(),
+                                   workgroupSize);
+          device.barrier();
+          return other;
+        };
+        return device.choose(hasShuffles ? in[0] < in[1] : 0, shuffle,
+                             throughMemory);
+      });
 }
 
 Team::Exchanged Team::exchange(Device &device, const Accumulators &sums,
@@ -295,9 +305,7 @@ Team::Exchanged Team::exchange(Device &device, const Accumulators &sums,
         IntExpr bit = 1 << level;
         return device.update(bit < members, both, [&] {
           auto [total, before] = halves(both);
-          Words other;
-          for (const IntExpr &word : total)
-            other.push_back(swap(device, word, bit * spacing));
+          Words other = swap(device, total, bit * spacing);
           if (wantsPrefix)
             before = selectWords(member & bit,
                                  sums.merge(device, other, before), before);

@@ -93,7 +93,7 @@ private:
                     const IntExpr &count, function_ref<Words(IntExpr)> term);
   IntExpr partialOf(const IntExpr &partials, const IntExpr &number,
                     size_t words) const;
-  IntExpr swap(Device &device, const IntExpr &word, const IntExpr &distance);
+  Words swap(Device &device, ArrayRef<IntExpr> words, const IntExpr &distance);
 
   const Signature &signature;
   const bool hasShuffles;

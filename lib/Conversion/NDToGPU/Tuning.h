@@ -40,6 +40,10 @@ inline constexpr int kBatch = 4;
 /// The most vectors, and words in all, that a thread keeps between passes.
 inline constexpr int kMostKeptVectors = 16;
 inline constexpr int kMostKeptWords = 64;
+/// Words that threads trade between one pair of barriers.
+inline constexpr size_t kMostSwappedWords = 4;
+/// A scan trades every column's total at every step, so it takes few at a time.
+inline constexpr int kMostScannedColumns = 4;
 /// Shorter runs would spend more on their heads than alignment saves.
 inline constexpr int kFewestPeeledVectors = 8;
 /// Threads side by side across columns, when others share their rows.
