@@ -118,9 +118,12 @@ void PlanEmitter::takeSnapshot(const Snapshot &snapshot) {
 void PlanEmitter::emitWithSnapshots(const Kernel &kernel) {
   auto emitVersion = [&](bool allAreTaken) {
     Kernel version = kernel;
-    for (Input &input : version.inputs)
-      if (input.snapshot && (allAreTaken || input.snapshot->isCertain))
+    for (Input &input : version.inputs) {
+      if (input.snapshot && (allAreTaken || input.snapshot->isCertain)) {
         input.array = Access::whole(input.snapshot->copy);
+        version.setFootprint(input);
+      }
+    }
     emitGuarded(version);
   };
   bool hasChoice = llvm::any_of(kernel.inputs, [](const Input &input) {
@@ -142,7 +145,7 @@ void PlanEmitter::emitGuarded(const Kernel &kernel) {
       if (input.readsMemory() && !conflicts[k].is(1))
         conflicts[k] =
             conflicts[k] |
-            exceeds(kernel.getFootprint(input), array,
+            exceeds(input.footprint, array,
                     kernel.isSafeInPlace(input, output) ? SameIndex : None);
     for (auto [j, other] :
          llvm::enumerate(ArrayRef(kernel.outputs).take_front(k))) {
@@ -205,7 +208,7 @@ SmallVector<Value> PlanEmitter::run() {
     for (const Snapshot *snapshot : snapshots.lookup(position))
       takeSnapshot(*snapshot);
     builder.setLoc(kernel.loc);
-    if (position != 0 && !kernel.reason.empty())
+    if (position != 0)
       remark(kernel.loc, "needs another dispatch: " + kernel.reason);
     for (const Input &input : kernel.inputs)
       if (input.readsMemory())

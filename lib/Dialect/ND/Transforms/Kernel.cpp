@@ -90,11 +90,12 @@ Access Kernel::getOperand(Access array, Affine affine) const {
   return array;
 }
 
-Access Kernel::getFootprint(const Input &input) const {
+void Kernel::setFootprint(Input &input) const {
   if (input.kind == Input::Kind::Place)
-    return input.array;
-  return getOperand(input.array,
-                    compose(input.array.at, input.map, sizes.size()));
+    input.footprint = input.array;
+  else if (input.kind == Input::Kind::Element)
+    input.footprint = getOperand(
+        input.array, compose(input.array.at, input.map, sizes.size()));
 }
 
 SmallVector<Node *> Kernel::getLiveNodes() const {

@@ -95,6 +95,8 @@ struct Input {
   /// From the kernel's indices to those of `array`. Without `array`, the one
   /// position is the input's value.
   IndexMap map;
+  /// What an `Element` or a `Place` may touch, kept by `Kernel::setFootprint`.
+  Access footprint;
   /// Replaces the position of a `Scalar` that is an argument of the function.
   Value argument;
   /// For a `Scalar` with an `array`, the `Place` that it is a distance from.
@@ -125,14 +127,13 @@ struct Kernel {
   SmallVector<Node *> faults;
   size_t opCount = 0;
   /// Why it could not join the kernel before it.
-  StringRef reason;
+  StringRef reason = "it must run after the kernel before it";
 
   size_t getKeptRank() const { return sizes.size() - reduced; }
   /// An operand at `affine`, without the reduced axes if it does not vary along
   /// them.
   Access getOperand(Access array, Affine affine) const;
-  /// What `input` may touch: for a `Place`, all of its array.
-  Access getFootprint(const Input &input) const;
+  void setFootprint(Input &input) const;
   /// Whether the two may share memory at equal indices.
   bool isSafeInPlace(const Input &input, const Output &output) const {
     return input.kind == Input::Kind::Element && !atomic &&

@@ -11,12 +11,12 @@ namespace mlir::nd {
 
 /// Looking no further back keeps compile time linear.
 constexpr size_t kLookBack = 8;
+/// Each may have to be compared at launch with every other operand.
+constexpr size_t kMaxGuardedOutputs = 8;
 
-static bool mayShare(const Kernel &kernel, const Input &input,
-                     const Output &output) {
+static bool mayShare(const Input &input, const Output &output) {
   return input.readsMemory() &&
-         input.array.root->getAliasKey() == output.array.root->getAliasKey() &&
-         getSharing(kernel.getFootprint(input), output.array) != Sharing::None;
+         getSharing(input.footprint, output.array) != Sharing::None;
 }
 
 static bool isOverwritable(const Access &array) {
@@ -77,7 +77,7 @@ Dependence Merger::getDependence(const Kernel &early,
   Dependence result;
   for (const Output &write : early.outputs) {
     for (const Input &read : late.inputs) {
-      if (!mayShare(late, read, write))
+      if (!mayShare(read, write))
         continue;
       if (write.array.time < read.array.time)
         return {.isOrdered = true};
@@ -91,8 +91,7 @@ Dependence Merger::getDependence(const Kernel &early,
   }
   for (const Output &write : late.outputs)
     for (const Input &read : early.inputs)
-      result.isOrdered |=
-          isOverwritable(write.array) && mayShare(early, read, write);
+      result.isOrdered |= isOverwritable(write.array) && mayShare(read, write);
   return result;
 }
 
@@ -136,7 +135,7 @@ static std::optional<SmallVector<size_t>> align(const Kernel &guest,
       arrays.push_back(output.array);
     for (const Input &input : kernel.inputs)
       if (input.kind == Input::Kind::Element)
-        arrays.push_back(kernel.getFootprint(input));
+        arrays.push_back(input.footprint);
     return arrays;
   };
   SmallVector<Access, 4> hosted = getArrays(host);
@@ -174,29 +173,53 @@ static Kernel relocate(Kernel guest, const Kernel &host,
   guest.sizes = host.sizes;
   guest.reduced = host.reduced;
   guest.scans = host.scans;
+  for (Input &input : guest.inputs)
+    guest.setFootprint(input);
   return guest;
 }
 
 /// The output of `early` that `read` sees. Null if it sees none; failure if it
 /// sees anything but the same index of one output.
-static FailureOr<const Output *>
-findWriter(const Kernel &early, const Kernel &late, const Input &read) {
+static FailureOr<const Output *> findWriter(const Kernel &early,
+                                            const Input &read) {
   const Output *latest = nullptr;
   for (const Output &write : early.outputs) {
-    if (write.array.time > read.array.time || !mayShare(late, read, write))
+    if (write.array.time > read.array.time || !mayShare(read, write))
       continue;
     if (!latest || latest->array.time < write.array.time)
       latest = &write;
     if (!isOverwritable(write.array) &&
-        late.getFootprint(read).isSameArray(write.array)) {
+        read.footprint.isSameArray(write.array)) {
       latest = &write;
       break;
     }
   }
   if (latest && (read.kind != Input::Kind::Element ||
-                 !late.getFootprint(read).isSameArray(latest->array)))
+                 !read.footprint.isSameArray(latest->array)))
     return failure();
   return latest;
+}
+
+/// Whether `write` in `kernel` is likely to need a temporary.
+static bool readsElsewhere(const Kernel &kernel, const Output &write) {
+  return llvm::any_of(kernel.inputs, [&](const Input &read) {
+    return read.array.root == write.array.root && mayShare(read, write) &&
+           !(kernel.isSafeInPlace(read, write) &&
+             read.footprint.isSameArray(write.array));
+  });
+}
+
+static bool fitTogether(const Kernel &a, const Kernel &b) {
+  size_t operands = 0;
+  size_t guarded = 0;
+  for (const Kernel *kernel : {&a, &b}) {
+    operands += kernel->inputs.size() + kernel->outputs.size();
+    guarded += llvm::count_if(kernel->outputs, [](const Output &output) {
+      return isOverwritable(output.array);
+    });
+  }
+  return a.opCount + b.opCount <= kMaxKernelOps &&
+         operands <= kMaxKernelOperands && guarded <= kMaxGuardedOutputs;
 }
 
 /// Makes `early` do the work of both, or says why it cannot.
@@ -206,10 +229,7 @@ StringRef Merger::merge(Kernel &early, Kernel &late) {
   bool lateHosts = early.reduced == 0 && late.reduced != 0;
   Kernel &host = lateHosts ? late : early;
   Kernel &guest = lateHosts ? early : late;
-  if (early.opCount + late.opCount > kMaxKernelOps ||
-      early.inputs.size() + early.outputs.size() + late.inputs.size() +
-              late.outputs.size() >
-          kMaxKernelOperands)
+  if (!fitTogether(early, late))
     return "one kernel would be too large";
   std::optional<SmallVector<size_t>> axes = align(guest, host);
   if (!axes)
@@ -220,7 +240,7 @@ StringRef Merger::merge(Kernel &early, Kernel &late) {
 
   SmallVector<const Output *> writers;
   for (const Input &read : second.inputs) {
-    FailureOr<const Output *> writer = findWriter(first, second, read);
+    FailureOr<const Output *> writer = findWriter(first, read);
     if (failed(writer))
       return "it may read what the kernel before it writes at other indices";
     writers.push_back(*writer);
@@ -234,12 +254,9 @@ StringRef Merger::merge(Kernel &early, Kernel &late) {
       if (isReadBetween(write.array, other.array) ||
           getSharing(write.array, other.array) == Sharing::Conflict)
         return "it must store after the kernel before it";
-    for (const Input &read : first.inputs)
-      if (!isStale && read.array.root == write.array.root &&
-          mayShare(first, read, write) &&
-          !(first.isSafeInPlace(read, write) &&
-            first.getFootprint(read).isSameArray(write.array)))
-        return "it overwrites what the kernel before it reads";
+    if (!isStale && readsElsewhere(first, write) &&
+        !readsElsewhere(second, write))
+      return "it overwrites what the kernel before it reads";
   }
 
   countReads(first, false);

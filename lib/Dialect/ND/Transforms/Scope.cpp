@@ -46,6 +46,7 @@ Node *Scope::addInput(Location loc, Input input) const {
   for (Affine &position : input.map)
     position.strides.resize(kernel->sizes.size());
   input.node = create(loc);
+  kernel->setFootprint(input);
   return kernel->inputs.emplace_back(std::move(input)).node;
 }
 

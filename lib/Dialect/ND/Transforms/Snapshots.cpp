@@ -2,92 +2,109 @@
 
 namespace mlir::nd {
 
-/// An array that more writes may have touched is copied without asking, which
-/// keeps compile time linear and launches quick.
-constexpr size_t kMaxWritesExamined = 64;
+// Past these bounds an array is copied without asking whether it has to be,
+// which keeps compile time linear and launches quick.
+constexpr size_t kMaxRemembered = 32;
+constexpr size_t kMaxHazards = 128;
 
 namespace {
-struct Write {
-  size_t kernel;
-  const Access *array;
-  /// The greatest time of this write and those that run before it.
-  int64_t latest;
+/// What has happened so far to a group of roots that may overlap.
+class History {
+public:
+  void addWrite(size_t kernel, const Access &array) {
+    if (firstWrites.empty() || firstWrites.back().first < array.time)
+      firstWrites.emplace_back(array.time, kernel);
+    llvm::erase_if(
+        recent, [&](const Access *other) { return other->isSameArray(array); });
+    recent.push_back(&array);
+    if (recent.size() > kMaxRemembered) {
+      forgotten = std::max(forgotten, recent.front()->time);
+      recent.erase(recent.begin());
+    }
+  }
+
+  /// Gives `input` a snapshot if a write after its time may have touched it.
+  void protect(Plan &plan, Input &input);
+
+private:
+  Snapshot *getSnapshot(Plan &plan, const Input &input);
+
+  /// Each time that is greater than all before it, and its kernel.
+  SmallVector<std::pair<int64_t, size_t>> firstWrites;
+  /// The last write of each of the last few arrays.
+  SmallVector<const Access *> recent;
+  /// The greatest time of all other writes.
+  int64_t forgotten = 0;
+  SmallVector<Snapshot *> snapshots;
 };
 } // namespace
 
-/// The snapshot that an operand with this `footprint` needs, if any, given the
-/// `writes` that run between its load and its kernel.
-static std::optional<Snapshot> assess(Plan &plan, const Access &array,
-                                      const Access &footprint,
-                                      ArrayRef<Write> writes) {
-  Snapshot snapshot{array, nullptr, writes.front().kernel};
-  SmallVector<std::pair<Access, Access>, 1> hazards;
-  snapshot.isCertain = writes.size() > kMaxWritesExamined;
-  for (const Write &write : writes.take_front(kMaxWritesExamined)) {
-    Sharing sharing = getSharing(footprint, *write.array);
-    if (write.array->time < array.time || sharing == Sharing::None)
-      continue;
+/// False if there is no room for it.
+static bool addHazard(Plan &plan, const Access &read, const Access &write) {
+  if (llvm::any_of(plan.hazards, [&](const auto &known) {
+        return known.first.isSameArray(read) && known.second.isSameArray(write);
+      }))
+    return true;
+  if (plan.hazards.size() == kMaxHazards)
+    return false;
+  plan.hazards.emplace_back(read, write);
+  return true;
+}
+
+void History::protect(Plan &plan, Input &input) {
+  const Access &array = input.array;
+  bool isCertain = forgotten > array.time;
+  SmallVector<const Access *> undecided;
+  for (const Access *write : recent) {
+    Sharing sharing = write->time > array.time
+                          ? getSharing(input.footprint, *write)
+                          : Sharing::None;
     // Only arguments have addresses when the function starts.
-    snapshot.isCertain |=
-        sharing != Sharing::Unknown || array.root->kind != Root::Kind::Argument;
-    if (llvm::none_of(hazards, [&](const auto &hazard) {
-          return hazard.second.isSameArray(*write.array);
-        }))
-      hazards.emplace_back(footprint, *write.array);
+    if (sharing == Sharing::Unknown && array.root->kind == Root::Kind::Argument)
+      undecided.push_back(write);
+    else
+      isCertain |= sharing != Sharing::None;
   }
-  if (snapshot.isCertain)
-    return snapshot;
-  plan.hazards.append(hazards);
-  return hazards.empty() ? std::nullopt : std::optional(snapshot);
+  for (const Access *write : undecided)
+    isCertain = isCertain || !addHazard(plan, input.footprint, *write);
+  if (!isCertain && undecided.empty())
+    return;
+  input.snapshot = getSnapshot(plan, input);
+  input.snapshot->isCertain |= isCertain;
+}
+
+Snapshot *History::getSnapshot(Plan &plan, const Input &input) {
+  // Merging has kept every write before the load ahead of every write after it.
+  const Access &array = input.array;
+  size_t kernel = llvm::partition_point(firstWrites, [&](const auto &write) {
+                    return write.first < array.time;
+                  })->second;
+  for (Snapshot *known : ArrayRef(snapshots).take_back(kMaxRemembered))
+    if (known->beforeKernel == kernel && known->source.isSameArray(array))
+      return known;
+  Root *copy =
+      plan.addTemporary(input.node->loc, array.element, array.sizes,
+                        "its memory is overwritten before its last use");
+  return snapshots.emplace_back(
+      &plan.snapshots.emplace_back(Snapshot{array, copy, kernel}));
 }
 
 void addSnapshots(Plan &plan) {
-  DenseMap<const Root *, SmallVector<Write>> history;
-  DenseMap<std::pair<Root *, size_t>, SmallVector<Snapshot *>> taken;
+  DenseMap<const Root *, History> histories;
   for (auto [position, kernel] : llvm::enumerate(plan.kernels)) {
-    for (Input &input : kernel.inputs) {
-      const Access &array = input.array;
-      if (!input.readsMemory() || array.root->kind == Root::Kind::Value)
-        continue;
-      // Merging has kept every earlier write ahead of every later one.
-      ArrayRef<Write> writes = history[array.root->getAliasKey()];
-      writes = {llvm::partition_point(writes,
-                                      [&](const Write &write) {
-                                        return write.latest < array.time;
-                                      }),
-                writes.end()};
-      std::optional<Snapshot> needed =
-          writes.empty()
-              ? std::nullopt
-              : assess(plan, array, kernel.getFootprint(input), writes);
-      if (!needed)
-        continue;
-      SmallVector<Snapshot *> &known =
-          taken[{array.root, needed->beforeKernel}];
-      auto *same = llvm::find_if(known, [&](Snapshot *other) {
-        return other->source.isSameArray(array);
-      });
-      if (same == known.end()) {
-        needed->copy =
-            plan.addTemporary(input.node->loc, array.element, array.sizes,
-                              "its memory is overwritten before its last use");
-        same = &known.emplace_back(&plan.snapshots.emplace_back(*needed));
-      }
-      input.snapshot = *same;
-      input.snapshot->isCertain |= needed->isCertain;
-    }
+    for (Input &input : kernel.inputs)
+      if (input.readsMemory() && input.array.root->kind != Root::Kind::Value)
+        histories[input.array.root->getAliasKey()].protect(plan, input);
     // Distances in an array must follow it to its snapshot.
     for (Input &step : kernel.inputs)
       if (step.place)
         step.snapshot = llvm::find_if(kernel.inputs, [&](const Input &input) {
                           return input.node == step.place;
                         })->snapshot;
-    for (const Output &output : kernel.outputs) {
-      SmallVector<Write> &writes = history[output.array.root->getAliasKey()];
-      writes.push_back({position, &output.array,
-                        std::max(output.array.time,
-                                 writes.empty() ? 0 : writes.back().latest)});
-    }
+    for (const Output &output : kernel.outputs)
+      if (output.array.root->kind != Root::Kind::Value)
+        histories[output.array.root->getAliasKey()].addWrite(position,
+                                                             output.array);
   }
 }
 
