@@ -11,6 +11,7 @@ nd_add_library(Compiler
     NDToSPIRV
     MLIRParser
     NDTransforms
+    NDUpstreamToND
     MLIRComplexDialect
     MLIRFuncDialect
     MLIRGPUDialect

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
+#include "nd/Conversion/UpstreamToND.h"
 #include "nd/InitAll.h"
 #include "nd/Pipelines/Source.h"
 #include "nd/Target/Export.h"
@@ -15,6 +16,8 @@ using ndopt::schema::ModuleT;
 
 std::optional<ModuleT> nd::compilePlan(ModuleOp module, const CompileOptions &options) {
   PassManager passes(module.getContext());
+  if (needsImport(module))
+    passes.addPass(createConvertToND());
   buildToPlanPipeline(passes, options);
   if (failed(passes.run(module)))
     return std::nullopt;

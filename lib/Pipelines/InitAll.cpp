@@ -11,6 +11,7 @@
 #include "nd/Conversion/GPUToSPIRV.h"
 #include "nd/Conversion/NDToGPU.h"
 #include "nd/Conversion/ScalarLowering.h"
+#include "nd/Conversion/UpstreamToND.h"
 #include "nd/Dialect/ND/IR/NDDialect.h"
 #include "nd/Dialect/ND/Transforms/Passes.h"
 #include "nd/Pipelines/Pipelines.h"
@@ -22,9 +23,11 @@ void nd::registerAllDialects(DialectRegistry &registry) {
       .insert<NDDialect, arith::ArithDialect, complex::ComplexDialect,
               func::FuncDialect, gpu::GPUDialect, math::MathDialect,
               scf::SCFDialect, spirv::SPIRVDialect, vector::VectorDialect>();
+  registerUpstreamDialects(registry);
 }
 
 void nd::registerAllPasses() {
+  registerUpstreamToNDPasses();
   registerFusionPasses();
   registerFusionPipeline();
   registerNDToGPUPasses();

@@ -106,33 +106,43 @@ Sizes nd::computeViewSizes(ViewOpInterface view, Evaluator &evaluator) {
   return view.mapLayout({IntExpr::unknown(), sizes, strides}, sizesOnly).sizes;
 }
 
+LogicalResult nd::inferResultType(Operation *op, bool quietly) {
+  SmallVector<Type, 1> types;
+  if (failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
+          op->getContext(),
+          quietly ? std::nullopt : std::optional(op->getLoc()),
+          op->getOperands(), op->getRawDictionaryAttrs(),
+          op->getPropertiesStorage(), {}, types)))
+    return failure();
+  op->getResult(0).setType(types.front());
+  return success();
+}
+
+/// The same for `nd.view_cast`, which keeps what its old type asserts.
+static LogicalResult inferCastType(ViewOpInterface op) {
+  auto source = cast<ShapedType>(op.getSource().getType());
+  Value result = op->getResult(0);
+  if (isa<ViewType>(source) && isa<ViewType>(result.getType()))
+    return success();
+  OpError error = OpError::at(op);
+  StaticEvaluator evaluator(error, /*checksStrides=*/false);
+  ByteLayout layout = op.mapLayout(getStaticLayout(source), evaluator);
+  SmallVector<Type, 1> types;
+  if (failed(evaluator.getStatus()) ||
+      failed(
+          addViewedType(source, layout, source.getElementType(), error, types)))
+    return failure();
+  result.setType(types.front());
+  return success();
+}
+
 Value nd::applyView(OpBuilder &builder, ViewOpInterface view, Value source) {
   Operation *copy = view->clone();
   copy->setOperand(0, source);
-  auto old = cast<ShapedType>(view->getResult(0).getType());
-  SmallVector<Type> types;
-  LogicalResult status = success();
-  if (auto inferred = dyn_cast<InferTypeOpInterface>(copy)) {
-    status = inferred.inferReturnTypes(
-        copy->getContext(), copy->getLoc(), copy->getOperands(),
-        copy->getRawDictionaryAttrs(), copy->getPropertiesStorage(), {}, types);
-  } else {
-    OpError error = OpError::at(copy);
-    StaticEvaluator evaluator(error, /*checksStrides=*/false);
-    ByteLayout layout = view.mapLayout(
-        getStaticLayout(cast<ShapedType>(source.getType())), evaluator);
-    status = evaluator.getStatus();
-    // A cast of a tensor says nothing about memory, so a view keeps its own.
-    if (isa<ViewType>(old) && isa<ViewType>(source.getType()))
-      types.push_back(old);
-    else if (succeeded(status))
-      status = addViewedType(source.getType(), layout,
-                             getElementTypeOrSelf(source), error, types);
-  }
-  if (failed(status)) {
-    copy->erase();
-    return {};
-  }
-  copy->getResult(0).setType(types.front());
-  return builder.insert(copy)->getResult(0);
+  if (succeeded(isa<InferTypeOpInterface>(copy)
+                    ? inferResultType(copy)
+                    : inferCastType(cast<ViewOpInterface>(copy))))
+    return builder.insert(copy)->getResult(0);
+  copy->erase();
+  return {};
 }

@@ -25,18 +25,6 @@ private:
   LogicalResult status = success();
 };
 
-/// Starts errors as `emitOpError` does; without a location they go nowhere.
-struct OpError {
-  MLIRContext *context;
-  std::optional<Location> location;
-  StringRef name;
-
-  static OpError at(Operation *op) {
-    return {op->getContext(), op->getLoc(), op->getName().getStringRef()};
-  }
-  InFlightDiagnostic operator()() const;
-};
-
 inline int64_t getRank(Value array) {
   return cast<ShapedType>(array.getType()).getRank();
 }

@@ -37,6 +37,22 @@ public:
   virtual void require(const Rule &rule) = 0;
 };
 
+/// Starts errors as `emitOpError` does; without a location they go nowhere.
+struct OpError {
+  MLIRContext *context;
+  std::optional<Location> location;
+  StringRef name;
+
+  static OpError at(Operation *op) {
+    return {op->getContext(), op->getLoc(), op->getName().getStringRef()};
+  }
+  InFlightDiagnostic operator()() const;
+};
+
+/// Sets the type of the one result of an op that infers it. Fails where a rule
+/// is broken, which the op's builders would abort on.
+LogicalResult inferResultType(Operation *op, bool quietly = false);
+
 /// Requires equal sizes of arrays of equal rank, and returns them, preferring
 /// constants.
 Sizes requireEqualSizes(Evaluator &evaluator, Sizes first, const Sizes &second);

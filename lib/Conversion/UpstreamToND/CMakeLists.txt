@@ -1,0 +1,23 @@
+nd_add_library(UpstreamToND
+  ArrayBuilder.cpp
+  LayoutPatterns.cpp
+  Lifter.cpp
+  LinalgPatterns.cpp
+  MemRefPatterns.cpp
+  ScalarOps.cpp
+  UpstreamToND.cpp
+  ValuePatterns.cpp
+  USES_MLIR
+  LINK
+    NDDialect
+    MLIRAffineToStandard
+    MLIRBufferizationDialect
+    MLIRControlFlowDialect
+    MLIRIndexDialect
+    MLIRLinalgDialect
+    MLIRPass
+    MLIRTensorInferTypeOpInterfaceImpl
+    MLIRTosaToArith
+    MLIRTosaToLinalg
+    MLIRTosaToTensor
+    MLIRTransformUtils)

@@ -1,0 +1,54 @@
+// Upstream computes on scalars, in regions; nd computes on whole tensors. To
+// lift a scalar is to make the tensor of its value at every index of a shape.
+
+#ifndef ND_LIB_CONVERSION_UPSTREAMTOND_LIFTER_H
+#define ND_LIB_CONVERSION_UPSTREAMTOND_LIFTER_H
+
+#include "ArrayBuilder.h"
+
+namespace mlir::nd {
+
+/// Whether `translate` takes this `arith`, `math` or `complex` op.
+bool canTranslate(Operation *op);
+/// What `op` computes, on tensors of one shape that stand for its operands.
+Value translate(ArrayBuilder &builder, Operation *op, ValueRange operands);
+
+/// Whether `translateReduction` takes this op as a combiner.
+bool canReduceWith(Operation *combiner);
+/// Combines `initial` with the elements of `tensor` along `axes`.
+Value translateReduction(ArrayBuilder &builder, Operation *combiner,
+                         Value tensor, ArrayRef<int64_t> axes, Value initial);
+
+/// The element type that stands for a scalar type; `index` is `i64`.
+Type getLiftedType(Type type);
+
+/// Whether `Lifter` takes the op, given that it takes its operands.
+bool canLift(Operation *op);
+/// Whether it takes everything that these scalars are computed from, within
+/// and before `user`, which is the op being converted.
+bool canLift(ValueRange scalars, Operation *user);
+
+class Lifter {
+public:
+  /// `argument` lifts an argument of `user`'s region, on first use.
+  Lifter(ArrayBuilder &builder, Operation *user, Sizes sizes,
+         std::function<Value(BlockArgument)> argument = {})
+      : builder(builder), user(user), sizes(std::move(sizes)),
+        argument(std::move(argument)) {}
+
+  /// Assumes `canLift`. A tensor stands for itself.
+  Value lift(Value scalar);
+
+private:
+  Value liftOne(Value scalar);
+
+  ArrayBuilder &builder;
+  Operation *user;
+  Sizes sizes;
+  std::function<Value(BlockArgument)> argument;
+  DenseMap<Value, Value> lifted;
+};
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CONVERSION_UPSTREAMTOND_LIFTER_H

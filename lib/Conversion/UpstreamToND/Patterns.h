@@ -1,0 +1,34 @@
+#ifndef ND_LIB_CONVERSION_UPSTREAMTOND_PATTERNS_H
+#define ND_LIB_CONVERSION_UPSTREAMTOND_PATTERNS_H
+
+#include "Lifter.h"
+
+namespace mlir::nd {
+
+void populateLayoutPatterns(RewritePatternSet &patterns);
+void populateLinalgPatterns(RewritePatternSet &patterns);
+void populateMemRefPatterns(RewritePatternSet &patterns);
+void populateValuePatterns(RewritePatternSet &patterns);
+
+/// Whether nd has an array for each tensor or memref operand and tensor result.
+inline bool hasArrays(Operation *op) {
+  return llvm::all_of(op->getOperands(),
+                      [](Value operand) {
+                        return !isa<ShapedType>(operand.getType()) ||
+                               getArray(operand);
+                      }) &&
+         llvm::all_of(op->getResults(), [](Value result) {
+           return !isa<TensorType>(result.getType()) || getArray(result);
+         });
+}
+
+/// The same, where every result also has an element type, not a storage type.
+inline bool computesArrays(Operation *op) {
+  return hasArrays(op) && llvm::all_of(op->getResults(), [](Value result) {
+           return toElementType(getElementTypeOrSelf(result)).has_value();
+         });
+}
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CONVERSION_UPSTREAMTOND_PATTERNS_H

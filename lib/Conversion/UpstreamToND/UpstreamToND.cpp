@@ -1,0 +1,155 @@
+#include "nd/Conversion/UpstreamToND.h"
+
+#include "Patterns.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/TosaToArith/TosaToArith.h"
+#include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
+#include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tensor/IR/TensorInferTypeOpInterfaceImpl.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::nd {
+
+#define GEN_PASS_DEF_CONVERTTOND
+#include "nd/Conversion/UpstreamToND.h.inc"
+
+void registerUpstreamDialects(DialectRegistry &registry) {
+  registry.insert<affine::AffineDialect, bufferization::BufferizationDialect,
+                  cf::ControlFlowDialect, linalg::LinalgDialect,
+                  memref::MemRefDialect, tensor::TensorDialect,
+                  tosa::TosaDialect>();
+  tensor::registerInferTypeOpInterfaceExternalModels(registry);
+}
+
+void populateUpstreamToNDPatterns(RewritePatternSet &patterns) {
+  populateAffineToStdConversionPatterns(patterns);
+  populateLayoutPatterns(patterns);
+  populateLinalgPatterns(patterns);
+  populateMemRefPatterns(patterns);
+  populateValuePatterns(patterns);
+}
+
+static bool isForeign(Operation *op) {
+  if (auto function = dyn_cast<func::FuncOp>(op))
+    return llvm::any_of(function.getArgumentTypes(),
+                        llvm::IsaPred<BaseMemRefType>);
+  if (isa_and_present<NDDialect>(op->getDialect()))
+    return false;
+  bool passesOn = isa<func::CallOp, func::ReturnOp>(op);
+  auto isArray = [&](Type type) {
+    return isa<BaseMemRefType>(type) || (!passesOn && isa<TensorType>(type));
+  };
+  return isa_and_present<affine::AffineDialect, cf::ControlFlowDialect>(
+             op->getDialect()) ||
+         llvm::any_of(op->getOperandTypes(), isArray) ||
+         llvm::any_of(op->getResultTypes(), isArray);
+}
+
+bool needsImport(Operation *root) {
+  return root
+      ->walk([](Operation *op) {
+        return isForeign(op) ? WalkResult::interrupt() : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// Whether `op` is left only because of another op that is.
+static bool waitsForAnother(Operation *op) {
+  if (isa<UnrealizedConversionCastOp>(op) && op->getNumResults() == 1 &&
+      isa<MemRefType>(op->getResult(0).getType()))
+    return getArray(op->getResult(0)) != nullptr;
+  return isa<tensor::ExtractOp>(op) && canLift(op) && !op->use_empty() &&
+         !isa<func::ReturnOp>(*op->user_begin());
+}
+
+static LogicalResult refuse(Operation *op) {
+  if (auto function = dyn_cast<func::FuncOp>(op))
+    return emitError(op->getLoc())
+           << "cannot import the arguments of " << function.getFunctionType()
+           << "; a memref must be ranked and strided, in the default memory "
+              "space, with an element type of nd";
+  for (Region &region : op->getRegions())
+    for (Operation &inner : region.getOps())
+      if (isa<linalg::LinalgOp, tensor::GenerateOp, tensor::PadOp>(op) &&
+          !inner.hasTrait<OpTrait::IsTerminator>() && !canLift(&inner))
+        return refuse(&inner);
+  InFlightDiagnostic error = emitError(op->getLoc());
+  error << "cannot import '" << op->getName() << "' of type "
+        << FunctionType::get(op->getContext(), op->getOperandTypes(),
+                             op->getResultTypes());
+  if (isa<linalg::LinalgOp>(op))
+    error.attachNote()
+        << "inputs need linear indices, and each output must be indexed by "
+           "the parallel loops and, if reduced, feed only one sum, product, "
+           "minimum, maximum, and or or";
+  return error;
+}
+
+static LogicalResult refuseWhatIsLeft(ModuleOp module) {
+  SmallVector<Operation *> left;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isForeign(op))
+      left.push_back(op);
+  });
+  if (left.empty())
+    return success();
+  auto *cause = llvm::find_if_not(left, waitsForAnother);
+  return refuse(cause == left.end() ? left.front() : *cause);
+}
+
+static void addTosaConversions(OpPassManager &manager) {
+  OpPassManager &functions = manager.nest<func::FuncOp>();
+  functions.addPass(tosa::createTosaToLinalgNamed());
+  functions.addPass(tosa::createTosaToLinalg());
+  functions.addPass(createTosaToTensorPass());
+  functions.addPass(createTosaToArithPass());
+}
+
+namespace {
+
+struct ConvertToND : impl::ConvertToNDBase<ConvertToND> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    ConvertToNDBase::getDependentDialects(registry);
+    OpPassManager tosa(ModuleOp::getOperationName());
+    addTosaConversions(tosa);
+    tosa.getDependentDialects(registry);
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (needsImport(module) && failed(import(module)))
+      signalPassFailure();
+  }
+
+  LogicalResult import(ModuleOp module) {
+    WalkResult hasTosa = module.walk([](Operation *op) {
+      return isa_and_present<tosa::TosaDialect>(op->getDialect())
+                 ? WalkResult::interrupt()
+                 : WalkResult::advance();
+    });
+    OpPassManager tosa(ModuleOp::getOperationName());
+    addTosaConversions(tosa);
+    if (hasTosa.wasInterrupted() && failed(runPipeline(tosa, module)))
+      return failure();
+    RewritePatternSet patterns(&getContext());
+    populateUpstreamToNDPatterns(patterns);
+    GreedyRewriteConfig config;
+    config.setUseTopDownTraversal().setRegionSimplificationLevel(
+        GreedySimplifyRegionLevel::Disabled);
+    // Whatever is not converted when it gives up is reported next.
+    (void)applyPatternsGreedily(module, std::move(patterns), config);
+    return refuseWhatIsLeft(module);
+  }
+};
+
+} // namespace
+} // namespace mlir::nd

@@ -1,0 +1,61 @@
+// RUN: ndopt %s --convert-to-nd --split-input-file --verify-diagnostics
+
+func.func @unknown_op(%x: tensor<4xi32>) -> tensor<4xi32> {
+  // expected-error @below {{cannot import 'math.ctpop' of type '(tensor<4xi32>) -> tensor<4xi32>'}}
+  %0 = math.ctpop %x : tensor<4xi32>
+  return %0 : tensor<4xi32>
+}
+
+// -----
+
+func.func @unknown_op_in_a_body(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = linalg.map ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) (%a: f32, %b: f32) {
+    // expected-error @below {{cannot import 'math.cbrt'}}
+    %root = math.cbrt %a : f32
+    linalg.yield %root : f32
+  }
+  return %0 : tensor<4xf32>
+}
+
+// -----
+
+func.func @unknown_element(%x: tensor<4xf80>) -> tensor<4xf80> {
+  // expected-error @below {{cannot import 'arith.addf' of type '(tensor<4xf80>, tensor<4xf80>) -> tensor<4xf80>'}}
+  %0 = arith.addf %x, %x : tensor<4xf80>
+  return %0 : tensor<4xf80>
+}
+
+// -----
+
+func.func @other_rounding(%x: tensor<4xf32>) -> tensor<4xf16> {
+  // expected-error @below {{cannot import 'arith.truncf'}}
+  %0 = arith.truncf %x downward : tensor<4xf32> to tensor<4xf16>
+  return %0 : tensor<4xf16>
+}
+
+// -----
+
+func.func @ordered_reduction(%x: tensor<4xf32>, %y: tensor<f32>) -> tensor<f32> {
+  // expected-error @below {{cannot import 'linalg.reduce'}}
+  // expected-note @below {{feed only one sum}}
+  %0 = linalg.reduce ins(%x : tensor<4xf32>) outs(%y : tensor<f32>) dimensions = [0] (%a: f32, %b: f32) {
+    %quotient = arith.divf %a, %b : f32
+    linalg.yield %quotient : f32
+  }
+  return %0 : tensor<f32>
+}
+
+// -----
+
+// expected-error @below {{a memref must be ranked and strided, in the default memory space}}
+func.func @other_memory_space(%x: memref<4xf32, 3>) {
+  return
+}
+
+// -----
+
+func.func @scalar_store(%x: memref<f32>, %value: f32) {
+  // expected-error @below {{cannot import 'memref.store'}}
+  memref.store %value, %x[] : memref<f32>
+  return
+}
