@@ -108,7 +108,8 @@ static Scalar addRemainder(Scalar x, Scalar rest) {
 
 static Scalar remainder(Scalar a, Scalar b) {
   Scalar rest = apply<arith::RemFOp>(a, b);
-  return select(needsFlooring(rest, b), addRemainder(b, rest), copySign(rest, b));
+  return select(needsFlooring(rest, b), addRemainder(b, rest),
+                copySign(rest, b));
 }
 
 /// As in Python: the quotient of the multiple of `b` that `remainder` leaves.
@@ -125,8 +126,10 @@ static Scalar logAddExp(Scalar a, Scalar b) {
   Scalar larger = select(a > b, a, b);
   // The exponential would magnify the rounding error of the difference.
   Pair gap = exactSum(select(a > b, b, a), -larger);
-  Scalar ratio = apply<math::ExpOp>(gap.high);
-  ratio = select(gap.high > -1000, mad(ratio, gap.low, ratio), ratio);
+  Scalar ratio = a.emitter->specialize(
+      "exp_of_pair", {gap.high, gap.low}, [](ArrayRef<Scalar> x) {
+        return Scalars{real::expOfPair({x[0], x[1]})};
+      })[0];
   return larger + apply<math::Log1pOp>(select(equal(a, b), 1, ratio));
 }
 
