@@ -1,4 +1,5 @@
 nd_add_library(Transforms
+  AlignKernels.cpp
   CheckShapes.cpp
   CostRule.cpp
   EmitKernel.cpp
@@ -10,11 +11,13 @@ nd_add_library(Transforms
   Kernel.cpp
   MergeKernels.cpp
   Pipeline.cpp
+  Polynomials.cpp
   Reductions.cpp
   ReleaseMemory.cpp
   Scope.cpp
   Seams.cpp
   ShapeAnalysis.cpp
+  ShapeIntegers.cpp
   SinkViews.cpp
   Snapshots.cpp
   Supported.cpp

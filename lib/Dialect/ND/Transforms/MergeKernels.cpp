@@ -3,6 +3,7 @@
 // sibling reductions, epilogues, reduce-then-broadcast, store-to-load
 // forwarding.
 
+#include "AlignKernels.h"
 #include "Stages.h"
 
 #include <set>
@@ -93,89 +94,6 @@ Dependence Merger::getDependence(const Kernel &early,
     for (const Input &read : early.inputs)
       result.isOrdered |= isOverwritable(write.array) && mayShare(read, write);
   return result;
-}
-
-/// For each axis of `guest`, an axis of `host` of the same size and role, along
-/// which the two operands, if given, have the same stride.
-static std::optional<SmallVector<size_t>> matchAxes(const Kernel &guest,
-                                                    const Kernel &host,
-                                                    const Access *ofGuest,
-                                                    const Access *ofHost) {
-  auto strideOf = [](const Access *array, size_t axis) {
-    return array && axis < array->sizes.size() ? array->at.strides[axis] : 0;
-  };
-  SmallVector<size_t> axes;
-  for (auto [axis, size] : llvm::enumerate(guest.sizes)) {
-    auto candidates = llvm::seq(guest.sizes.size());
-    auto found = llvm::find_if(candidates, [&](size_t other) {
-      return host.sizes[other] == size && !llvm::is_contained(axes, other) &&
-             strideOf(ofGuest, axis) == strideOf(ofHost, other) &&
-             (guest.reduced == 0 ||
-              (axis < guest.getKeptRank()) == (other < host.getKeptRank()));
-    });
-    if (found == candidates.end())
-      return std::nullopt;
-    axes.push_back(*found);
-  }
-  return axes;
-}
-
-/// Lines two kernels up by an array that they both touch.
-static std::optional<SmallVector<size_t>> align(const Kernel &guest,
-                                                const Kernel &host) {
-  bool isFull = guest.sizes.size() == host.sizes.size();
-  if (guest.reduced != 0
-          ? !isFull || guest.reduced != host.reduced || guest.scans ||
-                host.scans
-          : !isFull && (guest.sizes.size() != host.getKeptRank() || host.scans))
-    return std::nullopt;
-  auto getArrays = [](const Kernel &kernel) {
-    SmallVector<Access, 4> arrays;
-    for (const Output &output : kernel.outputs)
-      arrays.push_back(output.array);
-    for (const Input &input : kernel.inputs)
-      if (input.kind == Input::Kind::Element)
-        arrays.push_back(input.footprint);
-    return arrays;
-  };
-  SmallVector<Access, 4> hosted = getArrays(host);
-  SmallVector<Access, 4> guests = getArrays(guest);
-  // What one writes must line up; what both read only gains by it.
-  for (bool isWritten : {true, false})
-    for (auto [i, a] : llvm::enumerate(guests))
-      for (auto [j, b] : llvm::enumerate(hosted))
-        if (a.root == b.root && a.at.offset == b.at.offset &&
-            isWritten == (i < guest.outputs.size() || j < host.outputs.size()))
-          if (auto axes = matchAxes(guest, host, &a, &b))
-            return axes;
-  if (guest.sizes == host.sizes && guest.reduced == host.reduced)
-    return llvm::to_vector(llvm::seq(guest.sizes.size()));
-  return std::nullopt;
-}
-
-/// `guest` over the indices of `host`.
-static Kernel relocate(Kernel guest, const Kernel &host,
-                       ArrayRef<size_t> axes) {
-  auto move = [&](Affine &affine, size_t rank) {
-    Shape strides(rank);
-    for (auto [stride, axis] : llvm::zip(affine.strides, axes))
-      strides[axis] = stride;
-    affine.strides = std::move(strides);
-  };
-  for (Input &input : guest.inputs)
-    for (Affine &position : input.map)
-      move(position, host.sizes.size());
-  for (Output &output : guest.outputs) {
-    size_t rank = output.array.sizes.size();
-    move(output.array.at, rank);
-    output.array.sizes = Shape(ArrayRef(host.sizes).take_front(rank));
-  }
-  guest.sizes = host.sizes;
-  guest.reduced = host.reduced;
-  guest.scans = host.scans;
-  for (Input &input : guest.inputs)
-    guest.setFootprint(input);
-  return guest;
 }
 
 /// The output of `early` that `read` sees. Null if it sees none; failure if it

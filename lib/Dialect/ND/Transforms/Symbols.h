@@ -118,6 +118,8 @@ private:
     std::optional<IntExpr> emitted;
   };
 
+  static IntExpr compute(Operator op, const IntExpr &a, const IntExpr &b,
+                         const IntExpr &c = 0);
   static Sym combine(Operator op, Sym a, Sym b);
   static Terms getAllTerms(Sym x);
   std::optional<Sym> fromTerms(Terms terms);
