@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from elementwise import INTEGERS, assert_exact, numpy_results, operands
+from elementwise import INTEGERS, Program, assert_exact, numpy_results, operands
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -66,3 +66,19 @@ def test_remainders_of_negative_operands(ndrun):
 def test_bytes_wrap(ndrun):
     x = [np.uint8([250, 3, 128]), np.uint8([10, 10, 10])]
     assert_exact(ndrun, {"add": np.uint8([4, 13, 138])}, x)
+
+
+@pytest.mark.parametrize(
+    ("source", "wide"), [("i4", "i8"), ("u4", "i8"), ("u4", "u8"), ("i1", "i8"), ("i4", "u8")]
+)
+def test_widened_values_compare_with_constants(ndrun, source, wide):
+    (x,) = operands(source, 1, count=20)
+    program = Program(source)
+    widened = program.op("cast", [0], wide)
+    results, expected = [], []
+    for number in np.array([0, -1, 5, 2**31, -(2**31), 2**32]).astype(wide):
+        constant = program.constant(number)
+        for name, want in numpy_results("less greater equal", [x.astype(wide), number]).items():
+            results.append(program.op(name, [widened, constant], bool))
+            expected.append(want)
+    assert np.array_equal(ndrun(program.text(results), x, outputs=len(results)), expected)
