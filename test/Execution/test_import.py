@@ -13,6 +13,7 @@ PROGRAMS = Path(__file__).parent / "Inputs" / "import"
 def check(ndrun, program, *inputs, ulp=0):
     expected = run_on_cpu(program, *inputs)
     found = ndrun(program, *inputs, outputs=len(expected))
+    found = [found] if len(expected) == 1 else found
     for k, (ours, theirs) in enumerate(zip(found, expected, strict=True)):
         if ulp:
             tolerance = ulp * np.finfo(theirs.dtype).eps
@@ -110,6 +111,16 @@ def test_reductions_start_from_their_outputs(ndrun, columns):
     lines.append(f"return %0, %1, %2, %3 : {types} }}")
     x = np.random.default_rng(1).integers(-128, 128, (3, columns), np.int8)
     check(ndrun, "\n".join(lines), x, np.int8([-3, 5, 127]))
+
+
+@pytest.mark.parametrize("mode", ["PROPAGATE", "IGNORE"])
+def test_tosa_argmax(ndrun, mode):
+    program = f"""func.func @main(%x: tensor<4x3xf32>) -> tensor<4xi32> {{
+      %0 = tosa.argmax %x {{axis = 1 : i32, nan_mode = {mode}}} : (tensor<4x3xf32>) -> tensor<4xi32>
+      return %0 : tensor<4xi32>
+    }}"""
+    nan = np.nan
+    check(ndrun, program, np.float32([[1, 3, 3], [1, nan, 2], [nan, nan, nan], [nan, 5, nan]]))
 
 
 def test_strided_memrefs(ndrun):

@@ -15,6 +15,10 @@ static ShapedType typeOf(Value array) {
   return cast<ShapedType>(array.getType());
 }
 
+/// A missing part of a subscript, which no constant or value can be taken for.
+static IntExpr omitted() { return IntExpr::unknown(); }
+static bool isOmitted(const IntExpr &part) { return !part.isSameAs(part); }
+
 Value nd::getArray(Value value) {
   if (auto tensor = dyn_cast<RankedTensorType>(value.getType()))
     return !tensor.getEncoding() && getDeviceType(tensor.getElementType()) &&
@@ -54,8 +58,11 @@ Value ArrayBuilder::infer(StringRef name, ValueRange operands,
       state.addOperands(loosely ? forgetSizes(operand) : operand);
     SmallVector<int64_t> literals;
     for (const IntExpr &integer : integers.value_or(Sizes())) {
-      bool isLiteral = integer.is(SliceOp::kOmitted) ||
-                       (!loosely && ShapedType::isStatic(integer.toStatic()));
+      if (isOmitted(integer)) {
+        literals.push_back(SliceOp::kOmitted);
+        continue;
+      }
+      bool isLiteral = !loosely && integer.toStatic() > SliceOp::kOmitted;
       literals.push_back(isLiteral ? integer.toStatic() : ShapedType::kDynamic);
       if (!isLiteral)
         state.addOperands(integer.get(*this));
@@ -97,7 +104,7 @@ Sizes ArrayBuilder::sizes(Value array) {
 Value ArrayBuilder::subscript(Value array, int64_t axis, const Sizes &parts) {
   Sizes all;
   for (int64_t k = 0; k < axis; ++k)
-    all.insert(all.end(), {SliceOp::kOmitted, SliceOp::kOmitted, 1});
+    all.insert(all.end(), {omitted(), omitted(), 1});
   llvm::append_range(all, parts);
   return infer(SliceOp::getOperationName(), array, {}, all);
 }
@@ -107,13 +114,12 @@ Value ArrayBuilder::take(Value array, int64_t axis, const IntExpr &start,
   if ((step > 0).is(1))
     return subscript(array, axis, {start, start + (count * step), step});
   // A stop before the first element would count from the end.
-  array = subscript(array, axis, {start, SliceOp::kOmitted, step});
-  return subscript(array, axis, {SliceOp::kOmitted, count, 1});
+  array = subscript(array, axis, {start, omitted(), step});
+  return subscript(array, axis, {omitted(), count, 1});
 }
 
 Value ArrayBuilder::pick(Value array, int64_t axis, const IntExpr &position) {
-  return subscript(array, axis,
-                   {position, SliceOp::kOmitted, SliceOp::kOmitted});
+  return subscript(array, axis, {position, omitted(), omitted()});
 }
 
 Value ArrayBuilder::transpose(Value array, ArrayRef<int64_t> axes) {

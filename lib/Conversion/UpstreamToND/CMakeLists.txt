@@ -5,6 +5,7 @@ nd_add_library(UpstreamToND
   LinalgPatterns.cpp
   MemRefPatterns.cpp
   ScalarOps.cpp
+  SizePatterns.cpp
   UpstreamToND.cpp
   ValuePatterns.cpp
   USES_MLIR

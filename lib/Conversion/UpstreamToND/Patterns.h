@@ -8,6 +8,7 @@ namespace mlir::nd {
 void populateLayoutPatterns(RewritePatternSet &patterns);
 void populateLinalgPatterns(RewritePatternSet &patterns);
 void populateMemRefPatterns(RewritePatternSet &patterns);
+void populateSizePatterns(RewritePatternSet &patterns);
 void populateValuePatterns(RewritePatternSet &patterns);
 
 /// Whether nd has an array for each tensor or memref operand and tensor result.

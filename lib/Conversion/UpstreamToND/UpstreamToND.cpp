@@ -35,6 +35,7 @@ void populateUpstreamToNDPatterns(RewritePatternSet &patterns) {
   populateLayoutPatterns(patterns);
   populateLinalgPatterns(patterns);
   populateMemRefPatterns(patterns);
+  populateSizePatterns(patterns);
   populateValuePatterns(patterns);
 }
 
@@ -106,6 +107,29 @@ static LogicalResult refuseWhatIsLeft(ModuleOp module) {
   return refuse(cause == left.end() ? left.front() : *cause);
 }
 
+/// Upstream would make this a reduction of pairs, with no combiner that nd has.
+static void importArgMax(tosa::ArgMaxOp op) {
+  Value input = op.getInput();
+  Type element = getElementTypeOrSelf(input);
+  if (!computesArrays(op) || !toElementType(element) ||
+      op.getAxis() >= cast<ShapedType>(input.getType()).getRank() ||
+      cast<ShapedType>(input.getType()).getDimSize(op.getAxis()) == 0)
+    return;
+  PatternRewriter rewriter(op.getContext());
+  ArrayBuilder builder(rewriter, op);
+  if (op.getNanMode() == tosa::NanPropagationMode::IGNORE &&
+      isa<FloatType>(element)) {
+    Value least = builder.fill(
+        builder.scalar(builder.getFloatAttr(element, -HUGE_VAL), element),
+        builder.sizes(input));
+    input =
+        builder.apply("where", {builder.apply("isnan", input), least, input});
+  }
+  Value position = builder.reduce(Combiner::ArgMax, input, {op.getAxis()});
+  (void)builder.replace(
+      builder.cast(position, getElementTypeOrSelf(op.getType())));
+}
+
 static void addTosaConversions(OpPassManager &manager) {
   OpPassManager &functions = manager.nest<func::FuncOp>();
   functions.addPass(tosa::createTosaToLinalgNamed());
@@ -131,6 +155,7 @@ struct ConvertToND : impl::ConvertToNDBase<ConvertToND> {
   }
 
   LogicalResult import(ModuleOp module) {
+    module.walk(importArgMax);
     WalkResult hasTosa = module.walk([](Operation *op) {
       return isa_and_present<tosa::TosaDialect>(op->getDialect())
                  ? WalkResult::interrupt()

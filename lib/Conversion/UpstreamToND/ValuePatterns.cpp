@@ -2,13 +2,10 @@
 
 #include "Patterns.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "nd/Dialect/ND/IR/ConstantData.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
-#include "nd/Dialect/ND/IR/PlanOps.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -42,27 +39,6 @@ static LogicalResult importConstant(arith::ConstantOp op,
       failed(verifyConstantData(elements, OpError{op.getContext()})))
     return failure();
   rewriter.replaceOpWithNewOp<ConstantOp>(op, elements);
-  return success();
-}
-
-static LogicalResult importAssert(cf::AssertOp op, PatternRewriter &rewriter) {
-  if (!isa<func::FuncOp>(op->getParentOp()))
-    return failure();
-  rewriter.replaceOpWithNewOp<CheckOp>(op, op.getArg(), op.getMsg(),
-                                       ValueRange());
-  return success();
-}
-
-/// TOSA's broadcasts take this of sizes, where nd has only a signed maximum.
-static LogicalResult importSizeMaximum(arith::MaxUIOp op,
-                                       PatternRewriter &rewriter) {
-  if (!op.getType().isIndex())
-    return failure();
-  Value greater =
-      arith::CmpIOp::create(rewriter, op.getLoc(), arith::CmpIPredicate::ugt,
-                            op.getLhs(), op.getRhs());
-  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, greater, op.getLhs(),
-                                               op.getRhs());
   return success();
 }
 
@@ -217,8 +193,7 @@ static LogicalResult importInsertSlice(tensor::InsertSliceOp op,
 
 void nd::populateValuePatterns(RewritePatternSet &patterns) {
   patterns.add<ImportElementwise>(patterns.getContext());
-  patterns.add(importAssert)
-      .add(importConcat)
+  patterns.add(importConcat)
       .add(importConstant)
       .add(importElements)
       .add(importEmpty)
@@ -226,6 +201,5 @@ void nd::populateValuePatterns(RewritePatternSet &patterns) {
       .add(importInsert)
       .add(importInsertSlice)
       .add(importPad)
-      .add(importSizeMaximum)
       .add(importSplat);
 }

@@ -55,11 +55,17 @@ func.func @buffers(%x: memref<?x4xf32, strided<[?, 2], offset: ?>>, %y: memref<4
 }
 
 // CHECK-LABEL: func @assertion
+// CHECK: arith.muli %{{.*}} : index
+// CHECK: arith.cmpi eq, %{{.*}}, %arg1 : index
 // CHECK: nd.check %{{.*}}, "sizes differ"
 func.func @assertion(%x: tensor<?xf32>, %n: index) {
   %zero = arith.constant 0 : index
   %size = tensor.dim %x, %zero : tensor<?xf32>
-  %equal = arith.cmpi eq, %size, %n : index
+  %two = arith.constant 2 : i64
+  %half = arith.index_cast %size : index to i64
+  %whole = arith.muli %half, %two : i64
+  %wanted = arith.index_cast %n : index to i64
+  %equal = arith.cmpi eq, %whole, %wanted : i64
   cf.assert %equal, "sizes differ"
   return
 }

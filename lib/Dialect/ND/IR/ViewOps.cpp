@@ -15,8 +15,14 @@ void SliceOp::build(OpBuilder &builder, OperationState &state, Value source,
                     ArrayRef<Subscript> subscripts) {
   SmallVector<OpFoldResult> mixed;
   for (const Subscript &subscript : subscripts)
-    for (OpFoldResult part : {subscript.start, subscript.stop, subscript.step})
-      mixed.push_back(part ? part : builder.getIndexAttr(kOmitted));
+    llvm::append_values(mixed, subscript.start, subscript.stop, subscript.step);
+  for (OpFoldResult &part : mixed) {
+    if (!part)
+      part = builder.getIndexAttr(kOmitted);
+    else if (auto literal = dyn_cast<Attribute>(part))
+      part = builder.getIndexAttr(
+          std::max(cast<IntegerAttr>(literal).getInt(), kOmitted + 1));
+  }
   auto [dynamic, integers] = splitIntegers(mixed);
   build(builder, state, source, dynamic, integers);
 }

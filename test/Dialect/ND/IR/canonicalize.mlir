@@ -44,6 +44,14 @@ func.func @slices_of_dynamic_axes(%x: tensor<?x?xf32>, %n: index) -> tensor<?x?x
   return %1 : tensor<?x?xf32>
 }
 
+// CHECK-LABEL: func @longest_step
+// CHECK-NEXT: nd.slice %arg0[::-9223372036854775806]
+func.func @longest_step(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %0 = nd.slice %x[::-1] : tensor<?xf32>
+  %1 = nd.slice %0[::9223372036854775807] : tensor<?xf32>
+  return %1 : tensor<?xf32>
+}
+
 // CHECK-LABEL: func @clamped_at_launch
 // CHECK-COUNT-2: nd.slice
 func.func @clamped_at_launch(%x: tensor<?xf32>) -> tensor<?xf32> {
