@@ -141,13 +141,21 @@ def real_inputs(dtype: DTypeLike, arity: int, count: int, seed: int = 0) -> list
 def complex_inputs(dtype: DTypeLike, arity: int, count: int, seed: int = 0) -> list[Array]:
     """Finite numbers: of any size, of moderate size, and near the unit circle."""
     rng = np.random.default_rng(seed)
+    info = np.finfo(dtype)
+    # The exponential overflows twice over, but its imaginary part does not.
+    steep = np.array([complex(2 * np.log(info.max) + 4, 256 * info.smallest_subnormal)], dtype)
 
     def column() -> Array:
         circle = np.exp(1j * moderate(rng, float, count // 4, 20)) * 1j ** rng.integers(
             0, 4, count // 4
         )
         z = np.concatenate(
-            [random_bits(rng, dtype, count), moderate(rng, dtype, count), circle.astype(dtype)]
+            [
+                random_bits(rng, dtype, count),
+                moderate(rng, dtype, count),
+                circle.astype(dtype),
+                steep,
+            ]
         )
         return np.where(np.isfinite(z), z, 0.5)
 

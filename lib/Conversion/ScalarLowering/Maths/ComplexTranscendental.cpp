@@ -25,22 +25,32 @@ static double hugeFor(Scalar x) { return twoTo(Format(x).fraction + 2); }
 /// Up to this, `exp` is finite.
 static double safeExponent(Scalar x) { return (Format(x).bias - 1) * ln2; }
 
+/// A power that overflows may still give a finite part when times a tiny sine.
+/// So it is applied as `base^(2 * kSpare) * root * root`.
+static constexpr int kSpare = 32;
+
 template <class ExpOp>
-static Complex polar(Scalar exponent, Scalar angle) {
-  // A magnitude that overflows is applied in halves, since the parts may not.
+static Complex polar(double sparePower, Scalar exponent, Scalar angle) {
   Scalar large = exponent > safeExponent(exponent);
-  Scalar first = apply<ExpOp>(select(large, exponent * 0.5, exponent));
-  Scalar second = select(large, first, 1);
+  Scalar root =
+      apply<ExpOp>(select(large, mad(exponent, 0.5, -kSpare), exponent));
+  Scalar spare = select(large, sparePower, root.like(1));
+  Scalar again = select(large, root, 1);
   Complex unit = phase(angle);
-  Complex result{unit.re * first * second, unit.im * first * second};
-  Complex limit{first, select(large, kNan, copySign(first, angle))};
+  Complex result{unit.re * spare * root * again,
+                 unit.im * spare * root * again};
+  Complex limit{root, select(large, kNan, copySign(root, angle))};
   result = select(isInf(exponent) & ~isFinite(angle), limit, result);
   return {result.re, select(isZero(angle), angle, result.im)};
 }
 
-Complex cx::exp(Complex z) { return polar<math::ExpOp>(z.re, z.im); }
+Complex cx::exp(Complex z) {
+  return polar<math::ExpOp>(std::exp(2 * kSpare), z.re, z.im);
+}
 
-Complex cx::exp2(Complex z) { return polar<math::Exp2Op>(z.re, z.im * ln2); }
+Complex cx::exp2(Complex z) {
+  return polar<math::Exp2Op>(twoTo(2 * kSpare), z.re, z.im * ln2);
+}
 
 Complex cx::expm1(Complex z) {
   Complex power = exp(z);
@@ -128,8 +138,9 @@ static Complex hyperbolic(Complex z, bool even) {
   Scalars factors = x.emitter->branch(
       abs(x) > safeExponent(x),
       [&] {
-        Scalar root = apply<math::ExpOp>(abs(x) * 0.5);
-        return Scalars{root * 0.5, copySign(root * 0.5, x), root};
+        Scalar spare = x.like(std::exp(2 * kSpare) / 2);
+        return Scalars{spare, copySign(spare, x),
+                       apply<math::ExpOp>(mad(abs(x), 0.5, -kSpare))};
       },
       [&] {
         return Scalars{apply<math::CoshOp>(x), apply<math::SinhOp>(x),
@@ -141,10 +152,11 @@ static Complex hyperbolic(Complex z, bool even) {
   // A zero factor wins over an infinite or undefined one.
   auto product = [&](Scalar a, Scalar b) {
     return select(isZero(a) | isZero(b), timesSign(copySign(a.like(0), a), b),
-                  a * b * factors[2]);
+                  a * b * factors[2] * factors[2]);
   };
-  return {select(isInf(x) & ~isFinite(z.im), forRe, product(forRe, unit.re)),
-          product(forIm, unit.im)};
+  return {
+      select(isInf(x) & ~isFinite(z.im), forRe * kInf, product(forRe, unit.re)),
+      product(forIm, unit.im)};
 }
 
 Complex cx::sinh(Complex z) { return hyperbolic(z, /*even=*/false); }
