@@ -97,6 +97,8 @@ def reference(tblgen: Path) -> Iterator[str]:
             yield ELEMENTWISE
             yield from elementwise_table(brief)
         for op in ops:
+            if not brief and "```mlir" not in op["description"]:
+                raise SystemExit(f"error: the description of nd.{op['opName']} has no example")
             if op not in brief:
                 yield from section(f"nd.{op['opName']}", op)
 
