@@ -1,6 +1,7 @@
 #ifndef ND_DIALECT_ND_IR_PLANOPS_H
 #define ND_DIALECT_ND_IR_PLANOPS_H
 
+#include "mlir/IR/PatternMatch.h"
 #include "nd/Dialect/ND/IR/NDDialect.h"
 
 #define GET_OP_CLASSES

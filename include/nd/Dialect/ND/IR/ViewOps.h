@@ -1,6 +1,7 @@
 #ifndef ND_DIALECT_ND_IR_VIEWOPS_H
 #define ND_DIALECT_ND_IR_VIEWOPS_H
 
+#include "mlir/IR/PatternMatch.h"
 #include "nd/Dialect/ND/IR/Interfaces.h"
 
 namespace mlir::nd {
