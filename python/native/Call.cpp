@@ -131,14 +131,14 @@ void Call::addArray(nb::handle object, nb::object standIn) {
 }
 
 void Call::addStatic(nb::handle object) {
+  PyTypeObject *type = Py_TYPE(object.ptr());
+  if (type->tp_hash == PyObject_HashNotImplemented)
+    fail(ErrorKind::Type, "an argument of type ", type->tp_name,
+         " is not an array, a number, a tuple, a list or a dict, so it must "
+         "be hashable");
   Py_hash_t hash = PyObject_Hash(object.ptr());
-  if (hash == -1) {
-    nb::python_error cause;
-    nb::raise_from(cause, PyExc_TypeError,
-                   "an argument of type %s is not an array, a number, a tuple, "
-                   "a list or a dict, so it must be hashable",
-                   Py_TYPE(object.ptr())->tp_name);
-  }
+  if (hash == -1)
+    throw nb::python_error();
   if (nb::isinstance<DeviceHandle>(object))
     device = nb::cast<DeviceHandle>(object);
   signature.words.push_back(hash);

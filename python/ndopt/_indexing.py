@@ -161,9 +161,11 @@ def get(x: Array, key: Any) -> Array:
             _check_bounds(index, view._shape[axis])
         return _gather(view, selection.axes, selection.indices, selection.position)
     # One element is a snapshot, as NumPy's scalars are.
-    if view.ndim == 0 and not any(item is ... for item in items):
-        return nd.copy(view)
-    return view
+    return nd.copy(view) if _is_element(view, items) else view
+
+
+def _is_element(view: Array, items: Sequence[Any]) -> bool:
+    return view.ndim == 0 and not any(item is ... for item in items)
 
 
 def _check_bounds(index: Any, size: int) -> None:
@@ -175,8 +177,9 @@ def _check_bounds(index: Any, size: int) -> None:
 
 
 def put(x: Array, key: Any, value: Any) -> None:
-    if isinstance(value, (list, tuple, range)) and _native.current_trace() is None:
-        value = np.asarray(value, x.dtype)
+    is_sequence = isinstance(value, (list, tuple, range))
+    if is_sequence:
+        value = nd.asarray(value, x.dtype, device=x.device)
     items = _items(key)
     if items and _is_mask(items[0]) and not any(map(_is_array, items[1:])):
         view = _select(x, [slice(None)] * items[0].ndim + items[1:]).view
@@ -187,6 +190,8 @@ def put(x: Array, key: Any, value: Any) -> None:
         )
     else:
         view = _select(x, items).view
+        if (is_sequence or _is_element(view, items)) and getattr(value, "ndim", 0) > view.ndim:
+            raise ValueError("setting an array element with a sequence")
         # `x[key] += y` ends by assigning a view to itself.
         if not (view._mutable and isinstance(value, Array) and view._is_same_view(value)):
             _assign(view, value)
@@ -194,9 +199,7 @@ def put(x: Array, key: Any, value: Any) -> None:
 
 @operation
 def _assign(destination: Array, value: ArrayLike) -> None:
-    target = writable(destination, "assignment destination")
-    is_sequence = isinstance(value, (list, tuple))
-    assign(target, operand(nd.asarray(value, target.dtype) if is_sequence else value))
+    assign(writable(destination, "assignment destination"), operand(value))
 
 
 @operation

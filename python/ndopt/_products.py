@@ -77,8 +77,9 @@ def convolve(
     if 0 in (signal._shape[-1], taps._shape[-1]):
         raise ValueError("neither a nor v can be empty")
     last = signal.ndim - 1
-    # So that a launch with an empty signal fails too.
-    along(signal, last, 0)
+    for x in (signal, taps):
+        # So that a later call with an empty array fails too.
+        along(x, x.ndim - 1, 0)
     n, k = signal._dims[-1], taps._dims[-1]
     # The outputs, as a range of those of the full convolution.
     start: Dim

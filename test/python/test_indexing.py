@@ -1,0 +1,189 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+from oracle import Judge, agree, assert_same, counting, examples, ramp
+
+import ndopt as nd
+
+shapes = hnp.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=5)
+bounds = st.none() | st.integers(-7, 7) | st.sampled_from([-(2**63), 2**63, 10**30])
+wild_keys = st.lists(
+    st.integers(-6, 6) | st.builds(slice, bounds, bounds, bounds) | st.sampled_from([None, ...]),
+    max_size=4,
+).map(tuple)
+
+
+@examples(300)
+@given(shapes, wild_keys)
+def test_any_basic_key_gives_numpys_view_or_error(shape, key):
+    agree(lambda xp, x: x[key], ramp(*shape))
+
+
+@examples(40)
+@given(st.data())
+def test_kernels_read_through_views(data):
+    shape = data.draw(shapes)
+    key = data.draw(hnp.basic_indices(shape, allow_newaxis=True))
+    agree(lambda xp, x: x[key] + 1, ramp(*shape))
+
+
+@examples(40)
+@given(st.data())
+def test_assignment_writes_only_the_view(data):
+    x = ramp(*data.draw(shapes))
+    key = data.draw(hnp.basic_indices(x.shape, allow_newaxis=True))
+    target = x[key].shape
+    shape = data.draw(hnp.broadcastable_shapes(target, max_dims=len(target) + 1, max_side=2))
+
+    def assign(xp, x, value):
+        x[key] = value
+
+    agree(assign, x, -ramp(*shape))
+
+
+@examples(40)
+@given(st.data())
+def test_overlapping_updates_act_as_if_copied_first(data):
+    size, length = 40, data.draw(st.integers(0, 13))
+
+    def draw_key():
+        step = data.draw(st.sampled_from([-3, -1, 1, 2]))
+        first = data.draw(st.integers(0, size - length * abs(step)))
+        return lambda x: x[first : first + length * abs(step)][::step]
+
+    source, target = draw_key(), draw_key()
+
+    def update(xp, x):
+        view = target(x)
+        view += source(x)
+        # NumPy's own assignment misses some overlaps of unequal steps.
+        source(x)[...] = view.copy() if xp is np else view
+
+    agree(update, ramp(size))
+
+
+@examples(40)
+@given(st.data())
+def test_index_arrays_mix_with_basic_items(data):
+    shape = data.draw(hnp.array_shapes(min_dims=1, max_dims=4, max_side=4))
+    common = data.draw(hnp.array_shapes(min_dims=0, max_dims=2, min_side=0, max_side=3))
+    items = []
+    for size in shape:
+        positions = st.integers(-size, size - 1)
+        arrays = hnp.arrays("i4", st.sampled_from([common, common[1:], (1,)]), elements=positions)
+        items += data.draw(st.sampled_from([[], [], [None]]))
+        items.append(data.draw(arrays | positions | st.slices(size)))
+    arrays = [item for item in items if isinstance(item, np.ndarray)]
+
+    def pick(xp, x, *arrays):
+        given = iter(arrays)
+        return x[tuple(next(given) if isinstance(item, np.ndarray) else item for item in items)]
+
+    agree(pick, ramp(*shape), *arrays)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        [2, 0, 0],
+        [],
+        ([0, 1], ..., [1, 2]),
+        (slice(None), [0, 1], ..., [1, 2]),
+        (0, slice(None), [1, 2]),
+        np.array([True, False, True]),
+        (slice(None), ramp(4, 5) % 3 == 0),
+        True,
+        (0, False),
+        np.int8(1),
+        [3],
+        np.array([True, False]),
+        ([0, 1], [0, 1, 2]),
+        1.0,
+        "a",
+        slice(1.5),
+    ],
+    ids=repr,
+)
+def test_keys_known_on_the_host(key):
+    agree(lambda xp, x: x[key], ramp(3, 4, 5))
+
+
+def test_one_element_is_a_snapshot_but_an_ellipsis_gives_a_view():
+    def swap(xp, x):
+        x[0], x[1] = x[1], x[0]
+        x[2, ...][...] = 9
+        x[3] += 5
+
+    agree(swap, ramp(4))
+
+
+def test_boolean_masks():
+    def fill(xp, x, row):
+        x[x % 3 == 0] = -1
+        x[x[:, 0] > 0] = row
+        x[x[:, 1] < 0, 1:] = 7.9
+
+    agree(fill, ramp(4, 3), -ramp(3))
+    agree(lambda xp, x: x[x > 4], ramp(4, 3), modes=["eager"])
+    with pytest.raises(TypeError, match=r"nd\.where"):
+        nd.jit(lambda x: x[x > 4])(nd.asarray(ramp(4, 3)))
+
+
+def test_scatter_is_refused():
+    x = nd.asarray(ramp(4))
+    with pytest.raises(NotImplementedError, match="index arrays"):
+        x[[0, 1]] = 1
+    with pytest.raises(NotImplementedError, match="one value"):
+        x[x > 1] = [5, 6]
+
+
+@pytest.mark.parametrize("value", [3.7, True, [1, 2, 3], [[1, 2, 3]], [1, 2], 300, 1j, np.int64(7)])
+def test_assigned_values_convert_as_in_numpy(value):
+    def assign(xp, x):
+        x[1] = value
+
+    agree(assign, ramp(2, 3, dtype="i1"))
+
+
+def test_an_augmented_assignment_is_one_dispatch():
+    def bump(x):
+        x[1:] += 1
+
+    x = nd.asarray(ramp(9))
+    for function in (bump, nd.jit(bump)):
+        with counting() as moved:
+            function(x)
+        assert moved["dispatches"] == 1
+
+
+def test_numbers_as_indices_need_no_new_trace():
+    traces = []
+
+    def pick(xp, x, i, step):
+        traces.extend([i] if xp is nd else [])
+        return x[i, i + 1 :: step] * 2
+
+    judge = Judge(pick, modes=["jit"])
+    for i, step in [(0, 1), (2, 3), (-1, -2), (3, 1)]:
+        judge(ramp(4, 9), i, step)
+    assert len(traces) == 1
+    judge(ramp(4, 9), 4, 1)
+    judge(ramp(4, 9), 1, 0)
+
+
+def test_take():
+    x, index = ramp(3, 4, 5), np.array([[2, -1], [0, 1]])
+    agree(lambda xp, x, i: [xp.take(x, i, axis) for axis in (None, 0, -1)], x, index)
+    agree(lambda xp, x: x.take(2, axis=1), x)
+    agree(lambda xp, x: xp.take(x, [3], axis=0), x)
+    agree(lambda xp, x, i: xp.take_along_axis(x, i[None], axis=1), x[:, :, :2], index)
+    agree(lambda xp, x, i: xp.take_along_axis(x, i, axis=1), x, index)
+
+
+def test_an_index_out_of_range_on_the_device_fails_the_next_wait():
+    x = nd.asarray(ramp(5))
+    with pytest.raises(IndexError, match="out of"):
+        np.asarray(x[nd.asarray([1, 5])])
+    assert_same(x[nd.asarray([1, -5])], np.int32([1, 0]))

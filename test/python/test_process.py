@@ -1,0 +1,185 @@
+"""Threads, caches, limits, signals and the ends of a process."""
+
+import concurrent.futures
+import os
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+from oracle import assert_same, counting, ramp
+
+import ndopt as nd
+
+# Work that is queued at once, and keeps any device busy for a while.
+BUSY = """
+x = nd.ones(1 << 22, nd.float32)
+def work():
+    for _ in range(20):
+        nd.sin(x, out=x)
+"""
+
+
+@pytest.fixture
+def python(tmp_path):
+    def run(*pieces, **environment):
+        script = tmp_path / "script.py"
+        script.write_text("import ndopt as nd\n" + "\n".join(map(textwrap.dedent, pieces)))
+        done = subprocess.run(
+            [sys.executable, script],
+            env={**os.environ, "NDOPT_CACHE_DIR": str(tmp_path / "cache"), **environment},
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout.split()
+
+    return run
+
+
+def test_import_needs_no_device(python):
+    script = """
+        import sys
+        print("ml_dtypes" in sys.modules, "vulkan" in open("/proc/self/maps").read())
+        try:
+            nd.zeros(3)
+        except RuntimeError as error:
+            print("Vulkan" in str(error))
+    """
+    nowhere = {"VK_DRIVER_FILES": os.devnull, "VK_ICD_FILENAMES": os.devnull}
+    assert python(script, **nowhere) == ["False", "False", "True"]
+
+
+def test_threads_trace_and_call_at_once():
+    shared = nd.jit(lambda x, n: x * len(x) + n)
+
+    def work(n):
+        for size in range(2, 12):
+            x = nd.asarray(ramp(size))
+            x += n
+            assert_same(shared(x, n), (ramp(size) + n) * size + n)
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with concurrent.futures.ThreadPoolExecutor(4) as pool:
+            list(pool.map(work, range(8)))
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_the_disk_cache_serves_heals_and_may_be_absent(python, tmp_path):
+    script = "print((nd.asarray([1, 2]) * 3)[1], nd.stats()['kernels_compiled'])"
+    assert python(script) == ["6", "1"]
+    assert python(script) == ["6", "0"]
+    for entry in filter(os.path.isfile, (tmp_path / "cache").rglob("*")):
+        damaged = bytearray(entry.read_bytes())
+        damaged[len(damaged) // 2] ^= 1
+        entry.write_bytes(damaged)
+    assert python(script) == ["6", "1"]
+    assert python(script) == ["6", "0"]
+    assert python(script, NDOPT_CACHE_DIR=str(tmp_path / "script.py" / "no")) == ["6", "1"]
+
+
+def test_exhausted_memory_leaves_the_process_usable(python):
+    script = """
+        x = nd.arange(1 << 13)
+        for make in (lambda: nd.empty(1 << 26), lambda: x[:, None] + x):
+            try:
+                make()
+            except MemoryError:
+                print("refused")
+        print(x.sum())
+    """
+    assert python(script, NDOPT_MEMORY_LIMIT=str(64 << 20)) == ["refused", "refused", "33550336"]
+
+
+def test_many_calls_leave_memory_flat():
+    function, x = nd.jit(lambda x, n: {"y": x * (n + 1)}), nd.ones(64)
+    # Python's own free lists fill first.
+    for _ in range(3000):
+        function(x, 1.5)
+    number = float(np.pi)
+    references = sys.getrefcount(x), sys.getrefcount(number)
+    blocks = sys.getallocatedblocks()
+    with counting() as moved:
+        for _ in range(3000):
+            function(x, number)
+        nd.synchronize()
+    assert moved["bytes_in_use"] == 0
+    assert (sys.getrefcount(x), sys.getrefcount(number)) == references
+    assert sys.getallocatedblocks() - blocks < 100
+
+
+def test_ctrl_c_interrupts_a_wait_that_lets_other_threads_run(python):
+    # With so long an interval, the other thread runs only if the wait releases the lock.
+    script = """
+        import signal, sys, threading
+        work()
+        nd.synchronize()
+        sys.setswitchinterval(1000)
+        waiting = threading.Event()
+        def interrupt():
+            waiting.wait()
+            signal.raise_signal(signal.SIGINT)
+        threading.Thread(target=interrupt).start()
+        try:
+            waiting.set()
+            for _ in range(1000):
+                work()
+                nd.synchronize()
+        except KeyboardInterrupt:
+            print("interrupted")
+        print(nd.arange(4).sum())
+    """
+    assert python(BUSY, script) == ["interrupted", "6"]
+
+
+def test_exit_with_work_in_flight(python):
+    script = """
+        import threading
+        started = threading.Event()
+        def forever():
+            while True:
+                work()
+                started.set()
+                nd.synchronize()
+        threading.Thread(target=forever, daemon=True).start()
+        started.wait()
+        work()
+        print("done")
+    """
+    assert python(BUSY, script) == ["done"]
+
+
+def test_fork_is_refused_clearly(python):
+    script = """
+        import os, warnings
+        warnings.simplefilter("ignore")
+        x = nd.arange(3) + 1
+        if os.fork() == 0:
+            for use in (lambda: x + 1, x.tolist, nd.synchronize, lambda: nd.asarray([1])):
+                try:
+                    use()
+                except RuntimeError as error:
+                    print("spawn" in str(error))
+        else:
+            print(os.wait()[1], x.sum())
+    """
+    assert python(script) == ["True"] * 4 + ["0", "6"]
+
+
+def test_spawned_workers_take_jitted_functions_and_arrays(python):
+    script = """
+        import multiprocessing
+        @nd.jit
+        def square(x):
+            return x * x
+        if __name__ == "__main__":
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                print(*pool.apply(square, [nd.arange(3)]).tolist())
+    """
+    assert python(script) == ["0", "1", "4"]
