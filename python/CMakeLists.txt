@@ -41,4 +41,5 @@ endforeach()
 
 if(SKBUILD)
   install(TARGETS NDPython DESTINATION ndopt COMPONENT Wheel)
+  add_subdirectory(tools)
 endif()

@@ -22,7 +22,7 @@ namespace {
 std::string describe(Location location) {
   auto place = location->findInstanceOf<FileLineColLoc>();
   if (!place)
-    return "<unknown>";
+    return "";
   return (place.getFilename().strref() + ":" + Twine(place.getLine()) + ":" +
           Twine(place.getColumn()))
       .str();
@@ -163,7 +163,9 @@ private:
   }
 
   uint32_t message(Operation *op, StringRef text) {
-    function.messages.push_back(describe(op->getLoc()) + ": " + text.str());
+    std::string place = describe(op->getLoc());
+    function.messages.push_back(place + (place.empty() ? "" : ": ") +
+                                text.str());
     return function.messages.size() - 1;
   }
 

@@ -89,8 +89,8 @@ def astype(
 ) -> Array:
     """The elements as another type. Floats saturate as integers, and NaN becomes 0."""
     wanted = as_dtype(dtype)
-    if device is not None and (x := asarray(x)).device != choose_device(device):
-        x, copy = x._to_device(device), False
+    if device is not None and (source := asarray(x)).device != choose_device(device):
+        x, copy = source._to_device(device), False
     if not copy and isinstance(x, Array) and x.dtype == wanted:
         return x
     return _convert(x, wanted)

@@ -27,7 +27,8 @@ def named(name: str) -> DType:
     if name == "bfloat16":
         import ml_dtypes  # Slow, and seldom needed.
 
-        return np.dtype(ml_dtypes.bfloat16)
+        dtype: DType = np.dtype(ml_dtypes.bfloat16)
+        return dtype
     return np.dtype(name)
 
 
@@ -39,7 +40,7 @@ def name_of(dtype: DType) -> str:
 
 
 def as_dtype(dtype: DTypeLike) -> DType:
-    return named(dtype if dtype == "bfloat16" else name_of(np.dtype(dtype)))  # type: ignore[arg-type]
+    return named(dtype if dtype == "bfloat16" else name_of(np.dtype(dtype)))
 
 
 def is_bfloat16(kind: Kind) -> bool:

@@ -126,16 +126,14 @@ def clip(
     x = lift(x)
 
     def is_idle(bound: Operand, beyond: int) -> bool:
-        if bound is None or kind_of(bound) is not int or not _dtypes.is_integer(x.dtype):
-            return bound is None
+        if kind_of(bound) is not int or not _dtypes.is_integer(x.dtype):
+            return False
         return not _dtypes.fits(peek(bound), x.dtype) and int(bound) * beyond > 0
 
-    low, high = (None if bound is None else operand(bound) for bound in (min, max))
     result: Array = cast(x, x.dtype)
-    if not is_idle(low, -1):
-        result = maximum(result, low)
-    if not is_idle(high, 1):
-        result = minimum(result, high)
+    for bound, beyond, limit in ((min, -1, maximum), (max, 1, minimum)):
+        if bound is not None and not is_idle(bound := operand(bound), beyond):
+            result = limit(result, bound)
     return deliver(result, out, broadcasts=True)
 
 

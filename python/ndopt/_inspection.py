@@ -39,7 +39,7 @@ def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
         return any(isdtype(dtype, part) for part in kind)
     if not isinstance(kind, str):
         return dtype == as_dtype(kind)
-    return np.isdtype(_dtypes.widened(dtype), kind)  # type: ignore[arg-type]
+    return np.isdtype(_dtypes.widened(dtype), kind)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,9 +60,9 @@ def finfo(type: Array | DTypeLike, /) -> FloatInfo:
     """The limits of a floating-point type, or of the parts of a complex one."""
     import ml_dtypes  # Slow to import; it knows NumPy's types too.
 
-    info = ml_dtypes.finfo(_dtype_of(type))
-    limits = (info.eps, info.max, info.min, info.smallest_normal)
-    return FloatInfo(info.bits, *map(float, limits), dtype=info.dtype)  # type: ignore[misc]
+    info = ml_dtypes.finfo(_dtype_of(type))  # type: ignore[no-untyped-call]
+    limits = {name: float(getattr(info, name)) for name in ("eps", "max", "min", "smallest_normal")}
+    return FloatInfo(bits=info.bits, dtype=info.dtype, **limits)
 
 
 def iinfo(type: Array | DTypeLike, /) -> np.iinfo[Any]:

@@ -69,7 +69,7 @@ def _repeated(x: Array, counts: Sequence[Dim], *, each: bool) -> Array:
     pairs = [(size, n) if each else (n, size) for size, n in zip(x._dims, counts, strict=True)]
     spaced = x._expand_dims(range(1 if each else 0, 2 * x.ndim, 2))
     stretched = nd.copy(spaced._broadcast([size for pair in pairs for size in pair]))
-    return nd.reshape(stretched, [math.prod(pair) for pair in pairs])  # type: ignore[arg-type]
+    return nd.reshape(stretched, [math.prod(pair) for pair in pairs])
 
 
 @operation

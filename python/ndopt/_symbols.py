@@ -114,7 +114,7 @@ class Tape:
         self.steps: list[tuple[Callable[..., Any], list[tuple[int | None, Any]], type]] = []
 
     def append(self, formula: Formula, value: object) -> int:
-        operands = [
+        operands: list[tuple[int | None, Any]] = [
             (x.slot, None) if isinstance(x, Number) else (None, x) for x in formula.operands
         ]
         self.steps.append((formula.function, operands, type(value)))
@@ -243,7 +243,7 @@ class Number:
 
     # So that `isinstance(step, float)` is what it would be outside `jit`.
     @property  # type: ignore[misc]
-    def __class__(self) -> type:  # type: ignore[override]
+    def __class__(self) -> type:
         return type(self.value)
 
     def __bool__(self) -> bool:

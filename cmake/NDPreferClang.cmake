@@ -1,0 +1,15 @@
+# For `pip install`: Clang and LLD where they are installed, unless CXX names a compiler.
+
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(ND_CLANG NAMES clang-22 clang)
+  find_program(ND_CLANGXX NAMES clang++-22 clang++)
+  if(ND_CLANG AND ND_CLANGXX)
+    set(CMAKE_C_COMPILER ${ND_CLANG})
+    set(CMAKE_CXX_COMPILER ${ND_CLANGXX})
+    find_program(ND_LLD NAMES ld.lld-22 ld.lld)
+    if(ND_LLD)
+      set(CMAKE_EXE_LINKER_FLAGS_INIT "--ld-path=${ND_LLD} -Wl,--icf=safe")
+      set(CMAKE_MODULE_LINKER_FLAGS_INIT ${CMAKE_EXE_LINKER_FLAGS_INIT})
+    endif()
+  endif()
+endif()
