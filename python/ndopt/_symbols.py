@@ -145,12 +145,13 @@ def is_number(item: object) -> bool:
 def derive(function: Callable[..., Any], *operands: Any) -> Any:
     """`function(*operands)`, evaluated again at each call if an operand is a `Number`."""
     value = function(*map(peek, operands))
-    for operand in operands:
-        if isinstance(operand, Number):
-            operand.trace.require_current()
-            formula = Formula(function, operands)
-            return Number(operand.trace, value, operand.trace.tape.append(formula, value), formula)
-    return value
+    traces = [operand.trace for operand in operands if isinstance(operand, Number)]
+    if not traces:
+        return value
+    for trace in traces:
+        trace.require_current()
+    formula = Formula(function, operands)
+    return Number(trace, value, trace.tape.append(formula, value), formula)
 
 
 def _derived(function: Callable[..., Any], *, reflected: bool = False) -> Any:
