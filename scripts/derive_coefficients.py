@@ -47,6 +47,14 @@ FITS = [
         0.347,
     ),
     Fit(
+        "Log",
+        "log(1 + x) = x + x^2 P(x) for -0.293 <= x <= 0.415",
+        lambda x: (mp.log1p(x) - x) / x**2,
+        lambda x: x**2 / abs(mp.log1p(x)),
+        -0.293,
+        0.415,
+    ),
+    Fit(
         "Atanh",
         "2 atanh(x) = 2 x + 2/3 x^3 + x^5 P(x^2) for |x| <= 0.172, precisely enough for pow",
         lambda z: ((2 * mp.atanh(mp.sqrt(z)) / mp.sqrt(z) - 2) / z - mp.mpf(2) / 3) / z,

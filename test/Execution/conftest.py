@@ -72,6 +72,6 @@ def ndrun(tmp_path):
 
 @pytest.fixture(scope="session")
 def flushes(tmp_path_factory):
-    """Whether the device's f32 arithmetic flushes subnormals."""
+    """Whether the device's f32 arithmetic flushes subnormals unless float controls intervene."""
     run = NdRun(tmp_path_factory.mktemp("probe"))
-    return bool(run(*elementwise.subnormal_probe())[0] == 0)
+    return bool(run(*elementwise.subnormal_probe(), flags=["--target=portable"])[0] == 0)

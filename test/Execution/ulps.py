@@ -61,6 +61,11 @@ COMPLEX_UNARY = ELEMENTARY | named("sqrt abs angle sign reciprocal") | {"log1p":
 COMPLEX_BINARY = {"div": np.divide}
 
 
+def quiet(x: Array) -> Array:
+    """The C library's pow(NaN, 0) and hypot(NaN, inf) differ for a signalling NaN."""
+    return np.where(np.isnan(x), np.nan, x)
+
+
 def reference(name: str, inputs: list[Array]) -> Array:
     dtype = inputs[0].dtype
     if dtype.kind == "c" and name == "exp2":
@@ -68,7 +73,7 @@ def reference(name: str, inputs: list[Array]) -> Array:
     if dtype.kind == "c":
         return (COMPLEX_UNARY | COMPLEX_BINARY)[name](*(x.astype(np.clongdouble) for x in inputs))
     wide = np.longdouble if dtype == np.float64 else np.float64
-    return (UNARY | BINARY)[name](*(x.astype(wide) for x in inputs))
+    return (UNARY | BINARY)[name](*(quiet(x.astype(wide)) for x in inputs))
 
 
 def errors(name: str, got: Array, want: Array, inputs: list[Array], flushes: bool) -> Array:

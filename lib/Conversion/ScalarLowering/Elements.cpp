@@ -138,12 +138,14 @@ Scalar widen(Element x) {
 }
 
 Scalar narrow(Scalar value, Type type) {
+  // Without the select, NVIDIA's driver cancels this against a later widening.
   if (isNativeHalf(*value.emitter, type))
-    return fromNativeHalf(toFloat(value, type));
+    return fromNativeHalf(
+        select(eitherNan(value, value), kNan, toFloat(value, type)));
   if (type.isF16())
     return narrowToHalf(value, Format(type));
   if (type.isBF16())
-    return select(notEqual(value, value), Format(type).nan,
+    return select(eitherNan(value, value), Format(type).nan,
                   roundOff(bitsOf(value), 16));
   if (type.isInteger(1))
     return value.width() == 1 ? value : notEqual(value, 0);

@@ -18,7 +18,8 @@ using Rule = Scalars (*)(X);
 
 template <Scalar (*function)(Scalar)>
 static Scalars unary(X x) {
-  return {function(x[0])};
+  Scalar result = function(x[0]);
+  return {keepsNan(x[0]) ? result : select(isNan(x[0]), x[0], result)};
 }
 
 template <Scalar (*function)(Scalar, Scalar)>
@@ -142,7 +143,7 @@ static Rule zeroRule(Operation *op, X operands) {
   static constexpr auto add = [](Scalar x, Scalar zero) {
     if (!isConstantZero(zero))
       std::swap(x, zero);
-    return Scalars{select(equal(x, 0), fromBits(bitsOf(x) & bitsOf(zero)), x)};
+    return Scalars{select(isZero(x), fromBits(bitsOf(x) & bitsOf(zero)), x)};
   };
   if (isa<arith::AddFOp>(op))
     return [](X x) { return add(x[0], x[1]); };

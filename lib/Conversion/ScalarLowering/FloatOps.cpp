@@ -18,7 +18,9 @@ struct Bits {
 
   Scalar size(Scalar x) const { return x & (format.sign - 1); }
   Scalar isNegative(Scalar x) const { return notEqual(x & format.sign, 0); }
-  Scalar isNan(Scalar x) const { return size(x) > format.infinity; }
+  Scalar isNan(Scalar x) const {
+    return lessUnsigned(format.infinity, size(x));
+  }
   /// A signed integer that orders as the float does, with both zeros equal.
   Scalar rank(Scalar x) const {
     return select(isNegative(x), format.sign - x, x);
@@ -54,7 +56,8 @@ static auto bitRule(StringRef name) {
       {"signbit", [](X x) { return x.isNegative(x.a); }},
       {"isnan", [](X x) { return x.isNan(x.a); }},
       {"isinf", [](X x) { return equal(x.size(x.a), x.format.infinity); }},
-      {"isfinite", [](X x) { return x.size(x.a) < x.format.infinity; }},
+      {"isfinite",
+       [](X x) { return lessUnsigned(x.size(x.a), x.format.infinity); }},
   };
   return rules.lookup(name);
 }
@@ -74,16 +77,22 @@ static Scalar compare(Scalar (*test)(Operand, Operand), Scalar a, Scalar b) {
 
 /// Orders the bits themselves, which puts -0 below +0.
 static Scalar extreme(Element first, Element second, bool greatest) {
-  Scalar a = widen(first);
-  Scalar b = widen(second);
-  Scalar isLess = (bitsOf(a) < bitsOf(b)) ^ ((bitsOf(a) & bitsOf(b)) < 0);
-  if (greatest)
-    std::swap(first, second);
-  Scalar nan = first.carrier.isFloat()
-                   ? a.like(kNan)
-                   : first.carrier.like(Format(first.type).nan);
-  return select(eitherNan(a, b), nan,
-                select(isLess, first.carrier, second.carrier));
+  Format format(first.type);
+  int spare = static_cast<int>(first.carrier.width()) - format.width;
+  Scalar a = bitsOf(first.carrier);
+  Scalar b = bitsOf(second.carrier);
+  if (spare > 0) {
+    a = a << spare;
+    b = b << spare;
+  }
+  Scalar high = atLeast(a, b);
+  Scalar low = atMost(a, b);
+  // The bits of two negative numbers are in the opposite order.
+  Scalar result =
+      greatest ? select(high < 0, low, high) : select(high < 0, high, low);
+  result = select(eitherNan(widen(first), widen(second)), format.nan,
+                  spare > 0 ? result >> spare : result);
+  return first.carrier.isFloat() ? fromBits(result) : result;
 }
 
 /// Whether `fmod`'s result is a divisor away from that of floored division.
@@ -123,14 +132,9 @@ static Scalar floorDivide(Scalar a, Scalar b) {
 }
 
 static Scalar logAddExp(Scalar a, Scalar b) {
-  Scalar larger = select(a > b, a, b);
-  // The exponential would magnify the rounding error of the difference.
-  Pair gap = exactSum(select(a > b, b, a), -larger);
-  Scalar ratio = a.emitter->specialize(
-      "exp_of_pair", {gap.high, gap.low}, [](ArrayRef<Scalar> x) {
-        return Scalars{real::expOfPair({x[0], x[1]})};
-      })[0];
-  return larger + apply<math::Log1pOp>(select(equal(a, b), 1, ratio));
+  return a.emitter->specialize("logaddexp", {a, b}, [](ArrayRef<Scalar> x) {
+    return Scalars{real::logAddExp(x[0], x[1])};
+  })[0];
 }
 
 template <class Op>

@@ -48,11 +48,22 @@ func.func private @nd_exp_f32()
 // -----
 
 module attributes {nd.target = "desktop+fusedMultiplyAdd"} {
-  // CHECK-LABEL: func.func private @nd_divf_f32
+  // CHECK-LABEL: func.func private @nd_divf_f64
   // CHECK: math.fma
   // CHECK: scf.if
-  // CHECK-NEXT: call @nd_divide_anything_f32
-  func.func @rare_quotients_are_cold(%a: f32, %b: f32) -> f32 {
+  // CHECK-NEXT: call @nd_divide_anything_f64
+  func.func @rare_quotients_are_cold(%a: f64, %b: f64) -> f64 {
+    %quotient = arith.divf %a, %b : f64
+    return %quotient : f64
+  }
+}
+
+// -----
+
+module attributes {nd.target = "desktop+fusedMultiplyAdd"} {
+  // CHECK-LABEL: func.func private @nd_divf_f32
+  // CHECK-NOT: scf.if
+  func.func @single_quotients_have_no_branch(%a: f32, %b: f32) -> f32 {
     %quotient = arith.divf %a, %b : f32
     return %quotient : f32
   }

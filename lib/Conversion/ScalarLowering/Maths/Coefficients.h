@@ -32,6 +32,42 @@ inline constexpr std::array<double, 10> kExpF64 = {
 };
 inline constexpr Table kExp = {kExpF32, kExpF64};
 
+/// log(1 + x) = x + x^2 P(x) for -0.293 <= x <= 0.415.
+inline constexpr std::array<double, 9> kLogF32 = {
+    -0x1.fffff80000000p-2,
+    0x1.5555500000000p-2,
+    -0x1.00042c0000000p-2,
+    0x1.99a39c0000000p-3,
+    -0x1.5425be0000000p-3,
+    0x1.22777a0000000p-3,
+    -0x1.0f4d4e0000000p-3,
+    0x1.082a560000000p-3,
+    -0x1.3770ae0000000p-4,
+};
+inline constexpr std::array<double, 20> kLogF64 = {
+    -0x1.0000000000003p-1,
+    0x1.5555555555519p-2,
+    -0x1.fffffffffdc73p-3,
+    0x1.99999999a1d47p-3,
+    -0x1.55555556f5773p-3,
+    0x1.2492492229effp-3,
+    -0x1.fffffeed7ba20p-4,
+    0x1.c71c71dfd096bp-4,
+    -0x1.9999ca4a2631fp-4,
+    0x1.745d44d7d3f93p-4,
+    -0x1.55505a04e6d19p-4,
+    0x1.3b0ac0dc9889ep-4,
+    -0x1.24dd9be4e7859p-4,
+    0x1.11d92b913cdafp-4,
+    -0x1.fb5abfa565378p-5,
+    0x1.cfa01e3aba792p-5,
+    -0x1.d1a5f4fb4a55fp-5,
+    0x1.0b8cc440df04ep-4,
+    -0x1.ead7fd176ce9dp-5,
+    0x1.aa6f3bf26aca4p-6,
+};
+inline constexpr Table kLog = {kLogF32, kLogF64};
+
 /// 2 atanh(x) = 2 x + 2/3 x^3 + x^5 P(x^2) for |x| <= 0.172, precisely enough for pow.
 inline constexpr std::array<double, 3> kAtanhF32 = {
     0x1.999a020000000p-2,

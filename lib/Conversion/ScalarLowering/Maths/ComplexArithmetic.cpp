@@ -52,7 +52,8 @@ static Scalar isInfinite(Complex z) { return isInf(z.re) | isInf(z.im); }
 
 /// The magnitude of the larger part, or NaN if either is.
 static Scalar largerPart(Complex z) {
-  return fromBits(atLeast(magnitudeBits(z.re), magnitudeBits(z.im)));
+  return fromBits(
+      apply<arith::MaxUIOp>(magnitudeBits(z.re), magnitudeBits(z.im)));
 }
 
 /// Infinite parts become 1 and others 0, keeping their signs.
@@ -93,7 +94,7 @@ static Complex recoverProduct(Complex z, Complex w) {
 Complex cx::multiply(Complex z, Complex w, FastMathFlags flags) {
   Complex product = basicMultiply(z, w, flags);
   return branch(
-      notEqual(product.re, product.re) & notEqual(product.im, product.im),
+      eitherNan(product.re, product.re) & eitherNan(product.im, product.im),
       [&] { return outline("recover_product", recoverProduct, z, w); },
       [&] { return product; });
 }

@@ -57,7 +57,47 @@ static Scalar isModerate(Scalar x) {
   return (abs(x) > 1 / limit) & (abs(x) < limit);
 }
 
+/// Just below a power of two, a refined reciprocal can still round the wrong
+/// way.
+static Scalar hasAwkwardReciprocal(Scalar x) {
+  return equal(~bitsOf(x) & (Format(x).smallestNormal - 16), 0);
+}
+
+/// Has no branch, and little that depends on the dividend, which suits a
+/// divisor that a row shares. Subnormal operands count as zero.
+static Scalar divideNormals(Scalar a, Scalar b) {
+  Format format(a);
+  uint64_t step = format.smallestNormal;
+  // Moving the divisor towards 1, but not past it, gives a factor that leaves
+  // the range only if the quotient does.
+  Scalar field = bitsOf(b) & format.infinity;
+  Scalar move =
+      atLeast(atMost(field, format.one + step), format.one - step) - field;
+  Scalar divisor = fromBits(bitsOf(b) + move);
+  Scalar factor = select(equal(field, 0), kInf, fromBits(move + format.one));
+  factor = select(isFinite(b), factor, select(isNan(b), b, 0));
+
+  Scalar r = roughReciprocal(divisor);
+  Scalar gap = (~bitsOf(b) & 15) + 1;
+  Scalar nearest = (bitsOf(r) + 32) & ~(step - 1);
+  r = select(hasAwkwardReciprocal(b), fromBits(nearest + ((gap + 1) >> 1)), r);
+
+  Scalar dividend = fromBits((bitsOf(a) & ~format.infinity) | format.one);
+  Scalar q = mad(dividend, r, dividend * (residual(1, divisor, r) * r));
+  q = mad(residual(dividend, q, divisor), r, q);
+  return select(eitherNan(a, a), a,
+                q * (fromBits(bitsOf(a) & format.infinity) * factor));
+}
+
 Scalar real::divide(Scalar a, Scalar b) {
+  bool flushes =
+      a.width() == 32 &&
+      !a.emitter->target.has(ndopt::Feature::ShaderDenormPreserveFloat32);
+  return flushes && hasFma(a) ? divideNormals(a, b)
+                              : divideWithSubnormals(a, b);
+}
+
+Scalar real::divideWithSubnormals(Scalar a, Scalar b) {
   auto slowly = [&] {
     return a.emitter->call("divide_anything", {a, b}, [](ArrayRef<Scalar> x) {
       return Scalars{divideAnything(x[0], x[1])};
@@ -70,10 +110,8 @@ Scalar real::divide(Scalar a, Scalar b) {
   Scalar first = a * r;
   Scalar q = mad(residual(a, first, b), r, first);
   q = mad(residual(a, q, b), r, q);
-  // Just below a power of two, a refined reciprocal can still round the wrong
-  // way.
-  Scalar awkward = equal(~bitsOf(b) & (Format(b).smallestNormal - 16), 0);
-  Scalar usual = (isModerate(a) | isZero(a)) & isModerate(b) & ~awkward;
+  Scalar usual =
+      (isModerate(a) | isZero(a)) & isModerate(b) & ~hasAwkwardReciprocal(b);
   return unless(~usual, copySign(q, first), slowly);
 }
 
@@ -113,7 +151,7 @@ Scalar real::sqrt(Scalar x) {
   return unless(~usual, select(zero, x, root), slowly);
 }
 
-Scalar real::fmod(Scalar a, Scalar b) {
+static Scalar remainderOfAnything(Scalar a, Scalar b) {
   Emitter &e = *a.emitter;
   Format format(a);
   Unpacked x = unpack(a);
@@ -144,6 +182,24 @@ Scalar real::fmod(Scalar a, Scalar b) {
       (bits >> format.fraction) + y.exponent - (format.bias + format.fraction);
   Scalar result = select(equal(rest, 0), 0, pack(format, digits, exponent));
   return select(invalid, kNan, select(unchanged, a, timesSign(result, a)));
+}
+
+Scalar real::fmod(Scalar a, Scalar b) {
+  auto slowly = [&] {
+    return a.emitter->call("remainder_of_anything", {a, b},
+                           [](ArrayRef<Scalar> x) {
+                             return Scalars{remainderOfAnything(x[0], x[1])};
+                           })[0];
+  };
+  if (!hasFma(a))
+    return slowly();
+  Scalar x = abs(a);
+  Scalar y = abs(b);
+  Scalar estimate = x * roughReciprocal(y);
+  Scalar rest = residual(x, roundProduct(estimate, 1).real, y);
+  rest = copySign(select(rest < 0, rest + y, rest), a);
+  Scalar usual = isModerate(b) & (estimate < twoTo(Format(a).fraction - 3));
+  return unless(~usual, select(x < y, a, rest), slowly);
 }
 
 } // namespace mlir::nd::scalar

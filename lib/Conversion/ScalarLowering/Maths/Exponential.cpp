@@ -14,19 +14,31 @@ static int exponentLimit(Scalar x) {
   return format.bias + format.fraction + 3;
 }
 
-static Scalar clampTo(Scalar x, double limit) {
-  return atLeast(atMost(x, limit), -limit);
+/// The nearest integer k to `x * factor`, and two powers of two whose product
+/// is 2^(k + shift), which may itself be out of range.
+struct SplitPower {
+  Scalar k;
+  Scalar first;
+  Scalar second;
+};
+
+static SplitPower splitPower(Scalar x, double factor, int shift = 0) {
+  Format format(x);
+  // The sum's low bits are the total of the two exponent fields.
+  double shifter = 1.5 * twoTo(format.fraction) + 2 * format.bias + shift;
+  Scalar sum = mad(x, factor, shifter);
+  Scalar first = (bitsOf(sum) << (format.fraction - 1)) & format.infinity;
+  return {sum - shifter, fromBits(first),
+          fromBits((bitsOf(sum) << format.fraction) - first)};
 }
 
-/// `x * 2^k` in two steps, since 2^k itself may be out of range.
-static Scalar timesPowerOfTwo(Scalar x, Scalar k) {
-  Scalar half = shiftRightSigned(k, 1);
-  return x * powerOfTwo(half) * powerOfTwo(k - half);
+static Scalar scaledOnePlus(Scalar x, SplitPower power) {
+  return mad(x, power.first, power.first) * power.second;
 }
 
-static Scalar reduce(Scalar x, Rounded k) {
+static Scalar reduce(Scalar x, Scalar k) {
   std::span<const double> parts = kLn2.of(x);
-  return mad(k.real, -parts[1], mad(k.real, -parts[0], x));
+  return mad(k, -parts[1], mad(k, -parts[0], x));
 }
 
 static Scalar expm1OfReduced(Scalar r) {
@@ -35,16 +47,15 @@ static Scalar expm1OfReduced(Scalar r) {
 
 /// `exp(x) * 2^shift`, for `x` that is within the limit or NaN.
 static Scalar shiftedExp(Scalar x, int shift) {
-  Rounded k = roundProduct(x, log2e);
-  return timesPowerOfTwo(1 + expm1OfReduced(reduce(x, k)),
-                         shift != 0 ? k.integer + shift : k.integer);
+  SplitPower power = splitPower(x, log2e, shift);
+  return scaledOnePlus(expm1OfReduced(reduce(x, power.k)), power);
 }
 
 /// For `x` whose exponential is far from both ends of the range.
 static Scalar moderateExp(Scalar x) {
   Rounded k = roundProduct(x, log2e);
   Scalar power = powerOfTwo(k.integer);
-  return mad(expm1OfReduced(reduce(x, k)), power, power);
+  return mad(expm1OfReduced(reduce(x, k.real)), power, power);
 }
 
 Scalar real::exp(Scalar x) {
@@ -53,21 +64,21 @@ Scalar real::exp(Scalar x) {
 
 Scalar real::exp2(Scalar x) {
   x = clampTo(x, exponentLimit(x));
-  Rounded k = roundProduct(x, 1);
-  return timesPowerOfTwo(1 + expm1OfReduced((x - k.real) * ln2), k.integer);
+  SplitPower power = splitPower(x, 1);
+  return scaledOnePlus(expm1OfReduced((x - power.k) * ln2), power);
 }
 
 Scalar real::expOfPair(Pair x) {
   Scalar high = clampTo(x.high, exponentLimit(x.high) * ln2);
   Scalar low = select(equal(high, x.high), x.low, 0);
-  Rounded k = roundProduct(high, log2e);
+  SplitPower power = splitPower(high, log2e);
   std::span<const double> parts = kLn2.of(high);
   Pair r =
-      orderedSum(mad(k.real, -parts[0], high), mad(k.real, -parts[1], low));
+      orderedSum(mad(power.k, -parts[0], high), mad(power.k, -parts[1], low));
   Pair head = orderedSum(high.like(1), r.high);
   Scalar tail = mad(polynomial(r.high, kExp), r.high * r.high,
                     mad(r.low, head.high, head.low));
-  return timesPowerOfTwo(head.high + tail, k.integer);
+  return (head.high + tail) * power.first * power.second;
 }
 
 Scalar real::expm1(Scalar x) {
@@ -78,7 +89,7 @@ Scalar real::expm1(Scalar x) {
   // Half of 2^k is finite wherever the result is.
   Scalar half = powerOfTwo(k.integer - 1);
   return keepTiny(
-      x, 2 * mad(expm1OfReduced(reduce(limited, k)), half, half - 0.5));
+      x, 2 * mad(expm1OfReduced(reduce(limited, k.real)), half, half - 0.5));
 }
 
 /// Half of `exp(|x|)`, and half of its reciprocal where that still matters.
@@ -105,12 +116,15 @@ Scalar real::tanh(Scalar x) {
 }
 
 Scalar real::halfTanh(Scalar x) {
-  Scalar r = approximate(1 / (approximate(apply<math::ExpOp>(x + x)) + 1));
+  // The driver may merge this exact product with the one inside its
+  // exponential.
+  Scalar twice = withFlags(x * 2, arith::FastMathFlags::contract);
+  Scalar r = approximate(1 / (approximate(apply<math::ExpOp>(twice)) + 1));
   return select(abs(x) >= twoTo(-6), mad(r, -2, 1), x);
 }
 
 Scalar real::erf(Scalar x) {
-  Scalar size = atMost(abs(x), x.width() == 32 ? 4 : 6);
+  Scalar size = atMost(magnitude(x), x.width() == 32 ? 4 : 6);
   Scalar small = mad(polynomial(size * size, kErf), size, size);
   Scalar large = 1 - moderateExp(polynomial(size - 1, kLogErfc));
   return copySign(select(size < 1, small, large), x);

@@ -24,6 +24,13 @@ bool mayFlush(Scalar x) {
       x.value.getDefiningOp());
 }
 
+bool keepsNan(Scalar x) {
+  using enum ndopt::Feature;
+  return x.emitter->target.has(x.width() == 64
+                                   ? ShaderSignedZeroInfNanPreserveFloat64
+                                   : ShaderSignedZeroInfNanPreserveFloat32);
+}
+
 bool hasFma(Scalar x) {
   return x.emitter->target.has(ndopt::Feature::FusedMultiplyAdd);
 }
@@ -48,11 +55,26 @@ Scalar signBit(Scalar x) { return bitsOf(x) < 0; }
 
 Scalar isZero(Scalar x) { return equal(magnitudeBits(x), 0); }
 
-Scalar isNan(Scalar x) { return magnitudeBits(x) > Format(x).infinity; }
+// These compare as unsigned: a driver may turn the mask back into its own
+// absolute value, which can leave a NaN's sign set.
+Scalar isNan(Scalar x) {
+  return lessUnsigned(Format(x).infinity, magnitudeBits(x));
+}
 
 Scalar isInf(Scalar x) { return equal(magnitudeBits(x), Format(x).infinity); }
 
-Scalar isFinite(Scalar x) { return magnitudeBits(x) < Format(x).infinity; }
+Scalar isFinite(Scalar x) {
+  return lessUnsigned(magnitudeBits(x), Format(x).infinity);
+}
+
+Scalar eitherNan(Scalar a, Scalar b) {
+  // The predicate `uno` would become an instruction that Vulkan lacks.
+  return keepsNan(a) ? notEqual(a, a) | notEqual(b, b) : isNan(a) | isNan(b);
+}
+
+Scalar clampTo(Scalar x, double limit) {
+  return select(abs(x) > limit, copySign(x.like(limit), x), x);
+}
 
 Scalar keepTiny(Scalar x, Scalar result) {
   return select(abs(x) < twoTo(-Format(x).fraction - 2), x, result);

@@ -47,6 +47,8 @@ struct Table {
 
 /// Whether the device might treat a non-zero `x` as zero.
 bool mayFlush(Scalar x);
+/// Whether the driver may not assume that `x` is a number.
+bool keepsNan(Scalar x);
 bool hasFma(Scalar x);
 
 /// For arithmetic: it may flush a subnormal, as `magnitude` does not.
@@ -61,8 +63,11 @@ Scalar negated(Scalar x);
 Scalar signBit(Scalar x);
 Scalar isZero(Scalar x);
 Scalar isNan(Scalar x);
+Scalar eitherNan(Scalar a, Scalar b);
 Scalar isInf(Scalar x);
 Scalar isFinite(Scalar x);
+/// Limits the magnitude, and keeps a NaN.
+Scalar clampTo(Scalar x, double limit);
 /// `result`, or `x` itself where a function that starts as `x` rounds to it.
 Scalar keepTiny(Scalar x, Scalar result);
 

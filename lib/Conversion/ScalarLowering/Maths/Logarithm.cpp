@@ -1,5 +1,4 @@
-// Functions built on x = 2^k m, with m between the square roots of 1/2 and 2,
-// and log m = 2 atanh(s) for s = (m - 1) / (m + 1).
+// Functions built on x = 2^k m, with m between the square roots of 1/2 and 2.
 
 #include "Coefficients.h"
 #include "Real.h"
@@ -7,8 +6,46 @@
 
 namespace mlir::nd::scalar {
 
-/// `log m`, to about five bits more than the type has, or eleven if `extended`.
-static Pair logOfReduced(Scalar m, bool extended) {
+/// `k` is a whole number, as a float.
+struct Reduced {
+  Scalar k;
+  Scalar m;
+};
+
+/// The k of a positive normal number, as wide as it.
+static Scalar exponentOf(Scalar x) {
+  return shiftRightSigned(bitsOf(x) - bitsOf(x.like(std::numbers::sqrt2 / 2)),
+                          Format(x).fraction);
+}
+
+static Scalar lowerExponent(Scalar x, Scalar k) {
+  return fromBits(bitsOf(x) - (k << Format(x).fraction));
+}
+
+/// For a finite, non-zero magnitude.
+static Reduced reduce(Scalar x) {
+  Format format(x);
+  Scalar bits = magnitudeBits(x);
+  Scalar subnormal = bits < format.smallestNormal;
+  Scalar normal = select(subnormal, toFloat(bits, x.type()), fromBits(bits));
+  Scalar k = exponentOf(normal);
+  Scalar whole = resize(k, 32);
+  whole = select(subnormal, whole + (1 - format.bias - format.fraction), whole);
+  return {toFloat(whole, x.type()), lowerExponent(normal, k)};
+}
+
+static Scalar log1pOfReduced(Scalar f) {
+  return mad(polynomial(f, kLog) * f, f, f);
+}
+
+static Scalar plusLn2Times(Scalar k, Scalar x) {
+  Pair ln2 = pairLike(x, kLn2);
+  return mad(k, ln2.high, mad(k, ln2.low, x));
+}
+
+/// `log m` as `2 atanh(s)` for `s = (m - 1) / (m + 1)`, to about five bits more
+/// than the type has, or eleven if `extended`.
+static Pair preciseLogOfReduced(Scalar m, bool extended) {
   Scalar f = m - 1;
   Scalar r = roughReciprocal(m + 1);
   Scalar s = f * r;
@@ -29,57 +66,47 @@ static Pair logOfReduced(Scalar m, bool extended) {
   return {sum.high, sum.low + mad(sLow, slope, tail.low)};
 }
 
-/// The logarithm of `x * 2^shift`, for a positive normal `x` and an i32
-/// `shift`.
-static Pair logOfNormal(Scalar x, Operand shift, bool extended = false) {
-  Format format(x);
-  Scalar bits = bitsOf(x);
-  Scalar k = shiftRightSigned(bits - bitsOf(x.like(std::numbers::sqrt2 / 2)),
-                              format.fraction);
-  Pair rest = logOfReduced(fromBits(bits - (k << format.fraction)), extended);
-  Scalar exponent = toFloat(resize(k, 32) + shift, x.type());
+static Pair preciseLog(Scalar x, bool extended) {
+  auto [k, m] = reduce(x);
+  Pair rest = preciseLogOfReduced(m, extended);
   Pair ln2 = pairLike(x, kLn2);
-  Pair sum = orderedSum(exponent * ln2.high, rest.high);
-  return {sum.high, sum.low + mad(exponent, ln2.low, rest.low)};
+  Pair sum = orderedSum(k * ln2.high, rest.high);
+  return {sum.high, sum.low + mad(k, ln2.low, rest.low)};
 }
 
-/// The logarithm of a finite, non-zero magnitude.
-static Pair logOfFinite(Scalar x, bool extended = false) {
-  Format format(x);
-  Scalar bits = magnitudeBits(x);
-  Scalar subnormal = bits < format.smallestNormal;
-  Scalar shift = resize(subnormal, 32) * (1 - format.bias - format.fraction);
-  return logOfNormal(select(subnormal, toFloat(bits, x.type()), fromBits(bits)),
-                     shift, extended);
+static Scalar isPositiveAndFinite(Scalar x) {
+  return lessUnsigned(bitsOf(x) - 1, Format(x).infinity - 1);
 }
 
 static Scalar withLogLimits(Scalar x, Scalar result) {
   Scalar special = select(isZero(x), -kInf, select(signBit(x), kNan, x));
-  return select(lessUnsigned(bitsOf(x) - 1, Format(x).infinity - 1), result,
-                special);
+  return select(isPositiveAndFinite(x), result, special);
 }
 
-static Scalar total(Pair x) { return x.high + x.low; }
-
-Scalar real::log(Scalar x) { return withLogLimits(x, total(logOfFinite(x))); }
+Scalar real::log(Scalar x) {
+  auto [k, m] = reduce(x);
+  return withLogLimits(x, plusLn2Times(k, log1pOfReduced(m - 1)));
+}
 
 Scalar real::log2(Scalar x) {
-  return withLogLimits(x, total(logOfFinite(x) * pairLike(x, kLog2E)));
+  auto [k, m] = reduce(x);
+  return withLogLimits(x, mad(log1pOfReduced(m - 1), std::numbers::log2e, k));
 }
 
 Scalar real::log10(Scalar x) {
-  return withLogLimits(x, total(logOfFinite(x) * pairLike(x, kLog10E)));
+  // The extra precision makes it exact at powers of ten.
+  Pair result = preciseLog(x, /*extended=*/false) * pairLike(x, kLog10E);
+  return withLogLimits(x, result.high + result.low);
 }
 
-/// `log(1 + x) + shift * ln 2` for a finite `x` above -1.
+/// `log(1 + x) + shift * ln 2` for a finite `x` above -1 and an i32 `shift`.
 static Scalar logOfOnePlus(Scalar x, Operand shift = 0) {
-  Scalar sum = 1 + x;
-  Pair result = logOfNormal(sum, shift);
-  // What the sum lost, times the logarithm's slope. Further out it is
-  // negligible, and the reciprocal would be out of range.
-  Scalar lost = (x - (sum - 1)) * roughReciprocal(sum);
-  return result.high +
-         (result.low + select(sum < twoTo(Format(x).fraction), lost, 0));
+  Scalar k = exponentOf(1 + x);
+  // Scaling the two terms apart avoids the rounding error of their sum.
+  Scalar f =
+      lowerExponent(x, k) + (lowerExponent(x.like(1), atMost(k, 64)) - 1);
+  return plusLn2Times(toFloat(resize(k, 32) + shift, x.type()),
+                      log1pOfReduced(f));
 }
 
 Scalar real::log1p(Scalar x) {
@@ -113,20 +140,25 @@ Scalar real::atanh(Scalar x) {
   return keepTiny(x, copySign(result, x));
 }
 
+Scalar real::logAddExp(Scalar a, Scalar b) {
+  Scalar larger = select(a > b, a, b);
+  // The exponential would magnify the rounding error of the difference, and the
+  // last sum that of the logarithm.
+  Scalar ratio = expOfPair(exactSum(select(a > b, b, a), -larger));
+  Pair sum = orderedSum(a.like(1), select(equal(a, b), 1, ratio));
+  Pair term = preciseLog(sum.high, /*extended=*/false);
+  Scalar result =
+      larger + term.high + mad(sum.low, roughReciprocal(sum.high), term.low);
+  return select(eitherNan(a, b), kNan, result);
+}
+
 static Scalar isWhole(Scalar size) {
   return equal(bitsOf(approximate(apply<math::FloorOp>(size))), bitsOf(size));
 }
 
-Scalar real::pow(Scalar x, Scalar y) {
-  // Past this limit any base but 1 overflows or vanishes.
-  double limit = twoTo(Format(x).fraction + 14);
-  Scalar exponent = atLeast(atMost(y, limit), -limit);
-  Pair logarithm = logOfFinite(x, /*extended=*/true);
-  logarithm = orderedSum(logarithm.high, logarithm.low);
-  Pair product = exactProduct(logarithm.high, exponent);
-  Scalar result =
-      expOfPair({product.high, mad(logarithm.low, exponent, product.low)});
-
+/// Corrects `|x| ^ y` for all that is not a positive base and a finite
+/// exponent.
+static Scalar withPowLimits(Scalar x, Scalar y, Scalar result) {
   Scalar whole = isWhole(magnitude(y));
   result = select(signBit(x) & ~whole, kNan, result);
   result = select(isZero(x) | isInf(x),
@@ -135,6 +167,18 @@ Scalar real::pow(Scalar x, Scalar y) {
       select(whole & ~isWhole(magnitude(y) * 0.5), copySign(result, x), result);
   return select(isZero(y) | equal(x, 1), 1,
                 select(eitherNan(x, y), kNan, result));
+}
+
+Scalar real::pow(Scalar x, Scalar y) {
+  // Past this limit any base but 1 overflows or vanishes.
+  Scalar exponent = clampTo(y, twoTo(Format(x).fraction + 14));
+  Pair logarithm = preciseLog(x, /*extended=*/true);
+  logarithm = orderedSum(logarithm.high, logarithm.low);
+  Pair product = exactProduct(logarithm.high, exponent);
+  Scalar result =
+      expOfPair({product.high, mad(logarithm.low, exponent, product.low)});
+  return unless(~(isPositiveAndFinite(x) & isFinite(y)), result,
+                [&] { return withPowLimits(x, y, result); });
 }
 
 } // namespace mlir::nd::scalar

@@ -12,6 +12,8 @@ inline constexpr llvm::StringLiteral kHalfResultAttrName = "half_result";
 
 // Correctly rounded.
 Scalar divide(Scalar a, Scalar b);
+/// Exact for subnormals even on a device that flushes them, and slower.
+Scalar divideWithSubnormals(Scalar a, Scalar b);
 Scalar sqrt(Scalar x);
 Scalar fmod(Scalar a, Scalar b);
 
@@ -31,6 +33,7 @@ Scalar log1p(Scalar x);
 Scalar asinh(Scalar x);
 Scalar acosh(Scalar x);
 Scalar atanh(Scalar x);
+Scalar logAddExp(Scalar a, Scalar b);
 Scalar pow(Scalar x, Scalar y);
 
 struct SinCos {

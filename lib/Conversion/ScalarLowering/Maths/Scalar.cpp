@@ -84,10 +84,6 @@ Scalar notEqual(Operand a, Operand b) {
 Scalar lessUnsigned(Operand a, Operand b) {
   return compare(IntTest::ult, {}, a, b);
 }
-Scalar eitherNan(Scalar a, Scalar b) {
-  // The predicate `uno` would become an instruction that Vulkan lacks.
-  return notEqual(a, a) | notEqual(b, b);
-}
 
 Scalar select(Scalar condition, Operand whenTrue, Operand whenFalse) {
   auto [x, y] = resolve(whenTrue, whenFalse);

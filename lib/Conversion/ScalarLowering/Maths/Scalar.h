@@ -133,7 +133,6 @@ Scalar operator>=(Operand a, Operand b);
 Scalar equal(Operand a, Operand b);
 Scalar notEqual(Operand a, Operand b);
 Scalar lessUnsigned(Operand a, Operand b);
-Scalar eitherNan(Scalar a, Scalar b);
 
 Scalar select(Scalar condition, Operand whenTrue, Operand whenFalse);
 /// Both keep a NaN in `x`.

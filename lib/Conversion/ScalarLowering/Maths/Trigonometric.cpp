@@ -163,8 +163,9 @@ Scalar real::atan2(Scalar y, Scalar x) {
   Scalar steep = magnitudeBits(y) > magnitudeBits(x);
   Scalar lesser = magnitude(select(steep, x, y));
   Scalar greater = magnitude(select(steep, y, x));
-  Scalar slope = select(isZero(lesser), 0,
-                        select(isInf(lesser), 1, divide(lesser, greater)));
+  Scalar slope =
+      select(isZero(lesser), 0,
+             select(isInf(lesser), 1, divideWithSubnormals(lesser, greater)));
   Scalar arc = keepTiny(slope, oddPolynomial(slope, kAtan));
   Scalar left = signBit(x);
   Scalar angle = select(steep, complement(1, select(left, -arc, arc)),
