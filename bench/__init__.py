@@ -1,0 +1,1 @@
+"""Benchmarks of ndopt beside its peers; `python -m bench --help` lists the options."""

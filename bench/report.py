@@ -1,0 +1,206 @@
+"""The results as Markdown."""
+
+import statistics
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from . import summary
+from .contenders import OURS
+from .summary import BEST_PEER, Results
+from .sweep_cases import LARGE
+from .workloads import COPY, WORKLOADS
+
+WORST_CASES = 12
+# The geometric mean and the worst of time over limit; the H200's faster memory is harder to fill.
+RATIO_TARGETS = {"H100": ("1.02", "1.10"), "H200": ("1.06", "1.20")}
+
+
+def _table(header: list[str], lines: Iterable[list[Any]]) -> str:
+    rows = [header, ["---"] * len(header), *lines]
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+
+
+def _number(value: float | None, digits: int = 0) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"
+
+
+def _time(row: dict[str, Any], name: str) -> str:
+    record, times = row["contenders"].get(name, {}), summary.times(row)
+    if name not in times:
+        return "wrong" if "us" in record else "-"
+    text = _number(times[name], int(times[name] < 100))
+    return f"**{text}**" if times[name] == min(times.values()) else text
+
+
+def _against_best_peer(results: Results) -> dict[str, float]:
+    rows = {name: summary.times(row) for name, row in results["rows"].items() if name != COPY.name}
+    return {name: t[OURS] / t[BEST_PEER] for name, t in rows.items() if {OURS, BEST_PEER} <= {*t}}
+
+
+def _ours(results: Results) -> dict[str, dict[str, Any]]:
+    records = {name: row["contenders"][OURS] for name, row in results["rows"].items()}
+    return {name: r for name, r in records.items() if name != COPY.name and "dispatches" in r}
+
+
+def _times_table(results: Results) -> str:
+    names = summary.contenders(results)
+    ratios, against = summary.ratios(results, OURS), _against_best_peer(results)
+    return _table(
+        ["Microseconds", "Limit", *names, "Ours / limit", "Ours / best peer"],
+        (
+            [
+                name,
+                _number(summary.limit(results, row)),
+                *(_time(row, contender) for contender in names),
+                _number(ratios.get(name), 2),
+                _number(against.get(name), 2),
+            ]
+            for name, row in results["rows"].items()
+        ),
+    )
+
+
+def _ratios_table(results: Results) -> str:
+    names = [*summary.contenders(results), BEST_PEER]
+    columns = {name: [*r.values()] for name in names if (r := summary.ratios(results, name))}
+    device = results["versions"].get(OURS, "")
+    mean, worst = next((t for card, t in RATIO_TARGETS.items() if card in device), ("-", "-"))
+    return _table(
+        ["Time / limit", *columns, "Our target"],
+        [
+            [
+                "Geometric mean",
+                *(f"{statistics.geometric_mean(c):.2f}" for c in columns.values()),
+                mean,
+            ],
+            ["Worst row", *(f"{max(c):.2f}" for c in columns.values()), worst],
+            ["Rows", *map(len, columns.values()), ""],
+        ],
+    )
+
+
+def _costs_table(results: Results) -> str:
+    return _table(
+        ["ndopt", "Dispatches", "Peak memory / arrays", "First call, ms", "Kernels for a new size"],
+        (
+            [
+                name,
+                r["dispatches"],
+                _number(r["peak_bytes"] / r["array_bytes"], 3),
+                _number(r["first_call_ms"]),
+                r["kernels_for_new_size"],
+            ]
+            for name, r in _ours(results).items()
+        ),
+    )
+
+
+def _large_cases(results: Results) -> list[tuple[float, dict[str, Any]]]:
+    """Each with the percentage of the limit that it reaches, worst first."""
+    cases = [
+        (100 * least / case["us"], case)
+        for case in results.get("sweep", [])
+        if case.get("correct") and case["bytes"] > LARGE and (least := summary.limit(results, case))
+    ]
+    return sorted(cases, key=lambda pair: pair[0])
+
+
+def _targets(results: Results) -> Iterator[list[str]]:
+    ours = _ours(results)
+    if against := _against_best_peer(results):
+        row = max(against, key=against.__getitem__)
+        yield [f"Worst row against the best peer ({row})", f"{against[row]:.2f}", "1.03"]
+    for row, target in {"conv1d_c64": "25", "tiny_call": "10"}.items():
+        if row in ours:
+            yield [f"{row}, µs", f"{ours[row]['us']:.1f}", target]
+            if "sustained_us" in ours[row]:
+                yield [f"{row} in batches of 1000, µs", f"{ours[row]['sustained_us']:.1f}", "-"]
+    if {"conv1d_c64", "conv1d_c64_basic"} <= {*ours}:
+        ratio = ours["conv1d_c64"]["us"] / ours["conv1d_c64_basic"]["us"]
+        yield ["conv1d_c64 against `range(basic)`", f"{ratio:.2f}", "1.03"]
+    if ours:
+        median = statistics.median(r["first_call_ms"] for r in ours.values())
+        yield ["First call with empty caches, median, ms", f"{median:.0f}", "50"]
+        kernels = sum(r["kernels_for_new_size"] for r in ours.values())
+        yield ["Kernels compiled for new sizes", str(kernels), "0"]
+    if large := [r for row, r in ours.items() if WORKLOADS[row].bandwidth_bound]:
+        peak = max(r["peak_bytes"] / r["array_bytes"] for r in large)
+        yield ["Peak memory over inputs and outputs, worst row", f"{peak:.3f}", "1.01"]
+    if cases := _large_cases(results):
+        tenth, median = np.percentile([percent for percent, _ in cases], [10, 50])
+        title = f"Sweep, {len(cases)} cases above 256 MiB, share of the limit"
+        yield [f"{title}: tenth percentile", f"{tenth:.0f}%", "85%"]
+        yield [f"{title}: median", f"{median:.0f}%", "-"]
+
+
+def _sweep_table(results: Results) -> str:
+    return _table(
+        ["Worst of the sweep", "Share of the limit", "MiB", "µs", "Program"],
+        (
+            [c["case"], f"{percent:.0f}%", c["bytes"] >> 20, _number(c["us"]), f"`{c['program']}`"]
+            for percent, c in _large_cases(results)[:WORST_CASES]
+        ),
+    )
+
+
+def _transfers_table(results: Results) -> str:
+    return _table(
+        ["Transfer, KiB", "To the device, GB/s", "To the host, GB/s"],
+        (
+            [r["bytes"] >> 10, _number(r.get("to_device"), 1), _number(r.get("to_host"), 1)]
+            for r in results.get("transfers", [])
+        ),
+    )
+
+
+def _compile_table(results: Results) -> str:
+    return _table(
+        ["Program", "Operations", "First call, ms", "Of which tracing", "µs per operation"],
+        (
+            [
+                r["program"],
+                r["operations"],
+                _number(r["first_call_ms"]),
+                _number(r["tracing_ms"]),
+                _number(r["first_call_ms"] * 1e3 / r["operations"]),
+            ]
+            for r in results.get("compile", [])
+            if "failure" not in r
+        ),
+    )
+
+
+def faults(results: Results) -> list[str]:
+    """Where ndopt failed or was wrong."""
+    records = {name: row["contenders"][OURS] for name, row in results["rows"].items()}
+    records |= {f"sweep case {r['case']}, `{r['program']}`": r for r in results.get("sweep", [])}
+    records |= {f"transfer of {r['bytes']} bytes": r for r in results.get("transfers", [])}
+    records |= {f"{r['program']} of {r['operations']}": r for r in results.get("compile", [])}
+    return [
+        f"{name}: {record.get('failure', 'wrong answer')}"
+        for name, record in records.items()
+        if "failure" in record or not record.get("correct", True)
+    ]
+
+
+def markdown(results: Results) -> str:
+    facts = [
+        f"`{results['command']}`",
+        *(f"{n} {v}" for n, v in sorted(results["versions"].items())),
+    ]
+    if rate := summary.bandwidth(results):
+        facts.append(f"The limit is the fastest copy: {rate / 1e3:.0f} GB/s")
+    facts += [f"**Fault** in {fault}" for fault in faults(results)]
+    tables = [
+        _times_table(results),
+        _ratios_table(results) if summary.ratios(results, OURS) else "",
+        _table(["Other targets", "ndopt", "Target"], _targets(results)),
+        _costs_table(results),
+        _sweep_table(results),
+        _transfers_table(results),
+        _compile_table(results),
+    ]
+    filled = [table for table in tables if table.count("\n") > 1]
+    return "\n\n".join(["\n".join(f"- {fact}" for fact in facts), *filled]) + "\n"
