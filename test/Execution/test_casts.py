@@ -80,3 +80,13 @@ def test_a_round_trip_is_not_removed(ndrun, wide, narrow):
     program = Program(wide)
     result = program.op("cast", [program.op("cast", [0], narrow)], wide)
     assert np.array_equal(ndrun(program.text([result]), x), x.astype(narrow).astype(wide))
+
+
+def test_a_sum_sees_the_rounding_of_its_terms(ndrun):
+    program = """
+    func.func @main(%x: tensor<?xf32>) -> tensor<f16> {
+      %halves = nd.cast %x : tensor<?xf32> to tensor<?xf16>
+      %sum = nd.reduce add %halves [0] : tensor<?xf16>
+      return %sum : tensor<f16>
+    }"""
+    assert ndrun(program, np.float32([2049, -2048])) == 0

@@ -55,7 +55,7 @@ static Scalar integerToFloat(Element x, Type to) {
   Type wide = isHalf(to) ? e.builder.getF32Type() : to;
   return narrow(isSigned(x.type) ? toFloat(value, wide)
                                  : e.create<arith::UIToFPOp>(wide, value),
-                to);
+                to, /*isExact=*/width <= 8);
 }
 
 static Scalar floatToInteger(Scalar x, Type to) {

@@ -137,11 +137,13 @@ Scalar widen(Element x) {
   return carrier;
 }
 
-Scalar narrow(Scalar value, Type type) {
-  // Without the select, NVIDIA's driver cancels this against a later widening.
-  if (isNativeHalf(*value.emitter, type))
-    return fromNativeHalf(
-        select(eitherNan(value, value), kNan, toFloat(value, type)));
+Scalar narrow(Scalar value, Type type, bool isExact) {
+  if (isNativeHalf(*value.emitter, type)) {
+    Scalar bits = fromNativeHalf(toFloat(value, type));
+    // NVIDIA's driver cancels a narrowing against a later widening, even
+    // through bitcasts and selects. Setting the sign again hides the pair.
+    return isExact ? bits : bits | ((bitsOf(value) >> 16) & Format(type).sign);
+  }
   if (type.isF16())
     return narrowToHalf(value, Format(type));
   if (type.isBF16())

@@ -26,7 +26,8 @@ Scalars toWords(Element x);
 /// The value that a carrier stands for, as an i32, i64, f32 or f64.
 Scalar widen(Element x);
 /// The carrier of such a value, wrapped or rounded to `type`.
-Scalar narrow(Scalar value, Type type);
+/// `isExact` says that `type` holds the value.
+Scalar narrow(Scalar value, Type type, bool isExact = false);
 
 /// Whether `type` is f16 and the device's arithmetic on it is IEEE's.
 bool isNativeHalf(Emitter &emitter, Type type);

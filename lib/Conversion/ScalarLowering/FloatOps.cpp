@@ -220,7 +220,8 @@ Scalar lowerFloatOp(const Function &function, ArrayRef<Element> operands) {
   if (auto op = result.value.getDefiningOp<math::TanhOp>();
       op && isHalf(a.type) && name == "tanh")
     op->setAttr(real::kHalfResultAttrName, UnitAttr::get(op.getContext()));
-  return narrow(withFlags(result, function.flags), function.resultType);
+  return narrow(withFlags(result, function.flags), function.resultType,
+                llvm::is_contained({"floor", "ceil", "trunc", "round"}, name));
 }
 
 } // namespace mlir::nd::scalar

@@ -119,8 +119,9 @@ Scalar real::halfTanh(Scalar x) {
   // The driver may merge this exact product with the one inside its
   // exponential.
   Scalar twice = withFlags(x * 2, arith::FastMathFlags::contract);
-  Scalar r = approximate(1 / (approximate(apply<math::ExpOp>(twice)) + 1));
-  return select(abs(x) >= twoTo(-6), mad(r, -2, 1), x);
+  Scalar power = approximate(apply<math::ExpOp>(twice));
+  Scalar root = approximate(apply<math::RsqrtOp>(mad(power, 0.5, 0.5)));
+  return select(abs(x) >= twoTo(-6), mad(-root, root, 1), x);
 }
 
 Scalar real::erf(Scalar x) {

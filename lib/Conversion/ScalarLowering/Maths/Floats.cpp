@@ -183,8 +183,14 @@ Scalar approximate(Scalar result) {
 }
 
 Scalar roughReciprocal(Scalar x) {
-  Scalar seed = approximate(1 / toFloat(x, x.emitter->builder.getF32Type()));
-  Scalar r = toFloat(seed, x.type());
+  Scalar single = toFloat(x, x.emitter->builder.getF32Type());
+  // NVIDIA's driver makes any division a subroutine when told how to round.
+  auto fromRoot = [&] {
+    Scalar root = approximate(apply<math::RsqrtOp>(abs(single)));
+    return root * copySign(root, single);
+  };
+  Scalar r =
+      toFloat(hasFma(x) ? fromRoot() : approximate(1 / single), x.type());
   // A last fused step gives the nearest number, nearly always. So the result
   // does not depend on whether the device or the driver's folder made the seed.
   int steps = (x.width() == 64 ? 2 : 0) + (hasFma(x) ? 1 : 0);
