@@ -59,7 +59,9 @@ def check(ndrun, cases, flags=(), compare=np.testing.assert_array_equal):
         ]
     )
     found = ndrun(program, *inputs, outputs=len(cases), flags=flags)
-    for result, (arrays, body, expected) in zip(found if len(cases) > 1 else [found], cases):
+    for result, (arrays, body, expected) in zip(
+        found if len(cases) > 1 else [found], cases, strict=True
+    ):
         compare(result, expected, err_msg=f"{[a.shape for a in arrays]}\n{body}")
 
 
@@ -213,7 +215,7 @@ def convolution(signals, taps, step=1):
       %wide = nd.broadcast %thin to [%batch, %outputs, %taps] : tensor<?x1x?x{element}>
       %products = nd.mul %windows, %wide : {t3}
       %r = nd.reduce add %products [2] : {t3}"""
-    expected = np.stack([np.convolve(x, h)[::step] for x, h in zip(signals, taps)])
+    expected = np.stack([np.convolve(x, h)[::step] for x, h in zip(signals, taps, strict=True)])
     return [signals, taps], body, expected
 
 

@@ -30,7 +30,8 @@ def ConvertNDToGPUPass : Pass<"convert-nd-to-gpu", "::mlir::gpu::GPUModuleOp"> {
     Data moves as vectors of 32-bit words; the body stays in scalar `nd` ops.
   }];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect", "::mlir::scf::SCFDialect",
+    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect", "::mlir::math::MathDialect",
+    "::mlir::scf::SCFDialect",
     "::mlir::vector::VectorDialect"];
 }
 

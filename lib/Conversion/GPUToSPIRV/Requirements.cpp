@@ -1,5 +1,6 @@
 #include "Requirements.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -48,7 +49,9 @@ LogicalResult Requirements::require(Feature feature, Operation *op) {
 LogicalResult Requirements::requireTypes(Operation *root) {
   WalkResult result = root->walk([&](Operation *op) {
     // Code written for a fused `Fma` would be wrong with any other.
-    if (op->getName().getStringRef() == "math.fma")
+    if (auto fma = dyn_cast<math::FmaOp>(op);
+        fma && !arith::bitEnumContainsAny(fma.getFastmath(),
+                                          arith::FastMathFlags::contract))
       use(Feature::FusedMultiplyAdd);
     for (Type type : op->getResultTypes()) {
       Type scalar = getElementTypeOrSelf(type);

@@ -182,12 +182,10 @@ Words Accumulators::merge(Device &device, const Words &a,
   return state;
 }
 
-Words Accumulators::term(Device &device, const Known &known,
-                         const IntExpr &counts) const {
+Words Accumulators::term(Device &device, const Known &known) const {
   Words state;
   for (const Accumulator &member : members)
-    state.append(selectWords(counts, member.term(device, known),
-                             member.identity(device)));
+    state.append(member.term(device, known));
   return state;
 }
 

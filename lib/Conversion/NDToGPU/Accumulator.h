@@ -47,8 +47,8 @@ public:
   size_t words() const;
   Words identity(Device &device) const;
   Words merge(Device &device, const Words &a, const Words &b) const;
-  /// One copy's state for the terms in `known`, or the identity.
-  Words term(Device &device, const Known &known, const IntExpr &counts) const;
+  /// One copy's state for the terms in `known`.
+  Words term(Device &device, const Known &known) const;
   /// Adds each copy's results to its row.
   void finish(Device &device, const Words &state,
               MutableArrayRef<Known> rows) const;

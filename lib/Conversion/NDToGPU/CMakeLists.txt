@@ -17,4 +17,4 @@ nd_add_library(ToGPU
   Tile.cpp
   Window.cpp
   USES_MLIR
-  LINK NDDialect MLIRFuncDialect MLIRGPUDialect MLIRPass MLIRSCFDialect MLIRTransforms MLIRVectorDialect)
+  LINK NDDialect MLIRFuncDialect MLIRGPUDialect MLIRMathDialect MLIRPass MLIRSCFDialect MLIRTransforms MLIRVectorDialect)

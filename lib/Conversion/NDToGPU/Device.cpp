@@ -86,6 +86,17 @@ Words Device::choose(const IntExpr &condition, function_ref<Words()> whenTrue,
   return wrap(branch.getResults());
 }
 
+void Device::either(const IntExpr &condition, function_ref<void()> whenTrue,
+                    function_ref<void()> whenFalse) {
+  auto withoutResults = [](function_ref<void()> body) {
+    return [body] {
+      body();
+      return Words();
+    };
+  };
+  choose(condition, withoutResults(whenTrue), withoutResults(whenFalse));
+}
+
 Words Device::update(const IntExpr &condition, const Words &fallback,
                      function_ref<Words()> whenTrue) {
   return choose(condition, whenTrue, [&] { return fallback; });

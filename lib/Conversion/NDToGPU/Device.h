@@ -44,6 +44,8 @@ public:
   IntExpr workgroup();
 
   void when(const IntExpr &condition, function_ref<void()> body);
+  void either(const IntExpr &condition, function_ref<void()> whenTrue,
+              function_ref<void()> whenFalse);
   Words choose(const IntExpr &condition, function_ref<Words()> whenTrue,
                function_ref<Words()> whenFalse);
   /// `fallback` unless `condition` holds.

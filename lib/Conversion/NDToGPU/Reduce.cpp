@@ -98,7 +98,10 @@ void Reduce::reduce(Device &device, const Pass &pass, int64_t number) {
       [&] {
         return team->gather(device, pass.sums, pass.partials, team->slices);
       },
-      [&] { return team->accumulate(device, pass.sums, number == 0); });
+      [&] {
+        return team->accumulate(device, pass.sums, number == 0,
+                                /*carries=*/true);
+      });
   Words total = team->exchange(device, pass.sums, part).total;
   device.when(runsNow, [&] { team->publish(device, pass.partials, total); });
   pass.sums.finish(device, total, team->rows);
@@ -112,8 +115,9 @@ void Reduce::writeOutputs(Device &device) {
     team->visitBatch(device, round, passes.empty(), {},
                      [&](const Team::Step &step, const Words &) {
                        device.when(step.exists, [&] {
-                         team->store(device, step,
-                                     team->evaluate(device, step, fullResults));
+                         SmallVector<Known> lanes = team->recall(device, step);
+                         team->compute(device, step, fullResults, lanes);
+                         team->store(device, step, lanes);
                        });
                        return Words();
                      });

@@ -2,6 +2,7 @@
 
 #include "Grid.h"
 #include "Tuning.h"
+#include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -27,28 +28,40 @@ IntExpr hasStep(const IntExpr &layoutClass, int step) {
   return (layoutClass & (kStepMask | kFolded)) == step + kStepBias;
 }
 
-Words pack(const Lanes &lanes, int bytes) {
+/// Puts elements narrower than a word side by side.
+Words pack(ArrayRef<IntExpr> lanes, int bytes) {
+  if (bytes >= 4)
+    return Words(lanes);
   Words words((lanes.size() * bytes + 3) / 4, 0);
   for (auto [lane, element] : llvm::enumerate(lanes))
-    for (auto [k, word] : llvm::enumerate(element)) {
-      IntExpr &packed = words[lane * bytes / 4 + k];
-      packed = packed | (word << static_cast<int64_t>(lane * bytes % 4 * 8));
-    }
+    words[lane * bytes / 4] =
+        words[lane * bytes / 4] |
+        (element << static_cast<int64_t>(lane * bytes % 4 * 8));
   return words;
 }
 
-Lanes unpackLanes(ArrayRef<IntExpr> words, int bytes, int width) {
-  Lanes lanes;
-  for (int start = 0; start < width * bytes; start += bytes)
-    if (bytes >= 4)
-      lanes.emplace_back(words.slice(start / 4, bytes / 4));
-    else
-      lanes.push_back(
-          {(words[start / 4] >> (start % 4 * 8)) & ((1 << (bytes * 8)) - 1)});
+Words unpack(ArrayRef<IntExpr> words, int bytes, int width) {
+  if (bytes >= 4)
+    return Words(words);
+  Words lanes;
+  for (int64_t start = 0; start < int64_t{width} * bytes; start += bytes)
+    lanes.push_back((words[start / 4] >> (start % 4 * 8)) &
+                    ((1 << (bytes * 8)) - 1));
   return lanes;
 }
 
 } // namespace
+
+void nd::distribute(ArrayRef<IntExpr> words, Value value,
+                    MutableArrayRef<Known> lanes) {
+  for (auto [lane, known] : llvm::enumerate(lanes))
+    known[value] = Words(words.slice(lane * wordsIn(value), wordsIn(value)));
+}
+
+Words nd::collect(Value value, ArrayRef<Known> lanes) {
+  return concatenate(llvm::map_to_vector(
+      lanes, [&](const Known &known) { return known.at(value); }));
+}
 
 /// One operand's place in a chunk, in a form that passes into a function.
 struct Run::Cursor {
@@ -60,11 +73,14 @@ struct Run::Cursor {
   IntExpr phase;
   IntExpr reciprocal;
   IntExpr layoutClass;
-  Chunk lanes;
+  Active lanes;
   bool folds;
 
   IntExpr laneAddress(Device &device, const IntExpr &lane) const {
-    IntExpr step = lanes.step(lane);
+    return addressAfter(device, lanes.step(lane));
+  }
+
+  IntExpr addressAfter(Device &device, const IntExpr &step) const {
     IntExpr result = address + device.widen(step) * stride;
     return folds ? result + device.widen(((phase + step) * reciprocal) >>
                                          kPhaseBits) *
@@ -166,134 +182,204 @@ IntExpr Run::peeledHead(Device &device, const PerOperand &rows) const {
   return select(peels, (device.narrow(rows[*lead]) >> shift) & (width - 1), 0);
 }
 
-Chunk Run::chunk(Device &device, PerOperand rows, const IntExpr &start) const {
-  IntExpr first = max(start, 0);
-  IntExpr count = max(min(start + width, axis.size) - first, 0);
-  return {std::move(rows), first, device.narrow(first - start),
-          device.narrow(count)};
+IntExpr Run::isInside(const Chunk &chunk, const IntExpr &margin) const {
+  return (chunk.start >= margin) &
+         (chunk.start <= axis.size - (margin + width));
+}
+
+Active Run::activeLanes(Device &device, const Chunk &chunk) const {
+  IntExpr first = max(chunk.start, 0);
+  return {first,
+          chunk.isShifted ? 0
+                          : device.narrow(first) - device.narrow(chunk.start),
+          device.narrow(min(chunk.start + width, axis.size) - first)};
+}
+
+Words Run::withActive(Device &device, const Chunk &chunk,
+                      function_ref<Words(const Active &)> body) const {
+  return device.choose(
+      width == 1 ? 1 : isInside(chunk, 0),
+      [&] { return body({chunk.start, 0, width}); },
+      [&] { return body(activeLanes(device, chunk)); });
 }
 
 Run::Cursor Run::cursor(Device &device, const Chunk &chunk,
-                        unsigned operand) const {
+                        const Active &active, unsigned operand) const {
   const IntExpr &layoutClass = classes[operand];
   IntExpr biased = layoutClass & kStepMask;
   IntExpr stride = select(biased == 0, axis.strides[operand],
                           (device.widen(biased) - kStepBias) *
                               signature->operands[operand].unit());
-  Cursor result{chunk.rows[operand] + chunk.first * stride,
+  Cursor result{chunk.rows[operand] + active.first * stride,
                 stride,
                 0,
                 0,
                 0,
                 layoutClass,
-                chunk,
+                active,
                 folds};
   if (!folds)
     return result;
-  IntExpr periods = quickQuotient(device, chunk.first, periodReciprocal);
+  IntExpr periods = quickQuotient(device, active.first, periodReciprocal);
   result.jump = select(layoutClass & kFolded, jumps[operand], 0);
   result.address = result.address + periods * result.jump;
-  result.phase = device.narrow(chunk.first) -
+  result.phase = device.narrow(active.first) -
                  device.narrow(periods) * device.narrow(period);
   result.reciprocal =
       device.narrow(periodReciprocal >> (kReciprocalBits - kPhaseBits)) + 1;
   return result;
 }
 
-/// Whether an unaligned vector is read as whole words and shifted into place.
-static bool isFunnelled(int bytes, int width) {
-  return bytes < 4 && bytes * width >= 4;
+/// An unaligned vector of many elements is cut from the two aligned ones that
+/// it straddles: far fewer trips to the cache than a load for each element.
+bool Run::readsPairs(unsigned operand) const {
+  return width > 2 && signature->operands[operand].bytes() * width >= 4;
+}
+
+size_t Run::packedWords(unsigned operand) const {
+  return (signature->operands[operand].bytes() * width + 3) / 4;
 }
 
 size_t Run::requestedWords(unsigned operand) const {
-  int bytes = signature->operands[operand].bytes();
-  return (bytes * width + 3) / 4 + (isFunnelled(bytes, width) ? 2 : 0);
+  return readsPairs(operand) ? 2 * packedWords(operand) + 1
+                             : packedWords(operand);
 }
 
-Words Run::request(Device &device, const Chunk &chunk, unsigned operand) const {
+static std::string nameFor(StringRef action, int width, Type element) {
+  return llvm::formatv("{0}_{1}x{2}_{3}", action, width,
+                       elementInfo(element).bytes,
+                       elementInfo(element).alignment());
+}
+
+/// In the order of memory, as a vector would be.
+Words Run::readLanes(Device &device, const Cursor &cursor,
+                     unsigned operand) const {
+  Type element = signature->operands[operand].element;
+  Words words = cursor.call(
+      device, nameFor("read_lanes", width, element), {},
+      [&](const Cursor &at, ArrayRef<IntExpr>) {
+        IntExpr flip =
+            device.narrow(select(hasStep(at.layoutClass, -1), width - 1, 0));
+        Words lanes;
+        for (int lane = 0; lane < width; ++lane)
+          lanes.append(
+              device.readElement(at.laneAddress(device, flip ^ lane), element));
+        return pack(lanes, elementInfo(element).bytes);
+      });
+  words.resize(requestedWords(operand), 0);
+  return words;
+}
+
+static IntExpr isUnalignedVector(const IntExpr &layoutClass) {
+  return (hasStep(layoutClass, 1) | hasStep(layoutClass, -1)) &
+         ((layoutClass & kAligned) == 0);
+}
+
+Words Run::readWhole(Device &device, const Cursor &cursor,
+                     unsigned operand) const {
   Type element = signature->operands[operand].element;
   int bytes = elementInfo(element).bytes;
   int total = bytes * width;
-  bool funnels = isFunnelled(bytes, width);
-  // Whole words reach past the vector, so only where the run does too.
-  IntExpr hasMargin = funnels
-                          ? (chunk.first >= 4 / bytes) &
-                                (chunk.first + (width + 4 / bytes) <= axis.size)
-                          : IntExpr(bytes >= 4);
+  return cursor.call(
+      device, nameFor("read", width, element), {},
+      [&](const Cursor &at, ArrayRef<IntExpr>) {
+        IntExpr lowest = select(hasStep(at.layoutClass, -1),
+                                at.address - (total - bytes), at.address);
+        auto readAligned = [&] {
+          Words words = device.read(lowest, total, total);
+          words.resize(requestedWords(operand), 0);
+          return words;
+        };
+        auto readPair = [&] {
+          IntExpr first = lowest & -total;
+          return concatenate({device.read(first, total, total),
+                              device.read(first + total, total, total),
+                              {device.narrow(lowest) &
+                               (total - elementInfo(element).alignment())}});
+        };
+        return device.choose(
+            (at.layoutClass & (kAligned | kFolded)) == kAligned, readAligned,
+            [&] {
+              return device.choose(
+                  readsPairs(operand) ? isUnalignedVector(at.layoutClass) : 0,
+                  readPair, [&] { return readLanes(device, at, operand); });
+            });
+      });
+}
 
-  auto body = [&](const Cursor &at, ArrayRef<IntExpr> extra) {
-    IntExpr isReversed = hasStep(at.layoutClass, -1);
-    IntExpr isAligned = (at.layoutClass & kAligned) != 0;
-    auto unshifted = [&](Words words) {
-      words.resize(requestedWords(operand), 0);
-      return words;
-    };
-    auto readVector = [&] {
-      IntExpr lowest =
-          select(isReversed, at.address - (total - bytes), at.address);
-      auto readUnaligned = [&] {
-        if (!funnels)
-          return device.read(
-              lowest, total,
-              std::max(elementInfo(element).alignment(), std::min(total, 4)));
-        Words words;
-        for (int offset = 0; offset <= total; offset += 4)
-          words.append(device.read((lowest & -4) + offset, 4, 4));
-        words.push_back((device.narrow(lowest) & 3) << 3);
-        return words;
-      };
-      return device.choose(
-          isAligned,
-          [&] { return unshifted(device.read(lowest, total, total)); },
-          readUnaligned);
-    };
-    auto readLanes = [&] {
-      IntExpr flip = device.narrow(select(isReversed, width - 1, 0));
-      Lanes lanes;
-      for (int lane = 0; lane < width; ++lane)
-        lanes.push_back(
-            device.readElement(at.laneAddress(device, flip ^ lane), element));
-      return unshifted(pack(lanes, bytes));
-    };
-    IntExpr isVector = (hasStep(at.layoutClass, 1) | isReversed) &
-                       (at.lanes.count == width) &
-                       (isAligned | (extra[0] != 0));
-    return device.choose(isVector, readVector, readLanes);
+Words Run::request(Device &device, const Chunk &chunk,
+                   ArrayRef<unsigned> operands,
+                   ArrayRef<IntExpr> absent) const {
+  if (operands.empty())
+    return {};
+  // A pair reaches past its vector, so only where the run does too.
+  IntExpr reaches = 0;
+  for (unsigned operand : operands)
+    if (readsPairs(operand))
+      reaches = reaches | isUnalignedVector(classes[operand]);
+  auto readAll = [&](const Active &active, auto read) {
+    Words words;
+    for (auto [k, operand] : llvm::enumerate(operands))
+      words.append(device.choose(
+          absent.empty() ? 0 : absent[k],
+          [&] { return Words(requestedWords(operand), 0); },
+          [&] {
+            return (this->*read)(device, cursor(device, chunk, active, operand),
+                                 operand);
+          }));
+    return words;
   };
-  std::string name = llvm::formatv("load_{0}x{1}_{2}", width, bytes,
-                                   elementInfo(element).alignment());
-  return cursor(device, chunk, operand).call(device, name, hasMargin, body);
+  return device.choose(
+      width == 1 ? 1 : isInside(chunk, device.widen(select(reaches, width, 0))),
+      [&] { return readAll({chunk.start, 0, width}, &Run::readWhole); },
+      [&] { return readAll(activeLanes(device, chunk), &Run::readLanes); });
 }
 
 Words Run::receive(Device &device, unsigned operand,
-                   const Words &requested) const {
-  int bytes = signature->operands[operand].bytes();
+                   ArrayRef<IntExpr> requested) const {
   if (width == 1)
-    return requested;
-  Words arguments = requested;
-  arguments.push_back(classes[operand]);
-  std::string name = llvm::formatv("arrange_{0}x{1}", width, bytes);
-  return device.call(name, device.i32(arguments), [&](ArrayRef<IntExpr> raw) {
-    Words words(raw.take_front((bytes * width + 3) / 4));
-    if (isFunnelled(bytes, width))
-      for (auto [k, word] : llvm::enumerate(words))
-        word = device.narrow(device.join(raw[k], raw[k + 1]) >>
-                             raw[words.size() + 1]);
-    return device.update(hasStep(raw.back(), -1), words, [&] {
-      Lanes lanes = unpackLanes(words, bytes, width);
-      std::ranges::reverse(lanes);
-      return pack(lanes, bytes);
-    });
-  });
+    return Words(requested);
+  Type element = signature->operands[operand].element;
+  int bytes = elementInfo(element).bytes;
+  size_t size = packedWords(operand);
+  Words arguments = concatenate({Words(requested), {classes[operand]}});
+  return device.call(
+      nameFor("arrange", width, element), device.i32(arguments),
+      [&](ArrayRef<IntExpr> raw) {
+        Words words(raw.drop_back());
+        if (readsPairs(operand)) {
+          IntExpr offset = words.pop_back_val();
+          for (size_t distance = size / 2; distance > 0; distance /= 2) {
+            IntExpr moves = (offset & static_cast<int64_t>(4 * distance)) != 0;
+            for (size_t k = 0; k < size + distance; ++k)
+              words[k] = select(moves, words[k + distance], words[k]);
+          }
+          for (size_t k = 0; bytes < 4 && k < size; ++k)
+            words[k] = device.narrow(device.join(words[k], words[k + 1]) >>
+                                     ((offset & 3) << 3));
+          words.truncate(size);
+        }
+        return device.update(hasStep(raw.back(), -1), words, [&] {
+          Words lanes = unpack(words, bytes, width);
+          Words reversed;
+          for (ArrayRef<IntExpr> rest = lanes; !rest.empty();
+               rest = rest.drop_back(wordCount(element)))
+            llvm::append_range(reversed, rest.take_back(wordCount(element)));
+          return pack(reversed, bytes);
+        });
+      });
 }
 
-Lanes Run::unpack(unsigned operand, const Words &packed) const {
-  return unpackLanes(packed, signature->operands[operand].bytes(), width);
+Words Run::receiveLanes(Device &device, unsigned operand,
+                        ArrayRef<IntExpr> requested) const {
+  return unpack(receive(device, operand, requested),
+                signature->operands[operand].bytes(), width);
 }
 
 SmallVector<IntExpr> Run::laneAddresses(Device &device, const Chunk &chunk,
+                                        const Active &active,
                                         unsigned operand) const {
-  Cursor at = cursor(device, chunk, operand);
+  Cursor at = cursor(device, chunk, active, operand);
   SmallVector<IntExpr> addresses;
   for (int lane = 0; lane < width; ++lane)
     addresses.push_back(at.laneAddress(device, lane));
@@ -302,64 +388,86 @@ SmallVector<IntExpr> Run::laneAddresses(Device &device, const Chunk &chunk,
 
 void Run::load(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
                MutableArrayRef<Known> lanes) const {
-  SmallVector<Words> requests;
-  for (unsigned number : operands)
-    requests.push_back(signature->operands[number].isMemory()
-                           ? request(device, chunk, number)
-                           : Words());
-  for (auto [number, requested] : llvm::zip(operands, requests)) {
+  auto inMemory = llvm::filter_to_vector(operands, [&](unsigned number) {
+    return signature->operands[number].isMemory();
+  });
+  Words requested = request(device, chunk, inMemory);
+  ArrayRef<IntExpr> rest = requested;
+  for (unsigned number : operands) {
     const Operand &operand = signature->operands[number];
-    Lanes values =
-        operand.isMemory()
-            ? unpack(number, receive(device, number, requested))
-            : llvm::map_to_vector(laneAddresses(device, chunk, number),
-                                  [&](const IntExpr &address) {
-                                    return device.split(address);
-                                  });
-    for (auto [known, words] : llvm::zip(lanes, values))
-      known[operand.value] = words;
+    if (operand.isMemory()) {
+      distribute(
+          receiveLanes(device, number, rest.take_front(requestedWords(number))),
+          operand.value, lanes);
+      rest = rest.drop_front(requestedWords(number));
+      continue;
+    }
+    distribute(withActive(device, chunk,
+                          [&](const Active &active) {
+                            return concatenate(llvm::map_to_vector(
+                                laneAddresses(device, chunk, active, number),
+                                [&](const IntExpr &address) {
+                                  return device.split(address);
+                                }));
+                          }),
+               operand.value, lanes);
   }
 }
 
-void Run::store(Device &device, const Chunk &chunk, unsigned operand,
-                ArrayRef<Known> lanes) const {
+void Run::writeLanes(Device &device, const Cursor &cursor, unsigned operand,
+                     const Words &packed) const {
   Type element = signature->operands[operand].element;
-  int bytes = elementInfo(element).bytes;
-  int total = bytes * width;
-  auto body = [&](const Cursor &at, ArrayRef<IntExpr> words) {
-    auto writeVector = [&](int alignment) {
-      device.write(words, at.address, total, alignment);
-      return Words();
-    };
-    auto writeLanes = [&] {
-      for (auto [lane, value] :
-           llvm::enumerate(unpackLanes(words, bytes, width)))
-        device.when(at.lanes.isActive(static_cast<int>(lane)), [&] {
-          device.writeElement(
-              value, at.laneAddress(device, static_cast<int64_t>(lane)),
-              element);
-        });
-      return Words();
-    };
-    int least = std::max(elementInfo(element).alignment(), std::min(total, 4));
-    IntExpr isAligned = (at.layoutClass & kAligned) != 0;
-    IntExpr fitsWords =
-        bytes >= 4
-            ? 1
-            : isAligned | ((device.narrow(at.address) & (least - 1)) == 0);
-    return device.choose(
-        hasStep(at.layoutClass, 1) & (at.lanes.count == width) & fitsWords,
-        [&] {
-          return device.choose(
-              isAligned, [&] { return writeVector(total); },
-              [&] { return writeVector(least); });
-        },
-        writeLanes);
-  };
-  Lanes values = llvm::map_to_vector(lanes, [&](const Known &known) {
-    return known.at(signature->operands[operand].value);
+  cursor.call(device, nameFor("write_lanes", width, element), packed,
+              [&](const Cursor &at, ArrayRef<IntExpr> words) {
+                Words lanes = unpack(words, elementInfo(element).bytes, width);
+                size_t size = wordCount(element);
+                for (int lane = 0; lane < width; ++lane)
+                  device.when(at.lanes.has(lane), [&] {
+                    device.writeElement(
+                        ArrayRef(lanes).slice(lane * size, size),
+                        at.addressAfter(device, lane - at.lanes.skipped),
+                        element);
+                  });
+                return Words();
+              });
+}
+
+void Run::writeWhole(Device &device, const Cursor &cursor, unsigned operand,
+                     const Words &packed) const {
+  Type element = signature->operands[operand].element;
+  int total = elementInfo(element).bytes * width;
+  int least = std::max(elementInfo(element).alignment(), std::min(total, 4));
+  cursor.call(
+      device, nameFor("write", width, element), packed,
+      [&](const Cursor &at, ArrayRef<IntExpr> words) {
+        IntExpr isAligned = (at.layoutClass & kAligned) != 0;
+        IntExpr fitsWords =
+            elementInfo(element).bytes >= 4
+                ? 1
+                : isAligned | ((device.narrow(at.address) & (least - 1)) == 0);
+        device.either(
+            hasStep(at.layoutClass, 1) & fitsWords,
+            [&] {
+              device.either(
+                  isAligned,
+                  [&] { device.write(words, at.address, total, total); },
+                  [&] { device.write(words, at.address, total, least); });
+            },
+            [&] { writeLanes(device, at, operand, Words(words)); });
+        return Words();
+      });
+}
+
+void Run::store(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
+                ArrayRef<Known> lanes) const {
+  auto packed = llvm::map_to_vector(operands, [&](unsigned number) {
+    return pack(collect(signature->operands[number].value, lanes),
+                signature->operands[number].bytes());
   });
-  std::string name = llvm::formatv("store_{0}x{1}_{2}", width, bytes,
-                                   elementInfo(element).alignment());
-  cursor(device, chunk, operand).call(device, name, pack(values, bytes), body);
+  withActive(device, chunk, [&](const Active &active) {
+    for (auto [operand, words] : llvm::zip(operands, packed))
+      (this->*(active.count.is(width) ? &Run::writeWhole : &Run::writeLanes))(
+          device, cursor(device, chunk, active, operand), operand, words);
+    return Words();
+  });
 }

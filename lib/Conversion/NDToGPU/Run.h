@@ -5,22 +5,33 @@
 
 namespace mlir::nd {
 
-/// The words of each lane's element.
-using Lanes = SmallVector<Words>;
+/// Gives each lane its share of `words` as `value`.
+void distribute(ArrayRef<IntExpr> words, Value value,
+                MutableArrayRef<Known> lanes);
+/// The inverse.
+Words collect(Value value, ArrayRef<Known> lanes);
 
-/// The part of a vector that lies inside its run. Idle lanes repeat the nearest
-/// active one, so they read only valid memory and compute only real values.
+/// One vector of a run, which may hang over either end.
 struct Chunk {
   /// Where each operand's run begins.
   PerOperand rows;
-  /// The position in the run of the first active lane, as an `i64`.
+  /// The position in the run of lane 0, as an `i64` above minus the width.
+  IntExpr start;
+  /// If so, a vector that would start before its run starts with it instead,
+  /// and its last lanes are the idle ones.
+  bool isShifted = false;
+};
+
+/// The lanes of a chunk that lie inside its run. Idle lanes repeat the nearest
+/// active one, so they read only valid memory and compute only real values.
+struct Active {
+  /// The position in the run of the first, as an `i64`.
   IntExpr first;
-  /// Idle lanes before it, and active lanes, as `i32`. With no active lane a
-  /// chunk must not be loaded or stored.
+  /// Idle lanes before it, and active lanes, as `i32`.
   IntExpr skipped;
   IntExpr count;
 
-  IntExpr isActive(int lane) const {
+  IntExpr has(int lane) const {
     return (skipped <= lane) & (skipped + count > lane);
   }
   /// How far past `first` a lane's element is.
@@ -70,32 +81,53 @@ public:
 
   /// Idle lanes before the run that begins at `rows` because of peeling.
   IntExpr peeledHead(Device &device, const PerOperand &rows) const;
-  /// The vector whose lane 0 is at `start`, which may be negative.
-  Chunk chunk(Device &device, PerOperand rows, const IntExpr &start) const;
+  /// Whether any lane is active; otherwise nothing below may be given `chunk`.
+  IntExpr exists(const Chunk &chunk) const { return chunk.start < axis.size; }
+  /// Builds `body` twice: with constants for a whole vector, and for the rest.
+  Words withActive(Device &device, const Chunk &chunk,
+                   function_ref<Words(const Active &)> body) const;
 
   /// Loading takes two steps, so that a thread can have many loads in flight:
-  /// nothing in `request` waits for memory in the common case.
-  Words request(Device &device, const Chunk &chunk, unsigned operand) const;
+  /// nothing in `request` waits for memory in the common case. It gives
+  /// `requestedWords` for each operand, and skips those that `absent` marks.
+  Words request(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
+                ArrayRef<IntExpr> absent = {}) const;
   size_t requestedWords(unsigned operand) const;
+  size_t packedWords(unsigned operand) const;
   /// The vector's bytes in the order of its lanes.
-  Words receive(Device &device, unsigned operand, const Words &requested) const;
-  Lanes unpack(unsigned operand, const Words &packed) const;
+  Words receive(Device &device, unsigned operand,
+                ArrayRef<IntExpr> requested) const;
+  /// Likewise, one element after another, each in words of its own.
+  Words receiveLanes(Device &device, unsigned operand,
+                     ArrayRef<IntExpr> requested) const;
 
   /// Loads or computes `operands` into the lanes' known values.
   void load(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
             MutableArrayRef<Known> lanes) const;
-  /// Stores the active lanes' value of `operand`, and no other byte.
-  void store(Device &device, const Chunk &chunk, unsigned operand,
+  /// Stores the active lanes' values of `operands`, and no other byte.
+  void store(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
              ArrayRef<Known> lanes) const;
   /// Each lane's address, or value of a ramp.
   SmallVector<IntExpr> laneAddresses(Device &device, const Chunk &chunk,
+                                     const Active &active,
                                      unsigned operand) const;
 
 private:
   struct Cursor;
-  Cursor cursor(Device &device, const Chunk &chunk, unsigned operand) const;
+  Cursor cursor(Device &device, const Chunk &chunk, const Active &active,
+                unsigned operand) const;
   IntExpr classify(const Layout &layout, unsigned operand,
                    const IntExpr &peeling) const;
+  /// Whether `margin` elements on either side of the chunk are in the run too.
+  IntExpr isInside(const Chunk &chunk, const IntExpr &margin) const;
+  Active activeLanes(Device &device, const Chunk &chunk) const;
+  bool readsPairs(unsigned operand) const;
+  Words readLanes(Device &device, const Cursor &at, unsigned operand) const;
+  Words readWhole(Device &device, const Cursor &at, unsigned operand) const;
+  void writeLanes(Device &device, const Cursor &at, unsigned operand,
+                  const Words &packed) const;
+  void writeWhole(Device &device, const Cursor &at, unsigned operand,
+                  const Words &packed) const;
 
   const Signature *signature = nullptr;
   Axis axis;

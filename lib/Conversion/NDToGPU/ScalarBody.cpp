@@ -92,6 +92,26 @@ SmallVector<unsigned> ScalarBody::missingInputs(const Known &known,
   return numbers;
 }
 
+SmallVector<Value> ScalarBody::sharedWithOthers(const Known &known,
+                                                ArrayRef<Value> wanted) const {
+  Part part;
+  grow(part, known, wanted);
+  DenseSet<Value> varying(llvm::from_range, part.leaves);
+  SmallVector<Value> shared;
+  for (Operation &op : body) {
+    if (!part.ops.contains(&op) ||
+        llvm::none_of(op.getOperands(),
+                      [&](Value value) { return varying.contains(value); }))
+      continue;
+    varying.insert_range(op.getResults());
+    if (llvm::any_of(op.getUsers(), [&](Operation *user) {
+          return !part.ops.contains(user) && !isa<CombineOp>(user);
+        }))
+      shared.push_back(op.getResult(0));
+  }
+  return shared;
+}
+
 static Value fetch(Device &device, FetchOp op, const IRMapping &values) {
   Type element = op.getType();
   Words words = device.update(

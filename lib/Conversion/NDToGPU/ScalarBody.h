@@ -27,6 +27,10 @@ public:
   SmallVector<unsigned> missingInputs(const Known &known,
                                       ArrayRef<Value> wanted) const;
 
+  /// The values on the way from the inputs to `wanted` that other ops use too.
+  SmallVector<Value> sharedWithOthers(const Known &known,
+                                      ArrayRef<Value> wanted) const;
+
   /// The values that `given` determines, that some of `drivers` affect, and
   /// that the rest of `body` uses.
   static SmallVector<Value> frontier(Block &body, const DenseSet<Value> &given,

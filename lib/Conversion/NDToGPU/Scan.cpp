@@ -57,17 +57,17 @@ Words Scan::advance(Device &device, const Team::Step &step,
   int width = team->width();
   Words own = device.update(
       step.exists, Accumulators(sums.members, width).identity(device), [&] {
-        SmallVector<Known> lanes = team->evaluate(device, step, sums.inputs());
-        SmallVector<Words> terms;
-        for (int lane = 0; lane < width; ++lane) {
-          Words term =
-              single.term(device, lanes[lane],
-                          team->byColumns ? 1 : step.chunk.isActive(lane));
-          terms.push_back(team->byColumns || lane == 0
-                              ? term
-                              : single.merge(device, terms.back(), term));
-        }
-        return concatenate(terms);
+        SmallVector<Known> lanes = team->recall(device, step);
+        team->compute(device, step, sums.inputs(), lanes);
+        Words terms = team->terms(device, step, sums, lanes);
+        for (size_t start = size; !team->byColumns && start < terms.size();
+             start += size)
+          llvm::copy(
+              single.merge(device,
+                           Words(ArrayRef(terms).slice(start - size, size)),
+                           Words(ArrayRef(terms).slice(start, size))),
+              terms.begin() + start);
+        return terms;
       });
   Team::Exchanged exchanged =
       team->exchange(device, sums, Words(ArrayRef(own).take_back(sums.words())),
@@ -75,16 +75,16 @@ Words Scan::advance(Device &device, const Team::Step &step,
   Words before = sums.merge(device, carried, exchanged.before);
 
   device.when(step.exists, [&] {
-    SmallVector<Known> lanes =
-        team->evaluate(device, step, results, [&](int lane, Known &known) {
-          Words start(
-              ArrayRef(before).slice(team->byColumns ? lane * size : 0, size));
-          single.finish(
-              device,
-              single.merge(device, start,
-                           Words(ArrayRef(own).slice(lane * size, size))),
-              known);
-        });
+    SmallVector<Known> lanes = team->recall(device, step);
+    for (auto [lane, known] : llvm::enumerate(lanes)) {
+      Words start(
+          ArrayRef(before).slice(team->byColumns ? lane * size : 0, size));
+      single.finish(device,
+                    single.merge(device, start,
+                                 Words(ArrayRef(own).slice(lane * size, size))),
+                    known);
+    }
+    team->compute(device, step, results, lanes);
     team->store(device, step, lanes);
   });
   return sums.merge(device, carried, exchanged.total);
@@ -97,7 +97,8 @@ void Scan::emit(Device &device) {
     device.when(stage == kTotals, [&] {
       team->publish(
           device, partials,
-          team->exchange(device, sums, team->accumulate(device, sums, 1))
+          team->exchange(device, sums,
+                         team->accumulate(device, sums, 1, /*carries=*/false))
               .total);
     });
     device.when(stage != kTotals, [&] {

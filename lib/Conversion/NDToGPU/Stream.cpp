@@ -18,7 +18,8 @@ public:
 
 private:
   void foldShortRows(Run::Layout &layout) const;
-  Chunk locate(Device &device, const IntExpr &item) const;
+  IntExpr readsNeighbouringRows(const Run::Layout &layout) const;
+  void update(Device &device, const Chunk &chunk, ArrayRef<Known> lanes);
 
   const Signature &signature;
   ndopt::Target target;
@@ -30,6 +31,9 @@ private:
   SmallVector<Axis> outer;
   IntExpr items;
   IntExpr shiftedHead;
+  /// Rows that a workgroup spans.
+  IntExpr height = 1;
+  IntExpr rowCount;
 };
 
 } // namespace
@@ -57,6 +61,21 @@ void Stream::foldShortRows(Run::Layout &layout) const {
   layout.fold = fold;
 }
 
+/// Whether some inputs are one array a few rows apart, as in a stencil. Then a
+/// workgroup that spans rows finds most of its reads in its own cache.
+IntExpr Stream::readsNeighbouringRows(const Run::Layout &layout) const {
+  SmallVector<unsigned> inputs = signature.find(&Operand::isSource);
+  const Axis &rows = layout.outer.front();
+  IntExpr result = 0;
+  for (auto [a, b] : llvm::zip(inputs, llvm::drop_begin(inputs))) {
+    IntExpr apart = magnitude(layout.addresses[a] - layout.addresses[b]);
+    IntExpr pitch = magnitude(rows.strides[a]);
+    result =
+        result | ((apart > pitch / 2) & (apart / tuning::kStencilRows < pitch));
+  }
+  return result & (rows.size >= int64_t{4} * tuning::kStencilRows);
+}
+
 Stream::Stream(Launch &launch, const Nest &nest)
     : signature(launch.signature), target(launch.target),
       shifts(launch.options.front() == static_cast<int64_t>(Leftover::Shift)),
@@ -81,48 +100,65 @@ Stream::Stream(Launch &launch, const Nest &nest)
   IntExpr vectors =
       select(layout.axis.size > 0,
              ceilDiv(layout.axis.size + run.hostHead, run.width), 0);
+  IntExpr hostHeight = 1;
+  if (!layout.outer.empty() && signature.find(&Operand::isSource).size() > 1) {
+    hostHeight = select(readsNeighbouringRows(layout), tuning::kStencilRows, 1);
+    height = launch.specialization(hostHeight);
+    IntExpr &size = layout.outer.front().size;
+    rowCount = launch.parameter(size);
+    size = ceilDiv(size, hostHeight);
+  }
   grid = Grid(launch, vectors, layout.outer);
   items = launch.parameter(grid.hostCount);
   outer = launch.strides(layout.outer);
-  launch.dispatch(ceilDiv(grid.hostCount, workgroupSize));
+  launch.dispatch(ceilDiv(grid.hostCount, workgroupSize / hostHeight));
 }
 
-Chunk Stream::locate(Device &device, const IntExpr &item) const {
-  SmallVector<IntExpr> at = grid.coordinates(device, item);
-  PerOperand rows = advance(addresses, outer, ArrayRef(at).drop_front());
-  IntExpr head = shifts ? shiftedHead : run.peeledHead(device, rows);
-  Chunk chunk = run.chunk(device, rows, at.front() * run.width - head);
-  // The first vector starts with its row, and its last lanes are the idle ones.
-  if (shifts)
-    chunk.skipped = 0;
-  return chunk;
+void Stream::update(Device &device, const Chunk &chunk, ArrayRef<Known> lanes) {
+  run.withActive(device, chunk, [&](const Active &active) {
+    for (unsigned output : signature.find(&Operand::isOutput)) {
+      const Operand &operand = signature.operands[output];
+      SmallVector<IntExpr> places =
+          run.laneAddresses(device, chunk, active, output);
+      for (int lane = 0; lane < run.width; ++lane)
+        device.when(active.has(lane), [&] {
+          updateAtomically(device, target, *signature.atomic, operand.element,
+                           lanes[lane].at(operand.value), places[lane]);
+        });
+    }
+    return Words();
+  });
 }
 
 void Stream::emit(Device &device) {
-  IntExpr item = device.workgroup() * workgroupSize + device.thread();
-  Chunk chunk = locate(device, item);
-  device.when((item < items) & (chunk.count > 0), [&] {
+  IntExpr abreast = workgroupSize / height;
+  IntExpr thread = device.thread();
+  IntExpr item = device.workgroup() * abreast +
+                 select(height > 1, thread % abreast, thread);
+  SmallVector<IntExpr> at = grid.coordinates(device, item);
+  IntExpr exists = item < items;
+  if (!height.is(1)) {
+    at[1] = select(height > 1, at[1] * height + thread / abreast, at[1]);
+    exists = exists & ((height == 1) | (at[1] < rowCount));
+  }
+  PerOperand rows = advance(addresses, outer, ArrayRef(at).drop_front());
+  Chunk chunk{rows,
+              at.front() * run.width -
+                  (shifts ? shiftedHead : run.peeledHead(device, rows)),
+              shifts};
+  device.when(exists & run.exists(chunk), [&] {
     SmallVector<Known> lanes(run.width, body.uniforms(device));
     run.load(device, chunk, signature.find([](const Operand &o) {
       return o.isArray() && !o.isOutput;
     }),
              lanes);
-    SmallVector<Value> results(signature.body.getTerminator()->getOperands());
+    SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
     for (Known &lane : lanes)
-      body.evaluate(device, lane, results);
-    for (unsigned output : signature.find(&Operand::isOutput)) {
-      if (!signature.atomic) {
-        run.store(device, chunk, output, lanes);
-        continue;
-      }
-      const Operand &operand = signature.operands[output];
-      SmallVector<IntExpr> places = run.laneAddresses(device, chunk, output);
-      for (int lane = 0; lane < run.width; ++lane)
-        device.when(chunk.isActive(lane), [&] {
-          updateAtomically(device, target, *signature.atomic, operand.element,
-                           lanes[lane].at(operand.value), places[lane]);
-        });
-    }
+      body.evaluate(device, lane, signature.valuesOf(outputs));
+    if (signature.atomic)
+      update(device, chunk, lanes);
+    else
+      run.store(device, chunk, outputs, lanes);
   });
 }
 

@@ -12,9 +12,9 @@ IntExpr nd::suitsColumns(const Signature &signature, const Nest &nest) {
   IntExpr result =
       (nest.kept.front().size > 1) & (nest.reduced.front().size <= 1);
   // The first operand that moves both ways decides.
-  for (unsigned number : llvm::reverse(signature.find([](const Operand &o) {
-         return o.isFull() && o.role != Role::Ramp;
-       }))) {
+  SmallVector<unsigned> arrays = signature.find(
+      [](const Operand &o) { return o.isFull() && o.role != Role::Ramp; });
+  for (unsigned number : llvm::reverse(arrays)) {
     IntExpr kept = magnitude(nest.kept.front().strides[number]);
     IntExpr reduced = magnitude(nest.reduced.front().strides[number]);
     result = select((kept > 0) & (reduced > 0), kept < reduced, result);
@@ -74,9 +74,16 @@ Team::Team(Launch &launch, const Nest &nest, ScalarBody &body,
 }
 
 void Team::divide(Launch &launch, const IntExpr &hostSteps, int passes) {
-  int64_t affordable = std::max<int64_t>(
-      tuning::kMostKeptWords / std::max<int64_t>(batchWords, 1), 1);
-  int64_t usualBatch = std::min<int64_t>(tuning::kBatch, affordable);
+  size_t payload = 0;
+  for (unsigned number : batched)
+    payload += run.packedWords(number);
+  int64_t affordable =
+      std::max<int64_t>(tuning::kMostKeptWords /
+                            std::max(static_cast<int64_t>(payload), int64_t{1}),
+                        1);
+  int64_t usualBatch = std::clamp<int64_t>(affordable * tuning::kBatch /
+                                               tuning::kMostKeptVectors,
+                                           1, tuning::kBatch);
   largestBatch = std::min<int64_t>(
       passes > 1 ? tuning::kMostKeptVectors : 2 * tuning::kBatch, affordable);
 
@@ -117,9 +124,16 @@ void Team::divide(Launch &launch, const IntExpr &hostSteps, int passes) {
   groups = launch.parameter(groupGrid.hostCount);
 }
 
+/// Private memory for `words` for each step of a batch, in scope everywhere.
+Value Team::registers(Device &device, int64_t words) const {
+  OpBuilder::InsertionGuard guard(device);
+  if (requests)
+    device.setInsertionPointAfterValue(requests);
+  return device.staging(largestBatch * words, ndopt::AddressSpace::Private);
+}
+
 void Team::enter(Device &device, function_ref<void()> work) {
-  requests =
-      device.staging(largestBatch * batchWords, ndopt::AddressSpace::Private);
+  requests = registers(device, batchWords);
   rounds = select(hasOneRound, 1, device.narrow(rounds));
   IntExpr group = device.workgroup();
   device.when(group < groups, [&] {
@@ -140,7 +154,7 @@ void Team::enter(Device &device, function_ref<void()> work) {
     SmallVector<unsigned> inputs = signature.find(
         [](const Operand &o) { return o.perRow && !o.isOutput; });
     if (byColumns) {
-      columns = run.chunk(device, addresses, at.front() * run.width);
+      columns = {addresses, at.front() * run.width};
       run.load(device, columns, inputs, rows);
     } else {
       loadElements(device, signature, addresses, inputs, rows.front());
@@ -156,17 +170,15 @@ Team::Step Team::locate(Device &device, const IntExpr &round,
   SmallVector<IntExpr> at = stepGrid.coordinates(device, index);
   PerOperand starts =
       advance(addresses, stepAxes, ArrayRef(at).take_back(stepAxes.size()));
-  Chunk chunk = columns;
   if (byColumns)
-    chunk.rows = starts;
-  else
-    chunk = run.chunk(device, starts,
-                      at.front() * run.width - run.peeledHead(device, starts));
-  return {chunk, (index < steps) & (chunk.count > 0), number};
+    return {{starts, columns.start}, index < steps, number};
+  Chunk chunk{starts, at.front() * run.width - run.peeledHead(device, starts)};
+  return {chunk, (stepAxes.empty() ? 1 : index < steps) & run.exists(chunk),
+          number};
 }
 
 Words Team::visitBatch(Device &device, const IntExpr &round,
-                       const IntExpr &isFirstPass, const Words &carried,
+                       const IntExpr &isFirstPass, const Words &start,
                        Visitor visit) {
   device.when(
       IntExpr(!batched.empty()) & (isFirstPass | (hasOneRound == 0)), [&] {
@@ -174,44 +186,71 @@ Words Team::visitBatch(Device &device, const IntExpr &round,
           Step step = locate(device, round, number);
           device.set(requests, number * batchWords,
                      device.update(step.exists, Words(batchWords, 0), [&] {
-                       Words words;
-                       for (unsigned operand : batched)
-                         words.append(run.request(device, step.chunk, operand));
-                       return words;
+                       return run.request(device, step.chunk, batched);
                      }));
         });
       });
-  return device.loop(batch, carried, Unroll::Yes,
+  return device.loop(batch, start, Unroll::Yes,
                      [&](IntExpr number, const Words &state) {
                        return visit(locate(device, round, number), state);
                      });
 }
 
-SmallVector<Known> Team::evaluate(Device &device, const Step &step,
-                                  ArrayRef<Value> wanted,
-                                  function_ref<void(int, Known &)> prepare) {
-  SmallVector<Known> lanes =
-      byColumns ? rows : SmallVector<Known>(run.width, rows.front());
-  for (int lane = 0; prepare && lane < run.width; ++lane)
-    prepare(lane, lanes[lane]);
-  SmallVector<unsigned> missing = body.missingInputs(rows.front(), wanted);
+void Team::compute(Device &device, const Step &step, ArrayRef<Value> wanted,
+                   MutableArrayRef<Known> lanes) {
+  SmallVector<unsigned> missing = body.missingInputs(lanes.front(), wanted);
   IntExpr position = step.number * batchWords;
   for (unsigned operand : batched) {
     size_t size = run.requestedWords(operand);
-    if (llvm::is_contained(missing, operand)) {
-      Lanes values = run.unpack(
-          operand,
-          run.receive(device, operand, device.get(requests, position, size)));
-      for (auto [known, words] : llvm::zip(lanes, values))
-        known[signature.operands[operand].value] = words;
-      llvm::erase(missing, operand);
-    }
+    if (llvm::is_contained(missing, operand))
+      distribute(run.receiveLanes(device, operand,
+                                  device.get(requests, position, size)),
+                 signature.operands[operand].value, lanes);
+    llvm::erase(missing, operand);
     position = position + static_cast<int64_t>(size);
   }
   run.load(device, step.chunk, missing, lanes);
   for (Known &lane : lanes)
     body.evaluate(device, lane, wanted);
+}
+
+SmallVector<Known> Team::recall(Device &device, const Step &step) {
+  SmallVector<Known> lanes =
+      byColumns ? rows : SmallVector<Known>(run.width, rows.front());
+  for (auto [value, memory] : carried) {
+    size_t size = wordsIn(value) * run.width;
+    auto again = [&] {
+      SmallVector<Known> copies = lanes;
+      compute(device, step, value, copies);
+      return collect(value, copies);
+    };
+    distribute(device.choose(
+                   hasOneRound,
+                   [&] {
+                     return device.get(memory,
+                                       step.number * static_cast<int64_t>(size),
+                                       size);
+                   },
+                   again),
+               value, lanes);
+  }
   return lanes;
+}
+
+Words Team::terms(Device &device, const Step &step, const Accumulators &sums,
+                  ArrayRef<Known> lanes) {
+  auto all = llvm::map_to_vector(
+      lanes, [&](const Known &lane) { return sums.term(device, lane); });
+  // Idle columns are never stored, but idle lanes of a row must not count.
+  if (byColumns)
+    return concatenate(all);
+  return run.withActive(device, step.chunk, [&](const Active &active) {
+    Words masked;
+    for (int lane = 0; lane < run.width; ++lane)
+      masked.append(
+          selectWords(active.has(lane), all[lane], sums.identity(device)));
+    return masked;
+  });
 }
 
 /// Two levels, so that rounding errors grow far more slowly than `count`.
@@ -233,26 +272,47 @@ Words Team::sumInBlocks(Device &device, const Accumulators &sums,
 }
 
 Words Team::accumulate(Device &device, const Accumulators &sums,
-                       const IntExpr &isFirstPass) {
+                       const IntExpr &isFirstPass, bool carries) {
+  // What later passes need too stays in registers, rather than be computed
+  // again.
+  llvm::MapVector<Value, Value> fresh;
+  Known given = rows.front();
+  for (Value value : carried.keys())
+    given[value] = {};
+  SmallVector<Value> wanted = sums.inputs();
+  size_t words = 0;
+  for (Value value :
+       carries ? body.sharedWithOthers(given, wanted) : SmallVector<Value>())
+    if (words += wordsIn(value); words <= tuning::kMostCarriedWords)
+      fresh[value] =
+          registers(device, static_cast<int64_t>(wordsIn(value)) * run.width);
+  llvm::append_range(wanted, fresh.keys());
+
   auto add = [&](const Step &step, const Words &state) {
     return device.update(step.exists, state, [&] {
-      SmallVector<Known> lanes = evaluate(device, step, sums.inputs());
-      // Idle columns are never stored, but idle lanes of a row must not count.
-      SmallVector<Words> terms;
-      for (int lane = 0; lane < run.width; ++lane)
-        terms.push_back(sums.term(device, lanes[lane],
-                                  byColumns ? 1 : step.chunk.isActive(lane)));
-      if (byColumns)
-        return sums.merge(device, state, concatenate(terms));
-      for (size_t half = terms.size() / 2; half > 0; half /= 2)
-        for (size_t lane = 0; lane < half; ++lane)
-          terms[lane] = sums.merge(device, terms[lane], terms[lane + half]);
-      return sums.merge(device, state, terms.front());
+      SmallVector<Known> lanes = recall(device, step);
+      compute(device, step, wanted, lanes);
+      for (auto [value, memory] : fresh)
+        device.set(memory,
+                   step.number *
+                       static_cast<int64_t>(wordsIn(value) * run.width),
+                   collect(value, lanes));
+      Words all = terms(device, step, sums, lanes);
+      while (all.size() > state.size()) {
+        size_t half = all.size() / 2;
+        all = Accumulators(sums.members, static_cast<int>(half / state.size()))
+                  .merge(device, Words(ArrayRef(all).take_front(half)),
+                         Words(ArrayRef(all).take_back(half)));
+      }
+      return sums.merge(device, state, all);
     });
   };
-  return sumInBlocks(device, sums, rounds, [&](IntExpr round) {
+  Words total = sumInBlocks(device, sums, rounds, [&](IntExpr round) {
     return visitBatch(device, round, isFirstPass, sums.identity(device), add);
   });
+  for (auto entry : fresh)
+    carried.insert(entry);
+  return total;
 }
 
 /// `words` of the thread whose number is this one's xor `distance`.
@@ -293,14 +353,14 @@ Words Team::swap(Device &device, ArrayRef<IntExpr> words,
 Team::Exchanged Team::exchange(Device &device, const Accumulators &sums,
                                const Words &state, bool wantsPrefix) {
   IntExpr spacing = byColumns ? workgroupSize / members : 1;
-  Words carried =
+  Words start =
       wantsPrefix ? concatenate({state, sums.identity(device)}) : state;
   auto halves = [&](ArrayRef<IntExpr> both) {
     return Exchanged{Words(both.take_front(state.size())),
                      Words(both.drop_front(state.size()))};
   };
   return halves(device.loop(
-      llvm::Log2_32(workgroupSize), carried, Unroll::Yes,
+      llvm::Log2_32(workgroupSize), start, Unroll::Yes,
       [&](IntExpr level, const Words &both) {
         IntExpr bit = 1 << level;
         return device.update(bit < members, both, [&] {
@@ -357,9 +417,10 @@ Words Team::gather(Device &device, const Accumulators &sums,
 
 void Team::store(Device &device, const Step &step, ArrayRef<Known> lanes) {
   device.when(isReal, [&] {
-    for (unsigned output : signature.find(
-             [](const Operand &o) { return o.isOutput && !o.perRow; }))
-      run.store(device, step.chunk, output, lanes);
+    run.store(device, step.chunk, signature.find([](const Operand &o) {
+      return o.isOutput && !o.perRow;
+    }),
+              lanes);
   });
 }
 
@@ -371,13 +432,12 @@ void Team::storeRows(Device &device) {
                 SmallVector<Known> results = rows;
                 for (Known &row : results)
                   body.evaluate(device, row, signature.valuesOf(outputs));
+                if (byColumns)
+                  return run.store(device, columns, outputs, results);
                 for (unsigned output : outputs) {
                   const Operand &operand = signature.operands[output];
-                  if (byColumns)
-                    run.store(device, columns, output, results);
-                  else
-                    device.writeElement(results.front().at(operand.value),
-                                        addresses[output], operand.element);
+                  device.writeElement(results.front().at(operand.value),
+                                      addresses[output], operand.element);
                 }
               });
 }

@@ -50,18 +50,23 @@ public:
   };
   using Visitor = function_ref<Words(const Step &, const Words &)>;
 
-  /// Visits a batch in order, threading `carried` through. All members take
+  /// Visits a batch in order, threading a state through. All members take
   /// each step together.
   Words visitBatch(Device &device, const IntExpr &round,
-                   const IntExpr &isFirstPass, const Words &carried,
+                   const IntExpr &isFirstPass, const Words &start,
                    Visitor visit);
-  /// Evaluates `wanted` in each lane of a step that exists, after `prepare`.
-  SmallVector<Known>
-  evaluate(Device &device, const Step &step, ArrayRef<Value> wanted,
-           function_ref<void(int, Known &)> prepare = nullptr);
-  /// This member's part of `sums` over the slice.
+  /// What the lanes of a step that exists know from the row and earlier passes.
+  SmallVector<Known> recall(Device &device, const Step &step);
+  /// Adds `wanted` to those lanes.
+  void compute(Device &device, const Step &step, ArrayRef<Value> wanted,
+               MutableArrayRef<Known> lanes);
+  /// Each lane's state of `sums`, with that lane's term alone.
+  Words terms(Device &device, const Step &step, const Accumulators &sums,
+              ArrayRef<Known> lanes);
+  /// This member's part of `sums` over the slice. If `carries`, later passes
+  /// follow in the same dispatch.
   Words accumulate(Device &device, const Accumulators &sums,
-                   const IntExpr &isFirstPass);
+                   const IntExpr &isFirstPass, bool carries);
 
   struct Exchanged {
     Words total;
@@ -88,6 +93,7 @@ public:
 
 private:
   void divide(Launch &launch, const IntExpr &hostSteps, int passes);
+  Value registers(Device &device, int64_t words) const;
   Step locate(Device &device, const IntExpr &round, const IntExpr &number);
   Words sumInBlocks(Device &device, const Accumulators &sums,
                     const IntExpr &count, function_ref<Words(IntExpr)> term);
@@ -125,6 +131,8 @@ private:
   IntExpr isReal;
   Chunk columns;
   Value requests;
+  /// Values of earlier passes, and the private memory that holds them.
+  llvm::MapVector<Value, Value> carried;
 };
 
 } // namespace mlir::nd

@@ -13,14 +13,6 @@ using Unroll = Device::Unroll;
 
 namespace {
 
-constexpr int kBanks = 32;
-
-SmallVector<unsigned> sourcesOf(const Signature &signature) {
-  return signature.find([](const Operand &operand) {
-    return operand.isMemory() && !operand.isOutput;
-  });
-}
-
 IntExpr prefers(const Axis &axis, const IntExpr &otherStride,
                 unsigned operand) {
   IntExpr stride = magnitude(axis.strides[operand]);
@@ -32,7 +24,8 @@ IntExpr prefers(const Axis &axis, const IntExpr &otherStride,
 SmallVector<Axis> orderAxes(const Signature &signature, const Nest &nest) {
   SmallVector<Axis> axes = nest.kept;
   IntExpr across = 1;
-  for (unsigned source : llvm::reverse(sourcesOf(signature))) {
+  SmallVector<unsigned> sources = signature.find(&Operand::isSource);
+  for (unsigned source : llvm::reverse(sources)) {
     IntExpr least = axes.front().strides[source];
     for (int64_t k = 1;
          axes.size() > 2 && k < static_cast<int64_t>(axes.size()); ++k) {
@@ -57,13 +50,33 @@ SmallVector<Axis> orderAxes(const Signature &signature, const Nest &nest) {
 /// source that prefers it.
 IntExpr isThin(const Signature &signature, ArrayRef<Axis> axes) {
   IntExpr thin = axes[1].size <= tuning::kLongestThinAxis;
-  for (unsigned source : sourcesOf(signature))
+  for (unsigned source : signature.find(&Operand::isSource))
     thin =
         thin &
         ((prefers(axes[1], axes[0].strides[source], source) == 0) |
          (axes[0].strides[source] == axes[1].size * axes[1].strides[source]));
   return thin;
 }
+
+/// How a source's tile lies in local memory: row after row, in groups of the
+/// rows that one vector along spans. A word is skipped after each group if
+/// threads side by side would otherwise read the same few banks.
+struct Storage {
+  Storage(int bytes, int width, const IntExpr &breadth, const IntExpr &rows)
+      : groupRows(std::max(width, 4 / bytes)),
+        groupWords(breadth * (int64_t{groupRows} * bytes / 4)),
+        isSkewed((groupWords & 7) == 0), words(rows * breadth * bytes / 4) {}
+
+  IntExpr skewed(const IntExpr &word) const {
+    return word + select(isSkewed, word / groupWords, 0);
+  }
+
+  int groupRows;
+  IntExpr groupWords;
+  IntExpr isSkewed;
+  /// Before skewing.
+  IntExpr words;
+};
 
 class Tile final : public Schedule {
 public:
@@ -84,15 +97,20 @@ private:
     PerOperand addresses;
     IntExpr along;
     IntExpr across;
+    /// How many of its columns lie inside the array.
+    IntExpr columns;
   };
 
-  IntExpr skewed(const Source &source, const IntExpr &word) const;
-  IntExpr stagedWords(const Source &source) const;
+  Storage storageOf(const Source &source) const {
+    return {signature.operands[source.operand].bytes(), run.width, breadth,
+            length + halo};
+  }
+  int64_t localWords() const { return tileBytes / 4 * 6 / 5; }
   void stage(Device &device, const Corner &corner, const Source &source);
-  Lanes unstage(Device &device, const Source &source, const Chunk &chunk,
+  Words unstage(Device &device, const Source &source, const Active &active,
                 const IntExpr &firstRow, const IntExpr &column);
-  void compute(Device &device, const Corner &corner, const IntExpr &item,
-               const Known &uniforms);
+  void compute(Device &device, const Corner &corner, const IntExpr &vector,
+               const IntExpr &column, const Known &uniforms);
 
   const Signature &signature;
   int tileBytes;
@@ -120,7 +138,7 @@ IntExpr nd::suitsTile(const Signature &signature, const Nest &nest) {
     return 0;
   SmallVector<Axis> axes = orderAxes(signature, nest);
   IntExpr disagrees = 0;
-  for (unsigned source : sourcesOf(signature))
+  for (unsigned source : signature.find(&Operand::isSource))
     disagrees = disagrees | prefers(axes[1], axes[0].strides[source], source);
   return disagrees & (axes[0].size >= tuning::kShortestTiledRow) &
          (isThin(signature, axes) | (axes[1].size >= tuning::kNarrowestTile));
@@ -143,14 +161,16 @@ Tile::Tile(Launch &launch, const Nest &nest)
   stagedOuter.push_back(host[0]);
   for (IntExpr &stride : stagedOuter.back().strides)
     stride = select(hostThin, 0, stride);
+  SmallVector<IntExpr> hostStaged;
   IntExpr stagedCount = 0;
   IntExpr stagedBytes = 0;
   IntExpr mostLanes = 1;
-  for (unsigned number : sourcesOf(signature)) {
+  for (unsigned number : signature.find(&Operand::isSource)) {
     int bytes = signature.operands[number].bytes();
     IntExpr isStaged =
         prefers(host[1], host[0].strides[number], number) &
         (stagedCount < tuning::mostStagedOperands(launch.target));
+    hostStaged.push_back(isStaged);
     stagedCount = stagedCount + isStaged;
     stagedBytes = stagedBytes + select(isStaged, bytes, 0);
     mostLanes =
@@ -185,13 +205,21 @@ Tile::Tile(Launch &launch, const Nest &nest)
     side = select(elements >= power * power, power, side);
   IntExpr rounded = powerOfTwoCeiling(host[1].size, 128);
   rounded = select(hostThin, rounded, max(min(rounded, side), mostLanes));
-  IntExpr hostLength = elements / rounded;
   IntExpr hostBreadth = select(hostThin, host[1].size, rounded);
+  IntExpr hostHalo =
+      select(run.hostHead > 0, select(hostThin, mostLanes, run.width), 0);
+  IntExpr hostLength = elements / rounded;
+  IntExpr needed = 0;
+  for (auto [source, isStaged] : llvm::zip(sources, hostStaged)) {
+    Storage storage(signature.operands[source.operand].bytes(), run.width,
+                    hostBreadth, hostLength + hostHalo);
+    needed = needed + select(isStaged, storage.skewed(storage.words), 0);
+  }
+  hostLength = select(needed > localWords(), hostLength / 2, hostLength);
   thin = launch.specialization(hostThin) != 0;
   length = launch.specialization(hostLength);
   breadth = launch.specialization(hostBreadth);
-  halo = launch.specialization(
-      select(run.hostHead > 0, select(hostThin, mostLanes, run.width), 0));
+  halo = launch.specialization(hostHalo);
 
   grid = Grid(launch,
               {ceilDiv(host[0].size + run.hostHead, hostLength),
@@ -201,130 +229,131 @@ Tile::Tile(Launch &launch, const Nest &nest)
   launch.dispatch(grid.hostCount);
 }
 
-/// Skips a word after the rows of each vector, so that threads side by side
-/// along the destination read different banks.
-IntExpr Tile::skewed(const Source &source, const IntExpr &word) const {
-  int bytes = signature.operands[source.operand].bytes();
-  IntExpr period =
-      select(thin, kBanks, max(breadth * (run.width * bytes) / 4, kBanks));
-  return source.base + word + word / period;
-}
-
-IntExpr Tile::stagedWords(const Source &source) const {
-  return (length + halo) * breadth *
-         signature.operands[source.operand].bytes() / 4;
-}
-
 void Tile::stage(Device &device, const Corner &corner, const Source &source) {
   const Run &across = source.run;
-  IntExpr vectors = stagedWords(source) / 4;
-  IntExpr perRow = select(thin, vectors, breadth / across.width);
+  Storage storage = storageOf(source);
+  IntExpr vectors = storage.words / 4;
+  IntExpr perRow = breadth / across.width;
   IntExpr firstRow = corner.along - halo;
-  auto locate = [&](const IntExpr &round) {
-    IntExpr vector = round * workgroupSize + device.thread();
-    IntExpr row = firstRow + vector / perRow;
-    PerOperand rows = corner.addresses;
-    rows[source.operand] =
-        rows[source.operand] +
-        select(thin, 0, row) * axes[0].strides[source.operand];
-    IntExpr start = select(thin, firstRow * breadth, corner.across) +
-                    vector % perRow * across.width;
-    Chunk chunk = across.chunk(device, rows, start);
-    IntExpr exists = (vector < vectors) & (chunk.count > 0) &
-                     (thin | ((row >= 0) & (row < axes[0].size)));
-    return std::tuple(vector, chunk, exists);
-  };
+  IntExpr thread = device.thread();
+  // A round moves on by whole rows, or along the one thin run.
+  IntExpr row = select(thin, 0, firstRow + thread / max(perRow, 1));
+  IntExpr rowsPerRound = select(thin, 0, workgroupSize / max(perRow, 1));
+  IntExpr start =
+      select(thin, firstRow * breadth + thread * across.width,
+             corner.across + thread % max(perRow, 1) * across.width);
+  const IntExpr &pitch = axes[0].strides[source.operand];
+  IntExpr address = corner.addresses[source.operand] + row * pitch;
 
   auto size = static_cast<int64_t>(across.requestedWords(source.operand));
-  int64_t mostRounds =
-      llvm::divideCeil(tileBytes * 3 / 2, tuning::kAccessBytes * workgroupSize);
-  Value requests =
-      device.staging(mostRounds * size, ndopt::AddressSpace::Private);
+  Value requests = device.staging(
+      static_cast<int64_t>(llvm::divideCeil(localWords(), 4 * workgroupSize)) *
+          size,
+      ndopt::AddressSpace::Private);
   IntExpr rounds = ceilDiv(vectors, workgroupSize);
+  auto isInTile = [&](const IntExpr &round) {
+    return ((round + 1) * workgroupSize <= vectors) |
+           (round * workgroupSize + thread < vectors);
+  };
   device.loop(rounds, Unroll::Yes, [&](IntExpr round) {
-    auto [vector, chunk, exists] = locate(round);
+    IntExpr rowNow = row + round * rowsPerRound;
+    Chunk chunk{corner.addresses,
+                start + select(thin, round * workgroupSize * across.width, 0)};
+    chunk.rows[source.operand] = address + round * rowsPerRound * pitch;
+    IntExpr exists = isInTile(round) & across.exists(chunk) &
+                     (rowNow < axes[0].size) &
+                     ((halo == 0) | (select(thin, chunk.start, rowNow) >= 0));
     device.set(requests, round * size,
                device.update(exists, Words(size, 0), [&] {
                  return across.request(device, chunk, source.operand);
                }));
   });
   device.loop(rounds, Unroll::Yes, [&](IntExpr round) {
-    IntExpr vector = round * workgroupSize + device.thread();
-    device.when(vector < vectors, [&] {
+    device.when(isInTile(round), [&] {
       Words words = across.receive(device, source.operand,
                                    device.get(requests, round * size, size));
-      device.set(local, skewed(source, vector * 4), words);
+      device.set(local,
+                 source.base +
+                     storage.skewed((round * workgroupSize + thread) * 4),
+                 words);
     });
   });
 }
 
-Lanes Tile::unstage(Device &device, const Source &source, const Chunk &chunk,
+/// Written so that, without a halo, lanes differ only by constant offsets.
+Words Tile::unstage(Device &device, const Source &source, const Active &active,
                     const IntExpr &firstRow, const IntExpr &column) {
   int bytes = signature.operands[source.operand].bytes();
-  Lanes lanes;
+  Storage storage = storageOf(source);
+  IntExpr group =
+      source.base +
+      firstRow / storage.groupRows *
+          select(storage.isSkewed, storage.groupWords + 1, storage.groupWords);
+  IntExpr phase = select((halo == 0) & (storage.groupRows == run.width), 0,
+                         firstRow % storage.groupRows);
+  Words lanes;
   for (int lane = 0; lane < run.width; ++lane) {
-    IntExpr byte = ((firstRow + chunk.step(lane)) * breadth + column) * bytes;
-    Words words = device.get(local, skewed(source, byte >> 2), (bytes + 3) / 4);
+    IntExpr row = phase + active.step(lane);
+    IntExpr byte = select(thin, row * breadth + column, column) * bytes;
+    IntExpr inGroup = select(thin, 0, row * (breadth * bytes / 4)) +
+                      select(storage.isSkewed, row / storage.groupRows, 0);
+    Words words =
+        device.get(local, group + (byte >> 2) + inGroup, (bytes + 3) / 4);
     if (bytes < 4)
       words[0] = (words[0] >> ((byte & 3) << 3)) & ((1 << (bytes * 8)) - 1);
-    lanes.push_back(words);
+    lanes.append(words);
   }
   return lanes;
 }
 
-void Tile::compute(Device &device, const Corner &corner, const IntExpr &item,
-                   const Known &uniforms) {
-  IntExpr perColumn = length / run.width;
-  IntExpr column = item / perColumn;
+void Tile::compute(Device &device, const Corner &corner, const IntExpr &vector,
+                   const IntExpr &column, const Known &uniforms) {
   PerOperand rows = advance(corner.addresses, axes[1], corner.across + column);
-  Chunk chunk = run.chunk(device, rows,
-                          corner.along + item % perColumn * run.width -
-                              run.peeledHead(device, rows));
-  IntExpr exists = (column < breadth) &
-                   (corner.across + column < axes[1].size) & (chunk.count > 0);
-  device.when(exists, [&] {
+  Chunk chunk{rows, corner.along + vector * run.width -
+                        select(halo == 0, 0, run.peeledHead(device, rows))};
+  device.when((column < corner.columns) & run.exists(chunk), [&] {
     SmallVector<Known> lanes(run.width, uniforms);
-    IntExpr firstRow = device.narrow(chunk.first - corner.along) + halo;
-
+    SmallVector<IntExpr> staged = llvm::map_to_vector(
+        sources, [](const Source &source) { return source.isStaged; });
+    Words requested =
+        run.request(device, chunk, signature.find(&Operand::isSource), staged);
+    ArrayRef<IntExpr> rest = requested;
     for (const Source &source : sources) {
-      Words words = device.choose(
-          source.isStaged,
-          [&] {
-            return concatenate(
-                unstage(device, source, chunk, firstRow, column));
-          },
-          [&] {
-            Words requested = run.request(device, chunk, source.operand);
-            return concatenate(
-                run.unpack(source.operand,
-                           run.receive(device, source.operand, requested)));
-          });
-      Value value = signature.operands[source.operand].value;
-      for (auto [lane, known] : llvm::enumerate(lanes))
-        known[value] =
-            Words(ArrayRef(words).slice(lane * wordsIn(value), wordsIn(value)));
+      size_t size = run.requestedWords(source.operand);
+      auto fromLocal = [&] {
+        return run.withActive(device, chunk, [&](const Active &active) {
+          return unstage(device, source, active,
+                         device.narrow(active.first) -
+                             device.narrow(corner.along) + halo,
+                         column);
+        });
+      };
+      distribute(device.choose(source.isStaged, fromLocal,
+                               [&] {
+                                 return run.receiveLanes(device, source.operand,
+                                                         rest.take_front(size));
+                               }),
+                 signature.operands[source.operand].value, lanes);
+      rest = rest.drop_front(size);
     }
     run.load(device, chunk, signature.find([](const Operand &o) {
       return o.isArray() && !o.isMemory();
     }),
              lanes);
-    SmallVector<Value> results(signature.body.getTerminator()->getOperands());
+    SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
     for (Known &lane : lanes)
-      body.evaluate(device, lane, results);
-    for (unsigned output : signature.find(&Operand::isOutput))
-      run.store(device, chunk, output, lanes);
+      body.evaluate(device, lane, signature.valuesOf(outputs));
+    run.store(device, chunk, outputs, lanes);
   });
 }
 
 void Tile::emit(Device &device) {
-  // A halo adds at most a quarter to a tile, and the skew a word in 32.
-  int64_t words = tileBytes / 4 * 5 / 4;
-  local =
-      device.staging(words + words / kBanks + 4, ndopt::AddressSpace::Local);
+  local = device.staging(localWords(), ndopt::AddressSpace::Local);
   IntExpr base = 0;
   for (Source &source : sources) {
+    Storage storage = storageOf(source);
     source.base = base;
-    base = select(source.isStaged, skewed(source, stagedWords(source)), base);
+    base = base + select(source.isStaged, storage.skewed(storage.words), 0);
   }
 
   IntExpr tile = device.workgroup();
@@ -333,15 +362,28 @@ void Tile::emit(Device &device) {
     Corner corner{advance(addresses, ArrayRef(axes).drop_front(2),
                           ArrayRef(at).drop_front(2)),
                   at[0] * length, at[1] * breadth};
+    corner.columns =
+        select(thin, breadth,
+               device.narrow(min(axes[1].size - corner.across, breadth)));
     for (const Source &source : sources)
       device.when(source.isStaged, [&] { stage(device, corner, source); });
     device.barrier();
+
     Known uniforms = body.uniforms(device);
-    device.loop(ceilDiv(length / run.width * breadth, workgroupSize),
-                Unroll::No, [&](IntExpr round) {
-                  compute(device, corner,
-                          round * workgroupSize + device.thread(), uniforms);
-                });
+    IntExpr perColumn = length / run.width;
+    // Then columns are constants, and so is each element's place in its word.
+    IntExpr takesAll = thin & (breadth <= tuning::kLongestUnrolledAxis) &
+                       (perColumn >= workgroupSize);
+    device.loop(
+        ceilDiv(perColumn * select(takesAll, 1, breadth), workgroupSize),
+        Unroll::No, [&](IntExpr round) {
+          IntExpr item = round * workgroupSize + device.thread();
+          device.loop(
+              select(takesAll, breadth, 1), Unroll::Yes, [&](IntExpr column) {
+                compute(device, corner, item % perColumn,
+                        select(takesAll, column, item / perColumn), uniforms);
+              });
+        });
   });
 }
 

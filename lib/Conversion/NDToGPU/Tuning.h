@@ -20,6 +20,9 @@ inline constexpr int kLargestConstantStep = 4;
 /// Rows up to this long may be walked as one, several to a vector.
 inline constexpr int kLongestFoldedRow = 256;
 
+/// Rows that a workgroup of a stencil spans.
+inline constexpr int kStencilRows = 4;
+
 /// Bytes of elements in a tile, before its halo and skew.
 inline int tileBytes(const ndopt::Target &target) {
   return target.maxWorkgroupBytes >= 32768 ? 16384 : 8192;
@@ -35,11 +38,17 @@ inline constexpr int kNarrowestTile = 8;
 /// A source axis up to this long is staged whole, as part of a longer run.
 inline constexpr int kLongestThinAxis = 16;
 
+/// And up to this long, each thread takes all of it.
+inline constexpr int kLongestUnrolledAxis = 4;
+
 /// Vectors that a reducing thread requests before it uses the first.
 inline constexpr int kBatch = 4;
 /// The most vectors, and words in all, that a thread keeps between passes.
 inline constexpr int kMostKeptVectors = 16;
 inline constexpr int kMostKeptWords = 64;
+/// The most words of an element's intermediate values that a pass leaves for
+/// later ones.
+inline constexpr size_t kMostCarriedWords = 2;
 /// Words that threads trade between one pair of barriers.
 inline constexpr size_t kMostSwappedWords = 4;
 /// A scan trades every column's total at every step, so it takes few at a time.

@@ -8,6 +8,7 @@
 #include "Schedule.h"
 #include "Tuning.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
@@ -156,10 +157,10 @@ Words multiplyAdd(Device &device, Type type, const Words &state, const Words &a,
              words = words.drop_front(size))
           v.push_back(device.fromWords(words.take_front(size), real));
         auto add = [&](Value total, Value x, Value y) -> Value {
-          constexpr auto kContract = arith::FastMathFlags::contract;
-          return arith::AddFOp::create(
-              device, arith::MulFOp::create(device, x, y, kContract), total,
-              kContract);
+          // Under a declared rounding mode, drivers fuse only what is written
+          // so.
+          return math::FmaOp::create(device, x, y, total,
+                                     arith::FastMathFlags::contract);
         };
         if (!complex)
           return device.toWords(add(v[0], v[1], v[2]));
@@ -390,7 +391,7 @@ Words Window::sumPlainly(Device &device, const PerOperand &starts) {
               loadElements(device, signature, advance(firstTap, taps, tap),
                            body.missingInputs(known, sums.inputs()), known);
               body.evaluate(device, known, sums.inputs());
-              return sums.merge(device, state, sums.term(device, known, 1));
+              return sums.merge(device, state, sums.term(device, known));
             });
       });
 }
