@@ -24,6 +24,9 @@ static_assert((tuning::kLongestFoldedRow + tuning::kAccessBytes) *
                   tuning::kLongestFoldedRow <
               1 << kPhaseBits);
 
+/// Leaves room in an `i32` for the threads that start past the end.
+constexpr int64_t kLongestShortRun = 1 << 29;
+
 IntExpr hasStep(const IntExpr &layoutClass, int step) {
   return (layoutClass & (kStepMask | kFolded)) == step + kStepBias;
 }
@@ -131,6 +134,7 @@ Run::Run(Launch &launch, const Layout &layout, Axis passed)
   }
   for (unsigned number : layout.operands)
     classes[number] = launch.specialization(classify(layout, number, peeling));
+  isLong = launch.specialization(layout.axis.size > kLongestShortRun) != 0;
   if (!layout.fold)
     return;
   IntExpr hostPeriod = select(layout.fold->isUsed, layout.fold->period, 1);
@@ -182,23 +186,34 @@ IntExpr Run::peeledHead(Device &device, const PerOperand &rows) const {
   return select(peels, (device.narrow(rows[*lead]) >> shift) & (width - 1), 0);
 }
 
-IntExpr Run::isInside(const Chunk &chunk, const IntExpr &margin) const {
-  return (chunk.start >= margin) &
-         (chunk.start <= axis.size - (margin + width));
+std::pair<IntExpr, IntExpr> Run::roomAround(Device &device,
+                                            const Chunk &chunk) const {
+  auto clamp = [&](const IntExpr &room) {
+    return select(
+        isLong,
+        device.narrow(max(min(room, kLongestShortRun), -kLongestShortRun)),
+        device.narrow(room));
+  };
+  return {clamp(chunk.start), clamp(axis.size - chunk.start)};
+}
+
+IntExpr Run::isInside(Device &device, const Chunk &chunk,
+                      const IntExpr &margin) const {
+  auto [before, after] = roomAround(device, chunk);
+  return (before >= margin) & (after >= margin + width);
 }
 
 Active Run::activeLanes(Device &device, const Chunk &chunk) const {
-  IntExpr first = max(chunk.start, 0);
-  return {first,
-          chunk.isShifted ? 0
-                          : device.narrow(first) - device.narrow(chunk.start),
-          device.narrow(min(chunk.start + width, axis.size) - first)};
+  auto [before, after] = roomAround(device, chunk);
+  IntExpr outside = max(0 - before, 0);
+  return {chunk.start + outside, chunk.isShifted ? 0 : outside,
+          min(after, width) - outside};
 }
 
 Words Run::withActive(Device &device, const Chunk &chunk,
                       function_ref<Words(const Active &)> body) const {
   return device.choose(
-      width == 1 ? 1 : isInside(chunk, 0),
+      width == 1 ? 1 : isInside(device, chunk, 0),
       [&] { return body({chunk.start, 0, width}); },
       [&] { return body(activeLanes(device, chunk)); });
 }
@@ -230,10 +245,12 @@ Run::Cursor Run::cursor(Device &device, const Chunk &chunk,
   return result;
 }
 
-/// An unaligned vector of many elements is cut from the two aligned ones that
-/// it straddles: far fewer trips to the cache than a load for each element.
+/// An unaligned vector of narrow elements is cut from the two aligned ones that
+/// it straddles. Wider elements are read one by one, which takes fewer
+/// registers.
 bool Run::readsPairs(unsigned operand) const {
-  return width > 2 && signature->operands[operand].bytes() * width >= 4;
+  int bytes = signature->operands[operand].bytes();
+  return bytes < 4 && width > 2;
 }
 
 size_t Run::packedWords(unsigned operand) const {
@@ -294,8 +311,7 @@ Words Run::readWhole(Device &device, const Cursor &cursor,
           IntExpr first = lowest & -total;
           return concatenate({device.read(first, total, total),
                               device.read(first + total, total, total),
-                              {device.narrow(lowest) &
-                               (total - elementInfo(element).alignment())}});
+                              {device.narrow(lowest) & (total - bytes)}});
         };
         return device.choose(
             (at.layoutClass & (kAligned | kFolded)) == kAligned, readAligned,
@@ -330,7 +346,9 @@ Words Run::request(Device &device, const Chunk &chunk,
     return words;
   };
   return device.choose(
-      width == 1 ? 1 : isInside(chunk, device.widen(select(reaches, width, 0))),
+      width == 1
+          ? 1
+          : isInside(device, chunk, device.narrow(select(reaches, width, 0))),
       [&] { return readAll({chunk.start, 0, width}, &Run::readWhole); },
       [&] { return readAll(activeLanes(device, chunk), &Run::readLanes); });
 }
@@ -354,7 +372,7 @@ Words Run::receive(Device &device, unsigned operand,
             for (size_t k = 0; k < size + distance; ++k)
               words[k] = select(moves, words[k + distance], words[k]);
           }
-          for (size_t k = 0; bytes < 4 && k < size; ++k)
+          for (size_t k = 0; k < size; ++k)
             words[k] = device.narrow(device.join(words[k], words[k + 1]) >>
                                      ((offset & 3) << 3));
           words.truncate(size);

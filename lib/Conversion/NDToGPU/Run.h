@@ -82,7 +82,9 @@ public:
   /// Idle lanes before the run that begins at `rows` because of peeling.
   IntExpr peeledHead(Device &device, const PerOperand &rows) const;
   /// Whether any lane is active; otherwise nothing below may be given `chunk`.
-  IntExpr exists(const Chunk &chunk) const { return chunk.start < axis.size; }
+  IntExpr exists(Device &device, const Chunk &chunk) const {
+    return roomAround(device, chunk).second > 0;
+  }
   /// Builds `body` twice: with constants for a whole vector, and for the rest.
   Words withActive(Device &device, const Chunk &chunk,
                    function_ref<Words(const Active &)> body) const;
@@ -118,8 +120,12 @@ private:
                 unsigned operand) const;
   IntExpr classify(const Layout &layout, unsigned operand,
                    const IntExpr &peeling) const;
+  /// Elements of the run before the chunk, and from it on, clamped into `i32`.
+  std::pair<IntExpr, IntExpr> roomAround(Device &device,
+                                         const Chunk &chunk) const;
   /// Whether `margin` elements on either side of the chunk are in the run too.
-  IntExpr isInside(const Chunk &chunk, const IntExpr &margin) const;
+  IntExpr isInside(Device &device, const Chunk &chunk,
+                   const IntExpr &margin) const;
   Active activeLanes(Device &device, const Chunk &chunk) const;
   bool readsPairs(unsigned operand) const;
   Words readLanes(Device &device, const Cursor &at, unsigned operand) const;
@@ -134,6 +140,8 @@ private:
   PerOperand classes;
   std::optional<unsigned> lead;
   IntExpr peels;
+  /// Whether positions may need more than 32 bits.
+  IntExpr isLong;
   bool folds = false;
   IntExpr period;
   IntExpr periodReciprocal;

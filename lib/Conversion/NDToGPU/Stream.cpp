@@ -146,7 +146,7 @@ void Stream::emit(Device &device) {
               at.front() * run.width -
                   (shifts ? shiftedHead : run.peeledHead(device, rows)),
               shifts};
-  device.when(exists & run.exists(chunk), [&] {
+  device.when(exists & run.exists(device, chunk), [&] {
     SmallVector<Known> lanes(run.width, body.uniforms(device));
     run.load(device, chunk, signature.find([](const Operand &o) {
       return o.isArray() && !o.isOutput;

@@ -173,7 +173,8 @@ Team::Step Team::locate(Device &device, const IntExpr &round,
   if (byColumns)
     return {{starts, columns.start}, index < steps, number};
   Chunk chunk{starts, at.front() * run.width - run.peeledHead(device, starts)};
-  return {chunk, (stepAxes.empty() ? 1 : index < steps) & run.exists(chunk),
+  return {chunk,
+          (stepAxes.empty() ? 1 : index < steps) & run.exists(device, chunk),
           number};
 }
 
@@ -315,14 +316,17 @@ Words Team::accumulate(Device &device, const Accumulators &sums,
   return total;
 }
 
-/// `words` of the thread whose number is this one's xor `distance`.
+/// `words` of the thread whose number is this one's xor `distance`, which may
+/// differ between threads unless `shuffles`.
 Words Team::swap(Device &device, ArrayRef<IntExpr> words,
-                 const IntExpr &distance) {
+                 const IntExpr &distance, const IntExpr &shuffles) {
   if (words.size() > tuning::kMostSwappedWords)
     return concatenate(
-        {swap(device, words.take_front(tuning::kMostSwappedWords), distance),
-         swap(device, words.drop_front(tuning::kMostSwappedWords), distance)});
-  Words arguments = concatenate({{distance, subgroupSize}, Words(words)});
+        {swap(device, words.take_front(tuning::kMostSwappedWords), distance,
+              shuffles),
+         swap(device, words.drop_front(tuning::kMostSwappedWords), distance,
+              shuffles)});
+  Words arguments = concatenate({{distance, shuffles}, Words(words)});
   return device.call(
       "swap" + Twine(words.size()), device.i32(arguments),
       [&](ArrayRef<IntExpr> in) {
@@ -345,14 +349,17 @@ Words Team::swap(Device &device, ArrayRef<IntExpr> words,
           device.barrier();
           return other;
         };
-        return device.choose(hasShuffles ? in[0] < in[1] : 0, shuffle,
-                             throughMemory);
+        return device.choose(hasShuffles ? in[1] : 0, shuffle, throughMemory);
       });
 }
 
 Team::Exchanged Team::exchange(Device &device, const Accumulators &sums,
                                const Words &state, bool wantsPrefix) {
   IntExpr spacing = byColumns ? workgroupSize / members : 1;
+  // One trip through memory gives each subgroup every subgroup's total.
+  IntExpr regroups = byColumns || wantsPrefix || !hasShuffles
+                         ? 0
+                         : members <= subgroupSize * subgroupSize;
   Words start =
       wantsPrefix ? concatenate({state, sums.identity(device)}) : state;
   auto halves = [&](ArrayRef<IntExpr> both) {
@@ -365,7 +372,14 @@ Team::Exchanged Team::exchange(Device &device, const Accumulators &sums,
         IntExpr bit = 1 << level;
         return device.update(bit < members, both, [&] {
           auto [total, before] = halves(both);
-          Words other = swap(device, total, bit * spacing);
+          total = device.update(regroups & (bit == subgroupSize), total, [&] {
+            IntExpr source =
+                (member & (members / subgroupSize - 1)) * subgroupSize;
+            return swap(device, total, member ^ source, 0);
+          });
+          IntExpr distance = select(regroups & (bit >= subgroupSize),
+                                    bit / subgroupSize, bit * spacing);
+          Words other = swap(device, total, distance, distance < subgroupSize);
           if (wantsPrefix)
             before = selectWords(member & bit,
                                  sums.merge(device, other, before), before);

@@ -99,7 +99,8 @@ private:
                     const IntExpr &count, function_ref<Words(IntExpr)> term);
   IntExpr partialOf(const IntExpr &partials, const IntExpr &number,
                     size_t words) const;
-  Words swap(Device &device, ArrayRef<IntExpr> words, const IntExpr &distance);
+  Words swap(Device &device, ArrayRef<IntExpr> words, const IntExpr &distance,
+             const IntExpr &shuffles);
 
   const Signature &signature;
   const bool hasShuffles;

@@ -101,16 +101,30 @@ private:
     IntExpr columns;
   };
 
+  /// One vector along.
+  struct Place {
+    Chunk chunk;
+    IntExpr column;
+    IntExpr exists;
+  };
+
   Storage storageOf(const Source &source) const {
     return {signature.operands[source.operand].bytes(), run.width, breadth,
             length + halo};
   }
   int64_t localWords() const { return tileBytes / 4 * 6 / 5; }
-  void stage(Device &device, const Corner &corner, const Source &source);
+  IntExpr isInTile(Device &device, const Source &source,
+                   const IntExpr &round) const;
+  Value requestTile(Device &device, const Corner &corner, const Source &source);
+  void stage(Device &device, const Source &source, Value requests);
   Words unstage(Device &device, const Source &source, const Active &active,
                 const IntExpr &firstRow, const IntExpr &column);
-  void compute(Device &device, const Corner &corner, const IntExpr &vector,
-               const IntExpr &column, const Known &uniforms);
+  Place locate(Device &device, const Corner &corner, const IntExpr &vector,
+               const IntExpr &column) const;
+  Words requestUnstaged(Device &device, const Place &place) const;
+  void compute(Device &device, const Corner &corner, const Place &place,
+               ArrayRef<IntExpr> requested, const Known &uniforms);
+  void transpose(Device &device, const Corner &corner);
 
   const Signature &signature;
   int tileBytes;
@@ -121,6 +135,7 @@ private:
   Run run;
   Grid grid;
   IntExpr tiles;
+  IntExpr band;
   IntExpr stagedRunSize;
   // Specialization constants.
   IntExpr thin;
@@ -221,18 +236,30 @@ Tile::Tile(Launch &launch, const Nest &nest)
   breadth = launch.specialization(hostBreadth);
   halo = launch.specialization(hostHalo);
 
-  grid = Grid(launch,
-              {ceilDiv(host[0].size + run.hostHead, hostLength),
-               ceilDiv(host[1].size, hostBreadth)},
-              ArrayRef(host).drop_front(2));
+  // Tiles that run together form a block, so that both sides move long runs.
+  IntExpr tilesAcross = ceilDiv(host[1].size, hostBreadth);
+  IntExpr bands = max(ceilDiv(tilesAcross, tuning::kTilesInBand), 1);
+  IntExpr hostBand = ceilDiv(tilesAcross, bands);
+  band = launch.parameter(hostBand);
+  grid =
+      Grid(launch,
+           {hostBand, ceilDiv(host[0].size + run.hostHead, hostLength), bands},
+           ArrayRef(host).drop_front(2));
   tiles = launch.parameter(grid.hostCount);
   launch.dispatch(grid.hostCount);
 }
 
-void Tile::stage(Device &device, const Corner &corner, const Source &source) {
+IntExpr Tile::isInTile(Device &device, const Source &source,
+                       const IntExpr &round) const {
+  IntExpr vectors = storageOf(source).words / 4;
+  return ((round + 1) * workgroupSize <= vectors) |
+         (round * workgroupSize + device.thread() < vectors);
+}
+
+/// Returns the private memory that holds the thread's requests.
+Value Tile::requestTile(Device &device, const Corner &corner,
+                        const Source &source) {
   const Run &across = source.run;
-  Storage storage = storageOf(source);
-  IntExpr vectors = storage.words / 4;
   IntExpr perRow = breadth / across.width;
   IntExpr firstRow = corner.along - halo;
   IntExpr thread = device.thread();
@@ -250,34 +277,40 @@ void Tile::stage(Device &device, const Corner &corner, const Source &source) {
       static_cast<int64_t>(llvm::divideCeil(localWords(), 4 * workgroupSize)) *
           size,
       ndopt::AddressSpace::Private);
-  IntExpr rounds = ceilDiv(vectors, workgroupSize);
-  auto isInTile = [&](const IntExpr &round) {
-    return ((round + 1) * workgroupSize <= vectors) |
-           (round * workgroupSize + thread < vectors);
-  };
+  IntExpr rounds = select(
+      source.isStaged, ceilDiv(storageOf(source).words / 4, workgroupSize), 0);
   device.loop(rounds, Unroll::Yes, [&](IntExpr round) {
     IntExpr rowNow = row + round * rowsPerRound;
     Chunk chunk{corner.addresses,
                 start + select(thin, round * workgroupSize * across.width, 0)};
     chunk.rows[source.operand] = address + round * rowsPerRound * pitch;
-    IntExpr exists = isInTile(round) & across.exists(chunk) &
-                     (rowNow < axes[0].size) &
+    IntExpr exists = isInTile(device, source, round) &
+                     across.exists(device, chunk) & (rowNow < axes[0].size) &
                      ((halo == 0) | (select(thin, chunk.start, rowNow) >= 0));
     device.set(requests, round * size,
                device.update(exists, Words(size, 0), [&] {
                  return across.request(device, chunk, source.operand);
                }));
   });
-  device.loop(rounds, Unroll::Yes, [&](IntExpr round) {
-    device.when(isInTile(round), [&] {
-      Words words = across.receive(device, source.operand,
-                                   device.get(requests, round * size, size));
-      device.set(local,
-                 source.base +
-                     storage.skewed((round * workgroupSize + thread) * 4),
-                 words);
-    });
-  });
+  return requests;
+}
+
+void Tile::stage(Device &device, const Source &source, Value requests) {
+  Storage storage = storageOf(source);
+  auto size = static_cast<int64_t>(source.run.requestedWords(source.operand));
+  device.loop(
+      select(source.isStaged, ceilDiv(storage.words / 4, workgroupSize), 0),
+      Unroll::Yes, [&](IntExpr round) {
+        device.when(isInTile(device, source, round), [&] {
+          Words words = source.run.receive(
+              device, source.operand, device.get(requests, round * size, size));
+          device.set(
+              local,
+              source.base +
+                  storage.skewed((round * workgroupSize + device.thread()) * 4),
+              words);
+        });
+      });
 }
 
 /// Written so that, without a halo, lanes differ only by constant offsets.
@@ -306,44 +339,103 @@ Words Tile::unstage(Device &device, const Source &source, const Active &active,
   return lanes;
 }
 
-void Tile::compute(Device &device, const Corner &corner, const IntExpr &vector,
-                   const IntExpr &column, const Known &uniforms) {
+Tile::Place Tile::locate(Device &device, const Corner &corner,
+                         const IntExpr &vector, const IntExpr &column) const {
   PerOperand rows = advance(corner.addresses, axes[1], corner.across + column);
   Chunk chunk{rows, corner.along + vector * run.width -
                         select(halo == 0, 0, run.peeledHead(device, rows))};
-  device.when((column < corner.columns) & run.exists(chunk), [&] {
-    SmallVector<Known> lanes(run.width, uniforms);
-    SmallVector<IntExpr> staged = llvm::map_to_vector(
-        sources, [](const Source &source) { return source.isStaged; });
-    Words requested =
-        run.request(device, chunk, signature.find(&Operand::isSource), staged);
-    ArrayRef<IntExpr> rest = requested;
-    for (const Source &source : sources) {
-      size_t size = run.requestedWords(source.operand);
-      auto fromLocal = [&] {
-        return run.withActive(device, chunk, [&](const Active &active) {
-          return unstage(device, source, active,
-                         device.narrow(active.first) -
-                             device.narrow(corner.along) + halo,
-                         column);
+  return {chunk, column, (column < corner.columns) & run.exists(device, chunk)};
+}
+
+Words Tile::requestUnstaged(Device &device, const Place &place) const {
+  auto staged = llvm::map_to_vector(
+      sources, [](const Source &source) { return source.isStaged; });
+  return run.request(device, place.chunk, signature.find(&Operand::isSource),
+                     staged);
+}
+
+void Tile::compute(Device &device, const Corner &corner, const Place &place,
+                   ArrayRef<IntExpr> requested, const Known &uniforms) {
+  SmallVector<Known> lanes(run.width, uniforms);
+  for (const Source &source : sources) {
+    size_t size = run.requestedWords(source.operand);
+    auto fromLocal = [&] {
+      return run.withActive(device, place.chunk, [&](const Active &active) {
+        return unstage(device, source, active,
+                       device.narrow(active.first) -
+                           device.narrow(corner.along) + halo,
+                       place.column);
+      });
+    };
+    distribute(device.choose(source.isStaged, fromLocal,
+                             [&] {
+                               return run.receiveLanes(
+                                   device, source.operand,
+                                   requested.take_front(size));
+                             }),
+               signature.operands[source.operand].value, lanes);
+    requested = requested.drop_front(size);
+  }
+  run.load(device, place.chunk, signature.find([](const Operand &o) {
+    return o.isArray() && !o.isMemory();
+  }),
+           lanes);
+  SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
+  for (Known &lane : lanes)
+    body.evaluate(device, lane, signature.valuesOf(outputs));
+  run.store(device, place.chunk, outputs, lanes);
+}
+
+void Tile::transpose(Device &device, const Corner &corner) {
+  IntExpr perColumn = length / run.width;
+  // Then columns are constants, and so is each element's place in its word.
+  IntExpr takesAll = thin & (breadth <= tuning::kLongestUnrolledAxis) &
+                     (perColumn >= workgroupSize);
+  IntExpr rounds =
+      ceilDiv(perColumn * select(takesAll, 1, breadth), workgroupSize);
+  auto at = [&](const IntExpr &round, const IntExpr &column) {
+    IntExpr item = round * workgroupSize + device.thread();
+    return locate(device, corner, item % perColumn,
+                  select(takesAll, column, item / perColumn));
+  };
+
+  auto requests = llvm::map_to_vector(sources, [&](const Source &source) {
+    return requestTile(device, corner, source);
+  });
+  int64_t size = 0;
+  IntExpr unstaged = 0;
+  for (const Source &source : sources) {
+    size += static_cast<int64_t>(run.requestedWords(source.operand));
+    unstaged = device.narrow(unstaged + (source.isStaged == 0));
+  }
+  IntExpr prefetches = (takesAll == 0) & (unstaged > 0) &
+                       (rounds * unstaged <= tuning::kMostPrefetched);
+  Value prefetched = device.staging(tuning::kMostPrefetched * size,
+                                    ndopt::AddressSpace::Private);
+  device.loop(select(prefetches, rounds, 0), Unroll::Yes, [&](IntExpr round) {
+    Place place = at(round, 0);
+    device.set(prefetched, round * size,
+               device.update(place.exists, Words(size, 0),
+                             [&] { return requestUnstaged(device, place); }));
+  });
+  for (auto [source, requested] : llvm::zip(sources, requests))
+    stage(device, source, requested);
+  device.barrier();
+
+  Known uniforms = body.uniforms(device);
+  device.loop(select(prefetches, 1, rounds), Unroll::No, [&](IntExpr outer) {
+    device.loop(
+        select(prefetches, rounds, select(takesAll, breadth, 1)), Unroll::Yes,
+        [&](IntExpr inner) {
+          Place place = at(select(prefetches, inner, outer), inner);
+          device.when(place.exists, [&] {
+            Words requested = device.choose(
+                prefetches,
+                [&] { return device.get(prefetched, inner * size, size); },
+                [&] { return requestUnstaged(device, place); });
+            compute(device, corner, place, requested, uniforms);
+          });
         });
-      };
-      distribute(device.choose(source.isStaged, fromLocal,
-                               [&] {
-                                 return run.receiveLanes(device, source.operand,
-                                                         rest.take_front(size));
-                               }),
-                 signature.operands[source.operand].value, lanes);
-      rest = rest.drop_front(size);
-    }
-    run.load(device, chunk, signature.find([](const Operand &o) {
-      return o.isArray() && !o.isMemory();
-    }),
-             lanes);
-    SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
-    for (Known &lane : lanes)
-      body.evaluate(device, lane, signature.valuesOf(outputs));
-    run.store(device, chunk, outputs, lanes);
   });
 }
 
@@ -357,34 +449,14 @@ void Tile::emit(Device &device) {
   }
 
   IntExpr tile = device.workgroup();
-  device.when(tile < tiles, [&] {
-    SmallVector<IntExpr> at = grid.coordinates(device, tile);
-    Corner corner{advance(addresses, ArrayRef(axes).drop_front(2),
-                          ArrayRef(at).drop_front(2)),
-                  at[0] * length, at[1] * breadth};
-    corner.columns =
-        select(thin, breadth,
-               device.narrow(min(axes[1].size - corner.across, breadth)));
-    for (const Source &source : sources)
-      device.when(source.isStaged, [&] { stage(device, corner, source); });
-    device.barrier();
-
-    Known uniforms = body.uniforms(device);
-    IntExpr perColumn = length / run.width;
-    // Then columns are constants, and so is each element's place in its word.
-    IntExpr takesAll = thin & (breadth <= tuning::kLongestUnrolledAxis) &
-                       (perColumn >= workgroupSize);
-    device.loop(
-        ceilDiv(perColumn * select(takesAll, 1, breadth), workgroupSize),
-        Unroll::No, [&](IntExpr round) {
-          IntExpr item = round * workgroupSize + device.thread();
-          device.loop(
-              select(takesAll, breadth, 1), Unroll::Yes, [&](IntExpr column) {
-                compute(device, corner, item % perColumn,
-                        select(takesAll, column, item / perColumn), uniforms);
-              });
-        });
-  });
+  SmallVector<IntExpr> at = grid.coordinates(device, tile);
+  Corner corner{advance(addresses, ArrayRef(axes).drop_front(2),
+                        ArrayRef(at).drop_front(3)),
+                at[1] * length, (at[2] * band + at[0]) * breadth};
+  corner.columns = select(
+      thin, breadth, device.narrow(min(axes[1].size - corner.across, breadth)));
+  device.when((tile < tiles) & (corner.across < axes[1].size),
+              [&] { transpose(device, corner); });
 }
 
 std::unique_ptr<Schedule> nd::makeTile(Launch &launch, const Nest &nest) {

@@ -31,6 +31,10 @@ inline int tileBytes(const ndopt::Target &target) {
 inline int mostStagedOperands(const ndopt::Target &target) {
   return tileBytes(target) / 4096;
 }
+/// Consecutive tiles go this far across before they move along.
+inline constexpr int kTilesInBand = 16;
+/// Vectors of its unstaged operands that a thread requests before staging ends.
+inline constexpr int kMostPrefetched = 4;
 /// A destination row shorter than this is folded rather than tiled.
 inline constexpr int kShortestTiledRow = 16;
 /// Nor is a source tiled if its runs are shorter than this.
