@@ -146,9 +146,7 @@ LogicalResult convertBodies(spirv::ModuleOp module,
   module.walk([&](Operation *op) {
     if (isa<spirv::GLFmaOp, spirv::FConvertOp>(op))
       op->setDiscardableAttr("no_contraction", UnitAttr::get(context));
-    // One side of each of our branches is rare, and drivers like to run both.
-    if (auto branch = dyn_cast<spirv::SelectionOp>(op))
-      branch.setSelectionControl(spirv::SelectionControl::DontFlatten);
+
     auto mark = dyn_cast<NameLoc>(op->getLoc());
     if (auto loop = dyn_cast<spirv::LoopOp>(op);
         loop && mark && mark.getName() == kUnrollAttrName)

@@ -78,7 +78,9 @@ inline constexpr int kWindowOutputsPerThread = 9;
 inline constexpr int kWindowWords = 4096;
 /// Taps staged at a time, and taps in one unrolled step.
 inline constexpr int kWindowTapBlock = 160;
-inline constexpr int kWindowTapStep = 8;
+inline constexpr int kWindowTapStep = 16;
+/// Samples that a thread stages without waiting for memory in between.
+inline constexpr int kWindowStagedTogether = 6;
 /// Shorter windows gain nothing from staging; longer ones meet `kMostRounds`'
 /// limit.
 inline constexpr int kFewestWindowTaps = 3;

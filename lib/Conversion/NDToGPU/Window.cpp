@@ -286,19 +286,29 @@ void Window::stage(Device &device, ArrayRef<unsigned> inputs,
                    const IntExpr &count, const IntExpr &base, int64_t pitch) {
   if (values.empty())
     return;
-  device.loop(ceilDiv(count, workgroupSize), Unroll::No, [&](IntExpr round) {
-    IntExpr position = round * workgroupSize + device.thread();
-    device.when(position < count, [&] {
-      Known known = uniforms;
-      loadElements(device, signature, advance(starts, taps, position), inputs,
-                   known);
-      body.evaluate(device, known, values);
-      device.set(local, base + position,
-                 concatenate(llvm::map_to_vector(
-                     values, [&](Value value) { return known.at(value); })),
-                 pitch);
-    });
-  });
+  int64_t together = std::min<int64_t>(
+      tuning::kWindowStagedTogether,
+      static_cast<int64_t>(llvm::divideCeil(pitch, workgroupSize)));
+  device.loop(
+      ceilDiv(count, together * workgroupSize), Unroll::No, [&](IntExpr round) {
+        device.loop(together, Unroll::Yes, [&](IntExpr step) {
+          // Computing the last again, not branching, lets the loads overlap.
+          IntExpr position =
+              (round * together + step) * workgroupSize + device.thread();
+          Known known = uniforms;
+          loadElements(device, signature,
+                       advance(starts, taps, min(position, count - 1)), inputs,
+                       known);
+          body.evaluate(device, known, values);
+          device.when(position < count, [&] {
+            device.set(
+                local, base + position,
+                concatenate(llvm::map_to_vector(
+                    values, [&](Value value) { return known.at(value); })),
+                pitch);
+          });
+        });
+      });
 }
 
 /// Adds one tap's term to the state of each of the thread's outputs.
@@ -353,23 +363,24 @@ Words Window::addBlock(Device &device, const PerOperand &starts,
   stage(device, parts.tapInputs, parts.taps, starts, count,
         parts.planes() * parts.planeSize(), tuning::kWindowTapBlock);
   device.barrier();
-  constexpr int kStep = tuning::kWindowTapStep;
   Words states =
       Accumulators(parts.combines, static_cast<int>(parts.mostOutputs))
           .identity(device);
   return device.update(device.thread() * perThread < outputCount, states, [&] {
-    Words most = device.loop(
-        count / kStep, states, Unroll::No,
-        [&](IntExpr step, const Words &outer) {
-          return device.loop(kStep, outer, Unroll::Yes,
-                             [&](IntExpr tap, const Words &inner) {
-                               return addTap(device, step * kStep + tap, inner);
-                             });
-        });
-    return device.loop(
-        count % kStep, most, Unroll::No, [&](IntExpr tap, const Words &inner) {
-          return addTap(device, count / kStep * kStep + tap, inner);
-        });
+    Words sum = states;
+    IntExpr done = 0;
+    for (int size : {tuning::kWindowTapStep, 4, 1}) {
+      IntExpr steps = (count - done) / size;
+      sum = device.loop(
+          steps, sum, Unroll::No, [&](IntExpr step, const Words &outer) {
+            return device.loop(
+                size, outer, Unroll::Yes, [&](IntExpr tap, const Words &inner) {
+                  return addTap(device, done + step * size + tap, inner);
+                });
+          });
+      done = done + steps * size;
+    }
+    return sum;
   });
 }
 
