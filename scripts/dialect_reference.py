@@ -49,9 +49,7 @@ def read_records(family: str, tblgen: Path) -> list[Record]:
     """The family's definitions, in the order of its file."""
     source = INCLUDE / "nd/Dialect/ND/IR" / f"{family}.td"
     includes = [f"-I{INCLUDE}", f"-I{tblgen.resolve().parent.parent / 'include'}"]
-    records = json.loads(
-        subprocess.check_output([tblgen, "--dump-json", *includes, source])
-    )
+    records = json.loads(subprocess.check_output([tblgen, "--dump-json", *includes, source]))
     ours = [record for name, record in records.items() if name.startswith("ND_")]
     return sorted(ours, key=lambda record: int(record["!locs"][0].rpartition(":")[2]))
 
@@ -71,11 +69,7 @@ def elementwise_table(ops: list[Record]) -> Iterator[str]:
     yield "| Op | Operands | Takes | Gives |\n|---|---|---|---|"
     for op in ops:
         operands = ", ".join(name for _, name in op["arguments"]["args"])
-        takes = (
-            op["description"]
-            .removeprefix("Takes scalars or tensors of ")
-            .removesuffix(".")
-        )
+        takes = op["description"].removeprefix("Takes scalars or tensors of ").removesuffix(".")
         yield f"| `nd.{op['opName']}` | {operands} | {takes} | {op['summary']} |"
     yield ""
 
@@ -105,9 +99,7 @@ def reference(tblgen: Path) -> Iterator[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--tblgen", default="llvm-tblgen-22", help="the tool of MLIR's LLVM"
-    )
+    parser.add_argument("--tblgen", default="llvm-tblgen-22", help="the tool of MLIR's LLVM")
     name = parser.parse_args().tblgen
     tblgen = shutil.which(name)
     if not tblgen:

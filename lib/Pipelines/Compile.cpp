@@ -14,7 +14,8 @@ using namespace mlir;
 using ndopt::schema::KernelT;
 using ndopt::schema::ModuleT;
 
-std::optional<ModuleT> nd::compilePlan(ModuleOp module, const CompileOptions &options) {
+std::optional<ModuleT> nd::compilePlan(ModuleOp module,
+                                       const CompileOptions &options) {
   PassManager passes(module.getContext());
   if (needsImport(module))
     passes.addPass(createConvertToND());
@@ -24,10 +25,12 @@ std::optional<ModuleT> nd::compilePlan(ModuleOp module, const CompileOptions &op
   return exportPlans(module);
 }
 
-std::optional<KernelT> nd::compileKernel(ModuleOp module, std::string_view name) {
+std::optional<KernelT> nd::compileKernel(ModuleOp module,
+                                         std::string_view name) {
   auto kernel = module.lookupSymbol<gpu::GPUModuleOp>(StringRef(name));
   if (!kernel) {
-    module.emitError() << "there is no kernel named '" << StringRef(name) << "'";
+    module.emitError() << "there is no kernel named '" << StringRef(name)
+                       << "'";
     return std::nullopt;
   }
   OwningOpRef<gpu::GPUModuleOp> copy = kernel.clone();
@@ -40,7 +43,8 @@ std::optional<KernelT> nd::compileKernel(ModuleOp module, std::string_view name)
   return exportKernel(*copy);
 }
 
-std::optional<ModuleT> nd::compile(ModuleOp module, const CompileOptions &options) {
+std::optional<ModuleT> nd::compile(ModuleOp module,
+                                   const CompileOptions &options) {
   std::optional<ModuleT> result = compilePlan(module, options);
   if (!result)
     return std::nullopt;
@@ -56,15 +60,18 @@ std::optional<ModuleT> nd::compile(ModuleOp module, const CompileOptions &option
 std::unique_ptr<llvm::MemoryBuffer> nd::openSource(StringRef path) {
   auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!file) {
-    llvm::errs() << "error: cannot read '" << path << "': " << file.getError().message() << "\n";
+    llvm::errs() << "error: cannot read '" << path
+                 << "': " << file.getError().message() << "\n";
     return nullptr;
   }
   StringRef contents = (*file)->getBuffer();
   bool hasByteOrderMark = contents.consume_front("\xEF\xBB\xBF");
-  if (!hasByteOrderMark && (*file)->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
+  if (!hasByteOrderMark &&
+      (*file)->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
     return std::move(*file);
   // Resources in bytecode need the alignment that a mapped file has.
-  auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(contents.size(), (*file)->getBufferIdentifier(), llvm::Align(4096));
+  auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
+      contents.size(), (*file)->getBufferIdentifier(), llvm::Align(4096));
   llvm::copy(contents, copy->getBufferStart());
   return copy;
 }
@@ -94,7 +101,8 @@ struct ParsedFile {
 
 } // namespace
 
-std::optional<ModuleT> nd::compileFile(const std::string &path, const CompileOptions &options) {
+std::optional<ModuleT> nd::compileFile(const std::string &path,
+                                       const CompileOptions &options) {
   ParsedFile file(path);
   return file.module ? compile(*file.module, options) : std::nullopt;
 }

@@ -13,29 +13,36 @@
 using namespace mlir;
 using namespace mlir::nd;
 
-void nd::buildToKernelsPipeline(OpPassManager &passes, const CompileOptions &options) {
+void nd::buildToKernelsPipeline(OpPassManager &passes,
+                                const CompileOptions &options) {
   buildFusionPipeline(passes, options.remarks);
 }
 
-void nd::buildToPlanPipeline(OpPassManager &passes, const CompileOptions &options) {
+void nd::buildToPlanPipeline(OpPassManager &passes,
+                             const CompileOptions &options) {
   buildToKernelsPipeline(passes, options);
-  passes.addPass(createNDSchedulePass({options.leftover, options.target ? options.target->str() : "", options.fastmath}));
+  passes.addPass(createNDSchedulePass(
+      {options.leftover, options.target ? options.target->str() : "",
+       options.fastmath}));
   passes.addNestedPass<func::FuncOp>(createCSEPass());
 }
 
-void nd::buildToGPUPipeline(OpPassManager &passes, const CompileOptions &options) {
+void nd::buildToGPUPipeline(OpPassManager &passes,
+                            const CompileOptions &options) {
   buildToPlanPipeline(passes, options);
   passes.addNestedPass<gpu::GPUModuleOp>(createConvertNDToGPUPass());
 }
 
 void nd::buildKernelPipeline(OpPassManager &passes) {
   passes.addPass(createConvertNDToGPUPass());
-  // `nd-schedule` has marked the ops themselves, so that a kernel's name covers it.
+  // `nd-schedule` has marked the ops themselves, so that a kernel's name covers
+  // it.
   buildScalarLoweringPipeline(passes, /*fastmath=*/false);
   passes.addPass(createNDGPUToSPIRVPass());
 }
 
-void nd::buildToSPIRVPipeline(OpPassManager &passes, const CompileOptions &options) {
+void nd::buildToSPIRVPipeline(OpPassManager &passes,
+                              const CompileOptions &options) {
   buildToPlanPipeline(passes, options);
   buildKernelPipeline(passes.nest<gpu::GPUModuleOp>());
 }
@@ -44,34 +51,53 @@ namespace {
 
 struct TargetParser : llvm::cl::parser<std::string> {
   using parser::parser;
-  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): how cl extends parsers
-  static bool parse(llvm::cl::Option &option, StringRef, StringRef text, std::string &value) {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): how cl
+  // extends parsers
+  static bool parse(llvm::cl::Option &option, StringRef, StringRef text,
+                    std::string &value) {
     std::string error;
     value = text.str();
-    return !text.empty() && !ndopt::Target::parse(text, error) && option.error(error);
+    return !text.empty() && !ndopt::Target::parse(text, error) &&
+           option.error(error);
   }
 };
 
 struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
-  Option<std::string, TargetParser> target{*this, "target", llvm::cl::desc("The devices to compile for")};
-  Option<Leftover> leftover{*this, "leftover", llvm::cl::desc("How vectors cover the ends of a row"),
-                            llvm::cl::init(Leftover::Peel), leftoverValues()};
-  Option<bool> fastmath{*this, "fastmath", llvm::cl::desc("Use the device's approximate arithmetic")};
-  Option<bool> remarks{*this, "remarks", llvm::cl::desc("Explain temporaries and further dispatches")};
+  Option<std::string, TargetParser> target{
+      *this, "target", llvm::cl::desc("The devices to compile for")};
+  Option<Leftover> leftover{
+      *this, "leftover", llvm::cl::desc("How vectors cover the ends of a row"),
+      llvm::cl::init(Leftover::Peel), leftoverValues()};
+  Option<bool> fastmath{
+      *this, "fastmath",
+      llvm::cl::desc("Use the device's approximate arithmetic")};
+  Option<bool> remarks{
+      *this, "remarks",
+      llvm::cl::desc("Explain temporaries and further dispatches")};
 };
 
-void registerPipeline(StringRef name, StringRef summary, void (*build)(OpPassManager &, const CompileOptions &)) {
-  PassPipelineRegistration<PipelineOptions>(name, summary, [build](OpPassManager &passes, const PipelineOptions &options) {
-    std::string error;
-    build(passes, {ndopt::Target::parse(options.target.getValue(), error), options.leftover, options.fastmath, options.remarks});
-  });
+void registerPipeline(StringRef name, StringRef summary,
+                      void (*build)(OpPassManager &, const CompileOptions &)) {
+  PassPipelineRegistration<PipelineOptions>(
+      name, summary,
+      [build](OpPassManager &passes, const PipelineOptions &options) {
+        std::string error;
+        build(passes, {ndopt::Target::parse(options.target.getValue(), error),
+                       options.leftover, options.fastmath, options.remarks});
+      });
 }
 
 } // namespace
 
 void nd::registerPipelines() {
-  registerPipeline("nd-to-kernels", "Fuse array programs into kernels on memory", buildToKernelsPipeline);
-  registerPipeline("nd-to-plan", "Lower array programs to dispatches of scheduled kernels", buildToPlanPipeline);
-  registerPipeline("nd-to-gpu", "Lower array programs to the gpu dialect", buildToGPUPipeline);
-  registerPipeline("nd-to-spirv", "Lower array programs to the spirv dialect", buildToSPIRVPipeline);
+  registerPipeline("nd-to-kernels",
+                   "Fuse array programs into kernels on memory",
+                   buildToKernelsPipeline);
+  registerPipeline("nd-to-plan",
+                   "Lower array programs to dispatches of scheduled kernels",
+                   buildToPlanPipeline);
+  registerPipeline("nd-to-gpu", "Lower array programs to the gpu dialect",
+                   buildToGPUPipeline);
+  registerPipeline("nd-to-spirv", "Lower array programs to the spirv dialect",
+                   buildToSPIRVPipeline);
 }

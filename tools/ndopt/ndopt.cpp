@@ -14,7 +14,8 @@ int main(int argc, char **argv) {
   nd::registerAllDialects(registry);
   nd::registerAllPasses();
   registerTransformsPasses();
-  auto [input, output] = registerAndParseCLIOptions(argc, argv, "ndopt, the optimizer of the nd dialect\n", registry);
+  auto [input, output] = registerAndParseCLIOptions(
+      argc, argv, "ndopt, the optimizer of the nd dialect\n", registry);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   if (config.shouldShowDialects() || config.shouldListPasses())
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
@@ -23,11 +24,14 @@ int main(int argc, char **argv) {
   std::unique_ptr<llvm::MemoryBuffer> source = nd::openSource(input);
   if (!source)
     return EXIT_FAILURE;
-  // Through a temporary file, so that a failure leaves an earlier output as it was.
+  // Through a temporary file, so that a failure leaves an earlier output as it
+  // was.
   bool succeeded = true;
   llvm::Error error = llvm::writeToOutput(output, [&](raw_ostream &stream) {
-    succeeded = MlirOptMain(stream, std::move(source), registry, config).succeeded();
-    return succeeded ? llvm::Error::success() : llvm::createStringError("reported already");
+    succeeded =
+        MlirOptMain(stream, std::move(source), registry, config).succeeded();
+    return succeeded ? llvm::Error::success()
+                     : llvm::createStringError("reported already");
   });
   if (!error)
     return EXIT_SUCCESS;
