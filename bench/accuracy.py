@@ -56,7 +56,7 @@ def apply(name: str, inputs: Sequence[Array], flags: Sequence[str]) -> tuple[Arr
 
 
 @functools.lru_cache(maxsize=1)
-def inputs_for(dtype: np.dtype[Any], arity: int, count: int) -> list[Array]:
+def inputs_for(dtype: np.dtype[Any], arity: int, count: int) -> Any:
     if dtype.kind == "c":
         return ulps.complex_inputs(dtype, arity, count // 32)
     return ulps.real_inputs(dtype, arity, count if dtype.itemsize > 2 else count // 8)

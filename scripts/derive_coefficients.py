@@ -141,7 +141,7 @@ def minimax(fit: Fit, high: float, bound: mp.mpf) -> list[mp.mpf]:
                 for x, value, weight in zip(grid, values, weights, strict=True)
             ]
             if max(map(abs, errors)) < min(bound, 1.05 * abs(level)):
-                return coefficients
+                return list(coefficients)
             points = peaks(errors, terms + 1)
 
 

@@ -130,7 +130,7 @@ def differs(got: Array, want: Array) -> Array:
 def subnormal_probe() -> tuple[str, Array]:
     """A program and its input. The result is 0 on a device that flushes f32's subnormals."""
     program = Program(np.float32)
-    return program.text([program.op("square", [0], np.float32)]), np.float32([2.0**-70])
+    return program.text([program.op("square", [0], np.float32)]), np.array([2.0**-70], np.float32)
 
 
 def excused(arrays: Sequence[Array]) -> Array:
