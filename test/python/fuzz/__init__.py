@@ -1,0 +1,1 @@
+"""Random whole programs, compared with NumPy."""

@@ -1,0 +1,259 @@
+"""Writes a program line by line, running each with NumPy to learn what may follow."""
+
+import math
+import random
+
+import numpy as np
+from oracle import DTYPES
+
+from .program import Line, Program, spell
+from .reference import BFLOAT16, AmbiguousError, kind, require
+
+# The schedules change course at these, in elements or in vectors of them.
+EDGES = [4, 8, 16, 32, 64, 128, 160, 256, 512, 1024, 1152, 2048, 4096, 2**14, 2**16, 2**18, 2**20]
+UNARY = {
+    "b": "logical_not bitwise_invert",
+    "i": "negative abs sign square bitwise_invert",
+    "f": "negative abs sign square floor ceil trunc round sqrt isnan isfinite",
+    "c": "negative conj",
+}
+ORDERED = "maximum minimum less greater_equal equal"
+BINARY = {
+    "b": "logical_and logical_or logical_xor not_equal",
+    "i": f"{ORDERED} floor_divide remainder fmod bitwise_xor bitwise_and left_shift right_shift",
+    "f": f"{ORDERED} divide divide floor_divide remainder",
+    "c": "not_equal",
+}
+
+
+class Generator:
+    def __init__(self, seed, most_elements):
+        self.random = random.Random(seed)
+        self.pick, self.between = self.random.choice, self.random.randint
+        self.budget = min(most_elements, int(most_elements ** self.random.uniform(0.35, 1.1)))
+        self.values, self.lines = {}, []
+
+    def chance(self, probability=0.5):
+        return self.random.random() < probability
+
+    def size(self, most):
+        edges = [n for n in EDGES if n < most]
+        if self.chance(0.02):
+            return self.pick([0, 1, 1])
+        if not edges or self.chance(0.25):
+            return self.between(1, max(1, min(most, 7)))
+        if self.chance(0.25):
+            return self.between(1, most)
+        return self.pick(edges[-3:] if self.chance() else edges) + self.pick([-1, 0, 0, 1])
+
+    def shape(self):
+        sizes = []
+        for _ in range(self.pick([0] + [1] * 5 + [2] * 12 + [3] * 6 + [4, 4, 5])):
+            sizes.append(self.size(self.budget // max(1, math.prod(sizes))))
+        return tuple(self.random.sample(sizes, len(sizes)))
+
+    def let(self, expression):
+        line = Line(f"v{len(self.values)}", expression)
+        value = line.evaluate(self.values)
+        require(value.size <= 4 * self.budget and value.ndim <= 6)
+        self.values[line.name] = value
+        self.lines.append(line)
+        return line.name
+
+    def array(self, shape, dtype):
+        return self.let(f"xp.asarray(data({self.between(0, 999)}, {shape}, {spell(dtype)}))")
+
+    def recent(self):
+        names = list(self.values)
+        return self.pick(names[-2:] if self.chance(0.6) else names)
+
+    def axis(self, x):
+        require(self.values[x].ndim)
+        axis = self.random.randrange(self.values[x].ndim)
+        return axis, self.values[x].shape[axis]
+
+    def cast(self, x, dtype):
+        same = self.values[x].dtype == dtype
+        return x if same else self.let(f"xp.astype({x}, {spell(dtype)})")
+
+    def view(self, x):
+        value, (axis, size) = self.values[x], self.axis(x)
+        before, order = ":, " * axis, self.random.sample(range(value.ndim), value.ndim)
+        factor = self.pick([n for n in (1, 2, 3, 4, 5, 16) if size % n == 0])
+        split = (*value.shape[:axis], *self.pick([(factor, -1), (-1, factor)]))
+        bounds = [self.pick(["", "", 1, 3, size // 2]), self.pick(["", "", -1, -2])]
+        step = self.pick([1, 1, 1, -1, -1, 2, 2, -2, 3, 4, 5])
+        start, stop = bounds if step > 0 else bounds[::-1]
+        choices = [f"{x}[{before}{start}:{stop}:{step}]"] * 6
+        choices += [f"xp.permute_dims({x}, {order})"] * 4
+        choices += [f"{x}[{before}None]", f"{x}[{before}{self.between(-size, size)}]"]
+        choices += [f"{x}.reshape{(*split, *value.shape[axis + 1 :])}"]
+        choices += [f"{x}.reshape({(*value.shape[:axis], -1)})"]
+        if value.ndim > 1:
+            choices += [f"xp.diagonal({x}, {self.between(-2, 2)}, {order[0]}, {order[1]})"]
+        if value.dtype.kind == "c":
+            choices += [f"{x}.real", f"{x}.imag", f"{x}.view({spell(value.real.dtype)})"]
+        if value.dtype.kind in "iu":
+            choices += [f"{x}.view(xp.uint{8 * self.pick([1, value.itemsize])})"]
+        return self.let(self.pick(choices))
+
+    def fit(self, shape):
+        """Some array that broadcasts to `shape`."""
+        same = [name for name, value in self.values.items() if value.shape == shape]
+        if same and self.chance():
+            return self.pick(same)
+        x = self.recent()
+        while self.values[x].ndim > len(shape):
+            x = self.let(f"{x}[0]")
+        if self.values[x].ndim > 1 and self.chance(0.3):
+            x = self.let(f"xp.swapaxes({x}, -1, -2)")
+        cuts, widths = [], []
+        for size, wanted in zip(self.values[x].shape[::-1], shape[::-1], strict=False):
+            wanted = 1 if size == 1 or self.chance(0.1) else wanted
+            start = self.between(0, abs(size - wanted))
+            cuts.insert(0, f"{start}:{start + wanted}" if size > wanted else ":")
+            widths.insert(0, (start, wanted - size - start) if size < wanted else (0, 0))
+        if set(cuts) - {":"}:
+            x = self.let(f"{x}[{', '.join(cuts)}]")
+        return self.let(f"xp.pad({x}, {widths}, constant_values=1)") if np.any(widths) else x
+
+    def partner(self, x, shape=None):
+        value = self.values[x]
+        shape = value.shape if shape is None else shape
+        if self.chance(0.1):
+            return self.array(shape[self.between(0, len(shape)) :], value.dtype)
+        return self.cast(self.fit(shape), value.dtype)
+
+    def functions(self, table, x):
+        return table[kind(self.values[x].dtype).replace("u", "i")].split()
+
+    def unary(self, x):
+        if self.chance():
+            return self.cast(x, self.pick(DTYPES))
+        return self.let(f"xp.{self.pick(self.functions(UNARY, x))}({x})")
+
+    def binary(self, x, y=None):
+        names = ["add", "subtract", "multiply"] if self.chance() else self.functions(BINARY, x)
+        if y is None and self.chance(0.15) and self.values[x].dtype != BFLOAT16:
+            y = self.between(1, 5)
+        elif y is None:
+            y = self.partner(x)
+        return self.let(f"xp.{self.pick(names)}({x}, {y})")
+
+    def where(self, x):
+        mask = self.cast(self.fit(self.values[x].shape), np.dtype(bool))
+        return self.let(f"xp.where({mask}, {x}, {self.partner(x)})")
+
+    def reduce(self, x, axes=None, keepdims=None):
+        value = self.values[x]
+        names = "sum sum sum sum prod any all" + " min max argmin argmax" * (
+            value.dtype.kind != "c"
+        )
+        name = self.pick(names.split())
+        if axes is None:
+            axes = tuple({self.axis(x)[0] for _ in range(self.pick([1, 1, 1, 2, 4]))})
+        if name.startswith("arg"):
+            require(value.dtype != BFLOAT16)
+            axes = axes[0] if len(axes) == 1 else None
+        keepdims = self.chance(0.3) if keepdims is None else keepdims
+        return self.let(f"xp.{name}({x}, axis={axes}, keepdims={keepdims})")
+
+    def normalize(self, x):
+        axes = (self.pick([-1, self.axis(x)[0]]),)
+        for _ in range(self.between(1, 2)):
+            x = self.binary(x, self.cast(self.reduce(x, axes, True), self.values[x].dtype))
+        return x
+
+    def scan(self, x):
+        name = self.pick(["cumsum", "cumsum", "cumprod"])
+        return self.let(f"xp.{name}({x}, axis={self.axis(x)[0]})")
+
+    def window(self, x):
+        value, (axis, size) = self.values[x], self.axis(x)
+        taps = self.size(min(size, 4200, 64 * self.budget // max(1, value.size)))
+        weights = self.array((taps,), value.dtype)
+        if self.chance(0.3):
+            return self.let(
+                f"xp.convolve({x}, {weights}, {self.pick(['full', 'same', 'valid'])!r})"
+            )
+        step = self.pick([1, 1, 1, 2, 3, 4, 16, 17, -1])
+        windows = f"xp.sliding_window_view({x}, {taps}, {axis})[{':, ' * axis}::{step}]"
+        if self.chance() and value.itemsize > 2:
+            return self.let(f"xp.sum(xp.multiply({windows}, {weights}), axis=-1)")
+        name = self.pick(["sum", "sum" if value.dtype.kind == "c" else "max"])
+        return self.let(f"xp.{name}({windows}, axis=-1)")
+
+    def stencil(self, x):
+        total = x
+        for _ in range(self.between(1, 2)):
+            before = ":, " * self.axis(total)[0]
+            total = self.let(f"xp.add({total}[{before}2:], {total}[{before}:-2])")
+        return total
+
+    def rearrange(self, x):
+        value, (axis, size) = self.values[x], self.axis(x)
+        widths = [(self.between(0, 3), self.between(0, 3)) for _ in value.shape]
+        mode = self.pick(["constant"] * 4 + ["edge", "reflect", "symmetric", "wrap"])
+        if self.chance(0.4):
+            return self.let(f"xp.pad({x}, {widths}, {mode!r})")
+        if self.chance(0.3):
+            name = self.pick(["roll", "repeat"])
+            return self.let(f"xp.{name}({x}, {self.between(0, 3)}, {axis})")
+        shape = (*value.shape[:axis], self.pick([size, 1, 5]), *value.shape[axis + 1 :])
+        other = f"xp.broadcast_to({self.partner(x, shape)}, {shape})"
+        return self.let(f"xp.{self.pick(['concat', 'stack'])}([{other}, {x}], axis={axis})")
+
+    def gather(self, x):
+        value, (axis, size) = self.values[x], self.axis(x)
+        require(size)
+        shape = value.shape if self.chance() else (self.size(size + 3),)
+        seeds = self.cast(self.fit(shape), np.dtype(self.pick(["i4", "i8"])))
+        ramp = f"xp.arange({shape[-1]}, dtype={seeds}.dtype)"
+        index = self.let(f"({seeds} * 7 + {ramp}) % {2 * size} - {size}")
+        name = "take_along_axis" if self.values[index].ndim == value.ndim else "take"
+        return self.let(f"xp.{name}({x}, {index}, axis={axis})")
+
+    def store(self, x):
+        target = self.view(x) if self.chance(0.7) else x
+        value = self.values[target]
+        require(value.flags.writeable)
+        operator = self.pick(["=", "=", "+=", "*=" if value.dtype.kind != "c" else "-="])
+        line = Line(target, self.partner(target), operator)
+        line.evaluate(self.values)
+        self.lines.append(line)
+        return x
+
+    def attempt(self, steps):
+        """Takes one of the steps, and tries again if NumPy refuses it."""
+        for _ in range(20):
+            count, names = len(self.lines), set(self.values)
+            try:
+                return self.pick(steps)(self.recent())
+            except (AmbiguousError, IndexError, TypeError, ValueError):
+                del self.lines[count:]
+                self.values = {name: x for name, x in self.values.items() if name in names}
+        return self.recent()
+
+    def program(self):
+        shape, dtype = self.shape(), self.pick([*DTYPES, *map(np.dtype, ["f4", "f4", "f4", "i4"])])
+        for _ in range(self.between(1, 3)):
+            other = self.pick([shape, shape, shape[::-1], self.shape()])
+            self.array(other, dtype if self.chance(0.7) else self.pick(DTYPES))
+        for _ in range(self.between(0, 3)):
+            self.attempt([self.view])
+        setup, self.lines = tuple(self.lines), []
+        steps = [self.view, self.binary, self.store] * 3 + [self.unary, self.reduce] * 2
+        steps += [self.where, self.normalize, self.scan, self.window, self.stencil]
+        steps += [self.rearrange, self.gather]
+        made = [self.attempt(steps) for _ in range(self.between(1, 7))]
+        used = {name for line in self.lines for name in line.operands()}
+        results = [name for name in dict.fromkeys(made) if name not in used or self.chance(0.2)]
+        options = {"leftover": self.pick(["peel", "shift"])}
+        options |= {"target": "portable"} if self.chance(0.3) else {}
+        return Program(
+            setup, tuple(self.lines), tuple(results), options if self.chance(0.85) else None
+        )
+
+
+def generate(seed, most_elements=2**20):
+    return Generator(seed, most_elements).program()

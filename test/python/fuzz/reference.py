@@ -1,0 +1,115 @@
+"""NumPy, except that it refuses whatever has no single answer, so results compare exactly."""
+
+import functools
+import math
+
+import ml_dtypes
+import numpy as np
+
+BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+
+
+class AmbiguousError(Exception):
+    """The numerical contract allows several answers, or a difference from NumPy is documented."""
+
+
+def require(condition):
+    if not condition:
+        raise AmbiguousError
+
+
+def kind(dtype):
+    return "f" if dtype == BFLOAT16 else dtype.kind
+
+
+def is_inexact(x):
+    return kind(x.dtype) in "fc"
+
+
+def widen(x):
+    return x.astype("c16" if x.dtype.kind == "c" else "f8")
+
+
+def require_portable(x):
+    """Devices may flush subnormals, and NumPy's complex arithmetic ignores Annex G."""
+    if x.dtype.kind == "c":
+        require(np.isfinite(x).all())
+        require_portable(x.real)
+        require_portable(x.imag)
+    elif is_inexact(x):
+        require(not ((x != 0) & (abs(x) < ml_dtypes.finfo(x.dtype).tiny)).any())
+
+
+def _require_small_integers(x, bound):
+    """Sums and products of these are exact in any order."""
+    wide = widen(x)
+    require((wide == np.round(wide)).all() and np.all(bound(abs(wide)) < 2**23))
+
+
+def _total(name, x, **options):
+    function = getattr(np, name)
+    if not is_inexact(x):
+        return function(x, **options)
+    _require_small_integers(x, lambda sizes: function(np.maximum(sizes, 1), **options))
+    return function(widen(x), **options).astype(x.dtype)
+
+
+def _quotient(name, a, b):
+    # The sign of a zero sum, minimum or maximum is open, and this would expose it.
+    require(np.all(b != 0) or (name != "divide" and not is_inexact(a)))
+    return getattr(np, name)(a, b)
+
+
+class Reference:
+    bfloat16 = BFLOAT16
+    sliding_window_view = staticmethod(np.lib.stride_tricks.sliding_window_view)
+
+    def __getattr__(self, name):
+        if name in ("sum", "prod", "cumsum", "cumprod"):
+            return functools.partial(_total, name)
+        if name in ("divide", "floor_divide", "remainder", "fmod"):
+            return functools.partial(_quotient, name)
+        return getattr(np, name)
+
+    def astype(self, x, dtype):
+        x, dtype = np.asarray(x), np.dtype(dtype)
+        if dtype.kind in "iu" and is_inexact(x):
+            real, limits = widen(x).real, np.iinfo(dtype)
+            require(((real >= limits.min) & (real < limits.max)).all())
+        if BFLOAT16 in (dtype, x.dtype):
+            # ml_dtypes rounds twice.
+            single = x.real.astype("f4")
+            require(x.dtype.kind != "c" and ((single == widen(x)) | np.isnan(single)).all())
+            x = single
+        return x.astype(dtype, order="C")
+
+    def multiply(self, a, b):
+        product = np.multiply(a, b)
+        if product.dtype.kind == "c":
+            for factor in (a, b):
+                _require_small_integers(np.asarray(factor), np.square)
+        return product
+
+    def convolve(self, a, taps, mode):
+        rows = [(a, taps)] if a.ndim == 1 else [(row, taps) for row in a.reshape(-1, a.shape[-1])]
+        if is_inexact(a):
+            _require_small_integers(taps, np.sum)
+            _require_small_integers(a, lambda sizes: sizes * abs(widen(taps)).sum())
+            rows = [map(widen, pair) for pair in rows]
+        result = np.array([np.convolve(*pair, mode) for pair in rows]).astype(a.dtype)
+        return result.reshape(*a.shape[:-1], -1)
+
+
+def data(seed, shape, dtype):
+    """Mostly small integers; for some seeds, values of every size."""
+    random, dtype, count = np.random.default_rng(seed), np.dtype(dtype), math.prod(shape)
+    values = random.integers(0 if dtype.kind in "bu" else -3, 2 if dtype.kind == "b" else 4, count)
+    if dtype.kind == "c":
+        values = values + 1j * random.integers(-3, 4, count)
+    elif seed % 3 == 0 and dtype.kind in "iu":
+        values = random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, count, dtype, True)
+    elif seed % 3 == 0 and kind(dtype) == "f":
+        values = values * random.uniform(0.5, 99, count)
+        if count and seed % 2:
+            values[random.integers(count, size=3)] = random.choice([np.nan, np.inf, -np.inf], 3)
+    return values.astype(dtype).reshape(shape)
