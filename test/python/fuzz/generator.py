@@ -26,6 +26,11 @@ BINARY = {
 }
 
 
+def extent(shape):
+    """Reducing an empty axis leaves this many elements."""
+    return math.prod(size or 1 for size in shape)
+
+
 class Generator:
     def __init__(self, seed, most_elements):
         self.random = random.Random(seed)
@@ -48,14 +53,15 @@ class Generator:
 
     def shape(self):
         sizes = []
-        for _ in range(self.pick([0] + [1] * 5 + [2] * 12 + [3] * 6 + [4, 4, 5])):
-            sizes.append(self.size(self.budget // max(1, math.prod(sizes))))
+        for later in reversed(range(self.pick([0] + [1] * 5 + [2] * 12 + [3] * 6 + [4, 4, 5]))):
+            room = max(1, self.budget // extent(sizes) >> later)
+            sizes.append(room if not later and self.chance(0.3) else self.size(room))
         return tuple(self.random.sample(sizes, len(sizes)))
 
     def let(self, expression):
         line = Line(f"v{len(self.values)}", expression)
         value = line.evaluate(self.values)
-        require(value.size <= 4 * self.budget and value.ndim <= 6)
+        require(extent(value.shape) <= 4 * self.budget and value.ndim <= 6)
         self.values[line.name] = value
         self.lines.append(line)
         return line.name
@@ -170,7 +176,7 @@ class Generator:
 
     def window(self, x):
         value, (axis, size) = self.values[x], self.axis(x)
-        taps = self.size(min(size, 4200, 64 * self.budget // max(1, value.size)))
+        taps = self.size(min(size, 4200, 64 * self.budget // extent(value.shape)))
         weights = self.array((taps,), value.dtype)
         if self.chance(0.3):
             return self.let(
