@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from . import compile_time, report, rows, sweep, transfers
-from .contenders import ENTRIES, PEERS
+from .contenders import ENTRIES, IREE_FOLDER_VARIABLE, OURS, PEERS
 from .session import Session
 from .workloads import COPY, WORKLOADS
 
@@ -49,15 +49,18 @@ def parse_options() -> argparse.Namespace:
 def measure(options: argparse.Namespace) -> dict[str, Any]:
     session = Session(options)
     if options.iree_modules:
-        os.environ["BENCH_IREE_MODULES"] = str(options.iree_modules)
+        os.environ[IREE_FOLDER_VARIABLE] = str(options.iree_modules)
+    chosen = list(dict.fromkeys([COPY.name, *(options.only or WORKLOADS)]))
+    last = [peer for peer in options.peers if ENTRIES[peer].precompiled]
     if "rows" in options.sections:
-        chosen = dict.fromkeys([COPY.name, *(options.only or WORKLOADS)])
-        rows.run(session, list(chosen), options.peers)
+        rows.run(session, chosen, [OURS, *(peer for peer in options.peers if peer not in last)])
     elif "sweep" in options.sections:
-        rows.run(session, [COPY.name], [])
+        rows.run(session, [COPY.name], [OURS])
     for name, section in {"sweep": sweep, "transfers": transfers, "compile": compile_time}.items():
         if name in options.sections:
             section.run(session)
+    if "rows" in options.sections and last:
+        rows.run(session, chosen, last)
     return session.results
 
 

@@ -1,11 +1,12 @@
 """NumPy's answers for the first, middle and last rows of a workload's result."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from .data import HostArray
-from .workloads import Workload
+from .workloads import WORKLOADS, Workload
 
 BAND_ELEMENTS = 1 << 20
 
@@ -23,7 +24,9 @@ def _evaluate(workload: Workload, arrays: list[HostArray]) -> HostArray:
     return np.asarray(workload.program(np, *arrays))
 
 
-def expected_bands(workload: Workload, side: int) -> list[Band]:
+@functools.cache
+def expected_bands(row: str, side: int) -> list[Band]:
+    workload = WORKLOADS[row]
     inputs, leading = workload.inputs(side), workload.axes[0]
     if leading is None or inputs[0].size <= BAND_ELEMENTS:
         return [Band(None, _evaluate(workload, [x.whole() for x in inputs]))]

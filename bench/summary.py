@@ -8,6 +8,8 @@ from .workloads import COPY
 Results: TypeAlias = dict[str, Any]
 
 BEST_PEER = "best peer"
+# Those that set the limit. Where arrays are values, a compiler may return its input as the copy.
+COPIERS = (OURS, "torch", "cupy")
 
 
 def contenders(results: Results) -> list[str]:
@@ -24,9 +26,10 @@ def times(row: dict[str, Any]) -> dict[str, float]:
 
 
 def bandwidth(results: Results) -> float | None:
-    """Bytes read and written per microsecond, in anyone's fastest copy."""
+    """Bytes read and written per microsecond, in the fastest copy."""
     row = results["rows"].get(COPY.name)
-    return row["bytes"] / min(times(row).values()) if row and row["bytes"] and times(row) else None
+    copies = [us for name, us in times(row).items() if name in COPIERS] if row else []
+    return row["bytes"] / min(copies) if copies and row["bytes"] else None
 
 
 def limit(results: Results, record: dict[str, Any]) -> float | None:

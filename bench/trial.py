@@ -58,6 +58,7 @@ def measure(contender: str, row: str, side: int, bands: list[Band]) -> dict[str,
     record: dict[str, Any] = {"error": error, "correct": error <= tolerance}
     if contender == OURS:
         record["first_call_ms"] = first_call * 1e3
+        record["result_bytes"] = result.nbytes
         record["array_bytes"] = sum(x.nbytes for x in (*inputs, result))
     del result
 

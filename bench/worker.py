@@ -58,7 +58,7 @@ class Worker:
         connection, seconds = self._connect(), self._seconds if seconds is None else seconds
         try:
             connection.send((function, arguments))
-            if not connection.poll(seconds):
+            if not connection.poll(max(0, seconds)):
                 self.stop()
                 raise WorkerError(f"no answer in {seconds:.0f} s")
             result: R

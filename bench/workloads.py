@@ -32,6 +32,11 @@ class Workload:
     bandwidth_bound: bool = True
     complex_range: Literal["full", "basic"] = "full"
 
+    @property
+    def for_peers(self) -> bool:
+        """Only ndopt has a choice of complex range."""
+        return self.complex_range == "full"
+
     def inputs(self, side: int) -> list[Input]:
         shapes, dtypes = self.shapes(side), self.dtypes.split()
         dtypes *= len(shapes) // len(dtypes)

@@ -5,6 +5,7 @@ import functools
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ..data import HostArray, Input
@@ -40,6 +41,8 @@ class Entry:
     class_name: str
     # How many processes share the rows, to compile them side by side.
     processes: int = 1
+    # Its kernels were compiled elsewhere, and may hang the device, so it runs after all else.
+    precompiled: bool = False
 
 
 OURS = "ndopt"
@@ -48,10 +51,16 @@ ENTRIES = {
     "torch": Entry("torch", "pytorch", "Eager"),
     "torch.compile": Entry("torch", "pytorch", "Compiled", processes=6),
     "jax": Entry("jax", "xla", "Jax"),
-    "cupy": Entry("cupy", "cuda", "CuPy", processes=2),
-    "iree": Entry("iree", "vulkan", "Iree"),
+    "cupy": Entry("cupy", "cuda", "CuPy", processes=3),
+    "iree": Entry("iree", "vulkan", "Iree", precompiled=True),
 }
 PEERS = [name for name in ENTRIES if name != OURS]
+# How IREE's workers learn where its modules are.
+IREE_FOLDER_VARIABLE = "BENCH_IREE_MODULES"
+
+
+def iree_module(folder: Path, workload: Workload, side: int) -> Path:
+    return folder / f"{workload.name}-{side}.vmfb"
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """CuPy, unfused."""
 
 import functools
+import os
 from typing import Any
 
 import cupy
@@ -30,7 +31,8 @@ IDIOMS: dict[str, Program] = {
 
 class CuPy(Contender):
     def describe(self) -> str:
-        return f"{cupy.__version__} on {cupy.cuda.runtime.getDeviceProperties(0)['name'].decode()}"
+        name = os.fsdecode(cupy.cuda.runtime.getDeviceProperties(0)["name"])
+        return f"{cupy.__version__} on {name}"
 
     def upload(self, source: Input) -> Any:
         blocks = cupy.tile(cupy.asarray(source.block), source.repeats)

@@ -1,0 +1,160 @@
+#!/usr/bin/env python3
+"""Checks arrays of more than 2^32 elements in each schedule, and memory over a million calls.
+
+It needs 16 GiB of device memory. The exit status is 1 if a check fails.
+"""
+
+import argparse
+import math
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+import ndopt as nd
+
+# The elements repeat with this period: a prime, so that an index that wraps gives another value.
+PERIOD = 8191
+BLOCK = np.random.default_rng(0).integers(1, 200, PERIOD, np.uint8)
+PREFIX = np.concatenate([[0], np.cumsum(BLOCK, dtype=np.int64)])
+RUN = 1024
+TAPS = np.array([3, 1, 4, 1, 5, 9, 2, 6, 5], np.uint8)
+HOST_GROWTH_ALLOWED = 4 << 20
+
+Formula = Callable[[Any], Any]
+
+
+def element(i: Any) -> Any:
+    return BLOCK[i % PERIOD]
+
+
+def sum_before(i: Any) -> Any:
+    return i // PERIOD * PREFIX[-1] + PREFIX[i % PERIOD]
+
+
+def sum_down(i: Any, width: int) -> Any:
+    """The sum of each element and those above it, in rows of this width."""
+    return np.array([element(np.arange(k % width, k + 1, width)).sum() for k in i])
+
+
+def matches(result: nd.Array, formula: Formula, boundary: int) -> bool:
+    """Compares runs of the flattened result: at its ends, around the boundary and at random."""
+    flat, run = result.reshape(-1), min(RUN, result.size)
+    last = flat.size - run
+    starts = [0, last, boundary - run // 2, (boundary - run) // 2]
+    starts += np.random.default_rng(1).integers(0, last + 1, 4).tolist()
+    return all(
+        np.array_equal(
+            np.asarray(flat[start : start + run]),
+            np.asarray(formula(np.arange(start, start + run))).astype(flat.dtype),
+        )
+        for start in {min(max(start, 0), last) for start in starts}
+    )
+
+
+def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
+    rows, width = math.isqrt(boundary) * 17 // 16 + 1, math.isqrt(boundary) + 3
+    size = rows * width
+    flat = nd.tile(BLOCK, size // PERIOD + 1)[:size]
+    square = flat.reshape(rows, width)
+    short = flat[: size // 7 * 7].reshape(-1, 7)
+    words = flat[: size // 4 * 4].view(nd.uint32)
+
+    def check(program: Formula, x: nd.Array, formula: Formula) -> Callable[[], bool]:
+        return lambda: matches(nd.jit(program)(x), formula, boundary)
+
+    def total(axis: int | None) -> Formula:
+        return lambda x: nd.sum(x, axis, dtype=nd.uint8)
+
+    def running(axis: int) -> Formula:
+        return lambda x: nd.cumsum(x, axis, dtype=nd.uint8)
+
+    def row_sum(row: Any) -> Any:
+        return sum_before((row + 1) * width) - sum_before(row * width)
+
+    def word(i: Any) -> Any:
+        return sum(element(4 * i + k).astype(np.int64) << 8 * k for k in range(4))
+
+    def convolved(i: Any) -> Any:
+        inside = [np.where((k <= i) & (i - k < size), element(i - k), 0) for k in range(len(TAPS))]
+        return TAPS @ np.array(inside)
+
+    def finds(program: Formula, value: int, position: int) -> bool:
+        flat[position] = value
+        found = int(nd.jit(program)(flat))
+        flat[position] = int(element(position))
+        return found == position
+
+    # fmt: off
+    yield "stream", check(lambda x: x + 1, flat, lambda i: element(i) + 1)
+    yield "stream, reversed", check(lambda x: x[::-1] + 1, flat,
+                                    lambda i: element(size - 1 - i) + 1)
+    yield "stream, sliced rows", check(lambda x: x[:, 1:] + 1, square,
+                                       lambda i: element(i + i // (width - 1) + 1) + 1)
+    yield "stream, 32-bit elements", check(lambda x: x + 1, words, lambda i: word(i) + 1)
+    yield "tile", check(lambda x: x.T + 1, square,
+                        lambda i: element(i % rows * width + i // rows) + 1)
+    yield "reduce, all", check(nd.sum, flat, lambda i: sum_before(i + size))
+    yield "reduce, rows", check(lambda x: nd.sum(x, 1), square, row_sum)
+    yield "reduce, short rows", check(total(1), short,
+                                      lambda i: sum_before(7 * i + 7) - sum_before(7 * i))
+    yield "reduce, columns", lambda: matches(nd.jit(total(0))(square)[-RUN:],
+        lambda i: sum_down(i + size - min(RUN, width), width), boundary)
+    yield "reduce, then broadcast", check(lambda x: x + total(1)(x)[:, None], square,
+        lambda i: element(i) + row_sum(i // width))
+    yield "argmax", lambda: finds(nd.argmax, 255, size - 2)
+    yield "argmin", lambda: finds(nd.argmin, 0, boundary + 5)
+    yield "scan, all", check(running(0), flat, lambda i: sum_before(i + 1))
+    yield "scan, rows", check(running(1), square,
+                              lambda i: sum_before(i + 1) - sum_before(i // width * width))
+    yield "scan, columns", lambda: matches(nd.jit(running(0))(square)[-1, -RUN:],
+        lambda i: sum_down(i + size - min(RUN, width), width), boundary)
+    yield "window", lambda: matches(nd.convolve(flat, nd.asarray(TAPS)), convolved, boundary)
+    # fmt: on
+
+
+def memory_stays_flat(calls: int) -> bool:
+    function = nd.jit(lambda x, y: nd.floor(x * y + x))
+    x = nd.ones(1024, nd.float32)
+
+    def memory_after(count: int) -> tuple[int, int, int]:
+        for _ in range(count):
+            function(x, x)
+        nd.synchronize()
+        host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10
+        return host, nd.stats()["bytes_in_use"], nd.stats()["bytes_reserved"]
+
+    before = memory_after(calls // 10)
+    host, in_use, reserved = np.subtract(memory_after(calls), before)
+    print(
+        f"Bytes gained: {host} on the host, {in_use} in use and {reserved} reserved on the device"
+    )
+    return bool(host <= HOST_GROWTH_ALLOWED and in_use <= 0 and reserved <= 0)
+
+
+def passes(name: str, check: Callable[[], bool]) -> bool:
+    start = time.perf_counter()
+    try:
+        verdict = "ok" if check() else "WRONG"
+    except Exception as error:
+        verdict = f"FAILED, {error!r}"
+    print(f"{name}: {verdict} ({time.perf_counter() - start:.1f} s)", flush=True)
+    return verdict == "ok"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bits", type=int, default=32, help="arrays exceed 2^BITS elements")
+    parser.add_argument("--calls", type=int, default=1_000_000)
+    options = parser.parse_args()
+    # First, while the host's peak of memory is still its present use.
+    flat = passes(f"{options.calls} small calls", lambda: memory_stays_flat(options.calls))
+    verdicts = [passes(name, check) for name, check in size_checks(1 << options.bits)]
+    return 0 if flat and all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
