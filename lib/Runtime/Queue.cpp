@@ -16,7 +16,9 @@ constexpr auto kGatherTime = 100us;
 /// It keeps looking for this many turns, so that callers rarely have to wake
 /// it.
 constexpr int kIdleTurns = 20;
-constexpr std::chrono::nanoseconds kWaitSlice = 50ms;
+/// Waking from sleep takes tens of microseconds, so a waiter polls first.
+constexpr auto kSpinTime = 25ms;
+constexpr std::chrono::nanoseconds kWaitSlice = 25ms;
 /// Work that takes the device about as long as submitting takes the host.
 constexpr int64_t kHeavyBytes = int64_t{4} << 20;
 constexpr int kMaxCommands = 512;
@@ -206,12 +208,25 @@ bool Queue::reach(Ticket ticket) {
   return poll() >= ticket;
 }
 
+bool Queue::spinUntil(Ticket ticket) {
+  // A device that is the processor itself needs the cycles.
+  if (driver.physical.info.kind == DeviceKind::Cpu)
+    return false;
+  auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+  while (poll() < ticket) {
+    if (std::chrono::steady_clock::now() > deadline)
+      return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
 void Queue::wait(Ticket ticket) {
   requireUsableDriver();
   if (ticket > submitted)
     flush();
   if (ticket > finished)
-    waitUntil([&] { return reach(ticket); });
+    waitUntil([&] { return spinUntil(ticket) || reach(ticket); });
   std::scoped_lock lock(mutex);
   if (ticket == opened)
     hazards.clear();

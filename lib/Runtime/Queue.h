@@ -76,6 +76,8 @@ private:
   void barrier();
   /// Gives up after 50 ms.
   bool reach(Ticket ticket);
+  /// Likewise, without sleeping.
+  bool spinUntil(Ticket ticket);
   void submitPromptly();
 
   Driver &driver;

@@ -243,3 +243,35 @@ def test_a_window_keeps_annex_g_infinities(ndrun):
     signals[0, 100] = complex(np.inf, np.inf)
     expected[0, 100:105] = complex(np.inf, np.inf)
     check(ndrun, [(arrays, body, expected)])
+
+
+@pytest.mark.parametrize("element", ["ui8", "f32"])
+def test_stencils(ndrun, element):
+    t = tensor(2, element)
+    body = f"""
+      %up = nd.slice %x0[:-2, 1:-1] : {t}
+      %down = nd.slice %x0[2:, 1:-1] : {t}
+      %left = nd.slice %x0[1:-1, :-2] : {t}
+      %sum = nd.add %up, %down : {t}
+      %r = nd.sub %sum, %left : {t}"""
+    arrays = [sample(shape, element, 50) for shape in [(37, 1203), (20, 1026), (51, 9), (5, 2000)]]
+    check(ndrun, [([x], body, x[:-2, 1:-1] + x[2:, 1:-1] - x[1:-1, :-2]) for x in arrays])
+
+
+@pytest.mark.parametrize("element", ["ui8", "f16"])
+def test_narrowing_reads_two_vectors_for_each_written(ndrun, element):
+    cases = []
+    for shape, view in [
+        ((9, 1001), "nd.slice %x0[:, ::-1]"),
+        ((1003, 5), "nd.transpose %x0 [1, 0]"),
+    ]:
+        x = np.abs(sample(shape, "f32", 100))
+        body = f"%v = {view} : {type_of(x)}\n%r = nd.cast %v : {type_of(x)} to {tensor(2, element)}"
+        cases.append(([x], body, (x[:, ::-1] if "slice" in view else x.T).astype(TYPES[element])))
+    check(ndrun, cases)
+
+
+def test_a_stream_long_enough_for_two_vectors_a_thread(ndrun):
+    x = np.resize(sample(1009, "i16", 999), (4099, 4101))
+    body = f"%v = nd.slice %x0[:, 1:] : {type_of(x)}\n%r = nd.add %v, %v : {type_of(x)}"
+    check(ndrun, [([x], body, 2 * x[:, 1:])])

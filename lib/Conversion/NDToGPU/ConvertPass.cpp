@@ -28,20 +28,22 @@ public:
                ArrayRef<int64_t> options)
       : Launch(signature, target, options), device(device) {}
 
-  IntExpr parameter(const IntExpr &) override {
-    return device.wrap(ParameterOp::create(device, parameters++).getResult());
+  IntExpr parameter(const IntExpr &, int64_t depth) override {
+    auto op = ParameterOp::create(device, uint64_t{0});
+    parameters.add(op, depth);
+    return device.wrap(op.getResult());
   }
   IntExpr specialization(const IntExpr &) override {
     return device.wrap(
         SpecializationOp::create(device, specializations++).getResult());
   }
   IntExpr stage() override { return specialization(0); }
-  IntExpr faultAddress(FaultOp) override { return parameter(0); }
+  IntExpr faultAddress(FaultOp) override { return parameter(0, 0); }
   IntExpr subgroupSize() override { return IntExpr::unknown(); }
   IntExpr scratch(const IntExpr &) override { return IntExpr::unknown(); }
   void dispatch(const IntExpr &, const IntExpr &) override {}
 
-  uint64_t parameters = 0;
+  ParameterList<ParameterOp> parameters;
   uint64_t specializations = 0;
 
 private:
@@ -91,11 +93,14 @@ LogicalResult convert(gpu::GPUModuleOp module, ScheduledOp scheduled) {
     return scheduled.emitOpError()
            << "cannot run as '" << scheduled.getSchedule()
            << "' with these ranks and options";
+  SmallVector<ParameterOp> parameters = launch.parameters.inOrder();
+  for (auto [slot, parameter] : llvm::enumerate(parameters))
+    parameter.setSlot(slot);
   schedule->emit(device);
   main.setKnownBlockSize(ArrayRef<int32_t>{schedule->workgroupSize, 1, 1});
   main->setDiscardableAttr(
       kParameterCountAttrName,
-      device.getI64IntegerAttr(static_cast<int64_t>(launch.parameters)));
+      device.getI64IntegerAttr(static_cast<int64_t>(parameters.size())));
   scheduled.erase();
   for (auto function : module.getOps<FunctionOpInterface>())
     tidy(function);

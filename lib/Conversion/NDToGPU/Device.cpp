@@ -8,6 +8,9 @@
 using namespace mlir;
 using namespace mlir::nd;
 
+/// Vulkan has no longer vectors.
+static constexpr int kWidestAccess = 16;
+
 Words nd::concatenate(ArrayRef<Words> parts) {
   Words words;
   for (const Words &part : parts)
@@ -152,6 +155,9 @@ Words Device::call(const Twine &name, ValueRange arguments,
 }
 
 Words Device::read(const IntExpr &address, int bytes, int alignment) {
+  if (int half = bytes / 2; bytes > kWidestAccess)
+    return concatenate({read(address, half, std::min(alignment, half)),
+                        read(address + half, half, std::min(alignment, half))});
   if (bytes <= 4)
     return {
         wrap(ReadOp::create(*this, getI32Type(), i64(address), bytes, alignment)
@@ -167,6 +173,11 @@ Words Device::read(const IntExpr &address, int bytes, int alignment) {
 
 void Device::write(ArrayRef<IntExpr> words, const IntExpr &address, int bytes,
                    int alignment) {
+  if (int half = bytes / 2; bytes > kWidestAccess) {
+    write(words.take_front(half / 4), address, half, std::min(alignment, half));
+    return write(words.drop_front(half / 4), address + half, half,
+                 std::min(alignment, half));
+  }
   SmallVector<Value> values = i32(words);
   Value value = values.front();
   if (bytes > 4)

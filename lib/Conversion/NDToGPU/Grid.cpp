@@ -28,8 +28,10 @@ Grid::Grid(Launch &launch, ArrayRef<IntExpr> leading, ArrayRef<Axis> axes)
       continue;
     rank = select(size > 1, static_cast<int64_t>(k) + 1, rank);
     IntExpr divisor = max(sizes[k - 1], 1);
-    IntExpr value = launch.parameter(divisor);
-    divisors.push_back({value, launch.parameter(reciprocal(divisor))});
+    auto depth =
+        static_cast<int64_t>(std::max(k, leading.size()) - leading.size());
+    IntExpr value = launch.parameter(divisor, depth);
+    divisors.push_back({value, launch.parameter(reciprocal(divisor), depth)});
   }
   if (divisors.empty())
     return;

@@ -12,18 +12,20 @@ Nest Nest::unknown(const Signature &signature) {
   return nest;
 }
 
-Axis Launch::strides(const Axis &axis) {
+Axis Launch::strides(const Axis &axis, int64_t depth) {
   Axis passed{IntExpr::unknown(), {}, axis.isReduced};
   for (auto [operand, stride] : llvm::zip(signature.operands, axis.strides)) {
     bool moves = axis.isReduced ? operand.isFull() : operand.isArray();
-    passed.strides.push_back(moves ? parameter(stride) : 0);
+    passed.strides.push_back(moves ? parameter(stride, depth) : 0);
   }
   return passed;
 }
 
 SmallVector<Axis> Launch::strides(ArrayRef<Axis> axes) {
-  return llvm::map_to_vector(axes,
-                             [&](const Axis &axis) { return strides(axis); });
+  SmallVector<Axis> passed;
+  for (auto [depth, axis] : llvm::enumerate(axes))
+    passed.push_back(strides(axis, static_cast<int64_t>(depth)));
+  return passed;
 }
 
 PerOperand Launch::addresses(const Nest &nest) {

@@ -4,6 +4,8 @@
 #include "Signature.h"
 #include "nd/Dialect/ND/IR/IntExpr.h"
 
+#include <map>
+
 namespace mlir::nd {
 
 /// One integer for each operand of a kernel.
@@ -42,8 +44,9 @@ public:
       : signature(signature), target(target), options(options) {}
   virtual ~Launch() = default;
 
-  /// Arrives as an `i64`.
-  virtual IntExpr parameter(const IntExpr &value) = 0;
+  /// Arrives as an `i64`. Push constants go to the least `depth` first, since
+  /// outer axes seldom survive coalescing.
+  virtual IntExpr parameter(const IntExpr &value, int64_t depth = 0) = 0;
   /// Arrives as an `i32` constant; each new value costs a pipeline.
   virtual IntExpr specialization(const IntExpr &value) = 0;
   /// Arrives as the `stage` of the running dispatch, likewise.
@@ -59,13 +62,29 @@ public:
                         const IntExpr &stage = 0) = 0;
 
   /// Passes the strides that can differ from zero, but not the size.
-  Axis strides(const Axis &axis);
+  Axis strides(const Axis &axis, int64_t depth = 0);
   SmallVector<Axis> strides(ArrayRef<Axis> axes);
   PerOperand addresses(const Nest &nest);
 
   const Signature &signature;
   const ndopt::Target target;
   const ArrayRef<int64_t> options;
+};
+
+/// Parameters of any kind, in the order of their slots.
+template <class T>
+class ParameterList {
+public:
+  void add(T value, int64_t depth) { byDepth[depth].push_back(value); }
+  SmallVector<T> inOrder() const {
+    SmallVector<T> all;
+    for (const auto &[depth, values] : byDepth)
+      all.append(values);
+    return all;
+  }
+
+private:
+  std::map<int64_t, SmallVector<T>> byDepth;
 };
 
 inline IntExpr magnitude(const IntExpr &value) { return max(value, 0 - value); }

@@ -11,11 +11,13 @@ using namespace mlir::nd;
 namespace {
 
 // A layout class holds the step in elements plus `kStepBias`, or 0 for any
-// other stride, and two flags.
+// other stride, and flags.
 constexpr int kStepBias = 2;
 constexpr int kStepMask = 7;
 constexpr int kAligned = 8;
 constexpr int kFolded = 16;
+constexpr int kSpreadOut = 32;
+constexpr int kScattered = kFolded | kSpreadOut;
 static_assert(tuning::kLargestConstantStep + kStepBias <= kStepMask);
 
 // n / d == (n * (2^20 / d + 1)) >> 20 whenever n * d < 2^20.
@@ -28,7 +30,7 @@ static_assert((tuning::kLongestFoldedRow + tuning::kAccessBytes) *
 constexpr int64_t kLongestShortRun = 1 << 29;
 
 IntExpr hasStep(const IntExpr &layoutClass, int step) {
-  return (layoutClass & (kStepMask | kFolded)) == step + kStepBias;
+  return (layoutClass & (kStepMask | kScattered)) == step + kStepBias;
 }
 
 /// Puts elements narrower than a word side by side.
@@ -134,6 +136,9 @@ Run::Run(Launch &launch, const Layout &layout, Axis passed)
   }
   for (unsigned number : layout.operands)
     classes[number] = launch.specialization(classify(layout, number, peeling));
+  if (layout.spreads)
+    spacing =
+        launch.specialization(select(*layout.spreads, tuning::kSpread, 1));
   isLong = launch.specialization(layout.axis.size > kLongestShortRun) != 0;
   if (!layout.fold)
     return;
@@ -155,6 +160,8 @@ IntExpr Run::classify(const Layout &layout, unsigned number,
   IntExpr result = select(isSmall, step + kStepBias, 0);
   if (layout.fold)
     result = result | select(layout.fold->jumps[number] != 0, kFolded, 0);
+  if (layout.spreads)
+    result = result | select(*layout.spreads, kSpreadOut, 0);
   if (!operand.isMemory())
     return result;
 
@@ -175,7 +182,8 @@ IntExpr Run::classify(const Layout &layout, unsigned number,
   for (const Axis &outer : layout.outer)
     bits = bits | shifted(outer.strides);
   IntExpr isAligned =
-      ((bits & (width * unit - 1)) == 0) & (magnitude(stride) == unit);
+      ((bits & (std::min(width * unit, tuning::kAccessBytes) - 1)) == 0) &
+      (magnitude(stride) == unit);
   return result | select(isAligned, kAligned, 0);
 }
 
@@ -200,14 +208,14 @@ std::pair<IntExpr, IntExpr> Run::roomAround(Device &device,
 IntExpr Run::isInside(Device &device, const Chunk &chunk,
                       const IntExpr &margin) const {
   auto [before, after] = roomAround(device, chunk);
-  return (before >= margin) & (after >= margin + width);
+  return (before >= margin) & (after > margin + spacing * (width - 1));
 }
 
 Active Run::activeLanes(Device &device, const Chunk &chunk) const {
   auto [before, after] = roomAround(device, chunk);
   IntExpr outside = max(0 - before, 0);
   return {chunk.start + outside, chunk.isShifted ? 0 : outside,
-          min(after, width) - outside};
+          min(ceilDiv(after, spacing), width) - outside};
 }
 
 Words Run::withActive(Device &device, const Chunk &chunk,
@@ -226,7 +234,7 @@ Run::Cursor Run::cursor(Device &device, const Chunk &chunk,
                           (device.widen(biased) - kStepBias) *
                               signature->operands[operand].unit());
   Cursor result{chunk.rows[operand] + active.first * stride,
-                stride,
+                stride * spacing,
                 0,
                 0,
                 0,
@@ -250,16 +258,19 @@ Run::Cursor Run::cursor(Device &device, const Chunk &chunk,
 /// registers.
 bool Run::readsPairs(unsigned operand) const {
   int bytes = signature->operands[operand].bytes();
-  return bytes < 4 && width > 2;
+  return bytes < 4 && width > 2 && bytes * width <= tuning::kAccessBytes;
 }
 
 size_t Run::packedWords(unsigned operand) const {
   return (signature->operands[operand].bytes() * width + 3) / 4;
 }
 
-size_t Run::requestedWords(unsigned operand) const {
-  return readsPairs(operand) ? 2 * packedWords(operand) + 1
-                             : packedWords(operand);
+int64_t Run::requestedWords(ArrayRef<unsigned> operands) const {
+  size_t words = 0;
+  for (unsigned operand : operands)
+    words += readsPairs(operand) ? 2 * packedWords(operand) + 1
+                                 : packedWords(operand);
+  return static_cast<int64_t>(words);
 }
 
 static std::string nameFor(StringRef action, int width, Type element) {
@@ -314,7 +325,7 @@ Words Run::readWhole(Device &device, const Cursor &cursor,
                               {device.narrow(lowest) & (total - bytes)}});
         };
         return device.choose(
-            (at.layoutClass & (kAligned | kFolded)) == kAligned, readAligned,
+            (at.layoutClass & (kAligned | kScattered)) == kAligned, readAligned,
             [&] {
               return device.choose(
                   readsPairs(operand) ? isUnalignedVector(at.layoutClass) : 0,
@@ -404,22 +415,27 @@ SmallVector<IntExpr> Run::laneAddresses(Device &device, const Chunk &chunk,
   return addresses;
 }
 
+void Run::deliver(Device &device, ArrayRef<unsigned> operands,
+                  ArrayRef<IntExpr> requested,
+                  MutableArrayRef<Known> lanes) const {
+  for (unsigned operand : operands) {
+    distribute(receiveLanes(device, operand,
+                            requested.take_front(requestedWords(operand))),
+               signature->operands[operand].value, lanes);
+    requested = requested.drop_front(requestedWords(operand));
+  }
+}
+
 void Run::load(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
                MutableArrayRef<Known> lanes) const {
   auto inMemory = llvm::filter_to_vector(operands, [&](unsigned number) {
     return signature->operands[number].isMemory();
   });
-  Words requested = request(device, chunk, inMemory);
-  ArrayRef<IntExpr> rest = requested;
+  deliver(device, inMemory, request(device, chunk, inMemory), lanes);
   for (unsigned number : operands) {
     const Operand &operand = signature->operands[number];
-    if (operand.isMemory()) {
-      distribute(
-          receiveLanes(device, number, rest.take_front(requestedWords(number))),
-          operand.value, lanes);
-      rest = rest.drop_front(requestedWords(number));
+    if (operand.isMemory())
       continue;
-    }
     distribute(withActive(device, chunk,
                           [&](const Active &active) {
                             return concatenate(llvm::map_to_vector(

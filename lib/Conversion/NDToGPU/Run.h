@@ -69,6 +69,9 @@ public:
     IntExpr peels = 0;
     std::optional<unsigned> lead;
     std::optional<Fold> fold;
+    /// If it holds, lanes lie `tuning::kSpread` elements apart, and none may
+    /// start before the run.
+    std::optional<IntExpr> spreads;
   };
 
   Run() = default;
@@ -78,6 +81,9 @@ public:
   int width = 1;
   /// The most idle lanes before a run, on the host.
   IntExpr hostHead;
+
+  /// Elements from one lane to the next.
+  IntExpr spacing = 1;
 
   /// Idle lanes before the run that begins at `rows` because of peeling.
   IntExpr peeledHead(Device &device, const PerOperand &rows) const;
@@ -94,7 +100,7 @@ public:
   /// `requestedWords` for each operand, and skips those that `absent` marks.
   Words request(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
                 ArrayRef<IntExpr> absent = {}) const;
-  size_t requestedWords(unsigned operand) const;
+  int64_t requestedWords(ArrayRef<unsigned> operands) const;
   size_t packedWords(unsigned operand) const;
   /// The vector's bytes in the order of its lanes.
   Words receive(Device &device, unsigned operand,
@@ -102,6 +108,10 @@ public:
   /// Likewise, one element after another, each in words of its own.
   Words receiveLanes(Device &device, unsigned operand,
                      ArrayRef<IntExpr> requested) const;
+
+  /// Receives all that `request` gave into the lanes' known values.
+  void deliver(Device &device, ArrayRef<unsigned> operands,
+               ArrayRef<IntExpr> requested, MutableArrayRef<Known> lanes) const;
 
   /// Loads or computes `operands` into the lanes' known values.
   void load(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,

@@ -181,8 +181,8 @@ public:
       : Launch(signature, target, options), builder(builder), kernel(kernel),
         ranges(std::move(ranges)) {}
 
-  IntExpr parameter(const IntExpr &value) override {
-    parameters.push_back(value.get(builder));
+  IntExpr parameter(const IntExpr &value, int64_t depth) override {
+    parameters.add(value.get(builder), depth);
     return IntExpr::unknown();
   }
   IntExpr specialization(const IntExpr &value) override {
@@ -196,7 +196,8 @@ public:
   IntExpr faultAddress(FaultOp fault) override {
     return parameter({builder, FaultAddressOp::create(builder, fault.getLoc(),
                                                       fault.getMessage())
-                                   .getResult()});
+                                   .getResult()},
+                     0);
   }
   IntExpr subgroupSize() override {
     return {builder, SubgroupSizeOp::create(builder).getResult()};
@@ -220,8 +221,9 @@ public:
     if (stageSlot)
       specializations[*stageSlot] = stage.get(builder);
     DispatchOp::create(builder, FlatSymbolRefAttr::get(kernel),
-                       workgroups.get(builder), specializations, parameters,
-                       ranges.reads, ranges.writes, ranges.updates);
+                       workgroups.get(builder), specializations,
+                       parameters.inOrder(), ranges.reads, ranges.writes,
+                       ranges.updates);
   }
 
   void freeScratch() {
@@ -233,7 +235,8 @@ private:
   ImplicitLocOpBuilder &builder;
   StringAttr kernel;
   Ranges ranges;
-  SmallVector<Value> parameters, specializations, allocations;
+  ParameterList<Value> parameters;
+  SmallVector<Value> specializations, allocations;
   std::optional<size_t> stageSlot;
 };
 

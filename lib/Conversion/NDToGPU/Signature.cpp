@@ -69,5 +69,9 @@ int Signature::vectorWidth(ArrayRef<unsigned> numbers) const {
   for (unsigned number : numbers)
     if (operands[number].role != Role::Ramp)
       widest = std::max(widest, operands[number].bytes());
-  return widest == 0 ? 1 : tuning::kAccessBytes / widest;
+  if (widest == 0)
+    return 1;
+  std::optional<unsigned> first = lead();
+  return tuning::kAccessBytes /
+         std::max(first ? operands[*first].bytes() : widest, widest / 2);
 }

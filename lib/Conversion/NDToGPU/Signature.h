@@ -44,7 +44,8 @@ struct Signature {
   /// The full-shaped operand whose layout the kernel follows: the first such
   /// output, or else the first such input in memory.
   std::optional<unsigned> lead() const;
-  /// How many elements of the widest of `numbers` make one vector access.
+  /// How many lanes make one access of the lead, and at most two of any of
+  /// `numbers`.
   int vectorWidth(ArrayRef<unsigned> numbers) const;
 
   Block &body;

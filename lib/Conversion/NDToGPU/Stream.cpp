@@ -1,4 +1,5 @@
-// The stream schedule: each thread computes one vector, with no loop.
+// The stream schedule: each thread computes one vector or two, with no loop
+// left once the driver has specialized it.
 
 #include "Atomics.h"
 #include "Grid.h"
@@ -19,6 +20,8 @@ public:
 private:
   void foldShortRows(Run::Layout &layout) const;
   IntExpr readsNeighbouringRows(const Run::Layout &layout) const;
+  std::pair<Chunk, IntExpr> locate(Device &device, const IntExpr &number) const;
+  void compute(Device &device, const Chunk &chunk, ArrayRef<IntExpr> requested);
   void update(Device &device, const Chunk &chunk, ArrayRef<Known> lanes);
 
   const Signature &signature;
@@ -28,12 +31,15 @@ private:
   Run run;
   Grid grid;
   PerOperand addresses;
+  SmallVector<unsigned> sources;
   SmallVector<Axis> outer;
   IntExpr items;
   IntExpr shiftedHead;
   /// Rows that a workgroup spans.
   IntExpr height = 1;
   IntExpr rowCount;
+  /// Vectors that a thread takes.
+  IntExpr batch = 1;
 };
 
 } // namespace
@@ -64,10 +70,10 @@ void Stream::foldShortRows(Run::Layout &layout) const {
 /// Whether some inputs are one array a few rows apart, as in a stencil. Then a
 /// workgroup that spans rows finds most of its reads in its own cache.
 IntExpr Stream::readsNeighbouringRows(const Run::Layout &layout) const {
-  SmallVector<unsigned> inputs = signature.find(&Operand::isSource);
+
   const Axis &rows = layout.outer.front();
   IntExpr result = 0;
-  for (auto [a, b] : llvm::zip(inputs, llvm::drop_begin(inputs))) {
+  for (auto [a, b] : llvm::zip(sources, llvm::drop_begin(sources))) {
     IntExpr apart = magnitude(layout.addresses[a] - layout.addresses[b]);
     IntExpr pitch = magnitude(rows.strides[a]);
     result =
@@ -79,7 +85,8 @@ IntExpr Stream::readsNeighbouringRows(const Run::Layout &layout) const {
 Stream::Stream(Launch &launch, const Nest &nest)
     : signature(launch.signature), target(launch.target),
       shifts(launch.options.front() == static_cast<int64_t>(Leftover::Shift)),
-      body(launch, nest), addresses(launch.addresses(nest)) {
+      body(launch, nest), addresses(launch.addresses(nest)),
+      sources(signature.find(&Operand::isSource)) {
   workgroupSize = tuning::workgroupSize(target);
   SmallVector<unsigned> arrays = signature.find(&Operand::isArray);
   Run::Layout layout{signature.vectorWidth(arrays), arrays, nest.kept.front(),
@@ -87,22 +94,34 @@ Stream::Stream(Launch &launch, const Nest &nest)
                      SmallVector<Axis>(llvm::drop_begin(nest.kept))};
   if (!layout.outer.empty() && layout.width > 1)
     foldShortRows(layout);
+  IntExpr isStencil = 0;
+  bool mayBeStencil = !layout.outer.empty() && sources.size() > 1;
+  if (mayBeStencil)
+    isStencil = readsNeighbouringRows(layout);
+  if (mayBeStencil && !shifts && layout.width == tuning::kAccessBytes / 4)
+    layout.spreads =
+        isStencil &
+        (layout.axis.size >= int64_t{8} * tuning::kSpread * layout.width) &
+        (layout.fold->isUsed == 0);
+  IntExpr spreads = layout.spreads.value_or(0);
   if (shifts) {
     layout.head = (0 - layout.axis.size) & (layout.width - 1);
     shiftedHead = launch.parameter(layout.head);
   } else {
     layout.lead = signature.lead();
-    layout.peels = 1;
+    layout.peels = spreads == 0;
   }
   Axis passed = launch.strides(layout.axis);
   passed.size = launch.parameter(layout.axis.size);
   run = Run(launch, layout, passed);
-  IntExpr vectors =
-      select(layout.axis.size > 0,
-             ceilDiv(layout.axis.size + run.hostHead, run.width), 0);
-  IntExpr hostHeight = 1;
-  if (!layout.outer.empty() && signature.find(&Operand::isSource).size() > 1) {
-    hostHeight = select(readsNeighbouringRows(layout), tuning::kStencilRows, 1);
+  IntExpr spacing = select(spreads, tuning::kSpread, 1);
+  IntExpr vectors = select(
+      layout.axis.size > 0,
+      ceilDiv(layout.axis.size + run.hostHead, spacing * run.width) * spacing,
+      0);
+
+  IntExpr hostHeight = select(isStencil, tuning::kStencilRows, 1);
+  if (mayBeStencil) {
     height = launch.specialization(hostHeight);
     IntExpr &size = layout.outer.front().size;
     rowCount = launch.parameter(size);
@@ -111,7 +130,15 @@ Stream::Stream(Launch &launch, const Nest &nest)
   grid = Grid(launch, vectors, layout.outer);
   items = launch.parameter(grid.hostCount);
   outer = launch.strides(layout.outer);
-  launch.dispatch(ceilDiv(grid.hostCount, workgroupSize / hostHeight));
+  IntExpr hostBatch = 1;
+  if (run.width >= tuning::kFewestBatchedLanes && !sources.empty() &&
+      std::ssize(sources) <= tuning::kBatch) {
+    hostBatch = select(grid.hostCount >= tuning::kFewestBatchedVectors,
+                       tuning::kStreamBatch, 1);
+    batch = launch.specialization(hostBatch);
+  }
+  launch.dispatch(
+      ceilDiv(grid.hostCount, workgroupSize / hostHeight * hostBatch));
 }
 
 void Stream::update(Device &device, const Chunk &chunk, ArrayRef<Known> lanes) {
@@ -130,10 +157,12 @@ void Stream::update(Device &device, const Chunk &chunk, ArrayRef<Known> lanes) {
   });
 }
 
-void Stream::emit(Device &device) {
+/// The thread's vector `number`, and whether there is one.
+std::pair<Chunk, IntExpr> Stream::locate(Device &device,
+                                         const IntExpr &number) const {
   IntExpr abreast = workgroupSize / height;
   IntExpr thread = device.thread();
-  IntExpr item = device.workgroup() * abreast +
+  IntExpr item = (device.workgroup() * batch + number) * abreast +
                  select(height > 1, thread % abreast, thread);
   SmallVector<IntExpr> at = grid.coordinates(device, item);
   IntExpr exists = item < items;
@@ -142,23 +171,53 @@ void Stream::emit(Device &device) {
     exists = exists & ((height == 1) | (at[1] < rowCount));
   }
   PerOperand rows = advance(addresses, outer, ArrayRef(at).drop_front());
+  IntExpr offset = at.front() & (run.spacing - 1);
+  IntExpr start = (at.front() - offset) * run.width + offset;
   Chunk chunk{rows,
-              at.front() * run.width -
-                  (shifts ? shiftedHead : run.peeledHead(device, rows)),
+              start - (shifts ? shiftedHead : run.peeledHead(device, rows)),
               shifts};
-  device.when(exists & run.exists(device, chunk), [&] {
-    SmallVector<Known> lanes(run.width, body.uniforms(device));
-    run.load(device, chunk, signature.find([](const Operand &o) {
-      return o.isArray() && !o.isOutput;
-    }),
-             lanes);
-    SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
-    for (Known &lane : lanes)
-      body.evaluate(device, lane, signature.valuesOf(outputs));
-    if (signature.atomic)
-      update(device, chunk, lanes);
-    else
-      run.store(device, chunk, outputs, lanes);
+  return {chunk, exists & run.exists(device, chunk)};
+}
+
+void Stream::compute(Device &device, const Chunk &chunk,
+                     ArrayRef<IntExpr> requested) {
+  SmallVector<Known> lanes(run.width, body.uniforms(device));
+  run.deliver(device, sources, requested, lanes);
+  run.load(device, chunk, signature.find([](const Operand &o) {
+    return o.isArray() && !o.isMemory();
+  }),
+           lanes);
+  SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
+  for (Known &lane : lanes)
+    body.evaluate(device, lane, signature.valuesOf(outputs));
+  if (signature.atomic)
+    update(device, chunk, lanes);
+  else
+    run.store(device, chunk, outputs, lanes);
+}
+
+void Stream::emit(Device &device) {
+  auto request = [&](const Chunk &chunk) {
+    return run.request(device, chunk, sources);
+  };
+  if (batch.is(1)) {
+    auto [chunk, exists] = locate(device, 0);
+    return device.when(exists, [&] { compute(device, chunk, request(chunk)); });
+  }
+  int64_t size = run.requestedWords(sources);
+  Value requests =
+      device.staging(tuning::kStreamBatch * size, ndopt::AddressSpace::Private);
+  device.loop(batch, Device::Unroll::Yes, [&](IntExpr number) {
+    auto [chunk, exists] = locate(device, number);
+    device.set(
+        requests, number * size,
+        device.update(exists, Words(size, 0), [&] { return request(chunk); }));
+  });
+  device.loop(batch, Device::Unroll::Yes, [&](IntExpr number) {
+    auto [chunk, exists] = locate(device, number);
+    device.when(exists, [&] {
+      compute(device, chunk, device.get(requests, number * size, size));
+    });
   });
 }
 

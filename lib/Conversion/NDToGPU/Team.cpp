@@ -68,8 +68,7 @@ Team::Team(Launch &launch, const Nest &nest, ScalarBody &body,
     return !signature.operands[number].isMemory() ||
            signature.operands[number].perRow;
   });
-  for (unsigned number : this->batched)
-    batchWords += static_cast<int64_t>(run.requestedWords(number));
+  batchWords = run.requestedWords(this->batched);
   divide(launch, stepGrid.hostCount, passes);
 }
 

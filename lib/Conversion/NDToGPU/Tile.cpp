@@ -112,7 +112,7 @@ private:
     return {signature.operands[source.operand].bytes(), run.width, breadth,
             length + halo};
   }
-  int64_t localWords() const { return tileBytes / 4 * 6 / 5; }
+  static int64_t localWords() { return tuning::kTileBytes / 4 * 6 / 5; }
   IntExpr isInTile(Device &device, const Source &source,
                    const IntExpr &round) const;
   Value requestTile(Device &device, const Corner &corner, const Source &source);
@@ -127,7 +127,7 @@ private:
   void transpose(Device &device, const Corner &corner);
 
   const Signature &signature;
-  int tileBytes;
+
   ScalarBody body;
   PerOperand addresses;
   SmallVector<Axis> axes;
@@ -160,8 +160,8 @@ IntExpr nd::suitsTile(const Signature &signature, const Nest &nest) {
 }
 
 Tile::Tile(Launch &launch, const Nest &nest)
-    : signature(launch.signature), tileBytes(tuning::tileBytes(launch.target)),
-      body(launch, nest), addresses(launch.addresses(nest)) {
+    : signature(launch.signature), body(launch, nest),
+      addresses(launch.addresses(nest)) {
   workgroupSize = tuning::workgroupSize(launch.target);
   SmallVector<Axis> host = orderAxes(signature, nest);
   axes = launch.strides(host);
@@ -182,9 +182,9 @@ Tile::Tile(Launch &launch, const Nest &nest)
   IntExpr mostLanes = 1;
   for (unsigned number : signature.find(&Operand::isSource)) {
     int bytes = signature.operands[number].bytes();
-    IntExpr isStaged =
-        prefers(host[1], host[0].strides[number], number) &
-        (stagedCount < tuning::mostStagedOperands(launch.target));
+    IntExpr isStaged = prefers(host[1], host[0].strides[number], number) &
+                       (stagedCount < tuning::kMostStagedOperands) &
+                       (stagedBytes + bytes <= tuning::kMostStagedBytes);
     hostStaged.push_back(isStaged);
     stagedCount = stagedCount + isStaged;
     stagedBytes = stagedBytes + select(isStaged, bytes, 0);
@@ -212,17 +212,16 @@ Tile::Tile(Launch &launch, const Nest &nest)
             axes[0]);
 
   // As square as powers of two allow, but no broader than the array.
-  IntExpr elements =
-      tileBytes /
-      powerOfTwoCeiling(stagedBytes, int64_t{4} * tuning::kAccessBytes);
+  IntExpr elements = tuning::kTileBytes /
+                     powerOfTwoCeiling(stagedBytes, tuning::kMostStagedBytes);
   IntExpr side = 1;
-  for (int64_t power = 2; power * power <= tileBytes; power *= 2)
+  for (int64_t power = 2; power * power <= tuning::kTileBytes; power *= 2)
     side = select(elements >= power * power, power, side);
   IntExpr rounded = powerOfTwoCeiling(host[1].size, 128);
   rounded = select(hostThin, rounded, max(min(rounded, side), mostLanes));
   IntExpr hostBreadth = select(hostThin, host[1].size, rounded);
-  IntExpr hostHalo =
-      select(run.hostHead > 0, select(hostThin, mostLanes, run.width), 0);
+  IntExpr hostHalo = select(run.hostHead > 0,
+                            max(select(hostThin, mostLanes, 0), run.width), 0);
   IntExpr hostLength = elements / rounded;
   IntExpr needed = 0;
   for (auto [source, isStaged] : llvm::zip(sources, hostStaged)) {
@@ -272,7 +271,7 @@ Value Tile::requestTile(Device &device, const Corner &corner,
   const IntExpr &pitch = axes[0].strides[source.operand];
   IntExpr address = corner.addresses[source.operand] + row * pitch;
 
-  auto size = static_cast<int64_t>(across.requestedWords(source.operand));
+  int64_t size = across.requestedWords(source.operand);
   Value requests = device.staging(
       static_cast<int64_t>(llvm::divideCeil(localWords(), 4 * workgroupSize)) *
           size,
@@ -297,7 +296,7 @@ Value Tile::requestTile(Device &device, const Corner &corner,
 
 void Tile::stage(Device &device, const Source &source, Value requests) {
   Storage storage = storageOf(source);
-  auto size = static_cast<int64_t>(source.run.requestedWords(source.operand));
+  int64_t size = source.run.requestedWords(source.operand);
   device.loop(
       select(source.isStaged, ceilDiv(storage.words / 4, workgroupSize), 0),
       Unroll::Yes, [&](IntExpr round) {
@@ -402,12 +401,10 @@ void Tile::transpose(Device &device, const Corner &corner) {
   auto requests = llvm::map_to_vector(sources, [&](const Source &source) {
     return requestTile(device, corner, source);
   });
-  int64_t size = 0;
+  int64_t size = run.requestedWords(signature.find(&Operand::isSource));
   IntExpr unstaged = 0;
-  for (const Source &source : sources) {
-    size += static_cast<int64_t>(run.requestedWords(source.operand));
+  for (const Source &source : sources)
     unstaged = device.narrow(unstaged + (source.isStaged == 0));
-  }
   IntExpr prefetches = (takesAll == 0) & (unstaged > 0) &
                        (rounds * unstaged <= tuning::kMostPrefetched);
   Value prefetched = device.staging(tuning::kMostPrefetched * size,

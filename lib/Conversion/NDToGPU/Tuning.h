@@ -23,16 +23,24 @@ inline constexpr int kLongestFoldedRow = 256;
 /// Rows that a workgroup of a stencil spans.
 inline constexpr int kStencilRows = 4;
 
-/// Bytes of elements in a tile, before its halo and skew.
-inline int tileBytes(const ndopt::Target &target) {
-  return target.maxWorkgroupBytes >= 32768 ? 16384 : 8192;
-}
-/// More staged operands would leave each a tile too small to coalesce.
-inline int mostStagedOperands(const ndopt::Target &target) {
-  return tileBytes(target) / 4096;
-}
+/// A stencil's operands cannot all be aligned, so its lanes lie this far apart
+/// and neighbouring threads read neighbouring elements.
+inline constexpr int kSpread = 32;
+/// Vectors that a thread of a large stream takes, if its lanes are many: it
+/// computes for so long that one load cannot keep memory busy.
+inline constexpr int kStreamBatch = 2;
+inline constexpr int kFewestBatchedLanes = 8;
+inline constexpr int kFewestBatchedVectors = 1 << 21;
+
+/// Bytes of elements in a tile, before its halo and skew. Larger tiles let
+/// fewer workgroups run at once.
+inline constexpr int kTileBytes = 8192;
+/// More staged operands, or bytes of them to an index, would leave each a tile
+/// too small to coalesce.
+inline constexpr int kMostStagedOperands = 4;
+inline constexpr int kMostStagedBytes = 32;
 /// Consecutive tiles go this far across before they move along.
-inline constexpr int kTilesInBand = 16;
+inline constexpr int kTilesInBand = 8;
 /// Vectors of its unstaged operands that a thread requests before staging ends.
 inline constexpr int kMostPrefetched = 4;
 /// A destination row shorter than this is folded rather than tiled.
@@ -40,7 +48,7 @@ inline constexpr int kShortestTiledRow = 16;
 /// Nor is a source tiled if its runs are shorter than this.
 inline constexpr int kNarrowestTile = 8;
 /// A source axis up to this long is staged whole, as part of a longer run.
-inline constexpr int kLongestThinAxis = 16;
+inline constexpr int kLongestThinAxis = 7;
 
 /// And up to this long, each thread takes all of it.
 inline constexpr int kLongestUnrolledAxis = 4;
