@@ -104,7 +104,6 @@ def copy(x: ArrayLike, /) -> Array:
     return _convert(x, None)
 
 
-@operation
 def full(
     shape: Shape,
     fill_value: ArrayLike,
@@ -113,6 +112,13 @@ def full(
     device: Device | None = None,
 ) -> Array:
     """An array with one value everywhere."""
+    return _full(as_dims(shape), fill_value, dtype, device)
+
+
+@operation
+def _full(
+    shape: Shape, fill_value: ArrayLike, dtype: DTypeLike | None, device: Device | None
+) -> Array:
     choose_device(device)
     value = operand(fill_value)
     wanted = _dtype_or(dtype, kind_of(value))

@@ -156,6 +156,8 @@ def _pad(x: Array, pairs: Sequence[Sequence[Any]], mode: str, value: complex) ->
         raise ValueError(f"cannot extend an empty axis with mode {mode!r}")
     indices = []
     for axis, (size, (low, high)) in enumerate(zip(x._dims, widths, strict=True)):
+        # So that a later call with a negative width fails too.
+        iota([low, high], 0)
         positions = iota([size + low + high] + [1] * (x.ndim - 1 - axis), 0) - lift(low)
         indices.append(_source_positions(mode, positions, lift(size)))
     return x[tuple(indices)]

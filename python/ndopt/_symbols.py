@@ -97,7 +97,10 @@ def as_dim(integer: SupportsIndex) -> Dim:
 
 def as_dims(shape: Any) -> list[Dim]:
     is_sequence = isinstance(shape, (tuple, list, range)) or getattr(shape, "ndim", 0) > 0
-    return [as_dim(size) for size in (shape if is_sequence else [shape])]
+    dims = [as_dim(size) for size in (shape if is_sequence else [shape])]
+    if any(abs(peek(size)) >= 2**63 for size in dims):
+        raise ValueError("maximum allowed dimension exceeded")
+    return dims
 
 
 class Formula(NamedTuple):

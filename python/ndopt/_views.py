@@ -28,7 +28,9 @@ def one_axis(axis: int, rank: int) -> int:
 
 def some_axes(axes: Axes, rank: int) -> tuple[int, ...]:
     """None is all of them."""
-    return tuple(range(rank)) if axes is None else normalize_axis_tuple(axes, rank)
+    if axes is None:
+        return tuple(range(rank))
+    return normalize_axis_tuple(axes if np.iterable(axes) else [axes], rank)
 
 
 def along(x: Array, axis: int, subscript: Any) -> Array:

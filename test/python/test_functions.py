@@ -39,6 +39,8 @@ CREATION = {
     "matrix meshgrid": lambda xp: xp.meshgrid(ramp(2), ramp(3), indexing="ij"),
     "asarray": lambda xp: (xp.asarray([[1, 2.5]]), xp.asarray(True), xp.array(range(3), "u2")),
     "negative size": lambda xp: xp.zeros((2, -1)),
+    "shape in an array": lambda xp: xp.ones(np.array([3, 2])),
+    "huge size": lambda xp: xp.zeros(2**70),
     "float size": lambda xp: xp.zeros(2.0),
     "zero step": lambda xp: xp.arange(0, 3, 0),
     "ragged": lambda xp: xp.asarray([[1], [2, 3]]),
