@@ -344,24 +344,34 @@ Words Run::request(Device &device, const Chunk &chunk,
   for (unsigned operand : operands)
     if (readsPairs(operand))
       reaches = reaches | isUnalignedVector(classes[operand]);
-  auto readAll = [&](const Active &active, auto read) {
-    Words words;
-    for (auto [k, operand] : llvm::enumerate(operands))
-      words.append(device.choose(
-          absent.empty() ? 0 : absent[k],
-          [&] { return Words(requestedWords(operand), 0); },
-          [&] {
-            return (this->*read)(device, cursor(device, chunk, active, operand),
-                                 operand);
-          }));
-    return words;
+  SmallVector<Words> words(operands.size());
+  auto read = [&](size_t k, const Active &active, auto how) {
+    words[k] = device.choose(
+        absent.empty() ? 0 : absent[k],
+        [&] { return Words(requestedWords(operands[k]), 0); },
+        [&] {
+          return (this->*how)(
+              device, cursor(device, chunk, active, operands[k]), operands[k]);
+        });
+  };
+  auto whole = [&] {
+    for (size_t k = 0; k < operands.size(); ++k)
+      read(k, {chunk.start, 0, width}, &Run::readWhole);
+    return concatenate(words);
+  };
+  // Backwards, lest the driver merge the two sides' loads, which would take a
+  // register pair for every address.
+  auto partial = [&] {
+    Active active = activeLanes(device, chunk);
+    for (size_t k = operands.size(); k-- > 0;)
+      read(k, active, &Run::readLanes);
+    return concatenate(words);
   };
   return device.choose(
       width == 1
           ? 1
           : isInside(device, chunk, device.narrow(select(reaches, width, 0))),
-      [&] { return readAll({chunk.start, 0, width}, &Run::readWhole); },
-      [&] { return readAll(activeLanes(device, chunk), &Run::readLanes); });
+      whole, partial);
 }
 
 Words Run::receive(Device &device, unsigned operand,

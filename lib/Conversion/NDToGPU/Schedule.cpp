@@ -8,9 +8,11 @@ using namespace mlir::nd;
 SmallVector<Variant> nd::chooseSchedules(const Signature &signature,
                                          const Nest &written, const Nest &nest,
                                          Leftover leftover) {
-  if (signature.reducedRank == 0)
-    return {{"tile", suitsTile(signature, nest)},
-            {"stream", 1, {static_cast<int64_t>(leftover)}}};
+  if (signature.reducedRank == 0) {
+    SmallVector<Variant> variants = tileVariants(signature, nest);
+    variants.push_back({"stream", 1, {static_cast<int64_t>(leftover)}});
+    return variants;
+  }
   SmallVector<Variant> variants = windowVariants(signature, written, nest);
   StringRef name =
       signature.body.getOps<PrefixOp>().empty() ? "reduce" : "scan";
@@ -34,7 +36,7 @@ std::unique_ptr<Schedule> nd::makeSchedule(StringRef name, Launch &launch,
     return nullptr;
   if (name == "stream" && !reduces && options == 1)
     return makeStream(launch, nest);
-  if (name == "tile" && !reduces && signature.keptRank >= 2)
+  if (name == "tile" && !reduces && signature.keptRank >= 2 && options == 1)
     return makeTile(launch, nest);
   if (name == (scans ? "scan" : "reduce") && reduces && options == 1)
     return scans ? makeScan(launch, nest) : makeReduce(launch, nest);

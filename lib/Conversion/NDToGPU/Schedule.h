@@ -27,7 +27,8 @@ struct Variant {
 /// `options` is the `Leftover`.
 std::unique_ptr<Schedule> makeStream(Launch &launch, const Nest &nest);
 
-IntExpr suitsTile(const Signature &signature, const Nest &nest);
+SmallVector<Variant> tileVariants(const Signature &signature, const Nest &nest);
+/// `options` is whether the tile is small.
 std::unique_ptr<Schedule> makeTile(Launch &launch, const Nest &nest);
 
 /// Whether a reduction's lanes should lie along a kept axis; that is its

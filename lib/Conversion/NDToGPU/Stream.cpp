@@ -131,8 +131,9 @@ Stream::Stream(Launch &launch, const Nest &nest)
   items = launch.parameter(grid.hostCount);
   outer = launch.strides(layout.outer);
   IntExpr hostBatch = 1;
-  if (run.width >= tuning::kFewestBatchedLanes && !sources.empty() &&
-      std::ssize(sources) <= tuning::kBatch) {
+  if (run.width >= tuning::kFewestBatchedLanes &&
+      std::ssize(signature.body.getOperations()) >= tuning::kFewestBatchedOps &&
+      !sources.empty() && std::ssize(sources) <= tuning::kBatch) {
     hostBatch = select(grid.hostCount >= tuning::kFewestBatchedVectors,
                        tuning::kStreamBatch, 1);
     batch = launch.specialization(hostBatch);

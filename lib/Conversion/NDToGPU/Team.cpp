@@ -139,7 +139,10 @@ void Team::enter(Device &device, function_ref<void()> work) {
     SmallVector<IntExpr> place = groupGrid.coordinates(device, group);
     slice = place[1];
     IntExpr abreast = workgroupSize / members;
-    IntExpr thread = device.thread();
+    // A row's ends cost more, so they move between the subgroups, and with them
+    // between the device's schedulers.
+    IntExpr turn = (device.narrow(group) * 0x61C88647) >> 30;
+    IntExpr thread = device.thread() ^ (turn << 5);
     member = byColumns ? thread / abreast : thread % members;
     team =
         place[0] * abreast + (byColumns ? thread % abreast : thread / members);

@@ -112,7 +112,10 @@ private:
     return {signature.operands[source.operand].bytes(), run.width, breadth,
             length + halo};
   }
-  static int64_t localWords() { return tuning::kTileBytes / 4 * 6 / 5; }
+  /// With room for the skew, and in a large tile for most halos.
+  int64_t localWords() const {
+    return isSmall ? tileBytes / 4 * 9 / 8 : tileBytes / 4 * 6 / 5;
+  }
   IntExpr isInTile(Device &device, const Source &source,
                    const IntExpr &round) const;
   Value requestTile(Device &device, const Corner &corner, const Source &source);
@@ -127,7 +130,8 @@ private:
   void transpose(Device &device, const Corner &corner);
 
   const Signature &signature;
-
+  bool isSmall;
+  int64_t tileBytes;
   ScalarBody body;
   PerOperand addresses;
   SmallVector<Axis> axes;
@@ -148,21 +152,41 @@ private:
 
 } // namespace
 
-IntExpr nd::suitsTile(const Signature &signature, const Nest &nest) {
+SmallVector<Variant> nd::tileVariants(const Signature &signature,
+                                      const Nest &nest) {
   if (nest.kept.size() < 2 || signature.atomic)
-    return 0;
+    return {};
   SmallVector<Axis> axes = orderAxes(signature, nest);
-  IntExpr disagrees = 0;
-  for (unsigned source : signature.find(&Operand::isSource))
-    disagrees = disagrees | prefers(axes[1], axes[0].strides[source], source);
-  return disagrees & (axes[0].size >= tuning::kShortestTiledRow) &
-         (isThin(signature, axes) | (axes[1].size >= tuning::kNarrowestTile));
+  IntExpr stagedBytes = 0;
+  bool mayBeSmall = false;
+  for (unsigned source : signature.find(&Operand::isSource)) {
+    int bytes = signature.operands[source].bytes();
+    stagedBytes =
+        stagedBytes +
+        select(prefers(axes[1], axes[0].strides[source], source), bytes, 0);
+    mayBeSmall |= bytes <= tuning::kMostBytesInSmallTile;
+  }
+  IntExpr suits =
+      (stagedBytes > 0) & (axes[0].size >= tuning::kShortestTiledRow) &
+      (isThin(signature, axes) | (axes[1].size >= tuning::kNarrowestTile));
+
+  unsigned lead = signature.body.getNumArguments();
+  IntExpr starts = nest.addresses[lead];
+  for (const Axis &axis : llvm::drop_begin(axes))
+    starts = starts | axis.strides[lead];
+  IntExpr needsNoHalo = (starts & (tuning::kAccessBytes - 1)) == 0;
+  return {{"tile",
+           suits & mayBeSmall & needsNoHalo &
+               (stagedBytes <= tuning::kMostBytesInSmallTile),
+           {1}},
+          {"tile", suits, {0}}};
 }
 
 Tile::Tile(Launch &launch, const Nest &nest)
-    : signature(launch.signature), body(launch, nest),
-      addresses(launch.addresses(nest)) {
-  workgroupSize = tuning::workgroupSize(launch.target);
+    : signature(launch.signature), isSmall(launch.options.front() != 0),
+      tileBytes(isSmall ? tuning::kTileBytes / 2 : tuning::kTileBytes),
+      body(launch, nest), addresses(launch.addresses(nest)) {
+  workgroupSize = tuning::workgroupSize(launch.target) / (isSmall ? 2 : 1);
   SmallVector<Axis> host = orderAxes(signature, nest);
   axes = launch.strides(host);
   axes[0].size = launch.parameter(host[0].size);
@@ -212,10 +236,10 @@ Tile::Tile(Launch &launch, const Nest &nest)
             axes[0]);
 
   // As square as powers of two allow, but no broader than the array.
-  IntExpr elements = tuning::kTileBytes /
-                     powerOfTwoCeiling(stagedBytes, tuning::kMostStagedBytes);
+  IntExpr elements =
+      tileBytes / powerOfTwoCeiling(stagedBytes, tuning::kMostStagedBytes);
   IntExpr side = 1;
-  for (int64_t power = 2; power * power <= tuning::kTileBytes; power *= 2)
+  for (int64_t power = 2; power * power <= tileBytes; power *= 2)
     side = select(elements >= power * power, power, side);
   IntExpr rounded = powerOfTwoCeiling(host[1].size, 128);
   rounded = select(hostThin, rounded, max(min(rounded, side), mostLanes));

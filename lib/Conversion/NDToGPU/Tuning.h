@@ -26,21 +26,25 @@ inline constexpr int kStencilRows = 4;
 /// A stencil's operands cannot all be aligned, so its lanes lie this far apart
 /// and neighbouring threads read neighbouring elements.
 inline constexpr int kSpread = 32;
-/// Vectors that a thread of a large stream takes, if its lanes are many: it
-/// computes for so long that one load cannot keep memory busy.
+/// Vectors that a thread of a large stream takes, if its lanes and ops are
+/// many: it computes for so long that one load cannot keep memory busy.
 inline constexpr int kStreamBatch = 2;
 inline constexpr int kFewestBatchedLanes = 8;
+inline constexpr int kFewestBatchedOps = 8;
 inline constexpr int kFewestBatchedVectors = 1 << 21;
 
 /// Bytes of elements in a tile, before its halo and skew. Larger tiles let
 /// fewer workgroups run at once.
 inline constexpr int kTileBytes = 8192;
+/// With no halo, and this few bytes staged to an index, tile and workgroup are
+/// halved: fewer threads then wait at the barrier.
+inline constexpr int kMostBytesInSmallTile = 4;
 /// More staged operands, or bytes of them to an index, would leave each a tile
 /// too small to coalesce.
 inline constexpr int kMostStagedOperands = 4;
 inline constexpr int kMostStagedBytes = 32;
 /// Consecutive tiles go this far across before they move along.
-inline constexpr int kTilesInBand = 8;
+inline constexpr int kTilesInBand = 4;
 /// Vectors of its unstaged operands that a thread requests before staging ends.
 inline constexpr int kMostPrefetched = 4;
 /// A destination row shorter than this is folded rather than tiled.
@@ -72,7 +76,7 @@ inline constexpr int kColumnThreads = 32;
 /// Columns shorter than this are walked by one thread.
 inline constexpr int kShortestSharedColumn = 64;
 /// Long rows are cut until there are about this many workgroups...
-inline constexpr int kWantedWorkgroups = 2048;
+inline constexpr int kWantedWorkgroups = 8192;
 /// ...unless a thread would finish within this many batches anyway.
 inline constexpr int kMostRoundsUnsplit = 16;
 /// Lavapipe silently abandons a thread's loops after 65,535 iterations in all.
@@ -88,7 +92,7 @@ inline constexpr int kWindowWords = 4096;
 inline constexpr int kWindowTapBlock = 160;
 inline constexpr int kWindowTapStep = 16;
 /// Samples that a thread stages without waiting for memory in between.
-inline constexpr int kWindowStagedTogether = 6;
+inline constexpr int kWindowStagedTogether = 11;
 /// Shorter windows gain nothing from staging; longer ones meet `kMostRounds`'
 /// limit.
 inline constexpr int kFewestWindowTaps = 3;
