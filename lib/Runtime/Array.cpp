@@ -1,3 +1,4 @@
+#include "Geometry.h"
 #include "State.h"
 
 namespace ndopt {
@@ -107,7 +108,7 @@ const std::byte *Array::data() const {
     fail(ErrorKind::Value,
          "the array is in device memory; copy it to the host first");
   if (const Device *owner = device())
-    owner->state().wait(shared->lastWrite);
+    owner->state().wait(detail::lastWrite(*this));
   return shared->host + byteLayout.offset;
 }
 
@@ -118,6 +119,23 @@ std::byte *Array::mutableData() const {
   if (const Device *owner = device())
     owner->state().wait(shared->lastUse);
   return const_cast<std::byte *>(first);
+}
+
+void detail::markUsed(const Array &array, Ticket ticket, bool writes) {
+  Storage &storage = array.storage();
+  storage.lastUse.store(ticket, std::memory_order_release);
+  if (!writes)
+    return;
+  auto [begin, end] = spanOf(array);
+  if (end - begin == storage.bytes)
+    storage.writes.addWhole(ticket);
+  else
+    storage.writes.add(ticket, begin, end);
+}
+
+detail::Ticket detail::lastWrite(const Array &array) {
+  auto [begin, end] = spanOf(array);
+  return array.storage().writes.lastWriteTo(begin, end);
 }
 
 Array Array::toHost() const {

@@ -107,14 +107,14 @@ void upload(DeviceState &device, const Array &from, const Array &to) {
     }
     Queue::Recorder recorder(device.queue);
     recorder.copy(*staging.block, *target.lease.block, regions);
-    target.markUsed(recorder.ticket(), true);
+    markUsed(to, recorder.ticket(), true);
   });
 }
 
 void download(DeviceState &device, const Array &from, const Array &to) {
   std::byte *destination = to.mutableData() - to.layout().offset;
   Storage &source = from.storage();
-  Ticket written = source.lastWrite;
+  Ticket written = lastWrite(from);
   if (source.host) {
     device.wait(written);
     return copyOnHost(source.host, from.layout(), destination, to.layout(),
@@ -186,8 +186,8 @@ void copyOnDevice(DeviceState &device, const Array &from, const Array &to) {
           target.lease, piece.begin, piece.bytes));
     Queue::Recorder recorder(device.queue);
     recorder.copy(*source.lease.block, *target.lease.block, regions);
-    source.markUsed(recorder.ticket(), false);
-    target.markUsed(recorder.ticket(), true);
+    markUsed(from, recorder.ticket(), false);
+    markUsed(to, recorder.ticket(), true);
   });
 }
 

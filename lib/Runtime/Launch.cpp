@@ -342,10 +342,10 @@ private:
     Ticket ticket = recorder.ticket();
     for (size_t i = 0; i < arguments.size(); ++i)
       if (const Array *array = arguments[i].array)
-        array->storage().markUsed(ticket, accessOf(*function->arguments[i]) !=
-                                              Access::Read);
+        markUsed(*array, ticket,
+                 accessOf(*function->arguments[i]) != Access::Read);
     for (const Array &result : results)
-      result.storage().markUsed(ticket, true);
+      markUsed(result, ticket, true);
     for (Fault &fault : faults) {
       fault.ticket = ticket;
       device->watch(std::move(fault));

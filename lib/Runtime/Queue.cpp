@@ -22,7 +22,6 @@ constexpr std::chrono::nanoseconds kWaitSlice = 25ms;
 /// Work that takes the device about as long as submitting takes the host.
 constexpr int64_t kHeavyBytes = int64_t{4} << 20;
 constexpr int kMaxCommands = 512;
-constexpr Ticket kMaxBatchesAhead = 32;
 
 constexpr vk::PipelineStageFlags kStages =
     Stage::eComputeShader | Stage::eTransfer;

@@ -16,6 +16,8 @@ namespace ndopt::detail {
 
 /// Numbers a queue's batches from 1. They complete in order.
 using Ticket = uint64_t;
+/// How far the host may run ahead of the device.
+inline constexpr Ticket kMaxBatchesAhead = 32;
 
 /// Gathers commands into batches, because a submission costs many times what a
 /// dispatch does. A batch is submitted when it is waited for, when it is heavy

@@ -3,6 +3,7 @@
 
 #include "Kernels.h"
 #include "Pool.h"
+#include "WriteLog.h"
 
 /// What the public handles refer to.
 namespace ndopt::detail {
@@ -51,13 +52,6 @@ struct Storage {
       : device(device), lease(std::move(memory)), host(lease.host()),
         address(lease.address), bytes(bytes) {}
 
-  /// Notes a command that a `Recorder`, still alive, has added.
-  void markUsed(Ticket ticket, bool writes) {
-    lastUse.store(ticket, std::memory_order_release);
-    if (writes)
-      lastWrite.store(ticket, std::memory_order_release);
-  }
-
   std::optional<Device> device;
   Lease lease;
   std::shared_ptr<void> owner;
@@ -65,9 +59,14 @@ struct Storage {
   std::byte *host;
   int64_t address;
   int64_t bytes;
-  std::atomic<Ticket> lastWrite = 0;
+  WriteLog writes;
   std::atomic<Ticket> lastUse = 0;
 };
+
+/// Notes a command that a `Recorder`, still alive, has added.
+void markUsed(const Array &array, Ticket ticket, bool writes);
+/// The last batch that may have written an element of `array`.
+Ticket lastWrite(const Array &array);
 
 } // namespace ndopt::detail
 

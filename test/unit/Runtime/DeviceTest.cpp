@@ -84,6 +84,21 @@ TEST(Device, WaitsCanBeAbandoned) {
   EXPECT_EQ(elements(y), (Ints{1, 2}));
 }
 
+TEST(Device, AnElementWaitsOnlyForItsOwnWrites) {
+  Array x = iota({8}).toDevice(device(), AddressSpace::GlobalHost);
+  Array source = iota({4}).toDevice(device());
+  source.copyTo(x.slice(0, {2, 6}));
+  device().synchronize();
+  source.copyTo(x.slice(0, {4, 8}));
+  setWaitHook([](const std::function<void()> &) {
+    fail(ErrorKind::Runtime, "waited");
+  });
+  EXPECT_NO_THROW(EXPECT_EQ(x.at({3}).as<int32_t>(), 1));
+  setWaitHook(nullptr);
+  EXPECT_EQ(x.at({4}).as<int32_t>(), 0);
+  EXPECT_EQ(x.at({7}).as<int32_t>(), 3);
+}
+
 TEST(Device, RefusesUseAfterFork) {
   std::optional<Array> x = iota({2}).toDevice(device());
   pid_t child = fork();
