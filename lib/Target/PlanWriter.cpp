@@ -86,6 +86,17 @@ static Register divideRounding(PlanWriter &plan, const Registers &operands,
                     plan.compute(Opcode::Select, {isExact, zero, correction})});
 }
 
+/// Complementing a negative number before and after shifts ones in.
+static Register shiftRightSigned(PlanWriter &plan, Register value,
+                                 Register count) {
+  Register zero = plan.constant(0);
+  Register sign = plan.compute(
+      Opcode::Sub, {zero, plan.compute(Opcode::Less, {value, zero})});
+  Register shifted = plan.compute(
+      Opcode::ShiftRight, {plan.compute(Opcode::Xor, {value, sign}), count});
+  return plan.compute(Opcode::Xor, {shifted, sign});
+}
+
 static std::optional<Opcode> opcodeOf(Operation *op) {
   auto is = [](Opcode opcode) { return [opcode](auto) { return opcode; }; };
   return TypeSwitch<Operation *, std::optional<Opcode>>(op)
@@ -141,6 +152,8 @@ nd::exportArithmetic(PlanWriter &plan, Operation *op,
     return std::nullopt;
   if (isa<arith::FloorDivSIOp, arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
     return divideRounding(plan, operands, !isa<arith::FloorDivSIOp>(op));
+  if (isa<arith::ShRSIOp>(op))
+    return shiftRightSigned(plan, operands[0], operands[1]);
   if (std::optional<Opcode> opcode = opcodeOf(op))
     return plan.compute(*opcode, operands);
   return std::nullopt;

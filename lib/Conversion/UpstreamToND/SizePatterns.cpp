@@ -78,8 +78,10 @@ static LogicalResult computeOnIndex(Op op, PatternRewriter &rewriter) {
 
 void nd::populateSizePatterns(RewritePatternSet &patterns) {
   patterns.add(computeOnIndex<arith::AddIOp>)
+      .add(computeOnIndex<arith::CeilDivSIOp>)
       .add(computeOnIndex<arith::CmpIOp>)
       .add(computeOnIndex<arith::DivSIOp>)
+      .add(computeOnIndex<arith::FloorDivSIOp>)
       .add(computeOnIndex<arith::MaxSIOp>)
       .add(computeOnIndex<arith::MinSIOp>)
       .add(computeOnIndex<arith::MulIOp>)

@@ -47,8 +47,9 @@ static bool isSupportedArithmetic(Operation *op) {
                      !op->getResult(0).getType().isInteger(1)
                : isa<BlockArgument>(source) && source.getType().isInteger();
   }
-  return isa<AddIOp, SubIOp, MulIOp, DivSIOp, RemSIOp, MinSIOp, MaxSIOp, AndIOp,
-             OrIOp, XOrIOp, ShLIOp, ShRSIOp, ShRUIOp, CmpIOp, SelectOp>(op) &&
+  return isa<AddIOp, SubIOp, MulIOp, DivSIOp, FloorDivSIOp, CeilDivSIOp,
+             RemSIOp, MinSIOp, MaxSIOp, AndIOp, OrIOp, XOrIOp, ShLIOp, ShRSIOp,
+             ShRUIOp, CmpIOp, SelectOp>(op) &&
          llvm::all_of(op->getOperands(), isKnownAtLaunch);
 }
 
