@@ -14,6 +14,7 @@ nd_add_library(Compiler
     NDUpstreamToND
     MLIRComplexDialect
     MLIRFuncDialect
+    MLIRFuncInlinerExtension
     MLIRGPUDialect
     MLIRMathDialect
     MLIRSCFDialect

@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -23,6 +24,7 @@ void nd::registerAllDialects(DialectRegistry &registry) {
       .insert<NDDialect, arith::ArithDialect, complex::ComplexDialect,
               func::FuncDialect, gpu::GPUDialect, math::MathDialect,
               scf::SCFDialect, spirv::SPIRVDialect, vector::VectorDialect>();
+  func::registerInlinerExtension(registry);
   registerUpstreamDialects(registry);
 }
 
