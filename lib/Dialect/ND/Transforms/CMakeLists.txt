@@ -19,6 +19,7 @@ nd_add_library(Transforms
   ShapeAnalysis.cpp
   ShapeIntegers.cpp
   SinkViews.cpp
+  SinkViewsPass.cpp
   Snapshots.cpp
   Supported.cpp
   Symbols.cpp

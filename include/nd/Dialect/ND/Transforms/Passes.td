@@ -23,6 +23,16 @@ def NDCheckShapes : Pass<"nd-check-shapes", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::nd::NDDialect"];
 }
 
+def NDSinkViews : Pass<"nd-sink-views", "::mlir::func::FuncOp"> {
+  let summary = "Moves views of elementwise results onto their operands";
+  let description = [{
+    A result with other uses stays, so no op is repeated. `nd-form-kernels` does
+    this and more by itself; this pass shows it, and serves other pipelines. It
+    assumes that the rules of all ops hold. No result changes.
+  }];
+  let dependentDialects = ["::mlir::nd::NDDialect"];
+}
+
 def NDFormKernels : Pass<"nd-form-kernels", "::mlir::func::FuncOp"> {
   let summary = "Replaces array ops by `nd.kernel` ops on strided memory";
   let description = [{
