@@ -233,6 +233,8 @@ private:
 
   FailureOr<Value> convert(StagingOp op) {
     int64_t words = op.getType().getNumElements();
+    if (words > INT32_MAX)
+      return op.emitOpError("has too many words for an i32 to count");
     auto array = spirv::ArrayType::get(builder.getI32Type(), words);
     if (op.getType().getSpace() == ndopt::AddressSpace::Private)
       return spirv::VariableOp::create(

@@ -11,6 +11,7 @@ nd_add_library(Dialect
   IntExpr.cpp
   IntegerSyntax.cpp
   Interfaces.cpp
+  KernelBody.cpp
   KernelOps.cpp
   MemoryOps.cpp
   NDDialect.cpp

@@ -1,6 +1,7 @@
 #include "nd/Dialect/ND/IR/KernelOps.h"
 
 #include "Families.h"
+#include "KernelBody.h"
 #include "mlir/IR/Builders.h"
 
 using namespace mlir;
@@ -31,39 +32,13 @@ static bool receives(Type argument, Type input) {
   return argument == element;
 }
 
-/// Checks that outputs without the reduced axes get values that lack them too.
-static LogicalResult verifyRowOutputs(KernelOp kernel, YieldOp yield) {
-  auto rank = static_cast<int64_t>(kernel.getSizes().size());
-  auto isFull = [&](Value operand) {
-    auto array = dyn_cast<ShapedType>(operand.getType());
-    return array && array.getRank() == rank;
-  };
-  DenseSet<Value> varying;
-  for (auto [input, argument] :
-       llvm::zip(kernel.getInputs(), kernel.getBody()->getArguments()))
-    if (isFull(input))
-      varying.insert(argument);
-  for (Operation &op : *kernel.getBody())
-    if (isa<PrefixOp>(op) || (!isa<CombineOp>(op) &&
-                              llvm::any_of(op.getOperands(), [&](Value value) {
-                                return varying.contains(value);
-                              })))
-      varying.insert_range(op.getResults());
-  for (auto [k, output, value] :
-       llvm::enumerate(kernel.getOutputs(), yield.getValues()))
-    if (!isFull(output) && varying.contains(value))
-      return kernel.emitOpError()
-             << "expects one value for each row of output " << k
-             << ", but the yielded value varies along the row";
-  return success();
-}
-
 LogicalResult KernelOp::verifyRegions() {
   auto rank = static_cast<int64_t>(getSizes().size());
   auto reduced = static_cast<int64_t>(getReduced());
   if (reduced > rank)
     return emitOpError() << "expects at most " << rank
                          << " reduced axes, but found " << reduced;
+  SmallVector<bool> isFull;
   for (Value operand : llvm::concat<Value>(getInputs(), getOutputs())) {
     auto array = dyn_cast<ShapedType>(operand.getType());
     if (array && (!array.hasRank() || (array.getRank() != rank &&
@@ -71,6 +46,7 @@ LogicalResult KernelOp::verifyRegions() {
       return emitOpError() << "expects arrays of rank " << rank << ", less "
                            << reduced << " without the reduced axes, but found "
                            << array;
+    isFull.push_back(array && array.getRank() == rank);
   }
   Block &body = *getBody();
   if (body.getNumArguments() != getInputs().size())
@@ -93,19 +69,7 @@ LogicalResult KernelOp::verifyRegions() {
       return emitOpError() << "expects " << getElementTypeOrSelf(output)
                            << " for output " << k << ", but yields "
                            << value.getType();
-  auto prefixes = llvm::range_size(body.getOps<PrefixOp>());
-  bool combines = !body.getOps<CombineOp>().empty();
-  if (reduced == 0 && (combines || prefixes != 0))
-    return emitOpError() << "expects a reduced axis for nd.combine or "
-                            "nd.prefix to work along";
-  if (prefixes != 0 && (prefixes > 1 || combines || reduced != 1))
-    return emitOpError()
-           << "expects nd.prefix to be alone in working along one reduced axis";
-  if (getAtomic() && reduced != 0)
-    return emitOpError()
-           << "expects no reduced axes with atomic outputs, but found "
-           << reduced;
-  return verifyRowOutputs(*this, yield);
+  return verifyKernelBody(*this, isFull, reduced, getAtomic().has_value());
 }
 
 LogicalResult ImmediateOp::verify() {

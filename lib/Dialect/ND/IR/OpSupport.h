@@ -35,6 +35,7 @@ LogicalResult checkArray(Type type, EmitError error);
 /// A tensor of an element type.
 LogicalResult checkTensor(Type type, EmitError error);
 LogicalResult checkElement(Type type, EmitError error);
+LogicalResult checkCombiner(Combiner kind, Type element, EmitError error);
 LogicalResult checkAxis(int64_t axis, int64_t rank, EmitError error);
 /// Each is in range, and none repeats.
 LogicalResult checkAxes(ArrayRef<int64_t> axes, int64_t rank, EmitError error);

@@ -18,11 +18,7 @@ static Type getCombinedType(Combiner kind, Type element) {
   return locates(kind) ? IntegerType::get(element.getContext(), 64) : element;
 }
 
-static LogicalResult checkCombined(Combiner kind, Type source,
-                                   EmitError error) {
-  if (failed(checkTensor(source, error)))
-    return failure();
-  Type element = getElementTypeOrSelf(source);
+LogicalResult nd::checkCombiner(Combiner kind, Type element, EmitError error) {
   if ((kind == Combiner::And || kind == Combiner::Or) && !element.isInteger())
     return error() << "expects booleans or integers for "
                    << stringifyCombiner(kind) << ", but found " << element;
@@ -30,6 +26,13 @@ static LogicalResult checkCombined(Combiner kind, Type source,
     return error() << "expects ordered elements for " << stringifyCombiner(kind)
                    << ", but found " << element;
   return success();
+}
+
+static LogicalResult checkCombined(Combiner kind, Type source,
+                                   EmitError error) {
+  if (failed(checkTensor(source, error)))
+    return failure();
+  return checkCombiner(kind, getElementTypeOrSelf(source), error);
 }
 
 LogicalResult ReduceOp::checkForm(Adaptor op, EmitError error) {

@@ -32,6 +32,7 @@ def ND_ScheduledOp : ND_Op<"scheduled", [IsolatedFromAbove, SingleBlock]> {
     $schedule `ranks` $ranks `operands` $roles (`atomic` $atomic^)? (`options` $options^)?
     attr-dict-with-keyword $region
   }];
+  let hasRegionVerifier = 1;
 }
 
 def ND_FromWordsOp : ND_Op<"from_words", [Pure]> {
@@ -115,6 +116,7 @@ def ND_ReadOp : ND_Op<"read", [MemoryEffects<[MemRead]>]> {
   let arguments = (ins I64:$address, ND_Width:$bytes, ND_Width:$alignment);
   let results = (outs ND_Words:$result);
   let assemblyFormat = "$address `bytes` $bytes `align` $alignment attr-dict `:` type($result)";
+  let hasVerifier = 1;
 }
 
 def ND_WriteOp : ND_Op<"write", [MemoryEffects<[MemWrite]>]> {
@@ -129,6 +131,7 @@ def ND_WriteOp : ND_Op<"write", [MemoryEffects<[MemWrite]>]> {
   }];
   let arguments = (ins ND_Words:$value, I64:$address, ND_Width:$bytes, ND_Width:$alignment);
   let assemblyFormat = "$value `,` $address `bytes` $bytes `align` $alignment attr-dict `:` type($value)";
+  let hasVerifier = 1;
 }
 
 def ND_UpdateOp : ND_Op<"update", [MemoryEffects<[MemRead, MemWrite]>, AllTypesMatch<["value", "result"]>]> {

@@ -1,0 +1,78 @@
+#include "KernelBody.h"
+
+#include "OpSupport.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/KernelOps.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+static LogicalResult verifyScalarOp(Operation &op) {
+  auto error = [&] { return op.emitOpError(); };
+  bool belongs =
+      isElementwise(&op) || isa<arith::ConstantOp, ImmediateOp, CombineOp,
+                                PrefixOp, FetchOp, FaultOp, YieldOp>(op);
+  if (!belongs)
+    return error() << "cannot stand in a kernel's body, which holds "
+                      "elementwise ops, constants and the kernel ops";
+  for (Type type : op.getResultTypes())
+    if (failed(checkElement(type, error)))
+      return failure();
+  if (auto combine = dyn_cast<CombineOp>(op))
+    return checkCombiner(combine.getKind(), combine.getValue().getType(),
+                         error);
+  auto prefix = dyn_cast<PrefixOp>(op);
+  if (!prefix)
+    return success();
+  if (llvm::is_contained({Combiner::ArgMin, Combiner::ArgMax},
+                         prefix.getKind()))
+    return error() << "has no running " << stringifyCombiner(prefix.getKind());
+  return checkCombiner(prefix.getKind(), prefix.getType(), error);
+}
+
+/// Checks that outputs without the reduced axes get values that lack them too.
+static LogicalResult verifyRowOutputs(Operation *kernel, Block &body,
+                                      ArrayRef<bool> isFull) {
+  DenseSet<Value> varying;
+  for (BlockArgument argument : body.getArguments())
+    if (isFull[argument.getArgNumber()])
+      varying.insert(argument);
+  for (Operation &op : body)
+    if (isa<PrefixOp>(op) || (!isa<CombineOp>(op) &&
+                              llvm::any_of(op.getOperands(), [&](Value value) {
+                                return varying.contains(value);
+                              })))
+      varying.insert_range(op.getResults());
+  for (auto [k, value] : llvm::enumerate(body.back().getOperands()))
+    if (!isFull[body.getNumArguments() + k] && varying.contains(value))
+      return kernel->emitOpError()
+             << "expects one value for each row of output " << k
+             << ", but the yielded value varies along the row";
+  return success();
+}
+
+LogicalResult nd::verifyKernelBody(Operation *kernel, ArrayRef<bool> isFull,
+                                   int64_t reducedRank, bool isAtomic) {
+  Block &body = kernel->getRegion(0).front();
+  for (Operation &op : body)
+    if (failed(verifyScalarOp(op)))
+      return failure();
+  auto prefixes = llvm::range_size(body.getOps<PrefixOp>());
+  bool combines = !body.getOps<CombineOp>().empty();
+  if (reducedRank == 0 && (combines || prefixes != 0))
+    return kernel->emitOpError() << "expects a reduced axis for nd.combine or "
+                                    "nd.prefix to work along";
+  if (prefixes != 0 && (prefixes > 1 || combines || reducedRank != 1))
+    return kernel->emitOpError()
+           << "expects nd.prefix to be alone in working along one reduced axis";
+  if (prefixes != 0 &&
+      llvm::is_contained(isFull.drop_front(body.getNumArguments()), false))
+    return kernel->emitOpError()
+           << "expects only outputs of its full shape beside nd.prefix";
+  if (isAtomic && reducedRank != 0)
+    return kernel->emitOpError()
+           << "expects no reduced axes with atomic outputs, but found "
+           << reducedRank;
+  return verifyRowOutputs(kernel, body, isFull);
+}
