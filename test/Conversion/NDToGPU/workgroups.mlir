@@ -1,0 +1,97 @@
+// The schedules whose threads work together. They trade only through local
+// memory, so no barrier needs to order global memory.
+
+// RUN: ndopt %s --convert-nd-to-gpu > %t
+// RUN: FileCheck %s < %t --implicit-check-not=nd.scheduled \
+// RUN:   --implicit-check-not='nd.barrier global' --implicit-check-not='nd.barrier both'
+// RUN: FileCheck %s < %t --check-prefix=ACCESS
+
+// CHECK-LABEL: gpu.module @tile
+//       CHECK:   %[[TILE:.+]] = nd.staging : {{.*}} space = local>
+//       CHECK:   nd.set %{{.+}}, %[[TILE]][
+//       CHECK:   nd.barrier local
+//       CHECK:   nd.get %[[TILE]][
+// ACCESS-LABEL: gpu.module @tile
+//   ACCESS-DAG:   nd.read %{{.+}} bytes 16 align 16
+//   ACCESS-DAG:   nd.write %{{.+}} bytes 16 align 16
+gpu.module @tile {
+  nd.scheduled "tile" ranks [2, 0] operands "mm" {
+  ^bb0(%x: f32):
+    nd.yield %x : f32
+  }
+}
+
+// CHECK-LABEL: gpu.module @rows
+//   CHECK-DAG:   nd.shuffle
+//   CHECK-DAG:   nd.barrier local
+//   CHECK-DAG:   nd.add %{{.+}} : f32
+//   CHECK-DAG:   nd.cast %{{.+}} : f32 to f16
+// ACCESS-LABEL: gpu.module @rows
+//       ACCESS:   nd.read %{{.+}} bytes 16 align 16
+gpu.module @rows {
+  nd.scheduled "reduce" ranks [1, 1] operands "mM" options [0] {
+  ^bb0(%x: f16):
+    %sum = nd.combine add %x : f16
+    nd.yield %sum : f16
+  }
+}
+
+// CHECK-LABEL: gpu.module @without_shuffles
+//   CHECK-NOT:   nd.shuffle
+//       CHECK:   %[[LOCAL:.+]] = nd.staging : {{.*}} space = local>
+//   CHECK-NOT:   nd.shuffle
+//       CHECK:   nd.set %{{.+}}, %[[LOCAL]][
+//   CHECK-NOT:   nd.shuffle
+//       CHECK:   nd.barrier local
+//   CHECK-NOT:   nd.shuffle
+// ACCESS-LABEL: gpu.module @without_shuffles
+gpu.module @without_shuffles attributes {nd.target = "baseline"} {
+  nd.scheduled "reduce" ranks [1, 1] operands "mM" options [0] {
+  ^bb0(%x: i32):
+    %top = nd.combine max %x : i32
+    nd.yield %top : i32
+  }
+}
+
+// CHECK-LABEL: gpu.module @columns
+//       CHECK:   nd.barrier local
+// ACCESS-LABEL: gpu.module @columns
+//   ACCESS-DAG:   nd.read %{{.+}} bytes 16 align 16
+//   ACCESS-DAG:   nd.write %{{.+}} bytes 16 align 16
+gpu.module @columns {
+  nd.scheduled "reduce" ranks [1, 1] operands "mM" options [1] {
+  ^bb0(%x: f32):
+    %sum = nd.combine add %x : f32
+    nd.yield %sum : f32
+  }
+}
+
+// CHECK-LABEL: gpu.module @scan
+//   CHECK-DAG:   nd.barrier local
+//   CHECK-DAG:   nd.mul %{{.+}} : i32
+// ACCESS-LABEL: gpu.module @scan
+//   ACCESS-DAG:   nd.read %{{.+}} bytes 16 align 16
+//   ACCESS-DAG:   nd.write %{{.+}} bytes 16 align 16
+gpu.module @scan {
+  nd.scheduled "scan" ranks [1, 1] operands "mm" options [0] {
+  ^bb0(%x: i32):
+    %products = nd.prefix mul %x : i32
+    nd.yield %products : i32
+  }
+}
+
+// CHECK-LABEL: gpu.module @window
+//       CHECK:   %[[SAMPLES:.+]] = nd.staging : {{.*}} space = local>
+//       CHECK:   nd.set %{{.+}}, %[[SAMPLES]][
+//       CHECK:   nd.barrier local
+//       CHECK:   nd.get %[[SAMPLES]][
+//       CHECK:   math.fma
+// ACCESS-LABEL: gpu.module @window
+gpu.module @window {
+  nd.scheduled "window" ranks [1, 1] operands "mmM" options [0, 1, 0] {
+  ^bb0(%sample: f32, %tap: f32):
+    %product = nd.mul %sample, %tap : f32
+    %sum = nd.combine add %product : f32
+    nd.yield %sum : f32
+  }
+}

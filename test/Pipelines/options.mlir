@@ -1,0 +1,15 @@
+// RUN: ndopt %s --nd-to-plan='target=portable leftover=shift fastmath' | FileCheck %s
+//      CHECK: gpu.module {{.*}} {nd.target = "portable"}
+// CHECK-NEXT:   nd.scheduled "stream" {{.*}} options [1]
+//      CHECK:     nd.add {{.*}} fastmath
+
+// RUN: not ndopt %s --nd-to-spirv=target=baseline 2>&1 | FileCheck %s --check-prefix=FEATURE
+// FEATURE: options.mlir:{{[0-9]+:[0-9]+}}: error: this needs the device feature shaderFloat64
+
+// RUN: not ndopt %s --nd-to-spirv=target=laptop 2>&1 | FileCheck %s --check-prefix=TARGET
+// TARGET: unknown target 'laptop'; expected desktop, portable or baseline
+
+func.func @main(%x: tensor<?xf64>) -> tensor<?xf64> {
+  %y = nd.add %x, %x : tensor<?xf64>
+  return %y : tensor<?xf64>
+}
