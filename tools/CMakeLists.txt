@@ -1,4 +1,4 @@
-nd_add_tool(ndopt ndopt/ndopt.cpp LINK NDCompiler MLIROptLib MLIRTransforms)
+nd_add_tool(ndopt ndopt/ndopt.cpp LINK NDCompiler NDFormat MLIROptLib MLIRTransforms)
 nd_add_tool(ndlsp ndlsp/ndlsp.cpp LINK NDCompiler MLIRLspServerLib LLVMSupportLSP)
 nd_add_tool(ndcompile ndcompile/Describe.cpp ndcompile/ndcompile.cpp LINK NDCompiler)
 target_include_directories(ndcompile PRIVATE .)

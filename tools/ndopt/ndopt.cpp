@@ -2,9 +2,10 @@
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
+#include "nd/Format/File.h"
 #include "nd/InitAll.h"
 #include "nd/Pipelines/Source.h"
-#include "llvm/Support/Error.h"
+#include "nd/Support/Error.h"
 #include "llvm/Support/InitLLVM.h"
 
 using namespace mlir;
@@ -24,19 +25,19 @@ int main(int argc, char **argv) {
   std::unique_ptr<llvm::MemoryBuffer> source = nd::openSource(input);
   if (!source)
     return EXIT_FAILURE;
-  // Through a temporary file, so that a failure leaves an earlier output as it
-  // was.
-  bool succeeded = true;
-  llvm::Error error = llvm::writeToOutput(output, [&](raw_ostream &stream) {
-    succeeded =
-        MlirOptMain(stream, std::move(source), registry, config).succeeded();
-    return succeeded ? llvm::Error::success()
-                     : llvm::createStringError("reported already");
-  });
-  if (!error)
-    return EXIT_SUCCESS;
-  std::string message = llvm::toString(std::move(error));
-  if (succeeded)
-    llvm::errs() << "error: cannot write " << message << "\n";
-  return EXIT_FAILURE;
+  if (output == "-")
+    return asMainReturnCode(
+        MlirOptMain(llvm::outs(), std::move(source), registry, config));
+  // Held back, so that a failure leaves an earlier output as it was.
+  std::string contents;
+  llvm::raw_string_ostream stream(contents);
+  if (failed(MlirOptMain(stream, std::move(source), registry, config)))
+    return EXIT_FAILURE;
+  try {
+    ndopt::writeFile(output, std::as_bytes(std::span(contents)));
+  } catch (const ndopt::Error &error) {
+    llvm::errs() << "error: " << error.what() << "\n";
+    return EXIT_FAILURE;
+  }
+  return EXIT_SUCCESS;
 }
