@@ -6,6 +6,7 @@ nd_add_library(Runtime
   Arguments.cpp
   Array.cpp
   Copy.cpp
+  Cuda.cpp
   Device.cpp
   Gpu.cpp
   HostCopy.cpp

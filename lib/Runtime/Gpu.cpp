@@ -11,6 +11,7 @@ constexpr vk::MemoryPropertyFlags kMappable =
     Property::eHostVisible | Property::eHostCoherent;
 /// Reading uncached memory on the host is hundreds of times slower.
 constexpr vk::MemoryPropertyFlags kReadable = kMappable | Property::eHostCached;
+constexpr auto kDescriptor = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
 
 PhysicalDevice choose(const std::vector<PhysicalDevice> &devices,
                       std::optional<int> index) {
@@ -62,13 +63,32 @@ void appendBytes(std::string &key, std::span<const T> values) {
 } // namespace
 
 Gpu::Gpu(const DeviceOptions &options)
-    : objects(std::make_unique<Driver>()),
+    : objects(std::make_unique<Driver>(options.existing)),
       mapsDeviceMemory(options.mapDeviceMemory) {
   Driver &driver = *objects;
-  driver.physical = choose(driver.instance.devices(), options.index);
+  driver.physical = options.existing
+                        ? driver.instance.adopt(*options.existing)
+                        : choose(driver.instance.devices(), options.index);
   driver.api = driver.instance.api;
   driver.memory = driver.physical.handle.getMemoryProperties(driver.api);
 
+  if (options.existing)
+    driver.device.reset(options.existing->device);
+  else
+    createDevice();
+  driver.api.init(*driver.device);
+
+  vk::PushConstantRange range{vk::ShaderStageFlagBits::eCompute, 0,
+                              info().target.maxPushConstantBytes};
+  driver.layout =
+      take(driver.device->createPipelineLayoutUnique(
+               {.pushConstantRangeCount = 1, .pPushConstantRanges = &range},
+               nullptr, driver.api),
+           "create a pipeline layout");
+}
+
+void Gpu::createDevice() {
+  Driver &driver = *objects;
   const Target &target = info().target;
   bool floatAtomics = target.has(Feature::ShaderBufferFloat32AtomicAdd);
   Features features(floatAtomics);
@@ -76,7 +96,11 @@ Gpu::Gpu(const DeviceOptions &options)
     *enabled = VK_TRUE;
   for (auto [feature, enabled] : features.optional())
     *enabled = target.has(feature) ? VK_TRUE : VK_FALSE;
-  const char *extension = VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME;
+  std::vector<const char *> extensions;
+  if (floatAtomics)
+    extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+  if (exportsMemory())
+    extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
   std::array priorities{1.0F, 1.0F};
   vk::DeviceQueueCreateInfo queues{.queueFamilyIndex =
                                        driver.physical.queueFamily,
@@ -85,20 +109,12 @@ Gpu::Gpu(const DeviceOptions &options)
   vk::DeviceCreateInfo create{.pNext = &features.core,
                               .queueCreateInfoCount = 1,
                               .pQueueCreateInfos = &queues,
-                              .enabledExtensionCount = floatAtomics ? 1U : 0U,
-                              .ppEnabledExtensionNames = &extension};
+                              .enabledExtensionCount =
+                                  static_cast<uint32_t>(extensions.size()),
+                              .ppEnabledExtensionNames = extensions.data()};
   driver.device = take(
       driver.physical.handle.createDeviceUnique(create, nullptr, driver.api),
       "open " + info().name);
-  driver.api.init(*driver.device);
-
-  vk::PushConstantRange range{vk::ShaderStageFlagBits::eCompute, 0,
-                              target.maxPushConstantBytes};
-  driver.layout =
-      take(driver.device->createPipelineLayoutUnique(
-               {.pushConstantRangeCount = 1, .pPushConstantRanges = &range},
-               nullptr, driver.api),
-           "create a pipeline layout");
 }
 
 Gpu::~Gpu() = default;
@@ -118,9 +134,12 @@ std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
   if (bytes > info().memoryBytes)
     return std::nullopt;
 
+  bool exportable = exportsMemory() && !hostVisible;
+  vk::ExternalMemoryBufferCreateInfo external{.handleTypes = kDescriptor};
   using Usage = vk::BufferUsageFlagBits;
   auto created = device.createBufferUnique(
-      {.size = static_cast<vk::DeviceSize>(bytes),
+      {.pNext = exportable ? &external : nullptr,
+       .size = static_cast<vk::DeviceSize>(bytes),
        .usage = Usage::eTransferSrc | Usage::eTransferDst |
                 Usage::eStorageBuffer | Usage::eShaderDeviceAddress},
       nullptr, api);
@@ -139,7 +158,9 @@ std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
       needs.size > types.memoryHeaps[types.memoryTypes[*type].heapIndex].size)
     return std::nullopt;
   // maxMemoryAllocationSize is not consulted: drivers often give more.
+  vk::ExportMemoryAllocateInfo exported{.handleTypes = kDescriptor};
   vk::MemoryAllocateFlagsInfo flags{
+      .pNext = exportable ? &exported : nullptr,
       .flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
   auto allocated = device.allocateMemoryUnique(
       {.pNext = &flags, .allocationSize = needs.size, .memoryTypeIndex = *type},
@@ -159,11 +180,40 @@ std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
                 "map device memory");
   auto address =
       static_cast<int64_t>(device.getBufferAddress({.buffer = *buffer}, api));
-  return Block{memory.release(), buffer.release(), address, bytes,
-               static_cast<std::byte *>(host)};
+  return Block{memory.release(),
+               buffer.release(),
+               address,
+               bytes,
+               static_cast<std::byte *>(host),
+               exportable ? needs.size : 0};
+}
+
+Block Gpu::borrow(VkBuffer buffer, int64_t bytes) const {
+  if (!buffer || bytes < 0)
+    fail(ErrorKind::Value, "expected a buffer and its size");
+  vk::Device device = *objects->device;
+  vk::DeviceSize most =
+      device.getBufferMemoryRequirements(buffer, objects->api).size;
+  if (static_cast<vk::DeviceSize>(bytes) > most)
+    fail(ErrorKind::Value, "the buffer holds at most ", most, " bytes, not ",
+         bytes);
+  return {.buffer = buffer,
+          .address = static_cast<int64_t>(
+              device.getBufferAddress({.buffer = buffer}, objects->api)),
+          .bytes = bytes};
+}
+
+bool Gpu::exportsMemory() const { return objects->physical.exportsMemory; }
+
+int Gpu::exportMemory(const Block &block) const {
+  return take(
+      objects->device->getMemoryFdKHR(
+          {.memory = block.memory, .handleType = kDescriptor}, objects->api),
+      "export device memory");
 }
 
 void Gpu::free(const Block &block) const {
+  block.cuda.reset();
   objects->device->destroyBuffer(block.buffer, nullptr, objects->api);
   objects->device->freeMemory(block.memory, nullptr, objects->api);
 }

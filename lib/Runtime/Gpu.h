@@ -9,6 +9,7 @@
 
 namespace ndopt::detail {
 
+struct CudaMapping;
 struct Driver;
 
 /// One allocation from the driver, with a buffer over all of it.
@@ -19,6 +20,9 @@ struct Block {
   int64_t bytes = 0;
   /// Null unless it is mapped.
   std::byte *host = nullptr;
+  /// The allocation's size if it can be exported, else 0.
+  uint64_t exportableBytes = 0;
+  mutable std::shared_ptr<CudaMapping> cuda;
 };
 
 /// An open Vulkan device, and what is made from it. Safe on any thread.
@@ -36,12 +40,20 @@ public:
   /// Gives nothing if memory has run out.
   std::optional<Block> allocate(int64_t bytes, bool hostVisible) const;
   void free(const Block &block) const;
+  /// An application's buffer, which is not ours to free.
+  Block borrow(VkBuffer buffer, int64_t bytes) const;
+
+  bool exportsMemory() const;
+  /// A new file descriptor for the whole of an exportable block.
+  int exportMemory(const Block &block) const;
 
   VkPipeline createPipeline(std::span<const uint32_t> spirv,
                             std::span<const uint32_t> specializations) const;
   void destroy(VkPipeline pipeline) const;
 
 private:
+  void createDevice();
+
   std::unique_ptr<Driver> objects;
   DiskCache pipelineCache = DiskCache::standard("pipelines");
   bool mapsDeviceMemory;

@@ -117,6 +117,8 @@ void describeAbilities(PhysicalDevice &device, const Api &api) {
   constexpr uint32_t kNvidia = 0x10de;
   constexpr uint32_t kIntel = 0x8086;
   uint32_t vendor = device.properties.vendorID;
+  device.exportsMemory =
+      vendor == kNvidia && has(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
   info.target.set(
       Feature::FusedMultiplyAdd,
       info.kind != DeviceKind::Cpu &&
@@ -179,9 +181,19 @@ void check(vk::Result result, std::string_view action) {
   }
 }
 
-Instance::Instance() {
+Instance::Instance(const VulkanDevice *existing) {
   requireUsableDriver();
   watchForks();
+  if (existing) {
+    if (!existing->getInstanceProcAddr || !existing->instance ||
+        !existing->physicalDevice || !existing->device)
+      fail(ErrorKind::Value,
+           "the application's device needs getInstanceProcAddr, instance, "
+           "physicalDevice and device");
+    api.init(existing->getInstanceProcAddr);
+    api.init(vk::Instance(existing->instance));
+    return;
+  }
   static void *loader = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!loader)
     fail(ErrorKind::Runtime, "no Vulkan driver: cannot load libvulkan.so.1; ",
@@ -254,6 +266,33 @@ std::vector<PhysicalDevice> Instance::devices() const {
   for (int index = 0; PhysicalDevice &device : devices)
     device.info.index = index++;
   return devices;
+}
+
+PhysicalDevice Instance::adopt(const VulkanDevice &existing) const {
+  PhysicalDevice device = describe(existing.physicalDevice, api);
+  DeviceInfo &info = device.info;
+  if (!info.missing.empty())
+    fail(ErrorKind::Runtime, info.name, " lacks ", info.missing);
+  Features features(existing.enabledFeatures);
+  for (auto [name, enabled] : features.baseline())
+    if (*enabled == 0)
+      fail(ErrorKind::Value, "the application's device must enable ", name);
+  for (auto [feature, enabled] : features.optional())
+    info.target.set(feature, *enabled != 0);
+
+  auto families = device.handle.getQueueFamilyProperties(api);
+  uint32_t family = existing.queueFamily;
+  if (family >= families.size() ||
+      !(families[family].queueFlags & vk::QueueFlagBits::eCompute) ||
+      existing.queueIndex >= families[family].queueCount)
+    fail(ErrorKind::Value, info.name, " has no compute queue ",
+         existing.queueIndex, " in family ", family);
+  device.queueFamily = family;
+  device.firstQueue = existing.queueIndex;
+  device.queues = families[family];
+  device.queues.queueCount = 1;
+  device.exportsMemory = false;
+  return device;
 }
 
 void Instance::report(const char *message) {

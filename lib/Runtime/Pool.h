@@ -29,6 +29,8 @@ struct Range {
 class Lease : public Range {
 public:
   Lease() = default;
+  /// Memory that belongs to no pool.
+  explicit Lease(const Range &range) : Range(range) {}
   Lease(Pool &pool, const Range &range) : Range(range), pool(&pool) {}
   Lease(Lease &&other) noexcept
       : Range(other), pool(std::exchange(other.pool, nullptr)) {}

@@ -50,7 +50,8 @@ struct Queue::Objects {
 Queue::Queue(const Gpu &gpu, uint32_t index)
     : driver(gpu.driver()), objects(std::make_unique<Objects>()) {
   objects->queue =
-      driver.device->getQueue(driver.physical.queueFamily, index, driver.api);
+      driver.device->getQueue(driver.physical.queueFamily,
+                              driver.physical.firstQueue + index, driver.api);
   vk::SemaphoreTypeCreateInfo type{.semaphoreType =
                                        vk::SemaphoreType::eTimeline};
   objects->timeline = take(driver.device->createSemaphoreUnique(

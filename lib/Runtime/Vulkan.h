@@ -14,7 +14,7 @@
 #define VULKAN_HPP_TYPESAFE_CONVERSION 1
 #include <vulkan/vulkan.hpp>
 
-#include "nd/Runtime/Device.h"
+#include "nd/Runtime/Interop.h"
 
 #include <mutex>
 #include <span>
@@ -41,15 +41,20 @@ struct PhysicalDevice {
   vk::PhysicalDeviceProperties properties;
   uint32_t queueFamily = 0;
   vk::QueueFamilyProperties queues;
+  uint32_t firstQueue = 0;
+  /// Whether its memory is made so that CUDA can import it.
+  bool exportsMemory = false;
 };
 
 /// The loaded driver, under the validation layers if $NDOPT_VALIDATE is set.
 class Instance {
 public:
-  Instance();
+  explicit Instance(const VulkanDevice *existing = nullptr);
 
   /// In the order of `listDevices`.
   std::vector<PhysicalDevice> devices() const;
+  /// With only the features and the queue that the application has given.
+  PhysicalDevice adopt(const VulkanDevice &existing) const;
   /// Throws if the validation layers have ever reported anything.
   void requireValid();
   void report(const char *message);
@@ -70,6 +75,21 @@ public:
     core.pNext = &vulkan11;
     vulkan11.pNext = &vulkan12;
     vulkan12.pNext = floatAtomics ? &atomics : nullptr;
+  }
+  /// Copies those of a chain of structures.
+  explicit Features(const VkPhysicalDeviceFeatures2 *chain) {
+    for (const auto *link =
+             reinterpret_cast<const vk::BaseInStructure *>(chain);
+         link; link = link->pNext) {
+      auto copy = [&]<class T>(T &features) {
+        if (link->sType == features.sType)
+          features = *reinterpret_cast<const T *>(link);
+      };
+      copy(core);
+      copy(vulkan11);
+      copy(vulkan12);
+      copy(atomics);
+    }
   }
   Features(const Features &) = delete;
   Features &operator=(const Features &) = delete;
@@ -103,7 +123,15 @@ private:
 
 /// The Vulkan objects behind a `Gpu`.
 struct Driver {
+  explicit Driver(const VulkanDevice *existing)
+      : instance(existing), isBorrowed(existing != nullptr) {}
+  ~Driver() {
+    if (isBorrowed)
+      static_cast<void>(device.release());
+  }
+
   Instance instance;
+  bool isBorrowed;
   PhysicalDevice physical;
   vk::PhysicalDeviceMemoryProperties memory;
   Api api;

@@ -34,6 +34,8 @@ struct DeviceInfo {
 /// Usable devices first, the most preferred at index 0. Fails without a driver.
 std::vector<DeviceInfo> listDevices();
 
+struct VulkanDevice;
+
 struct DeviceOptions {
   /// By default $NDOPT_DEVICE (an index or part of a name), or else 0.
   std::optional<int> index;
@@ -41,6 +43,8 @@ struct DeviceOptions {
   std::optional<int64_t> memoryLimit;
   /// Whether the host reads device memory directly where the two are one.
   bool mapDeviceMemory = true;
+  /// An application's device to use in place of `index`; see Interop.h.
+  const VulkanDevice *existing = nullptr;
 };
 
 /// Totals since the device was opened, unless noted.

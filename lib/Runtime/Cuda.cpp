@@ -1,0 +1,182 @@
+// CUDA imports a whole block the first time that an array in it is shared. The
+// two sides are ordered by waiting on the host.
+
+#include "State.h"
+#include "nd/Runtime/Interop.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+namespace ndopt {
+namespace {
+
+using namespace detail;
+
+// What we use of CUDA's driver interface, so that building needs no toolkit.
+
+/// CUDA_EXTERNAL_MEMORY_HANDLE_DESC, for an opaque file descriptor.
+struct MemoryDescription {
+  uint32_t type = 1;
+  alignas(8) int descriptor = -1;
+  alignas(8) uint64_t unused = 0;
+  uint64_t bytes = 0;
+  std::array<uint32_t, 17> flags{};
+};
+
+/// CUDA_EXTERNAL_MEMORY_BUFFER_DESC.
+struct BufferDescription {
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+  std::array<uint32_t, 17> flags{};
+};
+
+void *library() {
+  static void *handle = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  return handle;
+}
+
+/// Gives the function's CUresult. The arguments must have its exact types.
+template <class... Arguments>
+int attempt(const char *name, Arguments... arguments) {
+  constexpr int kNotFound = 500;
+  void *function = library() ? dlsym(library(), name) : nullptr;
+  return function
+             ? reinterpret_cast<int (*)(Arguments...)>(function)(arguments...)
+             : kNotFound;
+}
+
+void require(int result, const char *name) {
+  const char *text = "an unknown error";
+  if (result != 0) {
+    attempt("cuGetErrorString", result, &text);
+    fail(ErrorKind::Runtime, "CUDA's ", name, " failed: ", text ? text : "");
+  }
+}
+
+template <class... Arguments>
+void call(const char *name, Arguments... arguments) {
+  require(attempt(name, arguments...), name);
+}
+
+/// Makes a context current, and then restores the thread's own.
+class Current {
+public:
+  explicit Current(void *context)
+      : result(attempt("cuCtxPushCurrent_v2", context)) {}
+  Current(const Current &) = delete;
+  Current &operator=(const Current &) = delete;
+  ~Current() {
+    void *popped = nullptr;
+    if (result == 0)
+      attempt("cuCtxPopCurrent_v2", &popped);
+  }
+
+private:
+  int result;
+};
+
+} // namespace
+
+/// A block as CUDA sees it.
+struct detail::CudaMapping {
+  ~CudaMapping() {
+    if (!context)
+      return;
+    if (Current current(context); memory) {
+      attempt("cuMemFree_v2", base);
+      attempt("cuDestroyExternalMemory", memory);
+    }
+    attempt("cuDevicePrimaryCtxRelease_v2", device);
+  }
+
+  int device = 0;
+  void *context = nullptr;
+  void *memory = nullptr;
+  std::byte *base = nullptr;
+};
+
+/// Overlapping mappings are not coherent, so each block has only one.
+static const CudaMapping &mapBlock(const Array &array) {
+  const Device *device = array.device();
+  const Block *block = array.storage().lease.block;
+  std::optional<int> ordinal = device ? findCudaOrdinal(*device) : std::nullopt;
+  if (!ordinal || block->exportableBytes == 0)
+    fail(ErrorKind::Value, "CUDA cannot reach this array's memory");
+
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  if (block->cuda)
+    return *block->cuda;
+  auto mapping = std::make_shared<CudaMapping>();
+  call("cuDeviceGet", &mapping->device, *ordinal);
+  call("cuDevicePrimaryCtxRetain", &mapping->context, mapping->device);
+  Current current(mapping->context);
+  MemoryDescription memory{.descriptor =
+                               device->state().gpu.exportMemory(*block),
+                           .bytes = block->exportableBytes};
+  int result = attempt("cuImportExternalMemory", &mapping->memory, &memory);
+  if (result != 0)
+    close(memory.descriptor);
+  require(result, "cuImportExternalMemory");
+  BufferDescription whole{.bytes = block->exportableBytes};
+  call("cuExternalMemoryGetMappedBuffer", &mapping->base, mapping->memory,
+       &whole);
+  block->cuda = mapping;
+  return *mapping;
+}
+
+static std::byte *pointerTo(const Array &array, const CudaMapping &mapping) {
+  return mapping.base +
+         (array.address() - array.storage().lease.block->address);
+}
+
+std::optional<int> findCudaOrdinal(const Device &device) {
+  requireUsableDriver();
+  int count = 0;
+  if (!device.state().gpu.exportsMemory() || attempt("cuInit", 0U) != 0 ||
+      attempt("cuDeviceGetCount", &count) != 0)
+    return std::nullopt;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    int handle = 0;
+    std::array<uint8_t, 16> uuid{};
+    call("cuDeviceGet", &handle, ordinal);
+    call("cuDeviceGetUuid_v2", uuid.data(), handle);
+    if (uuid == device.info().uuid)
+      return ordinal;
+  }
+  return std::nullopt;
+}
+
+std::shared_ptr<void> lendToCuda(const Array &array) {
+  const CudaMapping &mapping = mapBlock(array);
+  // Not only this array's work: its memory's last owner may still be running.
+  array.device()->synchronize();
+  // Consumers let go while their kernels are queued, and the pool would reuse
+  // the memory at once.
+  return {pointerTo(array, mapping),
+          [array, context = mapping.context](void *) {
+            if (!driverIsUsable())
+              return;
+            Current current(context);
+            attempt("cuCtxSynchronize");
+          }};
+}
+
+Array copyFromCuda(const Device &device, const void *data, ElementType type,
+                   const Array::Sizes &sizes, const Array::Sizes &strides) {
+  // Never read on the host: this checks the layout and measures its span.
+  Array source = Array::wrap(data, type, sizes, strides);
+  if (source.count() == 0)
+    return Array::allocate(device, type, sizes);
+  const Storage &span = source.storage();
+  Array copy = Array::allocate(device, ElementType::UInt8, {span.bytes});
+  const CudaMapping &mapping = mapBlock(copy);
+  device.synchronize();
+  Current current(mapping.context);
+  call("cuMemcpyDtoD_v2", pointerTo(copy, mapping), span.host,
+       static_cast<size_t>(span.bytes));
+  call("cuStreamSynchronize", nullptr);
+  return copy.strided(type, source.layout());
+}
+
+} // namespace ndopt
