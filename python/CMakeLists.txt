@@ -21,6 +21,7 @@ nanobind_add_module(NDPython NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Arrays.cpp
   native/Call.cpp
   native/Compiler.cpp
+  native/Cuda.cpp
   native/Devices.cpp
   native/Dispatcher.cpp
   native/Extension.cpp

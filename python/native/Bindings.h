@@ -52,6 +52,7 @@ void raise(const Error &error);
 
 void bindDevices(nb::module_ &module);
 void bindArrays(nb::module_ &module);
+void bindCuda(nb::module_ &module);
 void bindCompiler(nb::module_ &module);
 void bindCalls(nb::module_ &module);
 void bindPrograms(nb::module_ &module);

@@ -61,6 +61,7 @@ NB_MODULE(_native, module) {
   });
   bindDevices(module);
   bindArrays(module);
+  bindCuda(module);
   bindCompiler(module);
   bindCalls(module);
   bindPrograms(module);

@@ -12,7 +12,7 @@ import numpy as np
 
 import ndopt as nd
 
-from . import _dtypes, _native
+from . import _dlpack, _dtypes, _native
 from ._dtypes import DType, DTypeLike
 from ._host import HostArray, wrap_host
 from ._native import Device
@@ -23,7 +23,6 @@ Axes: TypeAlias = int | Sequence[int] | None
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
-_DLPACK_CPU = 1
 
 
 class Array(_native.Array):
@@ -262,14 +261,18 @@ class Array(_native.Array):
         return getattr(ufunc, method)(*on_host[0], **on_host[1])
 
     def __dlpack__(
-        self, /, *, stream: object = None, copy: bool | None = None, **options: Any
+        self,
+        /,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
     ) -> Any:
-        if copy is False:
-            raise BufferError("an array on a device is exported as a copy on the host")
-        return self._to_numpy().__dlpack__(copy=copy, **options)
+        return _dlpack.export(self, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _DLPACK_CPU, 0
+        return _dlpack.locate(self._device)
 
     # Operators.
 

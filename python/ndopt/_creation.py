@@ -9,7 +9,7 @@ import numpy as np
 
 import ndopt as nd
 
-from . import _dtypes, _native
+from . import _dlpack, _dtypes, _native
 from ._array import Array, ArrayLike, Shape
 from ._devices import choose_device
 from ._dtypes import FLOAT64, INT64, DType, DTypeLike, as_dtype, name_of
@@ -69,13 +69,12 @@ def array(obj: Any, /, dtype: DTypeLike | None = None, *, device: Device | None 
 
 
 def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> Array:
-    """A copy, made through the host, of another library's array."""
+    """A copy of another library's array; CUDA memory on the same GPU is copied there."""
     if isinstance(x, Array):
         return asarray(x, device=device, copy=copy)
     if copy is False:
         raise BufferError("another library's array can only be copied to a device")
-    is_on_host = x.__dlpack_device__() == np.empty(0).__dlpack_device__()
-    return asarray(np.from_dlpack(x, device=None if is_on_host else "cpu"), device=device)
+    return _dlpack.copy_from(x, choose_device(device))
 
 
 @operation

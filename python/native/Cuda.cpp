@@ -1,0 +1,69 @@
+// DLPack capsules of CUDA memory.
+
+#include "Bindings.h"
+#include "nd/Runtime/Interop.h"
+
+#include <nanobind/ndarray.h>
+
+#include <algorithm>
+
+namespace ndopt::python {
+
+static nb::dlpack::dtype toDLPack(const ElementInfo &element) {
+  using Code = nb::dlpack::dtype_code;
+  // In the order of `ElementKind`.
+  constexpr std::array kCodes{Code::Bool, Code::Int, Code::UInt, Code::Float,
+                              Code::Complex};
+  Code code = element.type == ElementType::BFloat16
+                  ? Code::Bfloat
+                  : kCodes[static_cast<size_t>(element.kind)];
+  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * element.bytes),
+          1};
+}
+
+/// The strides must be whole elements.
+static nb::ndarray<> lend(const Array &array) {
+  using Loan = std::shared_ptr<void>;
+  auto *loan = new Loan(lendToCuda(array));
+  nb::capsule owner(
+      loan, [](void *held) noexcept { delete static_cast<Loan *>(held); });
+  const ElementInfo &element = info(array.type());
+  std::vector<size_t> sizes(array.sizes().begin(), array.sizes().end());
+  Array::Sizes strides = array.strides();
+  for (int64_t &stride : strides)
+    stride /= element.bytes;
+  return {loan->get(),
+          sizes.size(),
+          sizes.data(),
+          owner,
+          strides.data(),
+          toDLPack(element),
+          nb::device::cuda::value,
+          findCudaOrdinal(*array.device()).value_or(0)};
+}
+
+static nb::object copy(DeviceHandle device, const nb::ndarray<nb::ro> &source) {
+  const auto *element =
+      std::ranges::find(kElementTypes, source.dtype(), toDLPack);
+  if (element == kElementTypes.end())
+    fail(ErrorKind::Type, "arrays cannot hold DLPack's type ",
+         +source.dtype().code, " of ", +source.dtype().bits, " bits");
+  Array::Sizes sizes;
+  Array::Sizes strides;
+  for (size_t axis = 0; axis < source.ndim(); ++axis) {
+    sizes.push_back(static_cast<int64_t>(source.shape(axis)));
+    strides.push_back(source.stride(axis) * element->bytes);
+  }
+  return toPython(copyFromCuda(device.open(), source.data(), element->type,
+                               sizes, strides));
+}
+
+void bindCuda(nb::module_ &module) {
+  module.def("cuda_ordinal", [](DeviceHandle device) {
+    return findCudaOrdinal(device.open());
+  });
+  module.def("lend_to_cuda", lend, nb::rv_policy::reference);
+  module.def("copy_from_cuda", copy);
+}
+
+} // namespace ndopt::python
