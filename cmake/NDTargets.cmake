@@ -15,7 +15,8 @@ target_compile_features(NDHeaders INTERFACE cxx_std_20)
 
 add_custom_target(NDGeneratedHeaders)
 add_library(NDMLIRHeaders INTERFACE)
-target_include_directories(NDMLIRHeaders SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+target_include_directories(NDMLIRHeaders SYSTEM INTERFACE
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS}>")
 
 # Upstream's headers take most of a file's compile time, so they are parsed once.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
@@ -42,12 +43,14 @@ function(nd_add_library name)
   add_library(ND${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   add_library(ND::${name} ALIAS ND${name})
   set_target_properties(ND${name} PROPERTIES EXPORT_NAME ${name})
-  set_property(GLOBAL APPEND PROPERTY ND_LIBRARIES ND${name})
   target_link_libraries(ND${name} PUBLIC NDHeaders ${ARG_LINK})
   if(ARG_USES_MLIR)
     target_link_libraries(ND${name} PUBLIC NDMLIRHeaders)
     target_precompile_headers(ND${name} REUSE_FROM NDPrecompiled)
     add_dependencies(ND${name} NDGeneratedHeaders)
+    set_property(GLOBAL APPEND PROPERTY ND_COMPILER_LIBRARIES ND${name})
+  else()
+    set_property(GLOBAL APPEND PROPERTY ND_RUNTIME_LIBRARIES ND${name})
   endif()
 endfunction()
 

@@ -1,5 +1,16 @@
+# How the tests configure projects that use the installed package.
+set(consumer_options "-G '${CMAKE_GENERATOR}' --no-warn-unused-cli")
+foreach(name CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_EXE_LINKER_FLAGS MLIR_DIR)
+  string(APPEND consumer_options " '-D${name}=${${name}}'")
+endforeach()
+if(TARGET NDPlugin)
+  set(ND_HAS_PLUGIN ON)
+endif()
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_subdirectory(unit)
 
 add_executable(complex-product Execution/ComplexProduct.cpp)
 target_compile_options(complex-product PRIVATE -ffp-contract=off)
+
+add_executable(capi-test CAPI/capi.c)
+target_link_libraries(capi-test PRIVATE NDCAPICompiler NDCAPIRuntime)

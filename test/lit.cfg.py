@@ -18,3 +18,8 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions.append(("%python", sys.executable))
 config.substitutions.append(("%root", str(Path(__file__).parent.parent)))
+config.substitutions.append(("%build", config.nd_binary_dir))
+config.substitutions.append(("%configure", f"{config.cmake} {config.cmake_options}"))
+config.substitutions.append(("%cmake", config.cmake))
+if config.nd_plugin:
+    config.available_features.add("plugin")

@@ -76,18 +76,27 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
       llvm::cl::desc("Explain temporaries and further dispatches")};
 };
 
+CompileOptions convert(const PipelineOptions &options) {
+  std::string error;
+  return {ndopt::Target::parse(options.target.getValue(), error),
+          options.leftover, options.fastmath, options.remarks};
+}
+
 void registerPipeline(StringRef name, StringRef summary,
                       void (*build)(OpPassManager &, const CompileOptions &)) {
   PassPipelineRegistration<PipelineOptions>(
       name, summary,
       [build](OpPassManager &passes, const PipelineOptions &options) {
-        std::string error;
-        build(passes, {ndopt::Target::parse(options.target.getValue(), error),
-                       options.leftover, options.fastmath, options.remarks});
+        build(passes, convert(options));
       });
 }
 
 } // namespace
+
+std::optional<CompileOptions> nd::parseCompileOptions(std::string_view text) {
+  auto options = PipelineOptions::createFromString(text);
+  return options ? std::optional(convert(*options)) : std::nullopt;
+}
 
 void nd::registerPipelines() {
   registerPipeline("nd-to-kernels",

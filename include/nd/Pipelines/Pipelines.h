@@ -22,6 +22,10 @@ struct CompileOptions {
   bool remarks = false;
 };
 
+/// Reads the options of the named pipelines, as in "target=portable
+/// fastmath=true". Says on standard error why it gives nothing.
+std::optional<CompileOptions> parseCompileOptions(std::string_view text);
+
 // Each runs on a `builtin.module` of user IR, and includes the one before.
 
 /// `--nd-to-kernels`: to `nd.kernel` ops on memory.

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints docs/dialect.md, from the dialect's TableGen files."""
+"""Prints docs/dialect.md or docs/passes.md, from the TableGen files."""
 
 import argparse
 import json
@@ -23,6 +23,19 @@ FAMILIES = {
     "PlanOps": "Plans (internal)",
     "DeviceOps": "Device code (internal)",
 }
+STAGES = {
+    "Conversion/UpstreamToND": "Import",
+    "Dialect/ND/Transforms/Passes": "Fusion",
+    "Conversion/NDToGPU": "Schedules",
+    "Conversion/ScalarLowering": "Scalar code",
+    "Conversion/GPUToSPIRV": "SPIR-V",
+}
+PIPELINES = """\
+Passes are listed in the order in which they run. The pipelines `--nd-to-kernels`, `--nd-to-plan`,
+`--nd-to-gpu` and `--nd-to-spirv` run them from fusion up to that stage, and take the options
+`target`, `leftover`, `fastmath` and `remarks`. In C++, `nd/Pipelines/Pipelines.h` builds the same
+pipelines, and each stage's header declares its passes.
+"""
 PREFACE = """\
 The type after an op's colon is its operand's; result types are inferred. Shapes that must be equal
 may mix static and dynamic sizes. The verifier refuses a rule that the types show to be broken, and
@@ -45,13 +58,17 @@ func.func @example(%a: tensor<?xf32>, %b: tensor<?xf32>, %z: tensor<4xcomplex<f3
 """
 
 
-def read_records(family: str, tblgen: Path) -> list[Record]:
-    """The family's definitions, in the order of its file."""
-    source = INCLUDE / "nd/Dialect/ND/IR" / f"{family}.td"
+def read_file(name: str, tblgen: Path) -> list[Record]:
+    """Everything that a file defines or includes, by line number."""
     includes = [f"-I{INCLUDE}", f"-I{tblgen.resolve().parent.parent / 'include'}"]
-    records = json.loads(subprocess.check_output([tblgen, "--dump-json", *includes, source]))
-    ours = [record for name, record in records.items() if name.startswith("ND_")]
-    return sorted(ours, key=lambda record: int(record["!locs"][0].rpartition(":")[2]))
+    dump = subprocess.check_output([tblgen, "--dump-json", *includes, INCLUDE / f"nd/{name}.td"])
+    records = [record for key, record in json.loads(dump).items() if not key.startswith("!")]
+    return sorted(records, key=lambda record: int(record["!locs"][0].rpartition(":")[2]))
+
+
+def read_records(family: str, tblgen: Path) -> list[Record]:
+    records = read_file(f"Dialect/ND/IR/{family}", tblgen)
+    return [record for record in records if record["!name"].startswith("ND_")]
 
 
 def prose(record: Record) -> str:
@@ -74,9 +91,8 @@ def elementwise_table(ops: list[Record]) -> Iterator[str]:
     yield ""
 
 
-def reference(tblgen: Path) -> Iterator[str]:
+def dialect(tblgen: Path) -> Iterator[str]:
     base = {record["!name"]: record for record in read_records("NDBase", tblgen)}
-    yield "<!-- Generated: scripts/dialect_reference.py > docs/dialect.md -->\n"
     yield "# The `nd` dialect\n"
     yield prose(base["ND_Dialect"])
     yield PREFACE
@@ -97,14 +113,34 @@ def reference(tblgen: Path) -> Iterator[str]:
                 yield from section(f"nd.{op['opName']}", op)
 
 
+def passes(tblgen: Path) -> Iterator[str]:
+    yield "# Passes\n"
+    yield PIPELINES
+    for name, title in STAGES.items():
+        records = {record["!name"]: record for record in read_file(name, tblgen)}
+        yield f"## {title} (`nd/{name}.h`)\n"
+        for record in records.values():
+            if "PassBase" not in record["!superclasses"]:
+                continue
+            yield from filter(str.strip, section(f"--{record['argument']}", record))
+            options = [records[option["def"]] for option in record["options"]]
+            yield from (f"- `{option['argument']}`: {option['description']}." for option in options)
+            if options:
+                yield ""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tblgen", default="llvm-tblgen-22", help="the tool of MLIR's LLVM")
-    name = parser.parse_args().tblgen
+    pages = {"dialect": dialect, "passes": passes}
+    parser.add_argument("page", choices=pages)
+    arguments = parser.parse_args()
+    name, page = arguments.tblgen, arguments.page
     tblgen = shutil.which(name)
     if not tblgen:
         parser.error(f"cannot find {name}")
-    print("\n".join(reference(Path(tblgen))), end="")
+    print(f"<!-- Generated: scripts/reference.py {page} > docs/{page}.md -->\n")
+    print("\n".join(pages[page](Path(tblgen))), end="")
 
 
 if __name__ == "__main__":

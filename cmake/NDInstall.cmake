@@ -1,0 +1,33 @@
+# `cmake --install`: a relocatable tree, and the package that describes it.
+
+include(CMakePackageConfigHelpers)
+set(package lib/cmake/ND)
+
+get_property(runtime GLOBAL PROPERTY ND_RUNTIME_LIBRARIES)
+get_property(compiler GLOBAL PROPERTY ND_COMPILER_LIBRARIES)
+get_property(tools GLOBAL PROPERTY ND_TOOLS)
+if(TARGET NDPlugin)
+  list(APPEND tools NDPlugin)
+  set_target_properties(NDPlugin PROPERTIES EXPORT_NAME Plugin)
+endif()
+set_target_properties(NDHeaders PROPERTIES EXPORT_NAME Headers)
+set_target_properties(NDMLIRHeaders PROPERTIES EXPORT_NAME MLIRHeaders)
+
+# Two sets, so that a user of the runtime alone needs no MLIR.
+set(folders ARCHIVE DESTINATION lib LIBRARY DESTINATION lib RUNTIME DESTINATION bin
+            INCLUDES DESTINATION include)
+install(TARGETS NDHeaders ${runtime} ${tools} EXPORT NDRuntimeTargets ${folders})
+install(TARGETS NDMLIRHeaders ${compiler} EXPORT NDCompilerTargets ${folders})
+install(EXPORT NDRuntimeTargets NAMESPACE ND:: DESTINATION ${package})
+install(EXPORT NDCompilerTargets NAMESPACE ND:: DESTINATION ${package})
+
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include DESTINATION .
+        FILES_MATCHING REGEX "\\.(h|h\\.inc|td|fbs)$" PATTERN CMakeFiles EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/ndopt)
+
+configure_package_config_file(
+  ${CMAKE_CURRENT_LIST_DIR}/NDConfig.cmake.in NDConfig.cmake INSTALL_DESTINATION ${package})
+write_basic_package_version_file(NDConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/NDConfig.cmake ${PROJECT_BINARY_DIR}/NDConfigVersion.cmake
+              ${CMAKE_CURRENT_LIST_DIR}/NDFindMLIR.cmake
+        DESTINATION ${package})
