@@ -31,7 +31,7 @@ STAGES = {
     "Conversion/GPUToSPIRV": "SPIR-V",
 }
 PIPELINES = """\
-Passes are listed in the order in which they run. The pipelines `--nd-to-kernels`, `--nd-to-plan`,
+Passes are grouped by stage, from first to last. The pipelines `--nd-to-kernels`, `--nd-to-plan`,
 `--nd-to-gpu` and `--nd-to-spirv` run them from fusion up to that stage, and take the options
 `target`, `leftover`, `fastmath` and `remarks`. In C++, `nd/Pipelines/Pipelines.h` builds the same
 pipelines, and each stage's header declares its passes.
