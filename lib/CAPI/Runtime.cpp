@@ -2,6 +2,7 @@
 
 #include "nd-c/Vulkan.h"
 #include "nd/Format/Module.h"
+#include "nd/Format/ParseFile.h"
 #include "nd/Runtime/Interop.h"
 #include "nd/Runtime/Module.h"
 
@@ -189,12 +190,9 @@ NdStatus ndModuleLoad(NdDevice device, const void *bytes, size_t size,
 
 NdStatus ndModuleLoadFile(NdDevice device, const char *path, NdModule *module) {
   return create(module, [&] {
-    Bytes file = readFile(nonNull(path, "the path"));
-    try {
+    return parseFile(nonNull(path, "the path"), [&](const Bytes &file) {
       return Module(unwrap(device), file.data);
-    } catch (const Error &error) {
-      fail(error.kind(), path, ": ", error.what());
-    }
+    });
   });
 }
 

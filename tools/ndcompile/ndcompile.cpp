@@ -1,6 +1,7 @@
 #include "Common/CompileFlags.h"
 #include "Describe.h"
 #include "nd/Format/File.h"
+#include "nd/Format/ParseFile.h"
 #include "nd/Pipelines/Compile.h"
 #include "nd/Support/Error.h"
 #include "llvm/Support/CommandLine.h"
@@ -57,7 +58,9 @@ int main(int argc, char **argv) {
            "' is the input");
     std::optional<schema::ModuleT> module =
         llvm::StringRef(input).ends_with(".ndm")
-            ? parseModule(readFile(input).data)
+            ? parseFile(
+                  input,
+                  [](const Bytes &file) { return parseModule(file.data); })
             : mlir::nd::compileFile(input, flags.options());
     if (!module)
       return EXIT_FAILURE;

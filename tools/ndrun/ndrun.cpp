@@ -3,6 +3,7 @@
 #include "Text.h"
 
 #include "nd/Format/Npy.h"
+#include "nd/Format/ParseFile.h"
 #include "nd/Pipelines/Compile.h"
 #include "nd/Target/Validate.h"
 
@@ -17,17 +18,6 @@ using namespace ndopt::ndrun;
 namespace fs = std::filesystem;
 
 namespace {
-
-/// Reads a file and parses it, naming it in any error.
-template <class Parse>
-auto parseFile(const std::string &path, Parse parse) {
-  Bytes file = readFile(path);
-  try {
-    return parse(std::move(file));
-  } catch (const Error &error) {
-    fail(error.kind(), path, ": ", error.what());
-  }
-}
 
 schema::ModuleT parseAndValidate(const Bytes &file) {
   schema::ModuleT module = parseModule(file.data);

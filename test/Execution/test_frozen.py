@@ -1,0 +1,62 @@
+"""Files that earlier releases wrote still run. Add to Inputs/frozen; never regenerate it."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+FROZEN = Path(__file__).parent / "Inputs" / "frozen"
+MODULE = FROZEN / "v1.ndm"
+each_file = pytest.mark.parametrize("path", [MODULE, FROZEN / "v1.mlirbc"], ids=lambda p: p.name)
+
+
+@each_file
+@pytest.mark.parametrize("shape", [(0, 3), (37, 5), (2, 40001)])
+def test_reduction(ndrun, path, shape):
+    x = np.random.default_rng(0).integers(-3, 4, shape).astype(np.float32)
+    assert np.array_equal(ndrun(path, x, flags=["--entry=energy"]), (x * x).sum(axis=1))
+
+
+@each_file
+@pytest.mark.parametrize("size", [1, 1027])
+def test_overlapping_store(ndrun, path, size):
+    a = np.arange(size, dtype=np.int32)
+    assert np.array_equal(ndrun(path, a, flags=["--entry=shift"]), np.r_[a[:1], a[:-1]])
+
+
+@each_file
+def test_constant_scalar_and_fault(ndrun, path):
+    indices, factor, flags = np.int32([2, 0, -2, 1, 2]), np.float64(2), ["--entry=look_up"]
+    assert ndrun(path, indices, factor, flags=flags).tolist() == [5, 1, 3, 3, 5]
+    assert "v1.mlir:20:" in ndrun.error(path, indices + 1, factor, flags=flags)
+
+
+def test_describe(ndrun):
+    lines = ndrun.tool("ndcompile", "--describe", MODULE).stdout.splitlines()
+    assert lines[:5] == [
+        "target: portable",
+        "required features: shaderFloat64",
+        "function energy",
+        "  argument 0: float32 view, shape (?, ?), strides (?, ?), read, global",
+        "  result 0: float32 tensor, shape (?,), row-major",
+    ]
+    assert "  argument 1: float64 scalar" in lines
+    assert any(line.startswith("kernel ") for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda data: data[:8] + b"\x63" + data[9:], "format version 99, newer"),
+        (lambda data: data[:-1], "damaged: expected"),
+        (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "damaged: its checksum"),
+    ],
+)
+def test_newer_or_damaged_module_is_refused(ndrun, tmp_path, change, message):
+    path = tmp_path / "changed.ndm"
+    path.write_bytes(change(MODULE.read_bytes()))
+    described = ndrun.tool("ndcompile", "--describe", path)
+    assert described.returncode == 1
+    for error in (ndrun.error(path), described.stderr):
+        assert "changed.ndm" in error
+        assert message in error
