@@ -75,3 +75,19 @@ int Signature::vectorWidth(ArrayRef<unsigned> numbers) const {
   return tuning::kAccessBytes /
          std::max(first ? operands[*first].bytes() : widest, widest / 2);
 }
+
+int64_t Signature::mostEvaluations() const {
+  // Each of these loops at most once for each bit of its type.
+  int64_t trips = 0;
+  for (Operation &op : body) {
+    StringRef name = op.getName().stripDialect();
+    bool divides =
+        llvm::is_contained({"floor_divide", "fmod", "remainder"}, name);
+    if (!divides && name != "pow")
+      continue;
+    Type type = op.getResult(0).getType();
+    if (isa<FloatType>(type) == divides)
+      trips += int64_t{8} * elementInfo(type).bytes;
+  }
+  return trips == 0 ? INT64_MAX : tuning::kMostScalarTrips / trips;
+}

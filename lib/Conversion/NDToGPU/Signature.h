@@ -47,6 +47,9 @@ struct Signature {
   /// How many lanes make one access of the lead, and at most two of any of
   /// `numbers`.
   int vectorWidth(ArrayRef<unsigned> numbers) const;
+  /// How often one thread may evaluate the body before the loops inside its ops
+  /// could exceed `tuning::kMostScalarTrips`.
+  int64_t mostEvaluations() const;
 
   Block &body;
   /// Inputs, then outputs.

@@ -107,9 +107,12 @@ void Team::divide(Launch &launch, const IntExpr &hostSteps, int passes) {
   hostGroupsPerSlice = ceilDiv(hostTeams, workgroupSize / hostMembers);
   IntExpr forSpeed = min(tuning::kWantedWorkgroups / max(hostGroupsPerSlice, 1),
                          allRounds / 2);
+  int64_t mostRounds =
+      std::min<int64_t>(tuning::kMostRounds,
+                        signature.mostEvaluations() / (usualBatch * run.width));
   IntExpr wanted =
       max(select(allRounds > tuning::kMostRoundsUnsplit, forSpeed, 1),
-          ceilDiv(allRounds, std::max(tuning::kMostRounds / passes, 1)));
+          ceilDiv(allRounds, std::max<int64_t>(mostRounds / passes, 1)));
   IntExpr hostRounds = ceilDiv(allRounds, wanted);
   hostSlices = ceilDiv(allRounds, hostRounds);
 

@@ -81,6 +81,8 @@ inline constexpr int kWantedWorkgroups = 8192;
 inline constexpr int kMostRoundsUnsplit = 16;
 /// Lavapipe silently abandons a thread's loops after 65,535 iterations in all.
 inline constexpr int kMostRounds = 1024;
+/// The share of those that is left for loops inside elementwise ops.
+inline constexpr int kMostScalarTrips = 32768;
 /// Terms summed in sequence before their sum joins a larger one.
 inline constexpr int kSummationBlock = 32;
 

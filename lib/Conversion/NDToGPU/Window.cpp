@@ -239,8 +239,11 @@ SmallVector<Variant> nd::windowVariants(const Signature &signature,
       continue;
     PerOperand addresses = nest.addresses;
     Axis taps = orientTaps(parts, nest, addresses);
+    int64_t mostTaps =
+        std::min<int64_t>(tuning::kMostWindowTaps,
+                          signature.mostEvaluations() / parts.mostOutputs);
     IntExpr suits = (taps.size >= tuning::kFewestWindowTaps) &
-                    (countElements(nest.reduced) <= tuning::kMostWindowTaps) &
+                    (countElements(nest.reduced) <= mostTaps) &
                     (nest.kept.front().size >= tuning::kFewestWindowOutputs);
     variants.push_back(
         {"window", suits & slides(parts, nest.kept.front(), taps), stays});
