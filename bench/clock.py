@@ -7,7 +7,8 @@ from typing import Any
 
 BATCHES = 5
 CALLS = 20
-WARM_UP_SECONDS = 0.02
+# An idle GPU lowers its clocks, and takes this long to raise them again.
+WARM_UP_SECONDS = 0.25
 
 
 def batch_seconds(call: Callable[[], Any], wait: Callable[[Any], object], calls: int = 1) -> float:
@@ -30,6 +31,6 @@ def microseconds(
     if once * CALLS > longest_batch:
         calls = max(1, int(longest_batch / once))
     warm_up = 0.0
-    while warm_up < WARM_UP_SECONDS:
+    while warm_up < min(WARM_UP_SECONDS, longest_batch):
         warm_up += batch_seconds(call, wait, calls)
     return statistics.median(batch_seconds(call, wait, calls) for _ in range(BATCHES)) / calls * 1e6

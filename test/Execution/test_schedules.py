@@ -275,3 +275,10 @@ def test_a_stream_long_enough_for_two_vectors_a_thread(ndrun):
     x = np.resize(sample(1009, "i16", 999), (4099, 4101))
     body = f"%v = nd.slice %x0[:, 1:] : {type_of(x)}\n%r = nd.add %v, %v : {type_of(x)}"
     check(ndrun, [([x], body, 2 * x[:, 1:])])
+
+
+@pytest.mark.parametrize("element", ["ui8", "f32"])
+def test_transposes_into_short_rows(ndrun, element):
+    shapes = [(11, 61, 70), (40, 5, 33), (9, 20, 3)]
+    orders = [(2, 0, 1), (2, 1, 0)]
+    check(ndrun, [transposed_sum(shape, axes, element) for shape in shapes for axes in orders])

@@ -1,5 +1,6 @@
 nd_add_library(ToGPU
   Accumulator.cpp
+  Arrangement.cpp
   Atomics.cpp
   ConvertPass.cpp
   Device.cpp

@@ -29,6 +29,9 @@ static_assert((tuning::kLongestFoldedRow + tuning::kAccessBytes) *
 /// Leaves room in an `i32` for the threads that start past the end.
 constexpr int64_t kLongestShortRun = 1 << 29;
 
+/// Folding is about as rare as a fourth axis.
+constexpr int64_t kFoldDepth = 2;
+
 IntExpr hasStep(const IntExpr &layoutClass, int step) {
   return (layoutClass & (kStepMask | kScattered)) == step + kStepBias;
 }
@@ -143,10 +146,10 @@ Run::Run(Launch &launch, const Layout &layout, Axis passed)
   if (!layout.fold)
     return;
   IntExpr hostPeriod = select(layout.fold->isUsed, layout.fold->period, 1);
-  period = launch.parameter(hostPeriod);
-  periodReciprocal = launch.parameter(reciprocal(hostPeriod));
+  period = launch.parameter(hostPeriod, kFoldDepth);
+  periodReciprocal = launch.parameter(reciprocal(hostPeriod), kFoldDepth);
   for (unsigned number : layout.operands)
-    jumps[number] = launch.parameter(layout.fold->jumps[number]);
+    jumps[number] = launch.parameter(layout.fold->jumps[number], kFoldDepth);
 }
 
 IntExpr Run::classify(const Layout &layout, unsigned number,
@@ -226,6 +229,13 @@ Words Run::withActive(Device &device, const Chunk &chunk,
       [&] { return body(activeLanes(device, chunk)); });
 }
 
+IntExpr Run::jumpsBefore(Device &device, unsigned operand,
+                         const IntExpr &position) const {
+  return folds ? quickQuotient(device, position, periodReciprocal) *
+                     select(classes[operand] & kFolded, jumps[operand], 0)
+               : 0;
+}
+
 Run::Cursor Run::cursor(Device &device, const Chunk &chunk,
                         const Active &active, unsigned operand) const {
   const IntExpr &layoutClass = classes[operand];
@@ -245,7 +255,7 @@ Run::Cursor Run::cursor(Device &device, const Chunk &chunk,
     return result;
   IntExpr periods = quickQuotient(device, active.first, periodReciprocal);
   result.jump = select(layoutClass & kFolded, jumps[operand], 0);
-  result.address = result.address + periods * result.jump;
+  result.address = result.address + jumpsBefore(device, operand, active.first);
   result.phase = device.narrow(active.first) -
                  device.narrow(periods) * device.narrow(period);
   result.reciprocal =

@@ -87,6 +87,9 @@ public:
 
   /// Idle lanes before the run that begins at `rows` because of peeling.
   IntExpr peeledHead(Device &device, const PerOperand &rows) const;
+  /// What folding adds to the address of the element at `position`.
+  IntExpr jumpsBefore(Device &device, unsigned operand,
+                      const IntExpr &position) const;
   /// Whether any lane is active; otherwise nothing below may be given `chunk`.
   IntExpr exists(Device &device, const Chunk &chunk) const {
     return roomAround(device, chunk).second > 0;

@@ -1,6 +1,7 @@
 // The stream schedule: each thread computes one vector or two, with no loop
 // left once the driver has specialized it.
 
+#include "Arrangement.h"
 #include "Atomics.h"
 #include "Grid.h"
 #include "Run.h"
@@ -18,7 +19,6 @@ public:
   void emit(Device &device) override;
 
 private:
-  void foldShortRows(Run::Layout &layout) const;
   IntExpr readsNeighbouringRows(const Run::Layout &layout) const;
   std::pair<Chunk, IntExpr> locate(Device &device, const IntExpr &number) const;
   void compute(Device &device, const Chunk &chunk, ArrayRef<IntExpr> requested);
@@ -44,29 +44,6 @@ private:
 
 } // namespace
 
-/// Rows shorter than a vector would leave lanes idle, and short rows of a dense
-/// destination would be mostly leftovers; so vectors run on into the next row.
-void Stream::foldShortRows(Run::Layout &layout) const {
-  Axis &next = layout.outer.front();
-  IntExpr length = layout.axis.size;
-  unsigned lead = signature.body.getNumArguments();
-  IntExpr isDense = next.strides[lead] == length * layout.axis.strides[lead];
-  IntExpr isRagged = (length <= tuning::kLongestFoldedRow) &
-                     ((length & (layout.width - 1)) != 0);
-  Run::Fold fold{(length > 0) & (next.size > 1) &
-                     (length * next.size <= INT32_MAX) &
-                     ((length < layout.width) | (isDense & isRagged)),
-                 length};
-  for (auto [stride, nextStride] :
-       llvm::zip(layout.axis.strides, next.strides)) {
-    fold.jumps.push_back(select(fold.isUsed, nextStride - length * stride, 0));
-    nextStride = select(fold.isUsed, 0, nextStride);
-  }
-  layout.axis.size = select(fold.isUsed, length * next.size, length);
-  next.size = select(fold.isUsed, 1, next.size);
-  layout.fold = fold;
-}
-
 /// Whether some inputs are one array a few rows apart, as in a stencil. Then a
 /// workgroup that spans rows finds most of its reads in its own cache.
 IntExpr Stream::readsNeighbouringRows(const Run::Layout &layout) const {
@@ -89,13 +66,30 @@ Stream::Stream(Launch &launch, const Nest &nest)
       sources(signature.find(&Operand::isSource)) {
   workgroupSize = tuning::workgroupSize(target);
   SmallVector<unsigned> arrays = signature.find(&Operand::isArray);
-  Run::Layout layout{signature.vectorWidth(arrays), arrays, nest.kept.front(),
-                     nest.addresses,
-                     SmallVector<Axis>(llvm::drop_begin(nest.kept))};
-  if (!layout.outer.empty() && layout.width > 1)
-    foldShortRows(layout);
+  Run::Layout layout{.width = signature.vectorWidth(arrays),
+                     .operands = arrays,
+                     .addresses = nest.addresses};
+  Arrangement order(signature, nest);
+  bool hasRows = order.axes.size() > 1;
+  IntExpr hostHeight = 1;
+  if (hasRows) {
+    // Short rows would be mostly leftovers, so vectors run on into the next.
+    IntExpr length = order.axes[0].size;
+    if (layout.width > 1)
+      layout.fold = order.fold(
+          (length < layout.width) |
+          (order.hasShortDenseRows() & ((length & (layout.width - 1)) != 0)));
+    // A source too thin for a tile is read once if a workgroup spans its axis.
+    IntExpr preferred = order.preferredAxis();
+    order.bringForward(preferred);
+    hostHeight = select(
+        preferred,
+        powerOfTwoCeiling(order.axes[1].size, tuning::kNarrowestTile), 1);
+  }
+  layout.axis = order.axes.front();
+  layout.outer.assign(order.axes.begin() + 1, order.axes.end());
   IntExpr isStencil = 0;
-  bool mayBeStencil = !layout.outer.empty() && sources.size() > 1;
+  bool mayBeStencil = hasRows && sources.size() > 1;
   if (mayBeStencil)
     isStencil = readsNeighbouringRows(layout);
   if (mayBeStencil && !shifts && layout.width == tuning::kAccessBytes / 4)
@@ -120,8 +114,8 @@ Stream::Stream(Launch &launch, const Nest &nest)
       ceilDiv(layout.axis.size + run.hostHead, spacing * run.width) * spacing,
       0);
 
-  IntExpr hostHeight = select(isStencil, tuning::kStencilRows, 1);
-  if (mayBeStencil) {
+  hostHeight = select(isStencil, tuning::kStencilRows, hostHeight);
+  if (hasRows) {
     height = launch.specialization(hostHeight);
     IntExpr &size = layout.outer.front().size;
     rowCount = launch.parameter(size);

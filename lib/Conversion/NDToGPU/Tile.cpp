@@ -2,6 +2,7 @@
 // source's. A workgroup copies its tile of such sources into local memory with
 // vectors across, then computes with vectors along, as the stream does.
 
+#include "Arrangement.h"
 #include "Grid.h"
 #include "Run.h"
 #include "Schedule.h"
@@ -13,50 +14,30 @@ using Unroll = Device::Unroll;
 
 namespace {
 
-IntExpr prefers(const Axis &axis, const IntExpr &otherStride,
-                unsigned operand) {
-  IntExpr stride = magnitude(axis.strides[operand]);
-  return (stride > 0) & (stride < magnitude(otherStride));
-}
-
-/// The nest's axes, with the fastest one of the first source that disagrees
-/// with the destination moved to second place.
-SmallVector<Axis> orderAxes(const Signature &signature, const Nest &nest) {
-  SmallVector<Axis> axes = nest.kept;
-  IntExpr across = 1;
-  SmallVector<unsigned> sources = signature.find(&Operand::isSource);
-  for (unsigned source : llvm::reverse(sources)) {
-    IntExpr least = axes.front().strides[source];
-    for (int64_t k = 1;
-         axes.size() > 2 && k < static_cast<int64_t>(axes.size()); ++k) {
-      IntExpr isFaster = prefers(axes[k], least, source);
-      across = select(isFaster, k, across);
-      least = select(isFaster, axes[k].strides[source], least);
+/// The axes along, across, and then the rest.
+struct TileAxes : Arrangement {
+  TileAxes(const Signature &signature, const Nest &nest)
+      : Arrangement(signature, nest) {
+    IntExpr across = preferredAxis();
+    // Short rows would leave tiles mostly leftovers.
+    if (axes.size() > 2)
+      folding = fold((across > 1) & hasShortDenseRows() &
+                     (axes[0].size % tuning::kUnfoldedTileRows != 0));
+    bringForward(across);
+    isThin = axes[1].size <= tuning::kLongestThinAxis;
+    for (unsigned source : signature.find(&Operand::isSource)) {
+      IntExpr runsOn =
+          (axes[0].strides[source] == axes[1].size * axes[1].strides[source]) &
+          (folding ? folding->jumps[source] == 0 : 1);
+      isThin = isThin & ((prefersSecond(source) == 0) | runsOn);
     }
   }
-  for (int64_t k = 2; k < static_cast<int64_t>(axes.size()); ++k) {
-    IntExpr swaps = across == k;
-    auto exchange = [&](IntExpr &a, IntExpr &b) {
-      std::tie(a, b) = std::pair(select(swaps, b, a), select(swaps, a, b));
-    };
-    exchange(axes[1].size, axes[k].size);
-    for (auto [a, b] : llvm::zip(axes[1].strides, axes[k].strides))
-      exchange(a, b);
-  }
-  return axes;
-}
 
-/// Whether the axis across is short, and runs on into the axis along in every
-/// source that prefers it.
-IntExpr isThin(const Signature &signature, ArrayRef<Axis> axes) {
-  IntExpr thin = axes[1].size <= tuning::kLongestThinAxis;
-  for (unsigned source : signature.find(&Operand::isSource))
-    thin =
-        thin &
-        ((prefers(axes[1], axes[0].strides[source], source) == 0) |
-         (axes[0].strides[source] == axes[1].size * axes[1].strides[source]));
-  return thin;
-}
+  std::optional<Run::Fold> folding;
+  /// Whether the axis across is short, and runs on into the axis along in every
+  /// source that prefers it.
+  IntExpr isThin;
+};
 
 /// How a source's tile lies in local memory: row after row, in groups of the
 /// rows that one vector along spans. A word is skipped after each group if
@@ -156,19 +137,18 @@ SmallVector<Variant> nd::tileVariants(const Signature &signature,
                                       const Nest &nest) {
   if (nest.kept.size() < 2 || signature.atomic)
     return {};
-  SmallVector<Axis> axes = orderAxes(signature, nest);
+  TileAxes order(signature, nest);
+  ArrayRef<Axis> axes = order.axes;
   IntExpr stagedBytes = 0;
   bool mayBeSmall = false;
   for (unsigned source : signature.find(&Operand::isSource)) {
     int bytes = signature.operands[source].bytes();
-    stagedBytes =
-        stagedBytes +
-        select(prefers(axes[1], axes[0].strides[source], source), bytes, 0);
+    stagedBytes = stagedBytes + select(order.prefersSecond(source), bytes, 0);
     mayBeSmall |= bytes <= tuning::kMostBytesInSmallTile;
   }
-  IntExpr suits =
-      (stagedBytes > 0) & (axes[0].size >= tuning::kShortestTiledRow) &
-      (isThin(signature, axes) | (axes[1].size >= tuning::kNarrowestTile));
+  IntExpr suits = (stagedBytes > 0) &
+                  (axes[0].size >= tuning::kShortestTiledRow) &
+                  (order.isThin | (axes[1].size >= tuning::kNarrowestTile));
 
   unsigned lead = signature.body.getNumArguments();
   IntExpr starts = nest.addresses[lead];
@@ -187,11 +167,12 @@ Tile::Tile(Launch &launch, const Nest &nest)
       tileBytes(isSmall ? tuning::kTileBytes / 2 : tuning::kTileBytes),
       body(launch, nest), addresses(launch.addresses(nest)) {
   workgroupSize = tuning::workgroupSize(launch.target) / (isSmall ? 2 : 1);
-  SmallVector<Axis> host = orderAxes(signature, nest);
+  TileAxes order(signature, nest);
+  ArrayRef<Axis> host = order.axes;
   axes = launch.strides(host);
   axes[0].size = launch.parameter(host[0].size);
   axes[1].size = launch.parameter(host[1].size);
-  IntExpr hostThin = isThin(signature, host);
+  IntExpr hostThin = order.isThin;
   stagedRunSize = launch.parameter(
       select(hostThin, host[0].size * host[1].size, host[1].size));
 
@@ -200,13 +181,15 @@ Tile::Tile(Launch &launch, const Nest &nest)
   stagedOuter.push_back(host[0]);
   for (IntExpr &stride : stagedOuter.back().strides)
     stride = select(hostThin, 0, stride);
+  if (order.folding)
+    stagedOuter.push_back({1, order.folding->jumps});
   SmallVector<IntExpr> hostStaged;
   IntExpr stagedCount = 0;
   IntExpr stagedBytes = 0;
   IntExpr mostLanes = 1;
   for (unsigned number : signature.find(&Operand::isSource)) {
     int bytes = signature.operands[number].bytes();
-    IntExpr isStaged = prefers(host[1], host[0].strides[number], number) &
+    IntExpr isStaged = order.prefersSecond(number) &
                        (stagedCount < tuning::kMostStagedOperands) &
                        (stagedBytes + bytes <= tuning::kMostStagedBytes);
     hostStaged.push_back(isStaged);
@@ -232,7 +215,8 @@ Tile::Tile(Launch &launch, const Nest &nest)
              .addresses = nest.addresses,
              .outer = SmallVector<Axis>(llvm::drop_begin(host)),
              .peels = 1,
-             .lead = signature.lead()},
+             .lead = signature.lead(),
+             .fold = order.folding},
             axes[0]);
 
   // As square as powers of two allow, but no broader than the array.
@@ -267,7 +251,7 @@ Tile::Tile(Launch &launch, const Nest &nest)
   grid =
       Grid(launch,
            {hostBand, ceilDiv(host[0].size + run.hostHead, hostLength), bands},
-           ArrayRef(host).drop_front(2));
+           host.drop_front(2));
   tiles = launch.parameter(grid.hostCount);
   launch.dispatch(grid.hostCount);
 }
@@ -306,7 +290,9 @@ Value Tile::requestTile(Device &device, const Corner &corner,
     IntExpr rowNow = row + round * rowsPerRound;
     Chunk chunk{corner.addresses,
                 start + select(thin, round * workgroupSize * across.width, 0)};
-    chunk.rows[source.operand] = address + round * rowsPerRound * pitch;
+    chunk.rows[source.operand] =
+        address + round * rowsPerRound * pitch +
+        run.jumpsBefore(device, source.operand, rowNow);
     IntExpr exists = isInTile(device, source, round) &
                      across.exists(device, chunk) & (rowNow < axes[0].size) &
                      ((halo == 0) | (select(thin, chunk.start, rowNow) >= 0));

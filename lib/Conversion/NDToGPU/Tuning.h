@@ -49,7 +49,9 @@ inline constexpr int kTilesInBand = 4;
 inline constexpr int kMostPrefetched = 4;
 /// A destination row shorter than this is folded rather than tiled.
 inline constexpr int kShortestTiledRow = 16;
-/// Nor is a source tiled if its runs are shorter than this.
+/// Short rows of a multiple of this many elements fill tiles as they are.
+inline constexpr int kUnfoldedTileRows = 64;
+/// A source is not tiled if its runs are shorter than this.
 inline constexpr int kNarrowestTile = 8;
 /// A source axis up to this long is staged whole, as part of a longer run.
 inline constexpr int kLongestThinAxis = 7;
