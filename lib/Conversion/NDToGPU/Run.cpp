@@ -354,34 +354,28 @@ Words Run::request(Device &device, const Chunk &chunk,
   for (unsigned operand : operands)
     if (readsPairs(operand))
       reaches = reaches | isUnalignedVector(classes[operand]);
-  SmallVector<Words> words(operands.size());
-  auto read = [&](size_t k, const Active &active, auto how) {
-    words[k] = device.choose(
-        absent.empty() ? 0 : absent[k],
-        [&] { return Words(requestedWords(operands[k]), 0); },
-        [&] {
-          return (this->*how)(
-              device, cursor(device, chunk, active, operands[k]), operands[k]);
-        });
-  };
-  auto whole = [&] {
+  auto readAll = [&](const Active &active, auto read) {
+    Words words;
     for (size_t k = 0; k < operands.size(); ++k)
-      read(k, {chunk.start, 0, width}, &Run::readWhole);
-    return concatenate(words);
+      words.append(device.choose(
+          absent.empty() ? 0 : absent[k],
+          [&] { return Words(requestedWords(operands[k]), 0); },
+          [&] {
+            return (this->*read)(device,
+                                 cursor(device, chunk, active, operands[k]),
+                                 operands[k]);
+          }));
+    return words;
   };
-  // Backwards, lest the driver merge the two sides' loads, which would take a
-  // register pair for every address.
-  auto partial = [&] {
-    Active active = activeLanes(device, chunk);
-    for (size_t k = operands.size(); k-- > 0;)
-      read(k, active, &Run::readLanes);
-    return concatenate(words);
-  };
+  // Spread lanes are read one by one either way. Given a branch, the driver
+  // would merge its sides' loads, with a register pair for every address.
+  IntExpr isWhole =
+      (spacing == 1) &
+      isInside(device, chunk, device.narrow(select(reaches, width, 0)));
   return device.choose(
-      width == 1
-          ? 1
-          : isInside(device, chunk, device.narrow(select(reaches, width, 0))),
-      whole, partial);
+      width == 1 ? 1 : isWhole,
+      [&] { return readAll({chunk.start, 0, width}, &Run::readWhole); },
+      [&] { return readAll(activeLanes(device, chunk), &Run::readLanes); });
 }
 
 Words Run::receive(Device &device, unsigned operand,
