@@ -254,7 +254,7 @@ def test_stencils(ndrun, element):
       %left = nd.slice %x0[1:-1, :-2] : {t}
       %sum = nd.add %up, %down : {t}
       %r = nd.sub %sum, %left : {t}"""
-    arrays = [sample(shape, element, 50) for shape in [(37, 1203), (20, 1026), (51, 9), (5, 2000)]]
+    arrays = [sample(shape, element, 50) for shape in [(37, 1203), (35, 1026), (51, 9), (5, 2000)]]
     check(ndrun, [([x], body, x[:-2, 1:-1] + x[2:, 1:-1] - x[1:-1, :-2]) for x in arrays])
 
 
@@ -281,4 +281,11 @@ def test_a_stream_long_enough_for_two_vectors_a_thread(ndrun):
 def test_transposes_into_short_rows(ndrun, element):
     shapes = [(11, 61, 70), (40, 5, 33), (9, 20, 3)]
     orders = [(2, 0, 1), (2, 1, 0)]
-    check(ndrun, [transposed_sum(shape, axes, element) for shape in shapes for axes in orders])
+    cases = [transposed_sum(shape, axes, element) for shape in shapes for axes in orders]
+    # Here the operand that is not staged has gaps between its rows too.
+    x, y = sample((7, 35, 40), element, 100), sample((40, 7, 37), element, 20)
+    body = f"""
+      %t = nd.transpose %x0 [2, 0, 1] : {type_of(x)}
+      %s = nd.slice %x1[:, :, 2:] : {type_of(x)}
+      %r = nd.add %t, %s : {type_of(x)}"""
+    check(ndrun, [*cases, ([x, y], body, x.transpose(2, 0, 1) + y[:, :, 2:])])

@@ -104,12 +104,19 @@ struct Run::Cursor {
     values.append(device.i32(
         {phase, reciprocal, layoutClass, lanes.skipped, lanes.count}));
     values.append(device.i32(extra));
-    return device.call(name, values, [&](ArrayRef<IntExpr> v) {
-      Cursor inside{
-          v[0], v[1], v[2], v[3], v[4], v[5], {.skipped = v[6], .count = v[7]},
-          folds};
-      return body(inside, v.drop_front(8));
-    });
+    // One kernel may have runs of both kinds.
+    return device.call(name + (folds ? "_folded" : ""), values,
+                       [&](ArrayRef<IntExpr> v) {
+                         Cursor inside{v[0],
+                                       v[1],
+                                       v[2],
+                                       v[3],
+                                       v[4],
+                                       v[5],
+                                       {.skipped = v[6], .count = v[7]},
+                                       folds};
+                         return body(inside, v.drop_front(8));
+                       });
   }
 };
 

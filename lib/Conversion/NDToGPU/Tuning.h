@@ -21,7 +21,7 @@ inline constexpr int kLargestConstantStep = 4;
 inline constexpr int kLongestFoldedRow = 256;
 
 /// Rows that a workgroup of a stencil spans.
-inline constexpr int kStencilRows = 4;
+inline constexpr int kStencilRows = 8;
 
 /// A stencil's operands cannot all be aligned, so its lanes lie this far apart
 /// and neighbouring threads read neighbouring elements.
@@ -44,7 +44,7 @@ inline constexpr int kMostBytesInSmallTile = 4;
 inline constexpr int kMostStagedOperands = 4;
 inline constexpr int kMostStagedBytes = 32;
 /// Consecutive tiles go this far across before they move along.
-inline constexpr int kTilesInBand = 4;
+inline constexpr int kTilesInBand = 2;
 /// Vectors of its unstaged operands that a thread requests before staging ends.
 inline constexpr int kMostPrefetched = 4;
 /// A destination row shorter than this is folded rather than tiled.
