@@ -273,8 +273,10 @@ def test_narrowing_reads_two_vectors_for_each_written(ndrun, element):
 
 def test_a_stream_long_enough_for_two_vectors_a_thread(ndrun):
     x = np.resize(sample(1009, "i16", 999), (4099, 4101))
-    body = f"%v = nd.slice %x0[:, 1:] : {type_of(x)}\n%r = nd.add %v, %v : {type_of(x)}"
-    check(ndrun, [([x], body, 2 * x[:, 1:])])
+    lines = [f"%v0 = nd.slice %x0[:, 1:] : {type_of(x)}"]
+    lines += [f"%v{k + 1} = nd.add %v{k}, %v0 : {type_of(x)}" for k in range(8)]
+    body = "\n".join([*lines, f"%r = nd.negative %v8 : {type_of(x)}"])
+    check(ndrun, [([x], body, -9 * x[:, 1:])])
 
 
 @pytest.mark.parametrize("element", ["ui8", "f32"])

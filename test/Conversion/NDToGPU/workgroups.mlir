@@ -15,7 +15,7 @@
 //   ACCESS-DAG:   nd.read %{{.+}} bytes 16 align 16
 //   ACCESS-DAG:   nd.write %{{.+}} bytes 16 align 16
 gpu.module @tile {
-  nd.scheduled "tile" ranks [2, 0] operands "mm" {
+  nd.scheduled "tile" ranks [2, 0] operands "mm" options [0] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
