@@ -137,3 +137,12 @@ def test_argmax_past_31_bits():
 
 def test_addresses_past_32_bits():
     assert (bytes_ending_in(2**32 + 8, np.uint8(7))[7 :: 2**32] + 1).tolist() == [1, 8]
+
+
+def test_sign_beside_a_remainder_compiles():
+    def both(xp, x):
+        wide = xp.astype(x, xp.int64)
+        return xp.sign(wide), wide % 320
+
+    x = np.arange(-80, 80, dtype=np.float32)
+    np.testing.assert_array_equal(nd.jit(lambda x: both(nd, x))(nd.asarray(x)), both(np, x))

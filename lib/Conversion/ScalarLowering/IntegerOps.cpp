@@ -95,8 +95,10 @@ Scalar lowerIntegerOp(const Function &function, ArrayRef<Element> operands) {
       {"abs", [](X x) { return x.abs(x.a); }},
       {"sign",
        [](X x) {
-         return select(x.isNegative(x.a), -1,
-                       resize(notEqual(x.a, 0), x.a.width()));
+         // NVIDIA's compiler can fail on a select here, beside a remainder.
+         Scalar nonzero = resize(notEqual(x.a, 0), x.a.width());
+         return x.hasSign ? shiftRightSigned(x.a, x.a.width() - 1) | nonzero
+                          : nonzero;
        }},
       {"signbit", [](X x) { return x.isNegative(x.a); }},
       {"isnan", [](X x) { return x.boolean(false); }},
