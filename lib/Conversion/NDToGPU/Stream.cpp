@@ -7,6 +7,7 @@
 #include "Run.h"
 #include "Schedule.h"
 #include "Tuning.h"
+#include "nd/Dialect/ND/IR/Cost.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -125,9 +126,11 @@ Stream::Stream(Launch &launch, const Nest &nest)
   items = launch.parameter(grid.hostCount);
   outer = launch.strides(layout.outer);
   IntExpr hostBatch = 1;
-  if (run.width >= tuning::kFewestBatchedLanes &&
-      std::ssize(signature.body.getOperations()) >= tuning::kFewestBatchedOps &&
-      !sources.empty() && std::ssize(sources) <= tuning::kBatch) {
+  int64_t cost = 0;
+  for (Operation &op : signature.body.without_terminator())
+    cost += run.width * getElementwiseCost(&op);
+  if (cost >= tuning::kLeastBatchedCost && !sources.empty() &&
+      std::ssize(sources) <= tuning::kBatch) {
     hostBatch = select(grid.hostCount >= tuning::kFewestBatchedVectors,
                        tuning::kStreamBatch, 1);
     batch = launch.specialization(hostBatch);

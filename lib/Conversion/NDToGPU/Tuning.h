@@ -26,11 +26,10 @@ inline constexpr int kStencilRows = 8;
 /// A stencil's operands cannot all be aligned, so its lanes lie this far apart
 /// and neighbouring threads read neighbouring elements.
 inline constexpr int kSpread = 32;
-/// Vectors that a thread of a large stream takes, if its lanes and ops are
-/// many: it computes for so long that one load cannot keep memory busy.
+/// Vectors that a thread of a large stream takes, if each costs so many
+/// additions that one load cannot keep memory busy.
 inline constexpr int kStreamBatch = 2;
-inline constexpr int kFewestBatchedLanes = 8;
-inline constexpr int kFewestBatchedOps = 8;
+inline constexpr int kLeastBatchedCost = 64;
 inline constexpr int kFewestBatchedVectors = 1 << 21;
 
 /// Bytes of elements in a tile, before its halo and skew. Larger tiles let

@@ -3,6 +3,7 @@ nd_add_library(Dialect
   ConstantFolds.cpp
   Conversions.cpp
   CreationOps.cpp
+  Cost.cpp
   DeviceOps.cpp
   DialectInterfaces.cpp
   ElementTypes.cpp

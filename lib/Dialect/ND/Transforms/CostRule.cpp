@@ -1,5 +1,6 @@
 #include "CostRule.h"
 
+#include "nd/Dialect/ND/IR/Cost.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
@@ -11,19 +12,6 @@ constexpr int64_t kRoundTripCost = 32;
 constexpr int64_t kReadCost = 2;
 /// Looking no further than this keeps compile time linear.
 constexpr size_t kMaxVisits = 64;
-
-static int64_t getElementwiseCost(Operation *op) {
-  StringRef name = op->getName().stripDialect();
-  // Each stands for its family: "sin" for "sinh" and "asin" too.
-  constexpr StringRef kSlow[] = {"exp",   "log",       "sin",  "cos",
-                                 "tan",   "erf",       "pow",  "angle",
-                                 "hypot", "remainder", "fmod", "floor_divide"};
-  if (!name.starts_with("logical") && llvm::any_of(kSlow, [&](StringRef slow) {
-        return name.starts_with(slow) || name.starts_with(("a" + slow).str());
-      }))
-    return 16;
-  return name == "div" || name == "sqrt" || name == "reciprocal" ? 4 : 1;
-}
 
 bool isWorthRecomputing(Value value, int64_t evaluations,
                         const ShapeAnalysis &shapes) {
