@@ -114,3 +114,15 @@ def test_bad_files(tmp_path):
     os.truncate(tmp_path / "p.ndm", 100)
     with pytest.raises(ValueError, match=r"damaged|truncated"):
         nd.load(tmp_path / "p.ndm")
+
+
+def test_many_terms_of_few_arrays_are_one_kernel():
+    def function(x, y):
+        terms = [(x + k) * y for k in range(128)]
+        while len(terms) > 1:
+            terms = [a + b for a, b in zip(terms[::2], terms[1::2], strict=True)]
+        return terms[0]
+
+    x, y = ramp(9), ramp(9)[::-1].copy()
+    assert nd.jit(function).lower(x, y).dispatches == 1
+    assert_same(nd.jit(function)(x, y), function(x, y))

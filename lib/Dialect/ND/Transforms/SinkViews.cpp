@@ -13,6 +13,8 @@ namespace mlir::nd {
 /// Past this many operands a kernel takes on only cheap ops, so that those that
 /// it has asked for already still fit.
 constexpr size_t kCrowdedOperands = kMaxKernelOperands * 2 / 3;
+/// Arguments, loads and views: so few that their combinations fit a kernel.
+constexpr size_t kFewSources = 12;
 
 LogicalResult sinkViews(func::FuncOp function, ShapeAnalysis &shapes,
                         Plan &plan) {
@@ -21,6 +23,7 @@ LogicalResult sinkViews(func::FuncOp function, ShapeAnalysis &shapes,
 
 LogicalResult ViewSinker::run() {
   Block &block = function.front();
+  requestsConverge = isShortWithFewSources();
   int64_t time = 0;
   for (Operation &op : block) {
     times[&op] = time += 2;
@@ -224,6 +227,21 @@ static bool isImmediate(Value value, const ShapeAnalysis &shapes) {
   return false;
 }
 
+bool ViewSinker::isShortWithFewSources() const {
+  func::FuncOp program = function;
+  size_t computed = 0;
+  size_t sources = program.getNumArguments();
+  for (Operation &op : program.front())
+    for (Value result : op.getResults()) {
+      if (isElementwise(&op))
+        ++computed;
+      else if (isa<TensorType>(result.getType()) &&
+               !isImmediate(result, shapes))
+        ++sources;
+    }
+  return computed <= kMaxKernelOps && sources <= kFewSources;
+}
+
 Node *ViewSinker::request(Value value, Use use) {
   // Missing an equal request only costs an operand.
   std::vector<Request> &known = requests[value];
@@ -259,7 +277,8 @@ StringRef ViewSinker::getReasonToStore(Operation *op,
   int64_t evaluations = 0;
   for (const Request &request : requests) {
     const Draft &draft = *request.use.draft;
-    size_t operands = draft.kernel.inputs.size() + draft.open;
+    size_t operands =
+        draft.kernel.inputs.size() + (requestsConverge ? 0 : draft.open);
     if ((operands >= kMaxKernelOperands && op->getNumOperands() > 1) ||
         ((operands >= kCrowdedOperands ||
           draft.kernel.opCount >= kMaxKernelOps) &&

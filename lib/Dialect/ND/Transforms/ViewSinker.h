@@ -71,6 +71,7 @@ private:
                 std::optional<size_t> reduced = {});
   void addOutput(const Use &use, Node *node, const Access &to);
 
+  bool isShortWithFewSources() const;
   Node *request(Value value, Use use);
   void visit(Value value);
   StringRef getReasonToStore(Operation *op, ArrayRef<Request> requests);
@@ -90,6 +91,8 @@ private:
   ShapeAnalysis &shapes;
   SeamAnalysis seams;
   Plan &plan;
+  /// Whether open requests, however many, end in the same few operands.
+  bool requestsConverge = false;
 
   /// Even for each op; a read that must follow a write at `t` is at `t + 1`.
   DenseMap<Operation *, int64_t> times;
