@@ -226,7 +226,7 @@ SmallVector<Known> Team::recall(Device &device, const Step &step) {
   for (auto [value, memory] : carried) {
     size_t size = wordsIn(value) * run.width;
     auto again = [&] {
-      SmallVector<Known> copies = lanes;
+      SmallVector<Known> copies(lanes.begin(), lanes.end());
       compute(device, step, value, copies);
       return collect(value, copies);
     };
