@@ -27,7 +27,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/ndopt)
 
 configure_package_config_file(
   ${CMAKE_CURRENT_LIST_DIR}/NDConfig.cmake.in NDConfig.cmake INSTALL_DESTINATION ${package})
-write_basic_package_version_file(NDConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(NDConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/NDConfig.cmake ${PROJECT_BINARY_DIR}/NDConfigVersion.cmake
               ${CMAKE_CURRENT_LIST_DIR}/NDFindMLIR.cmake
         DESTINATION ${package})
