@@ -217,6 +217,8 @@ class Generator:
         ramp = f"xp.arange({shape[-1]}, dtype={seeds}.dtype)"
         index = self.let(f"({seeds} * 7 + {ramp}) % {2 * size} - {size}")
         name = "take_along_axis" if self.values[index].ndim == value.ndim else "take"
+        taken = extent(value.shape) // size * extent(self.values[index].shape)
+        require(name != "take" or taken <= 4 * self.budget)
         return self.let(f"xp.{name}({x}, {index}, axis={axis})")
 
     def store(self, x):
