@@ -118,6 +118,8 @@ def test_ctrl_c_interrupts_a_wait_that_lets_other_threads_run(python):
     # With so long an interval, the other thread runs only if the wait releases the lock.
     script = """
         import signal, sys, threading
+        # A shell's background jobs start with the signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         work()
         nd.synchronize()
         sys.setswitchinterval(1000)
