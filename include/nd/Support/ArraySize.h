@@ -7,7 +7,7 @@
 
 namespace ndopt {
 
-/// NumPy's limit. Programs take at most `kMaxRank` axes.
+/// NumPy's limit.
 inline constexpr int kMaxArrayRank = 64;
 /// No array is larger, so sums of sizes and offsets never overflow.
 inline constexpr int64_t kMaxArrayBytes = int64_t{1} << 56;

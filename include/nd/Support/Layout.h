@@ -15,7 +15,6 @@ namespace ndopt {
 
 /// Marks a size or stride that is not known yet; equals MLIR's own marker.
 inline constexpr int64_t kDynamic = INT64_MIN;
-inline constexpr int kMaxRank = 8;
 
 constexpr int64_t select(bool condition, int64_t a, int64_t b) {
   return condition ? a : b;

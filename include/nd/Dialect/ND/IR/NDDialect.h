@@ -10,6 +10,7 @@
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "nd/Support/Access.h"
+#include "nd/Support/ArraySize.h"
 #include "nd/Support/ElementType.h"
 #include "nd/Support/Target.h"
 
@@ -32,8 +33,7 @@ const ndopt::ElementInfo &elementInfo(Type type);
 /// for any other type.
 Type getDeviceType(Type type);
 
-/// NumPy's limit. A kernel needs its axes to merge to `ndopt::kMaxRank`.
-inline constexpr int64_t kMaxArrayRank = 64;
+using ndopt::kMaxArrayRank;
 /// Bounds sizes, their product and strides, so that offsets cannot overflow.
 inline constexpr int64_t kMaxElements = int64_t{1} << 48;
 
