@@ -73,6 +73,8 @@ class Recording:
         return _native.map_tree(argument, replace)
 
     def _leave(self, item: object) -> object:
+        if self.trace.standalone:
+            return self._output(item)
         if id(item) not in self._returned:
             self._returned[id(item)] = (item, self._output(item))
         return self._returned[id(item)][1]

@@ -23,7 +23,7 @@ def test_a_wrong_answer_is_found_and_shrunk(monkeypatch):
     program = Program(setup, tuple(Line(*step) for step in steps.items()), ("v3",), {})
     assert program.fault() is None
     monkeypatch.setattr(nd, "negative", nd.positive)
-    assert dataclasses.replace(program, options=None).fault().startswith("value: v3")
+    assert dataclasses.replace(program, route="eager").fault().startswith("value: v3")
     shrunk = program.shrunk()
     assert [line.expression for line in shrunk.body] == ["xp.negative(v1)"]
     assert shrunk.setup == (Line("v1", "xp.asarray(data(1, (3,), xp.int32))"),)

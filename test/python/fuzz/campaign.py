@@ -1,19 +1,28 @@
 """Compares a range of random programs with NumPy, and prints those that fail, shrunk.
 
 PYTHONPATH=build/python:test/python python -m fuzz 0 1000 --workers 4
+
+Lines that begin with `totals` count every program finished so far. On lavapipe nearly all the time
+goes to the driver's compiler, which GALLIVM_PERF=nopt LP_NATIVE_VECTOR_WIDTH=128 makes quicker.
 """
 
 import argparse
+import collections
 import multiprocessing
 import threading
 import time
 
 from .generator import generate
 
+# Drivers keep memory for every pipeline that a process has made.
+PROGRAMS_PER_PROCESS = 400
+SECONDS_BETWEEN_TOTALS = 5
+
 
 def serve(connection, options):
     while (seed := connection.recv()) is not None:
         program = generate(seed, options.elements)
+        connection.send((program.setting(), program.source()))
         fault = program.fault()
         connection.send(fault)
         if fault and not options.no_shrink:
@@ -21,44 +30,82 @@ def serve(connection, options):
             connection.send(f"{program.fault()}\n{program.source()}")
 
 
+class WorkerLostError(Exception):
+    pass
+
+
 class Worker:
     """A process of its own, so that a crash or a hang costs one seed."""
 
     def __init__(self, options):
-        self.options, self.process = options, None
+        self.options, self.process, self.served = options, None, 0
 
-    def receive(self):
-        """The next message, and whether the process lived to send it."""
-        try:
-            if self.connection.poll(self.options.timeout):
-                return self.connection.recv(), True
-            fault = f"no answer in {self.options.timeout} s"
-        except (EOFError, ConnectionError):
-            self.process.join()
-            fault = f"crash with status {self.process.exitcode}"
-        self.process.kill()
-        self.process = None
-        return fault, False
+    def start(self):
+        context = multiprocessing.get_context("spawn")
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=serve, args=(theirs, self.options), daemon=True)
+        self.process.start()
+        self.served = 0
+        theirs.close()
 
     def close(self):
         if self.process:
             self.connection.send(None)
             self.process.join()
+            self.process = None
+
+    def receive(self):
+        try:
+            if self.connection.poll(self.options.timeout):
+                return self.connection.recv()
+            fault = f"hang: no answer in {self.options.timeout} s"
+        except (EOFError, ConnectionError):
+            self.process.join()
+            fault = f"crash: status {self.process.exitcode}"
+        self.process.kill()
+        self.process = None
+        raise WorkerLostError(fault)
 
     def check(self, seed):
+        """Yields the program's setting with its fault, if any; then the shrunk program."""
+        if self.served == PROGRAMS_PER_PROCESS:
+            self.close()
         if self.process is None:
-            context = multiprocessing.get_context("spawn")
-            self.connection, theirs = context.Pipe()
-            self.process = context.Process(target=serve, args=(theirs, self.options), daemon=True)
-            self.process.start()
-            theirs.close()
+            self.start()
+        self.served += 1
         self.connection.send(seed)
-        fault, is_alive = self.receive()
-        if fault and is_alive and not self.options.no_shrink:
-            report, is_alive = self.receive()
-            if is_alive:
-                return report
-        return fault and f"{fault}\n{generate(seed, self.options.elements).source()}"
+        setting, source = "unwritten", ""
+        try:
+            setting, source = self.receive()
+            fault = self.receive()
+        except WorkerLostError as error:
+            fault = str(error)
+        yield setting, fault and f"{fault}\n{source}"
+        if fault and self.process and not self.options.no_shrink:
+            try:
+                yield setting, self.receive()
+            except WorkerLostError as error:
+                yield setting, str(error)
+
+
+class Tally:
+    def __init__(self):
+        self.settings, self.faults = collections.Counter(), collections.Counter()
+        self.lock, self.printed = threading.Lock(), time.monotonic()
+
+    def add(self, setting, fault):
+        with self.lock:
+            self.settings[setting] += 1
+            if fault:
+                self.faults[fault.partition(":")[0]] += 1
+            if fault or time.monotonic() > self.printed + SECONDS_BETWEEN_TOTALS:
+                self.print()
+
+    def print(self):
+        counts = [("programs", self.settings.total()), ("failed", self.faults.total())]
+        counts += sorted(self.faults.items()) + sorted(self.settings.items())
+        print("totals", *(f"{name}={count}" for name, count in counts), flush=True)
+        self.printed = time.monotonic()
 
 
 def main():
@@ -71,17 +118,17 @@ def main():
     parser.add_argument("--timeout", type=float, default=120, help="to run or shrink one program")
     parser.add_argument("--no-shrink", action="store_true")
     options = parser.parse_args()
-    seeds, failed = iter(range(options.start, options.stop)), {}
+    seeds, tally = iter(range(options.start, options.stop)), Tally()
     deadline = time.monotonic() + options.seconds
 
     def work():
         worker = Worker(options)
         while time.monotonic() < deadline and (seed := next(seeds, None)) is not None:
-            failed[seed] = True
-            report = worker.check(seed)
-            failed[seed] = bool(report)
-            if report:
-                print(f"# seed {seed}: {report}\n", flush=True)
+            for is_shrunk, (setting, report) in enumerate(worker.check(seed)):
+                if report:
+                    print(f"# seed {seed}{', shrunk' * is_shrunk}: {report}\n", flush=True)
+                if not is_shrunk:
+                    tally.add(setting, report)
         worker.close()
 
     threads = [threading.Thread(target=work, daemon=True) for _ in range(options.workers)]
@@ -89,5 +136,5 @@ def main():
         thread.start()
     for thread in threads:
         thread.join()
-    print(f"{len(failed)} programs, {sum(failed.values())} failed")
-    return any(failed.values())
+    tally.print()
+    return bool(tally.faults)

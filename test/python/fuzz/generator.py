@@ -6,8 +6,8 @@ import random
 import numpy as np
 from oracle import DTYPES
 
-from .program import Line, Program, spell
-from .reference import BFLOAT16, AmbiguousError, kind, require
+from .program import Line, Program, sizes_in, spell
+from .reference import APPROXIMATE, BFLOAT16, AmbiguousError, kind, require
 
 # The schedules change course at these, in elements or in vectors of them.
 EDGES = [4, 8, 16, 32, 64, 128, 160, 256, 512, 1024, 1152, 2048, 4096, 2**14, 2**16, 2**18, 2**20]
@@ -35,7 +35,7 @@ class Generator:
     def __init__(self, seed, most_elements):
         self.random = random.Random(seed)
         self.pick, self.between = self.random.choice, self.random.randint
-        self.budget = min(most_elements, int(most_elements ** self.random.uniform(0.35, 1.1)))
+        self.budget = min(most_elements, int(128 * (most_elements / 32) ** self.random.random()))
         self.values, self.lines = {}, []
 
     def chance(self, probability=0.5):
@@ -69,9 +69,22 @@ class Generator:
     def array(self, shape, dtype):
         return self.let(f"xp.asarray(data({self.between(0, 999)}, {shape}, {spell(dtype)}))")
 
+    def laid_out(self, shape, dtype):
+        """An array of this shape, whose axes lie in memory in any order, and perhaps with gaps."""
+        order = self.random.sample(range(len(shape)), len(shape))
+        stored = [shape[axis] for axis in order]
+        cuts = [":"] * len(shape)
+        if shape and self.chance():
+            axis = self.pick([-1, self.random.randrange(len(shape))])
+            start, step = self.between(0, 3), self.pick([1, 1, 1, -1, 2])
+            stored[axis] = start + stored[axis] * abs(step)
+            cuts[axis] = f"{start}::{step}" if step > 0 else f"{-start - 1}::-1"
+        view = f"{self.array(tuple(stored), dtype)}[{', '.join([*cuts, '...'])}]"
+        return self.let(f"xp.permute_dims({view}, {np.argsort(order).tolist()})")
+
     def recent(self):
         names = list(self.values)
-        return self.pick(names[-2:] if self.chance(0.6) else names)
+        return self.pick(names[-self.pick([1, 1, 2, len(names)]) :])
 
     def axis(self, x):
         require(self.values[x].ndim)
@@ -128,6 +141,8 @@ class Generator:
         shape = value.shape if shape is None else shape
         if self.chance(0.1):
             return self.array(shape[self.between(0, len(shape)) :], value.dtype)
+        if self.chance(0.03):
+            return self.let(f"xp.full({shape}, {self.between(0, 3)}, dtype={spell(value.dtype)})")
         return self.cast(self.fit(shape), value.dtype)
 
     def functions(self, table, x):
@@ -145,6 +160,11 @@ class Generator:
         elif y is None:
             y = self.partner(x)
         return self.let(f"xp.{self.pick(names)}({x}, {y})")
+
+    def approximate(self, x):
+        if kind(self.values[x].dtype) != "f":
+            x = self.cast(x, np.dtype("f4"))
+        return self.let(f"xp.{self.pick(APPROXIMATE)}({x})")
 
     def where(self, x):
         mask = self.cast(self.fit(self.values[x].shape), np.dtype(bool))
@@ -176,7 +196,8 @@ class Generator:
 
     def window(self, x):
         value, (axis, size) = self.values[x], self.axis(x)
-        taps = self.size(min(size, 4200, 64 * self.budget // extent(value.shape)))
+        products = min(64 * self.budget, 2**23)
+        taps = self.size(min(size, 4200, products // extent(value.shape)))
         weights = self.array((taps,), value.dtype)
         if self.chance(0.3):
             return self.let(
@@ -242,25 +263,34 @@ class Generator:
                 self.values = {name: x for name, x in self.values.items() if name in names}
         return self.recent()
 
-    def program(self):
+    def arguments(self):
         shape, dtype = self.shape(), self.pick([*DTYPES, *map(np.dtype, ["f4", "f4", "f4", "i4"])])
         for _ in range(self.between(1, 3)):
-            other = self.pick([shape, shape, shape[::-1], self.shape()])
-            self.array(other, dtype if self.chance(0.7) else self.pick(DTYPES))
-        for _ in range(self.between(0, 3)):
+            other = self.pick([shape, shape, shape, shape[::-1], self.shape()])
+            make = self.laid_out if self.chance(0.4) else self.array
+            make(other, dtype if self.chance(0.7) else self.pick(DTYPES))
+        for _ in range(self.pick([0, 0, 1, 2, 3])):
             self.attempt([self.view])
+
+    def program(self):
+        self.arguments()
         setup, self.lines = tuple(self.lines), []
         steps = [self.view, self.binary, self.store] * 3 + [self.unary, self.reduce] * 2
         steps += [self.where, self.normalize, self.scan, self.window, self.stencil]
         steps += [self.rearrange, self.gather]
-        made = [self.attempt(steps) for _ in range(self.between(1, 7))]
+        made = [self.attempt(steps) for _ in range(self.between(1, 6))]
+        made += [self.attempt([self.approximate])] if self.chance(0.06) else []
         used = {name for line in self.lines for name in line.operands()}
-        results = [name for name in dict.fromkeys(made) if name not in used or self.chance(0.2)]
-        options = {"leftover": self.pick(["peel", "shift"])}
-        options |= {"target": "portable"} if self.chance(0.3) else {}
-        return Program(
-            setup, tuple(self.lines), tuple(results), options if self.chance(0.85) else None
-        )
+        results = [name for name in dict.fromkeys(made) if name not in used or self.chance(0.1)]
+        route = self.pick(["jit"] * 15 + ["eager", "eager", "saved", "static", "static"])
+        options, resize = {}, None
+        if route != "eager":
+            options["leftover"] = self.pick(["peel", "shift"])
+            options |= {"target": "portable"} if self.chance(0.3) else {}
+        size = self.pick(sizes_in(setup) or [0])
+        if route == "jit" and size > 2 and self.chance(0.2):
+            resize = size, self.pick([size - 1, size - 1, size // 2 + 1, 2, 1])
+        return Program(setup, tuple(self.lines), tuple(results), options, route, resize)
 
 
 def generate(seed, most_elements=2**20):

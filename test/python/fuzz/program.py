@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import functools
 import re
+import tempfile
 import warnings
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 import ndopt as nd
 
 from . import reference
+from .comparison import difference
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,6 +29,21 @@ class Line:
 
     def operands(self):
         return re.findall(r"\bv\d+\b", self.expression)
+
+    def function(self):
+        return self.expression.removeprefix("xp.").partition("(")[0]
+
+    def ulps(self, value):
+        """How far the contract lets this line's value be from the reference."""
+        if self.function() not in reference.APPROXIMATE:
+            return 0
+        return 1 if value.itemsize == 2 else 4
+
+    def loses_signs(self, value):
+        """Whether the sign of a zero depends on the order of a sum."""
+        sums = ["sum", "cumsum", "convolve"]
+        sums += ["multiply", "prod", "cumprod"] if value.dtype.kind == "c" else []
+        return reference.is_inexact(value) and self.function() in sums
 
     def evaluate(self, values):
         """Runs with NumPy, and gives what the expression came to."""
@@ -47,47 +64,108 @@ class Line:
         return value
 
 
+def saved(is_static, **options):
+    """Like `jit`, but through a module, where captured arrays are constants."""
+
+    def call(body, *arguments):
+        def traced(*arguments):
+            for argument in arguments if is_static else ():
+                argument.shape  # noqa: B018
+            return body(*arguments)
+
+        with tempfile.TemporaryDirectory() as folder:
+            nd.jit(traced, **options).lower(*arguments).save(f"{folder}/body.ndm")
+            results = nd.load(f"{folder}/body.ndm")(*arguments)
+        return [results] if isinstance(results, nd.Array) else results or []
+
+    return lambda body: functools.partial(call, body)
+
+
+DECORATORS = {
+    "eager": "",
+    "jit": "@xp.jit(**{})",
+    "saved": "@saved(False, **{})",
+    "static": "@saved(True, **{})",
+}
+
+
 @dataclasses.dataclass(frozen=True)
 class Program:
-    """Whatever `setup` names is passed to `body`, which is jitted unless `options` is None."""
+    """Whatever `setup` names is passed to `body`."""
 
     setup: tuple[Line, ...]
     body: tuple[Line, ...]
     results: tuple[str, ...]
-    options: dict | None
+    options: dict
+    route: str = "jit"
+    # A number in `setup`, and what replaces it for a second call, which may reuse the first's trace.
+    resize: tuple[int, int] | None = None
+
+    def setting(self):
+        leftover, target = self.options.get("leftover", "peel"), self.options.get("target")
+        return f"{self.route}/{leftover}/{target or 'device'}"
+
+    def _setups(self):
+        return [self.setup, *([_resized(self.setup, *self.resize)] if self.resize else [])]
+
+    def _signature(self):
+        return f"body({', '.join(line.name for line in self.setup)})"
+
+    def _definition(self):
+        lines = [*map(str, self.body), f"return [{', '.join(self.results)}]"]
+        head = [DECORATORS[self.route].format(self.options), f"def {self._signature()}:"]
+        return "\n".join([*head, *(f"    {line}" for line in lines)]).lstrip()
+
+    def _call(self, setup):
+        return "\n".join([*map(str, setup), f"results = {self._signature()}"])
 
     def source(self):
-        arguments = ", ".join(line.name for line in self.setup)
-        lines = [*map(str, self.body), f"return [{', '.join(self.results)}]"]
-        return "\n".join(
-            [
-                *map(str, self.setup),
-                *([] if self.options is None else [f"@xp.jit(**{self.options})"]),
-                f"def body({arguments}):",
-                *(f"    {line}" for line in lines),
-                f"results = body({arguments})",
-            ]
-        )
+        return "\n".join([self._definition(), *map(self._call, self._setups())])
 
-    def expected(self):
+    def expected(self, setup):
         values = {}
-        for line in self.setup + self.body:
+        for line in setup + self.body:
             value = line.evaluate(values)
             values.setdefault(line.name, value)
         return values
 
     def fault(self):
         """How ndopt departs from NumPy in results and arguments, if it does."""
-        expected = self.expected()
-        actual = {"xp": nd, "data": reference.data}
+        scope = {"xp": nd, "data": reference.data, "saved": saved}
+        exec(self._definition(), scope)
+        first, *others = self._setups()
+        fault = self._compare(scope, first, self.expected(first))
+        for setup in () if fault else others:
+            try:
+                expected = self.expected(setup)
+            except (reference.AmbiguousError, IndexError):
+                continue
+            except ValueError as error:
+                fault = self._compare(scope, setup, error)
+            else:
+                fault = self._compare(scope, setup, expected)
+        return fault
+
+    def _compare(self, scope, setup, expected):
+        """`expected` has the value of each name, or is NumPy's refusal."""
         try:
-            exec(self.source(), actual)
-            actual.update(zip(self.results, actual["results"], strict=True))
-            names = [*self.results, *(line.name for line in self.setup)]
-            actual = {name: np.asarray(actual[name]) for name in names}
+            exec(self._call(setup), scope)
+            actual = {line.name: scope[line.name] for line in setup}
+            actual.update(zip(self.results, scope["results"], strict=True))
+            actual = {name: np.asarray(array) for name, array in actual.items()}
+            nd.synchronize()
         except Exception as error:
+            if isinstance(expected, ValueError) and isinstance(error, (IndexError, ValueError)):
+                return None
             return f"{type(error).__name__}: {error}"
-        faults = (_difference(name, actual[name], expected[name]) for name in names)
+        if isinstance(expected, ValueError):
+            return f"accepted: NumPy says {expected}"
+        has_signed_zeros = not any(line.loses_signs(expected[line.name]) for line in self.body)
+        ulps = {line.name: line.ulps(expected[line.name]) for line in self.body}
+        faults = (
+            difference(name, array, expected[name], ulps.get(name, 0), has_signed_zeros)
+            for name, array in actual.items()
+        )
         return next(filter(None, faults), None)
 
     def _simpler(self):
@@ -99,7 +177,7 @@ class Program:
             yield change(results=tuple(other for other in self.results if other != name))
         for line in reversed(self.setup + self.body):
             yield change(**{part: _without(getattr(self, part), line) for part in _PARTS})
-        for name, value in self.expected().items():
+        for name, value in self.expected(self.setup).items():
             if name in names:
                 fresh = f"xp.asarray(data(1, {value.shape}, {spell(value.dtype)}))"
                 body = tuple(line for line in self.body if line.name != name or line.operator)
@@ -107,24 +185,31 @@ class Program:
         for size in sorted(self._sizes(), reverse=True):
             for smaller in (size // 2, size - 1) if size < 20 else (3, size // 2):
                 yield change(**{p: _resized(getattr(self, p), size, smaller) for p in _PARTS})
-        if self.options:
+        yield change(resize=None)
+        if self.route != "eager":
+            yield change(route="jit")
             yield change(options={})
 
     def _sizes(self):
-        shapes = re.findall(r"data\(\d+, (\(.*?\))", self.source())
-        return {size for shape in shapes for size in ast.literal_eval(shape) if size > 3}
+        return {size for size in sizes_in(self.setup + self.body) if size > 3}
 
     def shrunk(self):
         """A program that fails in the same way, from which no one step leads to a smaller one."""
-        sort = self.fault().partition(":")[0]
-        for candidate in self._simpler():
+        sort, tried = self.fault().partition(":")[0], {self.source()}
+
+        def still_fails(candidate):
+            if not candidate._is_closed() or candidate.source() in tried:
+                return False
+            tried.add(candidate.source())
             try:
-                fault = candidate != self and candidate._is_closed() and candidate.fault()
+                return (candidate.fault() or "").partition(":")[0] == sort
             except (reference.AmbiguousError, IndexError, TypeError, ValueError):
-                continue
-            if fault and fault.partition(":")[0] == sort:
-                return candidate.shrunk()
-        return self
+                return False
+
+        program = self
+        while smaller := next(filter(still_fails, program._simpler()), None):
+            program = smaller
+        return program
 
     def _is_closed(self):
         lines = self.setup + self.body
@@ -139,6 +224,11 @@ def spell(dtype):
     return f"xp.{np.dtype(dtype).name}"
 
 
+def sizes_in(lines):
+    shapes = re.findall(r"data\(\d+, (\(.*?\))", "\n".join(map(str, lines)))
+    return [size for shape in shapes for size in ast.literal_eval(shape)]
+
+
 def _without(lines, line):
     return tuple(other for other in lines if other is not line)
 
@@ -148,14 +238,3 @@ def _resized(lines, size, smaller):
         dataclasses.replace(x, expression=re.sub(rf"\b{size}\b", str(smaller), x.expression))
         for x in lines
     )
-
-
-def _difference(name, actual, expected):
-    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
-        return f"type: {name} is {actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
-    with np.errstate(invalid="ignore"):
-        wrong = (actual != expected) & ((actual == actual) | (expected == expected))
-    if not wrong.any():
-        return None
-    at = tuple(np.argwhere(wrong)[0].tolist())
-    return f"value: {name}{list(at)} is {actual[at]}, not {expected[at]}; {wrong.sum()} are wrong"

@@ -8,6 +8,9 @@ import numpy as np
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 
+# The contract bounds their error, so a program uses their results no further.
+APPROXIMATE = "exp exp2 expm1 log log2 log10 log1p sin cos tan tanh sinh atan asinh".split()  # noqa: SIM905
+
 
 class AmbiguousError(Exception):
     """The numerical contract allows several answers, or a difference from NumPy is documented."""
@@ -55,9 +58,25 @@ def _total(name, x, **options):
 
 
 def _quotient(name, a, b):
-    # The sign of a zero sum, minimum or maximum is open, and this would expose it.
+    # The sign of a zero sum is open, and this would expose it.
     require(np.all(b != 0) or (name != "divide" and not is_inexact(a)))
     return getattr(np, name)(a, b)
+
+
+def _extreme(name, *operands, **options):
+    """The contract orders -0 below +0."""
+    function = getattr(np, name)
+    result = np.asarray(function(*operands, **options))
+    if kind(result.dtype) != "f":
+        return result
+    signs = function(*(np.copysign(1.0, widen(np.asarray(x))) for x in operands), **options)
+    return np.where(result == 0, np.copysign(0.0, signs).astype(result.dtype), result)
+
+
+def _approximate(name, x):
+    wide = getattr(np, name)(widen(x).astype(np.longdouble))
+    require_portable(wide.astype("f8" if x.itemsize == 8 else "f4"))
+    return wide.astype("f8").astype(x.dtype)
 
 
 class Reference:
@@ -69,7 +88,15 @@ class Reference:
             return functools.partial(_total, name)
         if name in ("divide", "floor_divide", "remainder", "fmod"):
             return functools.partial(_quotient, name)
+        if name in ("min", "max", "minimum", "maximum"):
+            return functools.partial(_extreme, name)
+        if name in APPROXIMATE:
+            return functools.partial(_approximate, name)
         return getattr(np, name)
+
+    def sign(self, x):
+        # ml_dtypes keeps the sign of a zero, and NumPy drops it.
+        return np.sign(widen(x)).astype(x.dtype) if x.dtype == BFLOAT16 else np.sign(x)
 
     def astype(self, x, dtype):
         x, dtype = np.asarray(x), np.dtype(dtype)
@@ -101,7 +128,7 @@ class Reference:
 
 
 def data(seed, shape, dtype):
-    """Mostly small integers; for some seeds, values of every size."""
+    """Mostly small integers; for some seeds, values of every size, or negative zeros."""
     random, dtype, count = np.random.default_rng(seed), np.dtype(dtype), math.prod(shape)
     values = random.integers(0 if dtype.kind in "bu" else -3, 2 if dtype.kind == "b" else 4, count)
     if dtype.kind == "c":
@@ -112,4 +139,6 @@ def data(seed, shape, dtype):
         values = values * random.uniform(0.5, 99, count)
         if count and seed % 2:
             values[random.integers(count, size=3)] = random.choice([np.nan, np.inf, -np.inf], 3)
+    if kind(dtype) == "f" and seed % 2:
+        values = -values.astype("f8")
     return values.astype(dtype).reshape(shape)
