@@ -8,6 +8,7 @@
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
+#include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 
 using namespace mlir;
@@ -194,6 +195,14 @@ Builder::Value Builder::createMemory(Value tensor) {
                           sizes);
   nd::StoreOp::create(builder, contents, memory);
   return remember(*draft, memory);
+}
+
+void Builder::checkEqual(Value first, Value second,
+                         const std::string &message) {
+  std::array sizes{draft->values.at(first), draft->values.at(second)};
+  mlir::Value areEqual = arith::CmpIOp::create(
+      draft->builder, arith::CmpIPredicate::eq, sizes[0], sizes[1]);
+  nd::CheckOp::create(draft->builder, areEqual, message, sizes);
 }
 
 void Builder::finish(const std::vector<Value> &results) {

@@ -61,6 +61,8 @@ public:
   Value createConstant(const Array &array);
   /// New memory that holds `tensor`.
   Value createMemory(Value tensor);
+  /// Has the launch refuse sizes that differ; `message` has a `{}` for each.
+  void checkEqual(Value first, Value second, const std::string &message);
   void finish(const std::vector<Value> &results);
 
   /// Nothing for a size that is known only at launch.

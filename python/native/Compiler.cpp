@@ -72,6 +72,7 @@ void bindCompiler(nb::module_ &module) {
            })
       .def("create_constant", &Builder::createConstant)
       .def("create_memory", &Builder::createMemory)
+      .def("check_equal", &Builder::checkEqual)
       .def("finish", &Builder::finish)
       .def("shape", &Builder::getShape);
 

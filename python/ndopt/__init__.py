@@ -23,6 +23,7 @@ from numpy import (
     uint64,
 )
 
+from . import _assignment as _assignment
 from . import _dtypes, _native
 from ._array import API_VERSIONS as _API_VERSIONS
 from ._array import Array
@@ -47,6 +48,7 @@ from ._creation import (
     zeros,
     zeros_like,
 )
+from ._cumulative import cumprod, cumsum, cumulative_prod, cumulative_sum, diff
 from ._devices import devices, stats, synchronize
 from ._elementwise import (
     abs,
@@ -123,29 +125,13 @@ from ._elementwise import (
 )
 from ._indexing import take, take_along_axis
 from ._inspection import __array_namespace_info__, can_cast, finfo, iinfo, isdtype, result_type
-from ._jit import Jitted, Lowered, jit, load
+from ._jit import Jitted, jit
 from ._manipulation import concat, pad, repeat, roll, stack, tile
+from ._modules import Lowered, load
 from ._native import Device
-from ._products import convolve, matmul, tensordot, vecdot
-from ._reductions import (
-    all,
-    any,
-    argmax,
-    argmin,
-    count_nonzero,
-    cumprod,
-    cumsum,
-    cumulative_prod,
-    cumulative_sum,
-    diff,
-    max,
-    mean,
-    min,
-    prod,
-    std,
-    sum,
-    var,
-)
+from ._products import convolve, dot, matmul, tensordot, vecdot
+from ._reductions import all, any, argmax, argmin, count_nonzero, max, min, prod, sum
+from ._statistics import mean, std, var
 from ._views import (
     broadcast_arrays,
     broadcast_shapes,
@@ -266,6 +252,7 @@ __all__ = [
     "diagonal",
     "diff",
     "divide",
+    "dot",
     "e",
     "empty",
     "empty_like",

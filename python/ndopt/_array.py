@@ -16,7 +16,7 @@ from . import _dlpack, _dtypes, _native
 from ._dtypes import DType, DTypeLike
 from ._host import HostArray, wrap_host
 from ._native import Device
-from ._operators import Method, arithmetic, binary, unary
+from ._operators import Method, arithmetic, binary, equality, unary
 from ._symbols import Dim
 
 Axes: TypeAlias = int | Sequence[int] | None
@@ -87,7 +87,7 @@ class Array(_native.Array):
         return nd._indexing.get(self, key)
 
     def __setitem__(self, key: Any, value: ArrayLike, /) -> None:
-        nd._indexing.put(self, key, value)
+        nd._assignment.put(self, key, value)
 
     def _is_same_view(self, other: Array) -> bool:
         layout = operator.attrgetter("_device", "_address", "_type", "_shape", "_strides")
@@ -164,6 +164,7 @@ class Array(_native.Array):
     cumprod = Method()
     cumsum = Method()
     diagonal = Method()
+    dot = Method()
     max = Method()
     mean = Method()
     min = Method()
@@ -181,6 +182,16 @@ class Array(_native.Array):
     # Elements on the host.
 
     def _to_numpy(self) -> HostArray:
+        # Even a captured array's elements would be those of the traced call alone.
+        if _native.current_trace() is not None:
+            raise TypeError(
+                "the elements of an array are not known while a function is traced, so Python "
+                "cannot branch on them or convert them; choose with nd.where, or return the array "
+                "and look at it outside nd.jit"
+            )
+        return self._download()
+
+    def _download(self) -> HostArray:
         result = np.empty(self._shape, self.dtype)
         self._copy_to(wrap_host(result))
         return result
@@ -219,14 +230,14 @@ class Array(_native.Array):
         return bool(nd.any(self == value))
 
     def __repr__(self) -> str:
-        elements = np.array2string(self._to_numpy(), separator=", ", prefix="Array(")
+        elements = np.array2string(self._download(), separator=", ", prefix="Array(")
         is_evident = 0 < self.size <= np.get_printoptions()["threshold"]
         return (
             f"Array({elements}, {'' if is_evident else f'shape={self.shape}, '}dtype={self.dtype})"
         )
 
     def __str__(self) -> str:
-        return str(self._to_numpy())
+        return str(self._download())
 
     def __format__(self, specification: str) -> str:
         return format(self._to_numpy(), specification) if specification else str(self)
@@ -289,8 +300,8 @@ class Array(_native.Array):
     __xor__, __rxor__, __ixor__ = arithmetic("bitwise_xor")
     __lshift__, __rlshift__, __ilshift__ = arithmetic("bitwise_left_shift")
     __rshift__, __rrshift__, __irshift__ = arithmetic("bitwise_right_shift")
-    __eq__ = binary("equal")  # type: ignore[assignment]
-    __ne__ = binary("not_equal")  # type: ignore[assignment]
+    __eq__ = equality("equal")  # type: ignore[assignment]
+    __ne__ = equality("not_equal")  # type: ignore[assignment]
     __lt__ = binary("less")
     __le__ = binary("less_equal")
     __gt__ = binary("greater")

@@ -17,7 +17,7 @@ from ._operation import operation
 from ._symbols import Dim, as_dim, as_dims, greatest, is_number, peek, truncated_remainder
 from ._trace import current
 from ._tracer import Tracer, computed
-from ._views import along, one_axis
+from ._views import WHOLE, along, one_axis
 
 
 @operation
@@ -67,9 +67,12 @@ def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Arra
 def _repeated(x: Array, counts: Sequence[Dim], *, each: bool) -> Array:
     """Along every axis, repeats each element or else the whole."""
     pairs = [(size, n) if each else (n, size) for size, n in zip(x._dims, counts, strict=True)]
-    spaced = x._expand_dims(range(1 if each else 0, 2 * x.ndim, 2))
-    stretched = nd.copy(spaced._broadcast([size for pair in pairs for size in pair]))
-    return nd.reshape(stretched, [math.prod(pair) for pair in pairs])
+    # Axes that are always of size 1 are left out, or the rank would double.
+    squeezed = x._slice([0 if size == 1 else WHOLE for size in x._dims])
+    spaced = [(side == each, size) for pair in pairs for side, size in enumerate(pair) if size != 1]
+    new_axes = [axis for axis, (is_count, _) in enumerate(spaced) if is_count]
+    stretched = squeezed._expand_dims(new_axes)._broadcast([size for _, size in spaced])
+    return nd.reshape(nd.copy(stretched), [math.prod(pair) for pair in pairs])
 
 
 @operation

@@ -162,6 +162,9 @@ def deliver(result: Array, out: Any, *, broadcasts: bool = False) -> Array:
     shape = tuple(map(peek, common_dims([result, destination]))) if broadcasts else result._shape
     if shape != destination._shape:
         raise ValueError(f"the output has shape {destination._shape}, but the result {shape}")
+    if not broadcasts:
+        complaint = "the output has an axis of size {}, but the result {}"
+        current().keep_equal(destination._dims, result._dims, complaint)
     assign(destination, lift(result))
     delivered: Array = out
     return delivered

@@ -10,7 +10,7 @@ import numpy as np
 import ndopt as nd
 
 from ._operation import operation
-from ._symbols import Size, is_number
+from ._symbols import Size, is_number, peek
 
 if TYPE_CHECKING:
     from ._array import Array, ArrayLike
@@ -35,13 +35,31 @@ def binary(name: str) -> Operator:
     return _operator(lambda self, other: getattr(nd, name)(self, other))
 
 
+def equality(name: str) -> Operator:
+    """No element equals None or a string."""
+    compare = binary(name)
+
+    def method(self: Array, other: Any, /) -> Array:
+        if other is None or isinstance(other, str):
+            return nd.full_like(self, name == "not_equal", bool)
+        return compare(self, other)
+
+    return operation(method)
+
+
 def arithmetic(name: str) -> tuple[Operator, Operator, Operator]:
     """The plain, the reflected and the in-place form."""
     return (
-        binary(name),
+        _operator(_raise_to) if name == "pow" else binary(name),
         _operator(lambda self, other: getattr(nd, name)(other, self)),
         _operator(lambda self, other: getattr(nd, name)(self, other, out=self)),
     )
+
+
+def _raise_to(base: Array, exponent: Any) -> Array:
+    """NumPy's `** 2` is `square`, which gives booleans another type than `pow` does."""
+    is_square = base.dtype == bool and type(peek(exponent)) is int and exponent == 2
+    return nd.square(base) if is_square else nd.pow(base, exponent)
 
 
 class Method:

@@ -14,6 +14,7 @@ from ._manipulation import pad_with
 from ._operands import deliver, lift
 from ._operation import operation
 from ._symbols import Dim, greatest, least
+from ._trace import current
 from ._tracer import Tracer
 from ._views import along, some_axes
 
@@ -26,8 +27,8 @@ def _contract(a: Array, b: Array, count: int = 1) -> Tracer:
             raise ValueError(
                 f"the summed axes must have equal sizes, not {a._shape[axis]} and {b._shape[axis]}"
             )
-        if a._shape[axis] == 1:
-            operator.index(a._dims[axis] * b._dims[axis])
+    complaint = "the summed axes must have equal sizes, not {} and {}"
+    current().keep_equal(a._dims[a.ndim - count :], b._dims[b.ndim - count :], complaint)
     dtype = _dtypes.promote(a.dtype, b.dtype)
     wide = _dtypes.widened(dtype)
     return lift(nd.sum(lift(a, wide) * lift(b, wide), axes, wide), dtype)
@@ -66,6 +67,15 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Sequence[int
     first, second = nd.moveaxis(a, left, range(-count, 0)), nd.moveaxis(b, right, range(-count, 0))
     kept = a.ndim - count
     return _contract(first._expand_dims(range(kept, kept + b.ndim - count)), second, count)
+
+
+@operation
+def dot(a: ArrayLike, b: ArrayLike, /, out: Array | None = None) -> Array:
+    """Sums products over the last axis of `a` and the last but one of `b`, or its only one."""
+    a, b = lift(a), lift(b)
+    if a.ndim == 0 or b.ndim == 0:
+        return deliver(a * b, out)
+    return deliver(tensordot(a, b, ([-1], [max(b.ndim - 2, 0)])), out)
 
 
 @operation

@@ -10,6 +10,7 @@ import numpy as np
 
 from . import _native
 from ._array import Array
+from ._masked import Masked
 from ._operands import lift
 from ._operation import Options
 from ._symbols import Number, is_number
@@ -82,6 +83,8 @@ class Recording:
     def _output(self, item: object) -> object:
         if isinstance(item, (Tracer, Number)):
             item.trace.require_current()
+        if isinstance(item, Masked):
+            item.refuse()
         if self.trace.standalone:
             is_result = isinstance(item, (Array, np.ndarray)) or is_number(item)
             return self._result(item) if is_result else item

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _OPERAND = -(2**63)
 _OMITTED = _OPERAND + 1
 
+ESCAPED = "a traced value was used outside the call that traced it; return it instead of keeping it"
+
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
 
@@ -60,10 +62,7 @@ class Trace:
 
     def require_current(self) -> None:
         if current() is not self:
-            raise TypeError(
-                "a traced value was used outside the call that traced it; "
-                "return it instead of keeping it"
-            )
+            raise TypeError(ESCAPED)
 
     def locate(self, file: str, line: int) -> None:
         if self.options.has_locations and (file, line) != self._place:
@@ -119,6 +118,13 @@ class Trace:
             self.program.bind_fixed(value, name)
             self._literals[key] = self.builder.add_scalar(name)
         return self._literals[key]
+
+    def keep_equal(self, first: Sequence[Dim], second: Sequence[Dim], complaint: str) -> None:
+        """Has each launch compare sizes that no op would, or that one would broadcast."""
+        for a, b in zip(first, second, strict=True):
+            if a != b:
+                self.locate_caller()
+                self.builder.check_equal(self.index(a), self.index(b), complaint)
 
     def pin_sizes(self) -> None:
         """Keeps this trace for calls in which every array has the size that it has now."""

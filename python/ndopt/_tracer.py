@@ -12,7 +12,7 @@ from ._dtypes import DType, name_of
 from ._host import HostArray, shadow
 from ._native import Device
 from ._symbols import Dim, Size, peek
-from ._trace import Trace, current
+from ._trace import ESCAPED, Trace, current
 
 
 @dataclasses.dataclass(eq=False)
@@ -111,11 +111,8 @@ class Tracer(Array):
     def device(self) -> Device:
         return self.trace.device
 
-    def _to_numpy(self) -> HostArray:
-        raise TypeError(
-            "the elements of a traced array are not known yet, so Python cannot branch on them or "
-            "convert them; choose with nd.where, or return the array and look at it outside nd.jit"
-        )
+    def _download(self) -> HostArray:
+        raise TypeError(ESCAPED)
 
     def __repr__(self) -> str:
         return f"<traced {self.dtype} array of shape {self._shape}>"

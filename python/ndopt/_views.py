@@ -59,7 +59,9 @@ def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
     return x._transpose(order)
 
 
-def moveaxis(x: ArrayLike, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
+def moveaxis(
+    x: ArrayLike, /, source: int | Sequence[int], destination: int | Sequence[int]
+) -> Array:
     """A view with some axes at new positions, and the others in their order."""
     x = as_array(x)
     sources, destinations = some_axes(source, x.ndim), some_axes(destination, x.ndim)

@@ -169,7 +169,17 @@ def test_erf():
 
 def test_arrays_differ_from_other_objects():
     x = nd.asarray([1, 2])
-    assert (x == None) is False  # noqa: E711
+    assert (x == object()) is False
     assert 2 in x
     with pytest.raises(TypeError, match="unhashable"):
         hash(x)
+
+
+def test_a_squared_boolean_is_a_byte():
+    judge = Judge(lambda xp, x, n: (x**2, x**n, xp.power(x, 2)))
+    for n in (2, 3, 2.0):
+        judge(np.array([True, False]), n)
+
+
+def test_nothing_equals_none_or_a_string():
+    agree(lambda xp, x: (x == None, None != x, x == "a"), np.zeros((2, 3)))  # noqa: E711, SIM300

@@ -84,28 +84,27 @@ def test_index_arrays_mix_with_basic_items(data):
     agree(pick, ramp(*shape), *arrays)
 
 
-@pytest.mark.parametrize(
-    "key",
-    [
-        [2, 0, 0],
-        [],
-        ([0, 1], ..., [1, 2]),
-        (slice(None), [0, 1], ..., [1, 2]),
-        (0, slice(None), [1, 2]),
-        np.array([True, False, True]),
-        (slice(None), ramp(4, 5) % 3 == 0),
-        True,
-        (0, False),
-        np.int8(1),
-        [3],
-        np.array([True, False]),
-        ([0, 1], [0, 1, 2]),
-        1.0,
-        "a",
-        slice(1.5),
-    ],
-    ids=repr,
-)
+KEYS = [
+    [2, 0, 0],
+    [],
+    ([0, 1], ..., [1, 2]),
+    (slice(None), [0, 1], ..., [1, 2]),
+    (0, slice(None), [1, 2]),
+    np.array([True, False, True]),
+    (slice(None), ramp(4, 5) % 3 == 0),
+    True,
+    (0, False),
+    np.int8(1),
+    [3],
+    np.array([True, False]),
+    ([0, 1], [0, 1, 2]),
+    1.0,
+    "a",
+    slice(1.5),
+]
+
+
+@pytest.mark.parametrize("key", KEYS, ids=repr)
 def test_keys_known_on_the_host(key):
     agree(lambda xp, x: x[key], ramp(3, 4, 5))
 
@@ -127,16 +126,79 @@ def test_boolean_masks():
 
     agree(fill, ramp(4, 3), -ramp(3))
     agree(lambda xp, x: x[x > 4], ramp(4, 3), modes=["eager"])
-    with pytest.raises(TypeError, match=r"nd\.where"):
-        nd.jit(lambda x: x[x > 4])(nd.asarray(ramp(4, 3)))
 
 
-def test_scatter_is_refused():
-    x = nd.asarray(ramp(4))
-    with pytest.raises(NotImplementedError, match="index arrays"):
-        x[[0, 1]] = 1
-    with pytest.raises(NotImplementedError, match="one value"):
-        x[x > 1] = [5, 6]
+def test_updates_through_a_mask():
+    def update(xp, x, y, row):
+        x[x > 4] += 1
+        mask = y[:, 0] < 0
+        x[mask] *= row
+        x[mask, 1:] = -y[mask, 1:]
+        y[mask] = 20 - x[mask] * y[mask]
+
+    judge = Judge(update)
+    judge(ramp(4, 3), 5 - ramp(4, 3), ramp(3))
+    judge(ramp(5, 2), ramp(5, 2), ramp(2))
+
+    def halve(xp, x):
+        x[x > 4] /= 2
+
+    agree(halve, ramp(9))
+    agree(halve, ramp(9, dtype="f4"))
+    assert nd.jit(lambda x: halve(nd, x)).lower(ramp(9, dtype="f4")).dispatches == 1
+
+
+def assign_through_changed_mask(x, mask):
+    selected = x[mask]
+    mask[0] = False
+    x[mask] = selected
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda x, mask: x[mask],
+        lambda x, mask: x[mask].sum(),
+        lambda x, mask: nd.sum(x[mask]),
+        lambda x, mask: x + x[mask],
+        lambda x, mask: x[mask] + x[~mask],
+        lambda x, mask: x[mask] == 1,
+        lambda x, mask: x.__setitem__(..., x[mask]),
+        lambda x, mask: x.__setitem__(mask, x),
+        lambda x, mask: x.__setitem__(x, 1),
+        assign_through_changed_mask,
+    ],
+)
+def test_what_needs_the_selected_positions_is_refused_when_traced(use):
+    x, mask = nd.arange(4), nd.ones(4, bool)
+    for function in (use, lambda *_: use(x, mask)):
+        with pytest.raises(TypeError, match=r"use nd\.where"):
+            nd.jit(function)(x, mask)
+
+
+@pytest.mark.parametrize("key", [*KEYS, np.uint8([2, 2]), [[-1], [0]]], ids=repr)
+def test_assignment_through_keys_known_on_the_host(key):
+    def assign(xp, x, y):
+        x[key] += 100
+        y[key] = -x[key]
+        x[key] = x[::-1, ::-1][key]
+
+    agree(assign, ramp(3, 4, 5), ramp(3, 4, 5, dtype="f4"))
+
+
+def test_the_last_of_repeated_indices_wins_and_nothing_else_changes():
+    def assign(xp, x, index, values):
+        x[1:, index] = values
+
+    judge = Judge(assign, modes=["eager"])
+    index = np.arange(300) * 7 % 50 - 60
+    for values in (ramp(2, 300), ramp(300), 3.5, ramp(299)):
+        judge(ramp(3, 70), index, values)
+    judge(ramp(3, 59), index, 0)
+    judge(ramp(3, 0), index[:0], 0)
+    for key in ([0], []):
+        with pytest.raises(ValueError, match="read-only"):
+            nd.broadcast_to(nd.ones(1), (3,))[key] = 0
 
 
 @pytest.mark.parametrize("value", [3.7, True, [1, 2, 3], [[1, 2, 3]], [1, 2], 300, 1j, np.int64(7)])

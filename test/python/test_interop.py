@@ -1,7 +1,6 @@
 """Arrays on their way to and from NumPy, Python, DLPack and pickle."""
 
 import copy
-import inspect
 import pickle
 
 import numpy as np
@@ -126,7 +125,3 @@ def test_the_namespace():
     assert nd.zeros(1).__array_namespace__(api_version="2025.12") is nd
     with pytest.raises(ValueError, match="device"):
         nd.zeros(1, device="cpu")
-    assert list(inspect.signature(nd.add).parameters) == ["x1", "x2", "out"]
-    for owner in (nd.Array, nd.Device, nd.Jitted, nd.Lowered):
-        assert all(getattr(owner, name).__doc__ for name in dir(owner) if name[0] != "_")
-    assert all(getattr(nd, name).__doc__ for name in nd.__all__ if callable(getattr(nd, name)))

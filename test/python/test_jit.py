@@ -198,6 +198,9 @@ def test_functions_and_methods_nest_into_one_dispatch():
 def test_looking_at_traced_elements_says_what_to_do(use):
     with pytest.raises(TypeError, match=r"nd\.where, or return the array"):
         nd.jit(lambda x: use(x.sum()))(nd.arange(3))
+    captured = nd.asarray(3)
+    with pytest.raises(TypeError, match=r"nd\.where, or return the array"):
+        nd.jit(lambda: use(captured))()
 
 
 def test_a_tracer_cannot_outlive_its_trace():

@@ -67,6 +67,11 @@ def test_a_saved_program_takes_any_size_and_number(tmp_path):
         loaded(x)
 
 
+def test_a_result_that_is_returned_twice_is_saved_twice(tmp_path):
+    loaded = reload(lambda x: [x + 1] * 2, ramp(3), folder=tmp_path)
+    assert_same(loaded(ramp(3)), [ramp(3) + 1] * 2)
+
+
 def test_a_loaded_program_takes_any_layout(tmp_path):
     loaded = reload(lambda x: x + 1, ramp(2, 2), folder=tmp_path)
     assert_same(loaded(nd.asarray(ramp(3, 4)).T), ramp(3, 4).T + 1)

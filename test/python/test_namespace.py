@@ -120,6 +120,7 @@ STATISTICS = {
     "matmul": lambda xp, x: (x @ x.T, x[0] @ x.T, x @ x[0], x[0] @ x[1], x.T[None] @ x),
     "vecdot": lambda xp, x: (xp.vecdot(x + 1j, x[0] * 1j), xp.vecdot(x, x, axis=0)),
     "tensordot": lambda xp, x: [xp.tensordot(x, x, axes) for axes in (2, 0, ([0], [0]), (1, 1))],
+    "dot": lambda xp, x: (x.dot(x.T), xp.dot(x, x[0]), x[:, 0].dot(x[None]), x.dot(2.0)),
     "bad matmul": lambda xp, x: x @ x[:1],
     "scalar matmul": lambda xp, x: x @ x[0, 0],
 }

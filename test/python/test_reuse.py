@@ -1,5 +1,6 @@
 """A program traced for one call gives NumPy's answer, or error, in every later one."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import Judge, examples, ramp
@@ -77,3 +78,29 @@ def test_negative_widths_are_refused_by_a_cached_program():
     judge = Judge(lambda xp, x, n: xp.pad(x, n, "wrap"))
     for n in (2, -1):
         judge(ramp(5), n)
+
+
+def assign_under(xp, x, y):
+    x[1:][y[1:] > 0] = 7
+
+
+def add_under(xp, x, y):
+    x[1:][y[1:] > 0] += 7
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        assign_under,
+        add_under,
+        lambda xp, x, y: xp.sum(y[1:, None], axis=1, out=x[1:]),
+        lambda xp, x, y: xp.cumsum(y[1:], out=x[1:]),
+        lambda xp, x, y: xp.take(y, y[1:] * 0, out=x[1:]),
+        lambda xp, x, y: x[1:] @ y[1:],
+    ],
+)
+@pytest.mark.parametrize("first", [2, 4])
+def test_a_sliced_axis_of_size_one_broadcasts_only_where_numpy_lets_it(function, first):
+    judge = Judge(function, modes=["jit"])
+    for n, m in [(first, first), (4, 2), (2, 4), (3, 3)]:
+        judge(ramp(n), ramp(m))

@@ -98,7 +98,7 @@ class Program:
     results: tuple[str, ...]
     options: dict
     route: str = "jit"
-    # A number in `setup`, and what replaces it for a second call, which may reuse the first's trace.
+    # A number in `setup`, and what replaces it in a second call, which may reuse the trace.
     resize: tuple[int, int] | None = None
 
     def setting(self):
