@@ -27,3 +27,21 @@ def test_a_wrong_answer_is_found_and_shrunk(monkeypatch):
     shrunk = program.shrunk()
     assert [line.expression for line in shrunk.body] == ["xp.negative(v1)"]
     assert shrunk.setup == (Line("v1", "xp.asarray(data(1, (3,), xp.int32))"),)
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong", "resize", "sort"),
+    [
+        ("negative", lambda x: 0 - x, None, "value"),
+        ("exp", lambda x, exp=nd.exp: exp(x) * (1 + 2.0**-20), None, "value"),
+        ("argmax", lambda x, argmax=nd.argmax: argmax(nd.pad(x, (0, 1))), (40, 0), "accepted"),
+    ],
+)
+def test_signs_of_zeros_last_places_and_refusals_are_compared(
+    monkeypatch, name, wrong, resize, sort
+):
+    setup = (Line("v0", "xp.asarray(data(2, (40,), xp.float32))"),)
+    program = Program(setup, (Line("v1", f"xp.{name}(v0)"),), ("v1",), {}, "jit", resize)
+    assert program.fault() is None
+    monkeypatch.setattr(nd, name, wrong)
+    assert program.fault().startswith(sort)
