@@ -7,6 +7,8 @@ if(TARGET NDPlugin)
   set(ND_HAS_PLUGIN ON)
 endif()
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+add_subdirectory(Install)
+add_subdirectory(Loader)
 add_subdirectory(unit)
 
 add_executable(complex-product Execution/ComplexProduct.cpp)

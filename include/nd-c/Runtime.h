@@ -2,7 +2,8 @@
 //
 // A function that can fail returns a status, and on failure leaves its outputs
 // alone. Each handle received must be destroyed once, in any order; destroying
-// a zeroed handle does nothing. Any thread may call any function.
+// a zeroed handle does nothing. Functions without a status need live handles.
+// Any thread may call any function.
 
 #ifndef ND_C_RUNTIME_H
 #define ND_C_RUNTIME_H

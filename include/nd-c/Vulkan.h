@@ -22,7 +22,8 @@ typedef struct NdVulkanDevice {
   /// `timelineSemaphore`, must be on. Modules may use only what is enabled.
   const VkPhysicalDeviceFeatures2 *enabledFeatures;
   /// A compute queue. The runtime submits to it from a thread of its own, so
-  /// others may use it only between `ndDeviceSynchronize` and the next work.
+  /// others may use it only between `ndDeviceSynchronize` and the next work
+  /// or the destruction of the last handle.
   uint32_t queueFamily;
   uint32_t queueIndex;
 } NdVulkanDevice;

@@ -55,7 +55,7 @@ DiskCache DiskCache::standard(std::string_view name) {
     root = chosen;
   else if (userCache && *userCache != '\0')
     root = fs::path(userCache) / "ndopt";
-  else if (const char *home = std::getenv("HOME"))
+  else if (const char *home = std::getenv("HOME"); home && *home != '\0')
     root = fs::path(home) / ".cache" / "ndopt";
   return {root.empty() ? root : root / name, kStandardBytes};
 }
@@ -103,6 +103,8 @@ void DiskCache::put(std::string_view key,
   try {
     fs::path path = pathOf(key);
     fs::create_directories(path.parent_path());
+    // A link or a pipe in the entry's place must not be written through.
+    fs::remove(path);
     Header header{value.size(), checksum(value)};
     OutputFile file(path);
     file.write(std::as_bytes(std::span(&header, 1)));

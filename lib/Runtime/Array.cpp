@@ -145,6 +145,8 @@ void detail::markUsed(const Array &array, Ticket ticket, bool writes) {
 }
 
 detail::Ticket detail::lastWrite(const Array &array) {
+  // In a forked child, the log's lock may be held for ever.
+  requireUsableDriver();
   auto [begin, end] = spanOf(array);
   return array.storage().writes.lastWriteTo(begin, end);
 }

@@ -8,15 +8,20 @@ nd_add_library(Runtime
   Copy.cpp
   Cuda.cpp
   Device.cpp
+  Driver.cpp
   Gpu.cpp
   HostCopy.cpp
   Instance.cpp
+  Interpreter.cpp
   Kernels.cpp
-  Launch.cpp
   Module.cpp
+  PendingCall.cpp
+  PhysicalDevice.cpp
   Pool.cpp
   Process.cpp
   Queue.cpp
+  Recorder.cpp
+  Timing.cpp
   Views.cpp
   LINK NDFormat Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(NDRuntime SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})

@@ -1,5 +1,7 @@
 // CUDA imports a whole block the first time that an array in it is shared. The
-// two sides are ordered by waiting on the host.
+// two sides are ordered by waiting on the host. No barrier passes ownership:
+// both may use a loan in turn without telling us, and NVIDIA's driver, the only
+// one asked to export memory, needs none for buffers.
 
 #include "State.h"
 #include "nd/Runtime/Interop.h"

@@ -13,30 +13,6 @@ constexpr vk::MemoryPropertyFlags kMappable =
 constexpr vk::MemoryPropertyFlags kReadable = kMappable | Property::eHostCached;
 constexpr auto kDescriptor = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
 
-PhysicalDevice choose(const std::vector<PhysicalDevice> &devices,
-                      std::optional<int> index) {
-  const char *variable = std::getenv("NDOPT_DEVICE");
-  std::string wanted = index      ? std::to_string(*index)
-                       : variable ? variable
-                                  : "";
-  bool byName = wanted.find_first_not_of("-0123456789") != std::string::npos;
-  std::string known;
-  for (const PhysicalDevice &device : devices) {
-    const DeviceInfo &info = device.info;
-    std::string number = std::to_string(info.index);
-    if (wanted.empty() || (byName ? info.name.find(wanted) != std::string::npos
-                                  : wanted == number)) {
-      if (!info.missing.empty())
-        fail(ErrorKind::Runtime, "device ", number, " (", info.name, ") lacks ",
-             info.missing);
-      return device;
-    }
-    known += (known.empty() ? "" : ", ") + number + ": " + info.name;
-  }
-  fail(ErrorKind::Value, "there is no device '", wanted, "'",
-       index ? "" : " (NDOPT_DEVICE)", "; the devices are ", known);
-}
-
 /// Drivers list their memory types best first.
 std::optional<uint32_t>
 findMemoryType(const vk::PhysicalDeviceMemoryProperties &memory,
@@ -63,72 +39,18 @@ void appendBytes(std::string &key, std::span<const T> values) {
 } // namespace
 
 Gpu::Gpu(const DeviceOptions &options)
-    : objects(std::make_unique<Driver>(options.existing)),
-      mapsDeviceMemory(options.mapDeviceMemory) {
-  Driver &driver = *objects;
-  driver.physical = options.existing
-                        ? driver.instance.adopt(*options.existing)
-                        : choose(driver.instance.devices(), options.index);
-  driver.api = driver.instance.api;
-  driver.memory = driver.physical.handle.getMemoryProperties(driver.api);
-
-  if (options.existing)
-    driver.device.reset(options.existing->device);
-  else
-    createDevice();
-  driver.api.init(*driver.device);
-
-  vk::PushConstantRange range{vk::ShaderStageFlagBits::eCompute, 0,
-                              info().target.maxPushConstantBytes};
-  driver.layout =
-      take(driver.device->createPipelineLayoutUnique(
-               {.pushConstantRangeCount = 1, .pPushConstantRanges = &range},
-               nullptr, driver.api),
-           "create a pipeline layout");
-}
-
-void Gpu::createDevice() {
-  Driver &driver = *objects;
-  const Target &target = info().target;
-  bool floatAtomics = target.has(Feature::ShaderBufferFloat32AtomicAdd);
-  Features features(floatAtomics);
-  for (auto [name, enabled] : features.baseline())
-    *enabled = VK_TRUE;
-  for (auto [feature, enabled] : features.optional())
-    *enabled = target.has(feature) ? VK_TRUE : VK_FALSE;
-  std::vector<const char *> extensions;
-  if (floatAtomics)
-    extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
-  if (exportsMemory())
-    extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
-  std::array priorities{1.0F, 1.0F};
-  vk::DeviceQueueCreateInfo queues{.queueFamilyIndex =
-                                       driver.physical.queueFamily,
-                                   .queueCount = queueCount(),
-                                   .pQueuePriorities = priorities.data()};
-  vk::DeviceCreateInfo create{.pNext = &features.core,
-                              .queueCreateInfoCount = 1,
-                              .pQueueCreateInfos = &queues,
-                              .enabledExtensionCount =
-                                  static_cast<uint32_t>(extensions.size()),
-                              .ppEnabledExtensionNames = extensions.data()};
-  driver.device = take(
-      driver.physical.handle.createDeviceUnique(create, nullptr, driver.api),
-      "open " + info().name);
-}
+    : objects(std::make_unique<Driver>(options)) {}
 
 Gpu::~Gpu() = default;
 
 const DeviceInfo &Gpu::info() const { return objects->physical.info; }
 
-uint32_t Gpu::queueCount() const {
-  return std::min(objects->physical.queues.queueCount, 2U);
-}
+uint32_t Gpu::queueCount() const { return objects->queueCount(); }
 
 void Gpu::requireValid() const { objects->instance.requireValid(); }
 
 std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
-  vk::Device device = *objects->device;
+  vk::Device device = objects->device;
   const Api &api = objects->api;
   const vk::PhysicalDeviceMemoryProperties &types = objects->memory;
   if (bytes > info().memoryBytes)
@@ -174,8 +96,7 @@ std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
 
   void *host = nullptr;
   if (hostVisible ||
-      (mapsDeviceMemory &&
-       (types.memoryTypes[*type].propertyFlags & kReadable) == kReadable))
+      (types.memoryTypes[*type].propertyFlags & kReadable) == kReadable)
     host = take(device.mapMemory(*memory, 0, VK_WHOLE_SIZE, {}, api),
                 "map device memory");
   auto address =
@@ -191,7 +112,7 @@ std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
 Block Gpu::borrow(VkBuffer buffer, int64_t bytes) const {
   if (!buffer || bytes < 0)
     fail(ErrorKind::Value, "expected a buffer and its size");
-  vk::Device device = *objects->device;
+  vk::Device device = objects->device;
   vk::DeviceSize most =
       device.getBufferMemoryRequirements(buffer, objects->api).size;
   if (static_cast<vk::DeviceSize>(bytes) > most)
@@ -207,21 +128,21 @@ bool Gpu::exportsMemory() const { return objects->physical.exportsMemory; }
 
 int Gpu::exportMemory(const Block &block) const {
   return take(
-      objects->device->getMemoryFdKHR(
+      objects->device.getMemoryFdKHR(
           {.memory = block.memory, .handleType = kDescriptor}, objects->api),
       "export device memory");
 }
 
 void Gpu::free(const Block &block) const {
   block.cuda.reset();
-  objects->device->destroyBuffer(block.buffer, nullptr, objects->api);
-  objects->device->freeMemory(block.memory, nullptr, objects->api);
+  objects->device.destroyBuffer(block.buffer, nullptr, objects->api);
+  objects->device.freeMemory(block.memory, nullptr, objects->api);
 }
 
 VkPipeline
 Gpu::createPipeline(std::span<const uint32_t> spirv,
                     std::span<const uint32_t> specializations) const {
-  vk::Device device = *objects->device;
+  vk::Device device = objects->device;
   const Api &api = objects->api;
   auto shader =
       take(device.createShaderModuleUnique(
@@ -261,15 +182,16 @@ Gpu::createPipeline(std::span<const uint32_t> spirv,
   requireValid();
 
   if (saved.data.empty()) {
-    std::vector<uint8_t> data = device.getPipelineCacheData(*cache, api).value;
-    if (data.size() > sizeof(VkPipelineCacheHeaderVersionOne))
+    auto [result, data] = device.getPipelineCacheData(*cache, api);
+    if (result == vk::Result::eSuccess &&
+        data.size() > sizeof(VkPipelineCacheHeaderVersionOne))
       pipelineCache.put(key, std::as_bytes(std::span(data)));
   }
   return pipeline.release();
 }
 
 void Gpu::destroy(VkPipeline pipeline) const {
-  objects->device->destroyPipeline(pipeline, nullptr, objects->api);
+  objects->device.destroyPipeline(pipeline, nullptr, objects->api);
 }
 
 } // namespace ndopt::detail

@@ -10,7 +10,7 @@
 namespace ndopt::detail {
 
 struct CudaMapping;
-struct Driver;
+class Driver;
 
 /// One allocation from the driver, with a buffer over all of it.
 struct Block {
@@ -52,11 +52,8 @@ public:
   void destroy(VkPipeline pipeline) const;
 
 private:
-  void createDevice();
-
   std::unique_ptr<Driver> objects;
   DiskCache pipelineCache = DiskCache::standard("pipelines");
-  bool mapsDeviceMemory;
 };
 
 } // namespace ndopt::detail

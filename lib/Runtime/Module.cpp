@@ -118,6 +118,7 @@ std::vector<Array> Function::call(std::span<const Argument> arguments) const {
 
 std::vector<std::optional<Array>>
 Function::upload(std::span<const Argument> arguments) const {
+  detail::requireUsableDriver();
   detail::checkArguments(schema(), arguments);
   return detail::placeArguments(module->device, schema(), arguments);
 }

@@ -196,7 +196,7 @@ void Pool::trim() {
   queue.wait(queue.newest());
   std::unique_lock lock(mutex);
   reclaim(queue.completed());
-  std::list<Block> unused;
+  std::vector<const Block *> unused;
   for (Arena &arena : arenas) {
     for (auto next = arena.byAddress.begin(); next != arena.byAddress.end();) {
       Range range = (next++)->second;
@@ -204,16 +204,18 @@ void Pool::trim() {
         continue;
       arena.remove(range.address);
       reserved -= range.block->bytes;
-      unused.splice(
-          unused.end(), blocks,
-          std::ranges::find(blocks, range.block->memory, &Block::memory));
+      unused.push_back(range.block);
     }
   }
   lock.unlock();
   // Other threads may have used these blocks since the wait began.
   queue.finish();
-  for (const Block &block : unused)
-    gpu.free(block);
+  for (const Block *block : unused)
+    gpu.free(*block);
+  lock.lock();
+  blocks.remove_if([&](const Block &block) {
+    return std::ranges::find(unused, &block) != unused.end();
+  });
 }
 
 void Pool::addTo(Statistics &statistics) {

@@ -6,6 +6,8 @@
 #include <mutex>
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 namespace ndopt {
 namespace {
@@ -26,14 +28,35 @@ Drains &drains() {
   return *drains;
 }
 
-void drainAtExit() {
-  Phase running = Phase::Running;
-  if (!phase.compare_exchange_strong(running, Phase::Exiting))
-    return;
+void drainAll() {
   std::scoped_lock lock(drains().mutex);
   for (const auto *drain : drains().all)
     (*drain)();
 }
+
+void drainAtExit() {
+  Phase running = Phase::Running;
+  if (phase.compare_exchange_strong(running, Phase::Exiting))
+    drainAll();
+}
+
+/// A driver's threads create statics as they work, and `exit` destroys those
+/// before it reaches our older handler. Only thread-locals go earlier still.
+void drainBeforeExitHandlers() {
+  struct Guard {
+    ~Guard() {
+      if (phase == Phase::Running)
+        drainAll();
+    }
+  };
+  if (syscall(SYS_gettid) == getpid()) {
+    thread_local Guard guard;
+  }
+}
+
+/// The main thread may never open a device itself.
+[[maybe_unused]] const bool isGuardedFromLoading =
+    (drainBeforeExitHandlers(), true);
 
 } // namespace
 
@@ -64,6 +87,7 @@ ExitGuard::ExitGuard(std::function<void()> drain) : drain(std::move(drain)) {
   drains().all.push_back(&this->drain);
   // Handlers run newest first, and the driver may just have been loaded anew.
   std::atexit(drainAtExit);
+  drainBeforeExitHandlers();
 }
 
 ExitGuard::~ExitGuard() {

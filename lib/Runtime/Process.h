@@ -14,7 +14,8 @@ void requireUsableDriver();
 /// Called before the driver is loaded.
 void watchForks();
 
-/// While it lives, `drain` runs at exit, before the driver's own destructors.
+/// While it lives, `drain` runs at exit, before the driver's own destructors
+/// and perhaps twice.
 class ExitGuard {
 public:
   explicit ExitGuard(std::function<void()> drain);

@@ -64,7 +64,7 @@ public:
   void wait(Ticket ticket);
   /// Bypasses the wait hook, for work that must not be abandoned.
   void finish();
-  /// Waits for what was submitted, and drops the rest. Nothing may follow.
+  /// Ends the submitting thread, and waits for what was submitted.
   void stop();
 
   Timing time(const std::function<void()> &enqueue);
@@ -75,8 +75,7 @@ private:
   struct Objects;
 
   void open();
-  void barrier();
-  /// Gives up after 50 ms.
+  /// Gives up after a moment.
   bool reach(Ticket ticket);
   /// Likewise, without sleeping.
   bool spinUntil(Ticket ticket);
@@ -99,13 +98,12 @@ private:
   Statistics counts;
   /// Set while timing, when batches are kept whole.
   std::optional<int64_t> timedBytes;
-  /// Once a batch is lost, so is everything after it.
-  std::exception_ptr failure;
   bool asleep = false;
   bool stopping = false;
   std::condition_variable wake;
 
   std::thread submitter;
+  std::once_flag joined;
   std::optional<ExitGuard> exitGuard;
 };
 

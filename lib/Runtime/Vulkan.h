@@ -4,7 +4,8 @@
 // Vulkan-Hpp is slow to parse, so only the files that call the driver see this.
 
 #define VK_NO_PROTOTYPES
-#define VULKAN_HPP_ASSERT_ON_RESULT(condition) static_cast<void>(0)
+// Its assertions stop the process when a call fails.
+#define VULKAN_HPP_ASSERT(condition) static_cast<void>(0)
 #define VULKAN_HPP_DISPATCH_LOADER_DYNAMIC 1
 #define VULKAN_HPP_NO_CONSTRUCTORS
 #define VULKAN_HPP_NO_DEFAULT_DISPATCHER
@@ -16,6 +17,7 @@
 
 #include "nd/Runtime/Interop.h"
 
+#include <atomic>
 #include <mutex>
 #include <span>
 
@@ -46,6 +48,10 @@ struct PhysicalDevice {
   bool exportsMemory = false;
 };
 
+PhysicalDevice describe(vk::PhysicalDevice handle, const Api &api);
+/// With only the features and the queue that the application has given.
+PhysicalDevice describe(const VulkanDevice &existing, const Api &api);
+
 /// The loaded driver, under the validation layers if $NDOPT_VALIDATE is set.
 class Instance {
 public:
@@ -53,8 +59,8 @@ public:
 
   /// In the order of `listDevices`.
   std::vector<PhysicalDevice> devices() const;
-  /// With only the features and the queue that the application has given.
-  PhysicalDevice adopt(const VulkanDevice &existing) const;
+  /// As `DeviceOptions::index` says.
+  PhysicalDevice choose(std::optional<int> index) const;
   /// Throws if the validation layers have ever reported anything.
   void requireValid();
   void report(const char *message);
@@ -68,76 +74,45 @@ private:
   Owned<vk::DebugUtilsMessengerEXT> messenger;
 };
 
-/// The feature structures of a device, for asking and for enabling alike.
-class Features {
-public:
-  explicit Features(bool floatAtomics) {
-    core.pNext = &vulkan11;
-    vulkan11.pNext = &vulkan12;
-    vulkan12.pNext = floatAtomics ? &atomics : nullptr;
-  }
-  /// Copies those of a chain of structures.
-  explicit Features(const VkPhysicalDeviceFeatures2 *chain) {
-    for (const auto *link =
-             reinterpret_cast<const vk::BaseInStructure *>(chain);
-         link; link = link->pNext) {
-      auto copy = [&]<class T>(T &features) {
-        if (link->sType == features.sType)
-          features = *reinterpret_cast<const T *>(link);
-      };
-      copy(core);
-      copy(vulkan11);
-      copy(vulkan12);
-      copy(atomics);
-    }
-  }
-  Features(const Features &) = delete;
-  Features &operator=(const Features &) = delete;
-
-  std::array<std::pair<const char *, vk::Bool32 *>, 3> baseline() {
-    return {{{"bufferDeviceAddress", &vulkan12.bufferDeviceAddress},
-             {"shaderInt64", &core.features.shaderInt64},
-             {"timelineSemaphore", &vulkan12.timelineSemaphore}}};
-  }
-
-  std::array<std::pair<Feature, vk::Bool32 *>, 8> optional() {
-    using enum Feature;
-    return {{{ShaderFloat16, &vulkan12.shaderFloat16},
-             {ShaderFloat64, &core.features.shaderFloat64},
-             {ShaderInt8, &vulkan12.shaderInt8},
-             {ShaderInt16, &core.features.shaderInt16},
-             {StorageBuffer8BitAccess, &vulkan12.storageBuffer8BitAccess},
-             {StorageBuffer16BitAccess, &vulkan11.storageBuffer16BitAccess},
-             {ShaderBufferInt64Atomics, &vulkan12.shaderBufferInt64Atomics},
-             {ShaderBufferFloat32AtomicAdd,
-              &atomics.shaderBufferFloat32AtomicAdd}}};
-  }
-
-  vk::PhysicalDeviceFeatures2 core;
-
-private:
-  vk::PhysicalDeviceVulkan11Features vulkan11;
-  vk::PhysicalDeviceVulkan12Features vulkan12;
-  vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT atomics;
-};
-
 /// The Vulkan objects behind a `Gpu`.
-struct Driver {
-  explicit Driver(const VulkanDevice *existing)
-      : instance(existing), isBorrowed(existing != nullptr) {}
-  ~Driver() {
-    if (isBorrowed)
-      static_cast<void>(device.release());
+class Driver {
+public:
+  explicit Driver(const DeviceOptions &options);
+
+  /// 1 or 2.
+  uint32_t queueCount() const {
+    return std::min(physical.queues.queueCount, 2U);
+  }
+
+  /// `check`, for a submission or a wait. After one fails, nobody knows what
+  /// has run or which memory is idle, so the device counts as lost.
+  void checkOrLose(vk::Result result, const char *action) {
+    if (result != vk::Result::eSuccess)
+      lose(result, action);
+  }
+  void requireAlive() const {
+    if (isLost)
+      reportLoss();
   }
 
   Instance instance;
-  bool isBorrowed;
   PhysicalDevice physical;
   vk::PhysicalDeviceMemoryProperties memory;
   Api api;
-  Owned<vk::Device> device;
+  /// Empty if the device is the application's.
+  Owned<vk::Device> ownDevice;
+  vk::Device device;
   /// Every kernel takes push constants and nothing else.
   Owned<vk::PipelineLayout> layout;
+
+private:
+  Owned<vk::Device> createDevice() const;
+  [[noreturn]] void lose(vk::Result result, const char *action);
+  [[noreturn]] void reportLoss() const;
+
+  std::once_flag firstLoss;
+  std::pair<vk::Result, const char *> loss;
+  std::atomic<bool> isLost = false;
 };
 
 } // namespace ndopt::detail

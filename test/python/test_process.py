@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +19,15 @@ x = nd.ones(1 << 22, nd.float32)
 def work():
     for _ in range(20):
         nd.sin(x, out=x)
+"""
+
+
+# Under test/Loader, a script can stall the device or have a Vulkan call fail.
+TOOLS = Path(os.environ.get("NDOPT_BIN", Path(__file__).parents[2] / "build" / "bin"))
+UNDER_LOADER = {"LD_LIBRARY_PATH": str(TOOLS.resolve().parent / "test" / "Loader")}
+LOADER = """
+import ctypes
+loader = ctypes.CDLL("libvulkan.so.1")
 """
 
 
@@ -97,6 +107,50 @@ def test_exhausted_memory_leaves_the_process_usable(python):
     assert python(script, NDOPT_MEMORY_LIMIT=str(64 << 20)) == ["refused", "refused", "33550336"]
 
 
+def test_an_exhausted_address_space_leaves_the_process_usable(python):
+    script = """
+        import resource
+        x = nd.arange(4)
+        print(x.sum())
+        pages = int(open("/proc/self/statm").read().split()[0])
+        limit = pages * resource.getpagesize() + (256 << 20)
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+        try:
+            nd.broadcast_to(x, (1 << 26, 4)).__array__()
+        except MemoryError:
+            print("refused")
+        print(x.sum())
+    """
+    assert python(script) == ["6", "refused", "6"]
+
+
+def test_a_lost_device_fails_every_use_and_lets_the_process_end(python):
+    script = """
+        x = nd.arange(4) + 1
+        nd.synchronize()
+        DEVICE_LOST = -4
+        loader.failCall(b"vkQueueSubmit", 0, DEVICE_LOST)
+        for use in (lambda: (x + 1).tolist(), x.tolist, lambda: x + 1, nd.synchronize):
+            try:
+                use()
+            except RuntimeError as error:
+                print("the device was lost" in str(error))
+    """
+    assert python(LOADER, script, **UNDER_LOADER) == ["True"] * 4
+
+
+def test_processes_fill_one_cache_at_once(python):
+    script = """
+        import multiprocessing
+        def work(_=None):
+            return [int(f(nd.arange(4))) for f in (nd.sum, nd.max, nd.argmin)]
+        if __name__ == "__main__":
+            with multiprocessing.get_context("spawn").Pool(3) as pool:
+                print(pool.map(work, range(3)) == [work()] * 3, nd.stats()["kernels_compiled"])
+    """
+    assert python(script) == ["True", "0"]
+
+
 def test_many_calls_leave_memory_flat():
     function, x = nd.jit(lambda x, n: {"y": x * (n + 1)}), nd.ones(64)
     # Python's own free lists fill first.
@@ -140,6 +194,44 @@ def test_ctrl_c_interrupts_a_wait_that_lets_other_threads_run(python):
     assert python(BUSY, script) == ["interrupted", "6"]
 
 
+def test_ctrl_c_ends_every_kind_of_wait_for_a_device_that_is_stuck(python):
+    script = """
+        import signal, numpy
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        x, large = nd.arange(4), numpy.ones(1 << 22)
+        def forever(step):
+            while True:
+                step()
+        def increment():
+            x[...] += 1
+        increment()
+        for wait in (
+            nd.synchronize,
+            x.tolist,
+            lambda: forever(increment),
+            lambda: forever(lambda: nd.asarray(large)),
+        ):
+            loader.stall(True)
+            increment()
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.5)
+                wait()
+            except KeyboardInterrupt:
+                loader.stall(False)
+                print((x - x[0]).tolist() == [0, 1, 2, 3])
+    """
+    assert python(LOADER, script, **UNDER_LOADER) == ["True"] * 4
+
+
+def test_random_programs_need_no_barrier_that_they_lack(python):
+    script = """
+        from fuzz.generator import generate
+        print(*(generate(seed).fault() for seed in range(20)))
+    """
+    paths = os.pathsep.join(sys.path)
+    assert python(script, PYTHONPATH=paths, NDOPT_VALIDATE="1", **UNDER_LOADER) == ["None"] * 20
+
+
 def test_exit_with_work_in_flight(python):
     script = """
         import threading
@@ -155,6 +247,17 @@ def test_exit_with_work_in_flight(python):
         print("done")
     """
     assert python(BUSY, script) == ["done"]
+
+
+@pytest.mark.parametrize("seconds", [0.005, 0.02])
+def test_exit_while_the_driver_compiles_its_first_kernel(python, seconds):
+    script = f"""
+        import time
+        nd.sin(nd.asarray([1.0], dtype=nd.float32))
+        time.sleep({seconds})
+        print("done")
+    """
+    assert python(script, MESA_SHADER_CACHE_DISABLE="true") == ["done"]
 
 
 def test_fork_is_refused_clearly(python):

@@ -1,24 +1,37 @@
 find_package(GTest REQUIRED)
-add_custom_target(NDUnitTests)
+
+# nd_run_unit_tests(<name> <executable> [<variable>=<value>...])
+function(nd_run_unit_tests name executable)
+  add_test(NAME ${name} COMMAND ${executable})
+  # What the layers say as a device closes can fail no later call.
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "NDOPT_VALIDATE=1;NDOPT_CACHE_DIR=;${ARGN}"
+    FAIL_REGULAR_EXPRESSION "Vulkan validation:"
+    TIMEOUT 900)
+endfunction()
 
 function(nd_add_unit_tests name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
   add_executable(${name}Tests ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name}Tests PRIVATE GTest::gtest_main ${ARG_LINK})
-  add_dependencies(NDUnitTests ${name}Tests)
-  add_test(NAME ${name} COMMAND ${name}Tests)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "NDOPT_VALIDATE=1;NDOPT_CACHE_DIR=")
+  nd_run_unit_tests(${name} ${name}Tests)
 endfunction()
 
 nd_add_unit_tests(Support Support/StridesTest.cpp LINK NDSupport)
-nd_add_unit_tests(Format Format/FormatTest.cpp LINK NDFormat)
+nd_add_unit_tests(Format Format/CacheTest.cpp Format/FormatTest.cpp LINK NDFormat)
 
 find_package(SPIRV-Tools REQUIRED CONFIG)
+add_library(NDTestModule OBJECT Runtime/TestModule.cpp)
+target_link_libraries(NDTestModule PUBLIC GTest::gtest NDRuntime SPIRV-Tools-static)
+
 nd_add_unit_tests(Runtime
   Runtime/ArrayTest.cpp
   Runtime/CallTest.cpp
   Runtime/DeviceTest.cpp
-  Runtime/TestModule.cpp
-  LINK NDRuntime SPIRV-Tools-static)
+  Runtime/OrderTest.cpp
+  LINK NDTestModule)
+nd_run_unit_tests(RuntimeUnderTestLoader RuntimeTests
+  LD_LIBRARY_PATH=$<TARGET_FILE_DIR:NDTestLoader>)
+nd_add_unit_tests(RuntimeFault Runtime/FaultTest.cpp LINK NDTestModule NDTestLoader)
 
 nd_add_unit_tests(Leftover Conversion/LeftoverTest.cpp LINK NDCompiler NDRuntime)

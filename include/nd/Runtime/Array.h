@@ -50,10 +50,6 @@ public:
   AddressSpace space() const;
   /// Of the first element: on the device if there is one, else on the host.
   int64_t address() const;
-  /// Whether both are views of one allocation.
-  bool sharesStorage(const Array &other) const {
-    return shared == other.shared;
-  }
 
   // Views. None copies or waits.
 

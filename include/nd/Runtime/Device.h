@@ -41,8 +41,6 @@ struct DeviceOptions {
   std::optional<int> index;
   /// The most bytes to take from the driver; by default $NDOPT_MEMORY_LIMIT.
   std::optional<int64_t> memoryLimit;
-  /// Whether the host reads device memory directly where the two are one.
-  bool mapDeviceMemory = true;
   /// An application's device to use in place of `index`; see Interop.h.
   const VulkanDevice *existing = nullptr;
 };

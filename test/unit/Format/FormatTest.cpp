@@ -1,26 +1,15 @@
-#include "../Errors.h"
+#include "Files.h"
 
-#include "nd/Format/DiskCache.h"
 #include "nd/Format/Module.h"
 
 #include <csignal>
-#include <filesystem>
 
 #include <sys/resource.h>
 
 using namespace ndopt;
 using schema::Opcode;
-namespace fs = std::filesystem;
 
 namespace {
-
-std::span<const std::byte> bytesOf(std::string_view text) {
-  return std::as_bytes(std::span(text));
-}
-
-std::string textOf(const Bytes &bytes) {
-  return {reinterpret_cast<const char *>(bytes.data.data()), bytes.data.size()};
-}
 
 schema::ModuleT moduleWith(Opcode opcode, uint32_t index,
                            std::vector<uint32_t> operands,
@@ -73,26 +62,6 @@ TEST(Module, RefusesPlansThatReachOutside) {
   refuses("names opcode 200", moduleWith(static_cast<Opcode>(200), 0, {}, {}));
 }
 
-class Files : public testing::Test {
-protected:
-  void SetUp() override {
-    std::string pattern = fs::temp_directory_path() / "ndopt-XXXXXX";
-    folder = mkdtemp(pattern.data());
-  }
-  void TearDown() override { fs::remove_all(folder); }
-
-  std::vector<fs::path> files() const {
-    std::vector<fs::path> all;
-    for (const fs::directory_entry &entry :
-         fs::recursive_directory_iterator(folder))
-      if (entry.is_regular_file())
-        all.push_back(entry);
-    return all;
-  }
-
-  fs::path folder;
-};
-
 TEST_F(Files, AFailedWriteLeavesTheOldFile) {
   writeFile(folder / "a", bytesOf("old"));
   rlimit before{};
@@ -120,41 +89,6 @@ TEST_F(Files, ErrorsNameTheCause) {
   EXPECT_ERROR(File, "absent': No such file", readFile(folder / "absent"));
   EXPECT_ERROR(File, "Is a directory", readFile(folder));
   EXPECT_ERROR(File, "Is a directory", writeFile(folder, {}));
-}
-
-TEST_F(Files, CacheDropsDamagedEntries) {
-  DiskCache cache(folder, 1 << 20);
-  EXPECT_FALSE(cache.get("key"));
-  cache.put("key", bytesOf("value"));
-  EXPECT_EQ(textOf(cache.get("key").value_or(Bytes())), "value");
-  fs::path path = files().at(0);
-  Bytes entry = readFile(path);
-  for (size_t i = 0; i < entry.data.size(); ++i) {
-    writeFile(path, entry.data.first(i));
-    EXPECT_FALSE(cache.get("key"));
-    entry.data[i] ^= std::byte{1};
-    writeFile(path, entry.data);
-    EXPECT_FALSE(cache.get("key"));
-    entry.data[i] ^= std::byte{1};
-  }
-}
-
-TEST_F(Files, CacheIsBounded) {
-  DiskCache cache(folder, 200'000);
-  for (int key = 0; key < 600; ++key)
-    cache.put(std::to_string(key), bytesOf(std::string(1000, 'x')));
-  uintmax_t total = 0;
-  for (const fs::path &path : files())
-    total += fs::file_size(path);
-  EXPECT_LE(total, 200'000U);
-  EXPECT_GE(total, 100'000U);
-}
-
-TEST_F(Files, AnUnwritableCacheIsEmpty) {
-  writeFile(folder / "file", {});
-  DiskCache cache(folder / "file", 1 << 20);
-  cache.put("key", bytesOf("value"));
-  EXPECT_FALSE(cache.get("key"));
 }
 
 } // namespace

@@ -67,11 +67,11 @@ TEST(Array, CopiesBetweenAnyStrides) {
                  .slice(axis, {0, sizes[axis]});
     return view.layout();
   };
-  Device mapped = Device::open();
+  Device other = Device::open();
   auto anywhere = [&](const Array &host) {
     int64_t place = pick(5);
     return place == 0 ? host.toHost()
-                      : host.toDevice(place == 1 ? mapped : device(),
+                      : host.toDevice(place == 1 ? other : device(),
                                       place == 2 ? AddressSpace::GlobalHost
                                                  : AddressSpace::Global);
   };

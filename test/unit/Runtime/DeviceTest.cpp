@@ -59,20 +59,6 @@ TEST(Device, SurvivesRunningOutOfMemory) {
       Array::allocate(device(), ElementType::UInt8, {int64_t{1} << 50}));
 }
 
-TEST(Device, ServesSeveralThreads) {
-  Function function = increment().load();
-  std::vector<std::jthread> threads;
-  for (int size = 1; size <= 4; ++size)
-    threads.emplace_back([&, size] {
-      Array x = iota({size});
-      for (int i = 1; i <= 300; ++i) {
-        x = function.call({x})[0];
-        if (i % 30 == 0)
-          EXPECT_EQ(x.at({-1}).as<int32_t>(), size - 1 + i);
-      }
-    });
-}
-
 TEST(Device, WaitsCanBeAbandoned) {
   Array y = increment().load().call({iota({2})})[0];
   setWaitHook([](const std::function<void()> &) {

@@ -2,15 +2,27 @@
 
 #include <spirv-tools/libspirv.hpp>
 
+#include <latch>
 #include <numeric>
+#include <thread>
 
 namespace ndopt::test {
 
 using schema::Opcode;
 
 const Device &device() {
-  static const Device device = Device::open({.mapDeviceMemory = false});
+  static const Device device = Device::open();
   return device;
+}
+
+void inThreads(int count, const std::function<void(int)> &work) {
+  std::latch ready(count);
+  std::vector<std::jthread> threads;
+  for (int thread = 0; thread < count; ++thread)
+    threads.emplace_back([&, thread] {
+      ready.arrive_and_wait();
+      EXPECT_NO_THROW(work(thread));
+    });
 }
 
 Array iota(const Array::Sizes &sizes) {

@@ -10,9 +10,11 @@ namespace ndopt::test {
 
 using Ints = std::vector<int32_t>;
 
-/// Shared by tests. It never maps device memory, so that it acts as a discrete
-/// GPU does even on the CPU.
+/// Shared by tests.
 const Device &device();
+
+/// Runs `work(0)` to `work(count - 1)` at once.
+void inThreads(int count, const std::function<void(int)> &work);
 
 /// 0, 1, 2, ... as int32, on the host.
 Array iota(const Array::Sizes &sizes);

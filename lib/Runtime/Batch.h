@@ -1,0 +1,40 @@
+#ifndef ND_LIB_RUNTIME_BATCH_H
+#define ND_LIB_RUNTIME_BATCH_H
+
+#include "Queue.h"
+#include "Vulkan.h"
+
+/// The Vulkan objects behind a `Queue`.
+namespace ndopt::detail {
+
+struct Queue::Batch {
+  /// Makes all earlier commands precede `stages`, and their writes visible.
+  void barrier(const Api &api, vk::PipelineStageFlags stages = kStages,
+               vk::AccessFlags uses = kReads | kWrites) const {
+    vk::MemoryBarrier memory{.srcAccessMask = kWrites, .dstAccessMask = uses};
+    commands.pipelineBarrier(kStages, stages, {}, memory, {}, {}, api);
+  }
+
+  using Stage = vk::PipelineStageFlagBits;
+  using Use = vk::AccessFlagBits;
+  static constexpr auto kStages = Stage::eComputeShader | Stage::eTransfer;
+  static constexpr auto kWrites = Use::eShaderWrite | Use::eTransferWrite;
+  static constexpr auto kReads = Use::eShaderRead | Use::eTransferRead;
+
+  Owned<vk::CommandPool> pool;
+  vk::CommandBuffer commands;
+  Ticket ticket = 0;
+  VkPipeline bound = VK_NULL_HANDLE;
+  int count = 0;
+  int64_t bytes = 0;
+};
+
+struct Queue::Objects {
+  vk::Queue queue;
+  Owned<vk::Semaphore> timeline;
+  Owned<vk::QueryPool> timestamps;
+};
+
+} // namespace ndopt::detail
+
+#endif // ND_LIB_RUNTIME_BATCH_H

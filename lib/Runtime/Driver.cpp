@@ -1,0 +1,86 @@
+// Opens a device, and puts the driver's failures into words.
+
+#include "Features.h"
+
+namespace ndopt::detail {
+
+static bool isOutOfMemory(vk::Result result) {
+  return result == vk::Result::eErrorOutOfHostMemory ||
+         result == vk::Result::eErrorOutOfDeviceMemory ||
+         result == vk::Result::eErrorMemoryMapFailed;
+}
+
+static std::string explain(vk::Result result) {
+  if (isOutOfMemory(result))
+    return "out of memory";
+  if (result == vk::Result::eErrorDeviceLost)
+    return "a kernel may have run too long, or the driver was reset";
+  return "the Vulkan driver reported " + vk::to_string(result);
+}
+
+void check(vk::Result result, std::string_view action) {
+  if (result != vk::Result::eSuccess)
+    fail(isOutOfMemory(result) ? ErrorKind::Memory : ErrorKind::Runtime,
+         "cannot ", action, ": ", explain(result));
+}
+
+Driver::Driver(const DeviceOptions &options)
+    : instance(options.existing),
+      physical(options.existing ? describe(*options.existing, instance.api)
+                                : instance.choose(options.index)),
+      memory(physical.handle.getMemoryProperties(instance.api)),
+      api(instance.api) {
+  if (!options.existing)
+    ownDevice = createDevice();
+  device = options.existing ? vk::Device(options.existing->device) : *ownDevice;
+  api.init(device);
+
+  vk::PushConstantRange range{vk::ShaderStageFlagBits::eCompute, 0,
+                              physical.info.target.maxPushConstantBytes};
+  layout =
+      take(device.createPipelineLayoutUnique(
+               {.pushConstantRangeCount = 1, .pPushConstantRanges = &range},
+               nullptr, api),
+           "create a pipeline layout");
+}
+
+Owned<vk::Device> Driver::createDevice() const {
+  const Target &target = physical.info.target;
+  bool floatAtomics = target.has(Feature::ShaderBufferFloat32AtomicAdd);
+  Features features(floatAtomics);
+  for (auto [name, enabled] : features.baseline())
+    *enabled = VK_TRUE;
+  for (auto [feature, enabled] : features.optional())
+    *enabled = target.has(feature) ? VK_TRUE : VK_FALSE;
+  std::vector<const char *> extensions;
+  if (floatAtomics)
+    extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+  if (physical.exportsMemory)
+    extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
+  std::array priorities{1.0F, 1.0F};
+  vk::DeviceQueueCreateInfo queues{.queueFamilyIndex = physical.queueFamily,
+                                   .queueCount = queueCount(),
+                                   .pQueuePriorities = priorities.data()};
+  vk::DeviceCreateInfo create{.pNext = &features.core,
+                              .queueCreateInfoCount = 1,
+                              .pQueueCreateInfos = &queues,
+                              .enabledExtensionCount =
+                                  static_cast<uint32_t>(extensions.size()),
+                              .ppEnabledExtensionNames = extensions.data()};
+  return take(physical.handle.createDeviceUnique(create, nullptr, api),
+              "open " + physical.info.name);
+}
+
+void Driver::lose(vk::Result result, const char *action) {
+  std::call_once(firstLoss, [&] { loss = {result, action}; });
+  isLost = true;
+  reportLoss();
+}
+
+void Driver::reportLoss() const {
+  fail(ErrorKind::Runtime,
+       "the device was lost, and its arrays with it: cannot ", loss.second,
+       ": ", explain(loss.first));
+}
+
+} // namespace ndopt::detail

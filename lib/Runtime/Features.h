@@ -1,0 +1,63 @@
+#ifndef ND_LIB_RUNTIME_FEATURES_H
+#define ND_LIB_RUNTIME_FEATURES_H
+
+#include "Vulkan.h"
+
+namespace ndopt::detail {
+
+/// The feature structures of a device, for asking and for enabling alike.
+class Features {
+public:
+  explicit Features(bool floatAtomics) {
+    core.pNext = &vulkan11;
+    vulkan11.pNext = &vulkan12;
+    vulkan12.pNext = floatAtomics ? &atomics : nullptr;
+  }
+  /// Copies those of a chain of structures.
+  explicit Features(const VkPhysicalDeviceFeatures2 *chain) {
+    for (const auto *link =
+             reinterpret_cast<const vk::BaseInStructure *>(chain);
+         link; link = link->pNext) {
+      auto copy = [&]<class T>(T &features) {
+        if (link->sType == features.sType)
+          features = *reinterpret_cast<const T *>(link);
+      };
+      copy(core);
+      copy(vulkan11);
+      copy(vulkan12);
+      copy(atomics);
+    }
+  }
+  Features(const Features &) = delete;
+  Features &operator=(const Features &) = delete;
+
+  std::array<std::pair<const char *, vk::Bool32 *>, 3> baseline() {
+    return {{{"bufferDeviceAddress", &vulkan12.bufferDeviceAddress},
+             {"shaderInt64", &core.features.shaderInt64},
+             {"timelineSemaphore", &vulkan12.timelineSemaphore}}};
+  }
+
+  std::array<std::pair<Feature, vk::Bool32 *>, 8> optional() {
+    using enum Feature;
+    return {{{ShaderFloat16, &vulkan12.shaderFloat16},
+             {ShaderFloat64, &core.features.shaderFloat64},
+             {ShaderInt8, &vulkan12.shaderInt8},
+             {ShaderInt16, &core.features.shaderInt16},
+             {StorageBuffer8BitAccess, &vulkan12.storageBuffer8BitAccess},
+             {StorageBuffer16BitAccess, &vulkan11.storageBuffer16BitAccess},
+             {ShaderBufferInt64Atomics, &vulkan12.shaderBufferInt64Atomics},
+             {ShaderBufferFloat32AtomicAdd,
+              &atomics.shaderBufferFloat32AtomicAdd}}};
+  }
+
+  vk::PhysicalDeviceFeatures2 core;
+
+private:
+  vk::PhysicalDeviceVulkan11Features vulkan11;
+  vk::PhysicalDeviceVulkan12Features vulkan12;
+  vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT atomics;
+};
+
+} // namespace ndopt::detail
+
+#endif // ND_LIB_RUNTIME_FEATURES_H

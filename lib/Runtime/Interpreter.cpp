@@ -1,0 +1,215 @@
+// Follows a function's plan: integer arithmetic on the arguments' addresses,
+// sizes and strides, which decides what is allocated and dispatched.
+
+#include "PendingCall.h"
+
+#include "nd/Support/Nest.h"
+#include "nd/Support/Overlap.h"
+
+namespace ndopt::detail {
+namespace {
+
+using schema::Opcode;
+
+/// Its vectors keep their capacity from one call to the next.
+class Interpreter {
+public:
+  void run(ModuleState &state, size_t index,
+           std::span<const Argument> arguments) {
+    module = &state;
+    function = state.module.functions[index].get();
+    call.begin(state, *function);
+    registers.assign(function->registers.begin(), function->registers.end());
+    // Steps without operands name register 0.
+    registers.push_back(0);
+    bindArguments(state.device, *function, arguments, registers.data());
+    follow(state.plans[index]);
+  }
+
+  std::vector<Array> takeResults() {
+    std::vector<Array> results;
+    results.reserve(function->results.size());
+    for (const auto &value : function->results) {
+      auto type = static_cast<ElementType>(value->element);
+      const int64_t *slots = &registers[value->first_register];
+      if (value->kind == schema::ValueKind::Scalar) {
+        results.push_back(Array::wrap(slots, type, {}).toHost());
+        continue;
+      }
+      operands.assign(slots + 1, slots + 1 + value->sizes.size());
+      results.push_back(call.takeResult(slots[0], type, operands));
+    }
+    return results;
+  }
+
+  PendingCall call;
+
+private:
+  void follow(std::span<const Instruction> plan) {
+    int64_t *r = registers.data();
+    for (const Instruction *next = plan.data(), *end = next + plan.size();
+         next < end;) {
+      const Instruction &step = *next++;
+      int64_t a = r[step.first];
+      int64_t b = r[step.second];
+      int64_t &result = r[step.result];
+      bool overflows = false;
+      switch (step.opcode) {
+      case Opcode::Copy:
+        result = a;
+        break;
+      case Opcode::Add:
+        overflows = __builtin_add_overflow(a, b, &result);
+        break;
+      case Opcode::Sub:
+        overflows = __builtin_sub_overflow(a, b, &result);
+        break;
+      case Opcode::Mul:
+        overflows = __builtin_mul_overflow(a, b, &result);
+        break;
+      case Opcode::Div:
+      case Opcode::Rem:
+        if (b == 0)
+          fail(ErrorKind::Value, "@", function->name,
+               " divides a size or an index by zero");
+        overflows = a == INT64_MIN && b == -1;
+        if (!overflows)
+          result = step.opcode == Opcode::Div ? a / b : a % b;
+        break;
+      case Opcode::Min:
+        result = min(a, b);
+        break;
+      case Opcode::Max:
+        result = max(a, b);
+        break;
+      case Opcode::And:
+        result = a & b;
+        break;
+      case Opcode::Or:
+        result = a | b;
+        break;
+      case Opcode::Xor:
+        result = a ^ b;
+        break;
+      case Opcode::ShiftLeft:
+        result = b >= 0 && b < 64 ? a << b : 0;
+        break;
+      case Opcode::ShiftRight:
+        result = b >= 0 && b < 64
+                     ? static_cast<int64_t>(static_cast<uint64_t>(a) >> b)
+                     : 0;
+        break;
+      case Opcode::Equal:
+        result = a == b ? 1 : 0;
+        break;
+      case Opcode::Less:
+        result = a < b ? 1 : 0;
+        break;
+      case Opcode::Select:
+        result = a != 0 ? b : r[step.step->operands[2]];
+        break;
+      case Opcode::SkipUnless:
+        next += a != 0 ? 0 : step.index;
+        break;
+      case Opcode::Check:
+        if (a == 0)
+          failCheck(*step.step);
+        break;
+      case Opcode::Allocate:
+        result = call.allocate(a, static_cast<AddressSpace>(step.index));
+        break;
+      case Opcode::Free:
+        call.free(a);
+        break;
+      case Opcode::ConstantAddress:
+        result = module->constantAddress(step.index);
+        break;
+      case Opcode::FaultAddress:
+        result = call.addFault(function->messages[step.index]);
+        break;
+      case Opcode::SubgroupSize:
+        result = module->device.info().subgroupSize;
+        break;
+      case Opcode::Coalesce:
+        coalesceStep(*step.step);
+        break;
+      case Opcode::Overlap:
+        result = overlapStep(*step.step);
+        break;
+      case Opcode::OverlapsItself:
+        result = overlapsItself(footprint(gather(*step.step))) ? 1 : 0;
+        break;
+      case Opcode::Dispatch:
+        call.addDispatch(*step.step, gather(*step.step));
+        break;
+      }
+      if (overflows)
+        fail(ErrorKind::Value, "a size, stride or index in @", function->name,
+             " overflows 64 bits");
+    }
+  }
+
+  std::span<int64_t> gather(const schema::StepT &step) {
+    operands.resize(step.operands.size());
+    std::ranges::transform(step.operands, operands.begin(),
+                           [&](uint32_t number) { return registers[number]; });
+    return operands;
+  }
+
+  [[noreturn]] void failCheck(const schema::StepT &step) {
+    std::string message = function->messages[step.index];
+    // From the end, because the location at the front may hold braces too.
+    size_t hole = message.size();
+    for (size_t i = step.operands.size();
+         i-- > 1 && (hole = message.rfind("{}", hole)) != std::string::npos;)
+      message.replace(hole, 2, std::to_string(registers[step.operands[i]]));
+    fail(ErrorKind::Value, message);
+  }
+
+  void coalesceStep(const schema::StepT &step) {
+    coalesce(gather(step), step.index);
+    for (size_t i = 0; i < operands.size(); ++i)
+      registers[step.results[i]] = operands[i];
+  }
+
+  static Footprint footprint(std::span<const int64_t> array) {
+    size_t rank = array.size() / 2 - 1;
+    return {array[0], array[1], array.subspan(2, rank), array.last(rank)};
+  }
+
+  int64_t overlapStep(const schema::StepT &step) {
+    std::span<int64_t> both = gather(step);
+    size_t split = 2 + 2 * size_t{step.index};
+    return static_cast<int64_t>(
+        overlap(footprint(both.first(split)), footprint(both.subspan(split))));
+  }
+
+  ModuleState *module = nullptr;
+  const schema::FunctionT *function = nullptr;
+  std::vector<int64_t> registers;
+  std::vector<int64_t> operands;
+};
+
+} // namespace
+
+std::vector<Array> launch(ModuleState &module, size_t function,
+                          std::span<const Argument> arguments) {
+  // Taken, not borrowed: a kernel source or a wait hook may launch in turn.
+  thread_local std::unique_ptr<Interpreter> spare;
+  std::unique_ptr<Interpreter> interpreter =
+      spare ? std::move(spare) : std::make_unique<Interpreter>();
+  interpreter->run(module, function, arguments);
+  std::vector<Array> results = interpreter->takeResults();
+  interpreter->call.commit(arguments, results);
+  spare = std::move(interpreter);
+  return results;
+}
+
+int64_t countDispatches(ModuleState &module, size_t function,
+                        std::span<const Argument> arguments) {
+  Interpreter interpreter;
+  interpreter.run(module, function, arguments);
+  return interpreter.call.dispatchCount();
+}
+
+} // namespace ndopt::detail

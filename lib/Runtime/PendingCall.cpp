@@ -1,0 +1,161 @@
+#include "PendingCall.h"
+
+namespace ndopt::detail {
+
+/// What the least grid that Vulkan allows can hold.
+constexpr int64_t kMaxWorkgroups = int64_t{65535} * 65535 * 65535;
+
+void PendingCall::refusePlan(std::string_view problem) const {
+  fail(ErrorKind::Value, "the module is invalid: @", function->name, " ",
+       problem);
+}
+
+// What the plan frees stays with this call until its dispatches are
+// recorded, or another thread's work could come between them.
+int64_t PendingCall::allocate(int64_t bytes, AddressSpace space) {
+  if (bytes < 0)
+    refusePlan("allocates a negative size");
+  bool hostVisible = space == AddressSpace::GlobalHost;
+  auto buffer = std::ranges::find_if(buffers, [&](const Buffer &freed) {
+    const Lease &lease = freed.lease;
+    return !freed.entry && lease.hostVisible == hostVisible &&
+           lease.bytes >= bytes && lease.bytes / 2 - 256 <= bytes;
+  });
+  if (buffer == buffers.end())
+    buffer =
+        buffers.insert(buffer, {device->pool.allocate(bytes, hostVisible)});
+  buffer->entry = history.size();
+  history.push_back(bytes);
+  return buffer->lease.address;
+}
+
+std::pair<Lease &, size_t> PendingCall::retire(int64_t address) {
+  for (Buffer &buffer : buffers) {
+    if (buffer.entry && buffer.lease.address == address) {
+      size_t entry = *buffer.entry;
+      buffer.entry.reset();
+      return {buffer.lease, entry};
+    }
+  }
+  refusePlan("frees or returns memory that it does not hold");
+}
+
+void PendingCall::free(int64_t address) {
+  history.push_back(-history[retire(address).second]);
+}
+
+int64_t PendingCall::addFault(const std::string &message) {
+  faults.push_back({device->pool.allocate(sizeof(uint32_t), true), message});
+  std::memset(faults.back().word.host(), 0, sizeof(uint32_t));
+  return faults.back().word.address;
+}
+
+void PendingCall::addDispatch(const schema::StepT &step,
+                              std::span<const int64_t> operands) {
+  if (operands[0] <= 0)
+    return;
+  if (operands[0] > kMaxWorkgroups)
+    fail(ErrorKind::Value, "@", function->name, " needs ", operands[0],
+         " workgroups; the limit is ", kMaxWorkgroups);
+  size_t ranges = 1 + step.specializations + step.parameters;
+  size_t firstTouch = touches.size();
+  for (size_t i = ranges; i < operands.size(); i += 3)
+    if (operands[i] < operands[i + 1])
+      touches.push_back(
+          {operands[i], operands[i + 1],
+           operands[i + 2] != static_cast<int64_t>(Access::Read)});
+  touches.emplace_back();
+  dispatches.push_back({&step, operands[0], values.size(), firstTouch,
+                        touches.size() - firstTouch});
+  values.insert(values.end(), operands.data() + 1, operands.data() + ranges);
+}
+
+Array PendingCall::takeResult(int64_t address, ElementType type,
+                              const Array::Sizes &sizes) {
+  int64_t bytes = checkedBytes(type, sizes);
+  auto [lease, entry] = retire(address);
+  if (bytes > std::exchange(history[entry], 0))
+    refusePlan("returns more than it allocated");
+  return {std::make_shared<Storage>(module->device, std::move(lease), bytes),
+          type, rowMajor<int64_t>(sizes, info(type).bytes)};
+}
+
+void PendingCall::prepare(Dispatch &dispatch) {
+  const schema::StepT &step = *dispatch.step;
+  Kernel &kernel = module->kernel(step.index);
+  const int64_t *first = values.data() + dispatch.firstValue;
+  specializations.assign(first, first + step.specializations);
+  dispatch.pipeline = device->kernels.pipeline(kernel, specializations);
+  dispatch.pushSlots = std::min(step.parameters, kernel.pushSlots);
+  if (step.parameters <= kernel.pushSlots)
+    return;
+  if (kernel.pushSlots == 0)
+    refusePlan("passes parameters to a kernel that takes none");
+  // In device memory, because every workgroup reads it.
+  dispatch.overflow = device->pool.allocate(
+      int64_t{8} * (step.parameters - kernel.pushSlots + 1), false);
+}
+
+void PendingCall::record(std::span<const Argument> arguments,
+                         std::span<const Array> results) {
+  Queue::Recorder recorder(device->queue);
+  for (const Dispatch &dispatch : dispatches) {
+    std::span<int64_t> parameters = std::span(values).subspan(
+        dispatch.firstValue + dispatch.step->specializations,
+        dispatch.step->parameters);
+    std::span<Touch> touched =
+        std::span(touches).subspan(dispatch.firstTouch, dispatch.touchCount);
+    if (const Lease &overflow = dispatch.overflow; overflow.block) {
+      recorder.update(*overflow.block, overflow.address,
+                      parameters.subspan(dispatch.pushSlots - 1));
+      parameters[dispatch.pushSlots - 1] = overflow.address;
+      touched.back() = {overflow.address, overflow.address + overflow.bytes,
+                        false};
+    } else {
+      touched = touched.first(touched.size() - 1);
+    }
+    recorder.dispatch(dispatch.pipeline, dispatch.workgroups,
+                      parameters.first(dispatch.pushSlots), touched);
+  }
+
+  Ticket ticket = recorder.ticket();
+  for (size_t i = 0; i < arguments.size(); ++i)
+    if (const Array *array = arguments[i].array)
+      markUsed(*array, ticket,
+               accessOf(*function->arguments[i]) != Access::Read);
+  for (const Array &result : results)
+    markUsed(result, ticket, true);
+  for (Fault &fault : faults) {
+    fault.ticket = ticket;
+    device->watch(std::move(fault));
+  }
+}
+
+void PendingCall::countTemporaries() {
+  int64_t held = 0;
+  int64_t peak = device->temporaryBytes;
+  for (int64_t change : history) {
+    held += change;
+    while (peak < held &&
+           !device->temporaryBytes.compare_exchange_weak(peak, held)) {
+    }
+  }
+}
+
+void PendingCall::commit(std::span<const Argument> arguments,
+                         std::span<const Array> results) {
+  if (!dispatches.empty()) {
+    for (Dispatch &dispatch : dispatches)
+      prepare(dispatch);
+    record(arguments, results);
+  }
+  countTemporaries();
+  buffers.clear();
+  history.clear();
+  faults.clear();
+  dispatches.clear();
+  values.clear();
+  touches.clear();
+}
+
+} // namespace ndopt::detail

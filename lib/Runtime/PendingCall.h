@@ -1,0 +1,79 @@
+#ifndef ND_LIB_RUNTIME_PENDINGCALL_H
+#define ND_LIB_RUNTIME_PENDINGCALL_H
+
+#include "Plan.h"
+
+namespace ndopt::detail {
+
+/// The memory and dispatches that a plan has asked for. None is recorded until
+/// the plan has ended, so a check that fails leaves nothing half done.
+class PendingCall {
+public:
+  void begin(ModuleState &state, const schema::FunctionT &callee) {
+    module = &state;
+    device = &state.device.state();
+    function = &callee;
+  }
+
+  /// Gives the address.
+  int64_t allocate(int64_t bytes, AddressSpace space);
+  void free(int64_t address);
+  /// Hands an allocation over to a row-major array.
+  Array takeResult(int64_t address, ElementType type,
+                   const Array::Sizes &sizes);
+  /// Gives the address of a word that kernels set to report `message`.
+  int64_t addFault(const std::string &message);
+  void addDispatch(const schema::StepT &step,
+                   std::span<const int64_t> operands);
+  int64_t dispatchCount() const { return std::ssize(dispatches); }
+
+  /// Queues the dispatches and returns the call's memory to the pool. The
+  /// vectors keep their capacity for the next call.
+  void commit(std::span<const Argument> arguments,
+              std::span<const Array> results);
+
+private:
+  struct Buffer {
+    Lease lease;
+    /// Its entry in `history`, unless it has been freed or handed over.
+    std::optional<size_t> entry;
+  };
+
+  struct Dispatch {
+    const schema::StepT *step;
+    int64_t workgroups;
+    /// In `values`: the specializations, then the parameters.
+    size_t firstValue;
+    size_t firstTouch;
+    /// The last is kept for the parameter buffer.
+    size_t touchCount;
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    size_t pushSlots = 0;
+    Lease overflow;
+  };
+
+  [[noreturn]] void refusePlan(std::string_view problem) const;
+  /// Ends the plan's use of an allocation; gives it and its entry in `history`.
+  std::pair<Lease &, size_t> retire(int64_t address);
+  /// All that may be slow or fail, so that recording is neither.
+  void prepare(Dispatch &dispatch);
+  void record(std::span<const Argument> arguments,
+              std::span<const Array> results);
+  void countTemporaries();
+
+  ModuleState *module = nullptr;
+  DeviceState *device = nullptr;
+  const schema::FunctionT *function = nullptr;
+  std::vector<uint32_t> specializations;
+  std::vector<Buffer> buffers;
+  /// Bytes allocated and freed, in order; those of results become 0.
+  std::vector<int64_t> history;
+  std::vector<Fault> faults;
+  std::vector<Dispatch> dispatches;
+  std::vector<int64_t> values;
+  std::vector<Touch> touches;
+};
+
+} // namespace ndopt::detail
+
+#endif // ND_LIB_RUNTIME_PENDINGCALL_H
