@@ -76,7 +76,7 @@ class Generator:
         cuts = [":"] * len(shape)
         if shape and self.chance():
             axis = self.pick([-1, self.random.randrange(len(shape))])
-            start, step = self.between(0, 3), self.pick([1, 1, 1, -1, 2])
+            start, step = min(self.between(0, 3), stored[axis]), self.pick([1, 1, 1, -1, 2])
             stored[axis] = start + stored[axis] * abs(step)
             cuts[axis] = f"{start}::{step}" if step > 0 else f"{-start - 1}::-1"
         view = f"{self.array(tuple(stored), dtype)}[{', '.join([*cuts, '...'])}]"
