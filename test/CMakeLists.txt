@@ -9,6 +9,7 @@ endif()
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_subdirectory(Install)
 add_subdirectory(Loader)
+add_subdirectory(fuzz)
 add_subdirectory(unit)
 
 add_executable(complex-product Execution/ComplexProduct.cpp)

@@ -99,6 +99,9 @@ static arith::FastMathFlags flagsOf(Operation *op, bool fastmath) {
 }
 
 static Scalars lowerOp(Emitter &e, Operation *op, bool fastmath) {
+  // Those bodies hold nd's own ops until they are put in a `gpu.func`.
+  if (isa<KernelOp, ScheduledOp>(op->getParentOp()))
+    return {};
   Type type = op->getResult(0).getType();
   if (auto immediate = dyn_cast<ImmediateOp>(op)) {
     auto values = immediate.getValue().tryGetValues<Attribute>();

@@ -57,3 +57,15 @@ module attributes {nd.target = "portable"} {
     return %word : i32
   }
 }
+
+// -----
+
+// CHECK-LABEL: @not_yet_a_function
+// CHECK: nd.exp
+gpu.module @not_yet_a_function {
+  nd.scheduled "stream" ranks [1, 0] operands "mm" {
+  ^bb0(%x: f32):
+    %y = nd.exp %x : f32
+    nd.yield %y : f32
+  }
+}
