@@ -140,6 +140,20 @@ def test_strided_memrefs(ndrun):
     np.testing.assert_array_equal(found, y)
 
 
+@pytest.mark.parametrize(("start", "count"), [(1, 3), (-4, 2), (0, -1)])
+def test_a_slice_that_leaves_its_source_is_refused(ndrun, start, count):
+    program = """
+    !part = memref<?xf32, strided<[2], offset: ?>>
+    func.func @main(%x: memref<?xf32>, %i: index, %n: index) {
+      %one = arith.constant 1.0 : f32
+      %part = memref.subview %x[%i] [%n] [2] : memref<?xf32> to !part
+      linalg.fill ins(%one : f32) outs(%part : !part)
+      return
+    }"""
+    message = ndrun.error(program, np.zeros(5, np.float32), np.int64(start), np.int64(count))
+    assert f"{count} elements from {start} in steps of 2 leaves axis 0 of size 5" in message
+
+
 def test_an_unknown_op_is_named_at_its_line(ndrun):
     message = ndrun.error(elementwise("i32", [("math.ctpop %a", "i32")]), *pairs([1], [1], "i4"))
     assert "program.mlir:2:" in message

@@ -5,6 +5,7 @@
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
+#include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Dialect/ND/IR/ReduceOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 
@@ -107,6 +108,29 @@ Value ArrayBuilder::subscript(Value array, int64_t axis, const Sizes &parts) {
     all.insert(all.end(), {omitted(), omitted(), 1});
   llvm::append_range(all, parts);
   return infer(SliceOp::getOperationName(), array, {}, all);
+}
+
+void ArrayBuilder::requireWithin(Value array, const Sizes &starts,
+                                 const Sizes &counts, const Sizes &steps) {
+  for (auto [axis, start, count, step] :
+       llvm::enumerate(starts, counts, steps)) {
+    IntExpr length = size(array, static_cast<int64_t>(axis));
+    IntExpr last = start + ((count - 1) * step);
+    IntExpr fits = (count == 0) | ((count > 0) & (min(start, last) >= 0) &
+                                   (max(start, last) < length));
+    if (fits.is(1))
+      continue;
+    Value condition = fits.getCondition(*this);
+    SmallVector<Value> values;
+    for (const IntExpr &value : {count, start, step, length})
+      values.push_back(value.get(*this));
+    CheckOp::create(
+        *this, condition,
+        getStringAttr(
+            "a slice of {} elements from {} in steps of {} leaves axis " +
+            Twine(axis) + " of size {}"),
+        values);
+  }
 }
 
 Value ArrayBuilder::take(Value array, int64_t axis, const IntExpr &start,

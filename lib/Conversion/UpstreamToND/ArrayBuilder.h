@@ -23,6 +23,10 @@ public:
   IntExpr size(Value array, int64_t axis);
   Sizes sizes(Value array);
 
+  /// Fails the launch if a slice leaves `array`, where nd would clamp it.
+  void requireWithin(Value array, const Sizes &starts, const Sizes &counts,
+                     const Sizes &steps);
+
   /// The `count` elements at `start + i * step` along `axis`.
   Value take(Value array, int64_t axis, const IntExpr &start,
              const IntExpr &count, const IntExpr &step = 1);

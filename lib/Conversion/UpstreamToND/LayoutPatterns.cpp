@@ -38,6 +38,7 @@ static LogicalResult importSlice(Op op, PatternRewriter &rewriter) {
   Sizes steps = builder.integers(op.getMixedStrides());
   llvm::SmallBitVector dropped = op.getDroppedDims();
   Value array = getArray(op.getSource());
+  builder.requireWithin(array, starts, counts, steps);
   for (auto axis = static_cast<int64_t>(starts.size()); axis-- > 0;)
     array = dropped.test(axis) ? builder.pick(array, axis, starts[axis])
                                : builder.take(array, axis, starts[axis],

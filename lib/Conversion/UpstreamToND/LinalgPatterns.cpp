@@ -28,7 +28,7 @@ struct LinearIndex {
     }
     if (auto loop = dyn_cast<AffineDimExpr>(expr)) {
       terms.push_back({loop.getPosition(), scale.toStatic()});
-      return true;
+      return scale.toStatic() != INT64_MIN;
     }
     auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
     if (binary && expr.getKind() == AffineExprKind::Add)

@@ -174,6 +174,7 @@ static LogicalResult importInsertSlice(tensor::InsertSliceOp op,
     return builder.replace(overlay(builder, inner, op.getDest(), starts));
   // Padding has no gaps, so this goes through memory.
   Sizes steps = builder.integers(op.getMixedStrides());
+  builder.requireWithin(op.getDest(), starts, builder.sizes(inner), steps);
   SmallVector<OpFoldResult> sizes;
   for (const IntExpr &size : builder.sizes(op.getDest()))
     sizes.push_back(size.get(builder));
