@@ -2,6 +2,7 @@
 """Runs the .mlir and .test files; lit provides `config`."""
 
 import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -16,10 +17,14 @@ config.test_exec_root = str(Path(config.nd_binary_dir, "test"))
 config.environment["PATH"] = os.pathsep.join(
     [str(Path(config.nd_binary_dir, "bin")), config.llvm_tools_dir, os.environ["PATH"]]
 )
-config.substitutions.append(("%python", sys.executable))
-config.substitutions.append(("%root", str(Path(__file__).parent.parent)))
-config.substitutions.append(("%build", config.nd_binary_dir))
-config.substitutions.append(("%configure", f"{config.cmake} {config.cmake_options}"))
-config.substitutions.append(("%cmake", config.cmake))
+# Paths may hold spaces. lit expands its own %s, %S and %t after these.
+config.substitutions += [
+    ("%python", shlex.quote(sys.executable)),
+    ("%root", shlex.quote(str(Path(__file__).parent.parent))),
+    ("%build", shlex.quote(config.nd_binary_dir)),
+    ("%configure", f"%cmake {config.cmake_options}"),
+    ("%cmake", shlex.quote(config.cmake)),
+    *((name, f'"{name}"') for name in ("%s", "%S", "%t")),
+]
 if config.nd_plugin:
     config.available_features.add("plugin")
