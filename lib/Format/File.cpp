@@ -24,6 +24,19 @@ namespace {
   fail(ErrorKind::File, "cannot ", action, " '", path, "': ", cause);
 }
 
+/// Unlike `canonical`, this follows a link to a file that does not exist yet.
+std::filesystem::path followLinks(std::filesystem::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code error;
+  for (int links = 0; links < kMostLinks; ++links) {
+    std::filesystem::path target = std::filesystem::read_symlink(path, error);
+    if (error)
+      break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
 } // namespace
 
 Bytes Bytes::allocate(size_t size) {
@@ -73,10 +86,7 @@ OutputFile::OutputFile(std::string outputPath) : path(std::move(outputPath)) {
     descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     // Renaming onto a symbolic link would replace the link, not its file.
-    std::error_code error;
-    std::filesystem::path target = std::filesystem::canonical(path, error);
-    if (error)
-      target = path;
+    std::filesystem::path target = followLinks(path);
     destination = target;
     static std::atomic<unsigned> serial;
     do {

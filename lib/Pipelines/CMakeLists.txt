@@ -2,6 +2,7 @@ nd_add_library(Compiler
   Compile.cpp
   InitAll.cpp
   Pipelines.cpp
+  Source.cpp
   USES_MLIR
   LINK
     NDDialect

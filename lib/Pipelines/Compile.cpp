@@ -57,25 +57,6 @@ std::optional<ModuleT> nd::compile(ModuleOp module,
   return result;
 }
 
-std::unique_ptr<llvm::MemoryBuffer> nd::openSource(StringRef path) {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
-  if (!file) {
-    llvm::errs() << "error: cannot read '" << path
-                 << "': " << file.getError().message() << "\n";
-    return nullptr;
-  }
-  StringRef contents = (*file)->getBuffer();
-  bool hasByteOrderMark = contents.consume_front("\xEF\xBB\xBF");
-  if (!hasByteOrderMark &&
-      (*file)->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
-    return std::move(*file);
-  // Resources in bytecode need the alignment that a mapped file has.
-  auto copy = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
-      contents.size(), (*file)->getBufferIdentifier(), llvm::Align(4096));
-  llvm::copy(contents, copy->getBufferStart());
-  return copy;
-}
-
 namespace {
 
 /// A file's module, in a context that prints diagnostics.

@@ -31,7 +31,6 @@ void nd::registerAllDialects(DialectRegistry &registry) {
 void nd::registerAllPasses() {
   registerUpstreamToNDPasses();
   registerFusionPasses();
-  registerFusionPipeline();
   registerNDToGPUPasses();
   registerScalarLoweringPasses();
   registerNDGPUToSPIRVPasses();

@@ -4,6 +4,8 @@
 
 #include "nd/Support/Overlap.h"
 
+#include "nd/Support/ArraySize.h"
+
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -14,7 +16,6 @@ namespace {
 
 /// Beyond any memory, yet small enough that sums of a few never overflow.
 constexpr int64_t kFarthest = int64_t{1} << 58;
-constexpr size_t kMaxAxes = 64;
 constexpr int kSearchSteps = 1 << 14;
 
 /// The bytes that an array spans, relative to its address.
@@ -31,7 +32,7 @@ bool isEmpty(const Footprint &array) {
 
 /// Nothing for an array too large to reason about.
 std::optional<Reach> reachOf(const Footprint &array) {
-  if (array.sizes.size() > kMaxAxes || array.elementBytes > kFarthest)
+  if (array.sizes.size() > kMaxArrayRank || array.elementBytes > kFarthest)
     return std::nullopt;
   Reach reach{0, array.elementBytes};
   for (size_t axis = 0; axis < array.sizes.size(); ++axis) {
@@ -125,7 +126,7 @@ private:
     return false;
   }
 
-  std::array<Term, 2 * kMaxAxes> terms;
+  std::array<Term, size_t{2} * kMaxArrayRank> terms;
   size_t count = 0;
   int64_t low;
   int64_t high;

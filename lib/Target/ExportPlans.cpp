@@ -9,6 +9,7 @@
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
+#include "nd/Support/Error.h"
 #include "nd/Target/Export.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -169,11 +170,28 @@ private:
     return function.messages.size() - 1;
   }
 
+  /// Fusion leaves neither a ramp nor a splat where memory is needed.
+  LogicalResult checkOperands(Operation *op) {
+    for (Value operand : op->getOperands())
+      if (operand.getDefiningOp<RampOp>())
+        return op->emitOpError("cannot take an nd.ramp, which has no memory");
+    auto constant = dyn_cast<ConstantOp>(op);
+    constexpr int64_t kLargestSplat = 1 << 20;
+    if (constant && constant.getValue().isSplat() &&
+        constant.getValue().getNumElements() > kLargestSplat)
+      return op->emitOpError()
+             << "cannot put a splat of more than " << kLargestSplat
+             << " elements in memory; use nd.immediate";
+    return success();
+  }
+
   LogicalResult exportBlock(Block &block) {
     for (Operation &op : block) {
       // Ramps exist only to be read by the schedules.
       if (isa<RampOp, scf::YieldOp>(op))
         continue;
+      if (failed(checkOperands(&op)))
+        return failure();
       if (!exportInteger(&op) && !exportArray(&op) && failed(exportEffect(&op)))
         return failure();
     }
@@ -377,6 +395,13 @@ std::optional<schema::ModuleT> nd::exportPlans(ModuleOp module) {
       return std::nullopt;
   if (tables.module.functions.empty()) {
     module.emitError("expected a public function, but found none");
+    return std::nullopt;
+  }
+  // Plans written by hand, or of very wide kernels, can exceed the format.
+  try {
+    ndopt::validateModule(tables.module);
+  } catch (const ndopt::Error &error) {
+    module.emitError(error.what());
     return std::nullopt;
   }
   return std::move(tables.module);

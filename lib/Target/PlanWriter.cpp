@@ -120,7 +120,7 @@ std::optional<Register>
 nd::exportArithmetic(PlanWriter &plan, Operation *op,
                      const DenseMap<Value, Register> &values) {
   auto fits = [](Type type) {
-    return type.isIntOrIndexOrFloat() && bitsOf(type) <= 64;
+    return type.isIntOrIndexOrFloat() && bitsOf(type) > 0 && bitsOf(type) <= 64;
   };
   if (op->getNumResults() != 1 || !fits(op->getResult(0).getType()) ||
       !llvm::all_of(op->getOperandTypes(), fits))

@@ -43,6 +43,7 @@ X = np.arange(6, dtype=np.float32).reshape(2, 3)
         ("bf16", X.astype(ml_dtypes.bfloat16), (1, 0)),
         ("i1", X > 2, (1, 0)),
         ("complex<f32>", (X - 1j).astype(">c8"), (1, 0)),
+        ("complex<f64>", np.asfortranarray(X - 1j, "c16"), (2, 0)),
         ("i64", np.array(-7, ">i8"), (1, 0)),
     ],
 )
@@ -60,6 +61,7 @@ def test_reads_files_as_numpy_saves_them(ndrun, tmp_path, element, array, versio
     [
         (np.array([[None]]), "in0.npy: object arrays"),
         (np.array([["a"]]), "string arrays"),
+        (np.array([[b"a"]]), "string arrays"),
         (np.zeros((1, 1), "i4,f4"), "structured arrays"),
         (np.zeros((1, 1), "M8[s]"), "dtype 'M8[s]'"),
         (X.astype(np.float64), "must be float32 (f32), but is float64"),
@@ -150,6 +152,28 @@ def test_runs_compiled_modules_unless_damaged(ndrun, tmp_path):
     assert "already compiled" in ndrun.error(module, X, flags=["--fastmath"])
     module.write_bytes(module.read_bytes()[:-4] + b"oops")
     assert "p.ndm: the module is damaged" in ndrun.error(module, X)
+
+
+def test_knows_a_module_by_its_contents(ndrun, tmp_path):
+    module = tmp_path / "kernel.bin"
+    assert ndrun.tool("ndcompile", *ndrun.files(identity(), []), "-o", module).returncode == 0
+    assert ndrun(module, X).tolist() == X.tolist()
+    assert "function main" in ndrun.tool("ndcompile", module, "--describe").stdout
+    assert "but found a compiled module" in ndrun.tool("ndopt", module).stderr
+
+
+def test_reads_programs_as_people_save_them(ndrun, tmp_path):
+    text = f"// Größe, 大きさ\n{identity()}\n"
+    source, bytecode = tmp_path / "mon modèle.mlir", tmp_path / "模型.mlirbc"
+    source.write_text(text, "utf-8-sig", newline="\r\n")
+    assert ndrun.tool("ndopt", source, "--emit-bytecode", "-o", bytecode).returncode == 0
+    _, array = ndrun.files(source, [X])
+    for program in (source, bytecode):
+        assert ndrun(program, X).tolist() == X.tolist()
+        with program.open("rb") as file:
+            assert "[3, 4, 5]]" in ndrun.tool("ndrun", "-", array, stdin=file).stdout
+    source.write_text(text, "utf-16")
+    assert "in UTF-16; save it as UTF-8" in ndrun.error(source, X)
 
 
 def test_lists_devices_or_says_what_to_install(ndrun, tmp_path):

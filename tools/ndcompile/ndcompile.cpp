@@ -1,4 +1,6 @@
 #include "Common/CompileFlags.h"
+#include "Common/ModuleFile.h"
+#include "Common/Process.h"
 #include "Describe.h"
 #include "nd/Format/File.h"
 #include "nd/Format/ParseFile.h"
@@ -16,6 +18,11 @@ namespace {
 enum class Product : uint8_t { Module, Spirv };
 
 void writeKernels(const schema::ModuleT &module, const std::string &folder) {
+  for (const auto &kernel : module.kernels)
+    if (kernel->name.find_first_of(std::string_view("/\0", 2)) !=
+        std::string::npos)
+      fail(ErrorKind::Value, "the kernel '", kernel->name,
+           "' cannot give a file its name");
   if (std::error_code error = llvm::sys::fs::create_directories(folder))
     fail(ErrorKind::File, "cannot create '", folder, "': ", error.message());
   for (const auto &kernel : module.kernels)
@@ -27,6 +34,7 @@ void writeKernels(const schema::ModuleT &module, const std::string &folder) {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM crashHandlers(argc, argv);
+  failInsteadOfCrashing();
   cl::OptionCategory category("ndcompile options");
   cl::opt<std::string> input(cl::Positional, cl::Required,
                              cl::desc("<program.mlir, or a .ndm to describe>"),
@@ -57,11 +65,11 @@ int main(int argc, char **argv) {
       fail(ErrorKind::Value, "the output '", output.getValue(),
            "' is the input");
     std::optional<schema::ModuleT> module =
-        llvm::StringRef(input).ends_with(".ndm")
-            ? parseFile(
-                  input,
-                  [](const Bytes &file) { return parseModule(file.data); })
-            : mlir::nd::compileFile(input, flags.options());
+        isModuleFile(input) ? parseFile(input,
+                                        [](const Bytes &file) {
+                                          return parseModule(file.data);
+                                        })
+                            : mlir::nd::compileFile(input, flags.options());
     if (!module)
       return EXIT_FAILURE;
     if (describes)

@@ -1,3 +1,4 @@
+#include "Common/Process.h"
 #include "mlir/IR/DialectRegistry.h"
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -22,6 +23,7 @@ int main(int argc, char **argv) {
     return asMainReturnCode(MlirOptMain(argc, argv, input, output, registry));
 
   llvm::InitLLVM crashHandlers(argc, argv);
+  ndopt::failInsteadOfCrashing();
   std::unique_ptr<llvm::MemoryBuffer> source = nd::openSource(input);
   if (!source)
     return EXIT_FAILURE;

@@ -1,4 +1,6 @@
 #include "Benchmark.h"
+#include "Common/ModuleFile.h"
+#include "Common/Process.h"
 #include "Options.h"
 #include "Text.h"
 
@@ -7,7 +9,6 @@
 #include "nd/Pipelines/Compile.h"
 #include "nd/Target/Validate.h"
 
-#include <csignal>
 #include <filesystem>
 #include <iostream>
 #include <list>
@@ -31,7 +32,7 @@ schema::ModuleT parseAndValidate(const Bytes &file) {
 /// Gives nothing if the compiler has printed why.
 std::optional<Module> loadProgram(const Options &options,
                                   const Device &device) {
-  if (options.program.ends_with(".ndm")) {
+  if (isModuleFile(options.program)) {
     if (options.hasCompileFlags)
       fail(ErrorKind::Value, options.program,
            " is already compiled, so it takes no options for the compiler");
@@ -207,8 +208,7 @@ bool run(const Options &options) {
 } // namespace
 
 int main(int argc, char **argv) {
-  // A file that grows past its limit is an error like any other.
-  std::signal(SIGXFSZ, SIG_IGN);
+  failInsteadOfCrashing();
   try {
     Options options = parseOptions(argc, argv);
     if (options.listDevices)

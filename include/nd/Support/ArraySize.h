@@ -9,7 +9,9 @@ namespace ndopt {
 
 /// NumPy's limit.
 inline constexpr int kMaxArrayRank = 64;
-/// No array is larger, so sums of sizes and offsets never overflow.
+/// Bounds sizes and their product, in which an empty axis counts as 1.
+inline constexpr int64_t kMaxElements = int64_t{1} << 48;
+/// No array spans more, so sums of sizes and offsets never overflow.
 inline constexpr int64_t kMaxArrayBytes = int64_t{1} << 56;
 
 /// The bytes of a row-major array; throws for sizes that no array can have.

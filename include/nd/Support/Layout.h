@@ -6,6 +6,8 @@
 #ifndef ND_SUPPORT_LAYOUT_H
 #define ND_SUPPORT_LAYOUT_H
 
+#include "nd/Support/ArraySize.h"
+
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -97,8 +99,7 @@ Layout<Int> slice(Layout<Int> layout, size_t axis, const Slice<Int> &range) {
   Int stop =
       range.stop ? clamp(*range.stop) : select(backward, lowest, highest);
   // No array is this long, so a larger step selects the same single element.
-  constexpr int64_t kLongestStep = int64_t{1} << 48;
-  Int step = max(min(range.step, kLongestStep), -kLongestStep);
+  Int step = max(min(range.step, kMaxElements), -kMaxElements);
   Int pace = select(backward, 0 - step, step);
   Int distance = select(backward, start - stop, stop - start);
   bool whole = !range.start && !range.stop;

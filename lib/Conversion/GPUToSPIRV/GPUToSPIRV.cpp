@@ -186,9 +186,21 @@ LogicalResult convert(gpu::GPUModuleOp holder) {
   if (!kernel || kernel.getNumArguments() != 0 || !kernel.getKnownBlockSize())
     return holder.emitOpError(
         "expects a kernel 'main' with a known block size and no arguments");
-  int32_t workgroupSize = kernel.getKnownBlockSize()->front();
-  auto parameters = kernel->getAttrOfType<IntegerAttr>(kParameterCountAttrName);
   Requirements requirements(lookupTarget(holder));
+  ArrayRef<int32_t> block = *kernel.getKnownBlockSize();
+  int32_t workgroupSize = block.front();
+  if (workgroupSize < 1 ||
+      std::cmp_greater(workgroupSize, requirements.target.maxWorkgroupSize) ||
+      !block.drop_front().equals({1, 1}))
+    return kernel.emitOpError()
+           << "expects a block of 1 to " << requirements.target.maxWorkgroupSize
+           << " threads along x alone, but found [" << block << "]";
+  Attribute given = kernel->getAttr(kParameterCountAttrName);
+  auto parameters = dyn_cast_if_present<IntegerAttr>(given);
+  if (given && (!parameters || !parameters.getType().isSignlessInteger(64) ||
+                !llvm::isUInt<31>(parameters.getInt())))
+    return kernel.emitOpError()
+           << "expects a count of parameters, but found " << given;
   if (failed(requirements.requireTypes(holder)))
     return failure();
 

@@ -132,3 +132,39 @@ gpu.module @declaration {
 // expected-error @below {{expects a kernel 'main' with a known block size}}
 gpu.module @empty {
 }
+
+// -----
+
+gpu.module @no_threads {
+  // expected-error @below {{expects a block of 1 to 256 threads along x alone, but found [0, 1, 1]}}
+  gpu.func @main() kernel attributes {known_block_size = array<i32: 0, 1, 1>, parameters = 1} {
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @too_many_threads {
+  // expected-error @below {{but found [512, 1, 1]}}
+  gpu.func @main() kernel attributes {known_block_size = array<i32: 512, 1, 1>, parameters = 1} {
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @square_block {
+  // expected-error @below {{but found [8, 8, 1]}}
+  gpu.func @main() kernel attributes {known_block_size = array<i32: 8, 8, 1>, parameters = 1} {
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @negative_parameters {
+  // expected-error @below {{expects a count of parameters, but found -1}}
+  gpu.func @main() kernel attributes {known_block_size = array<i32: 64, 1, 1>, parameters = -1} {
+    gpu.return
+  }
+}

@@ -1,4 +1,4 @@
-// RUN: ndopt %s --split-input-file --nd-fuse --nd-schedule | FileCheck %s --implicit-check-not=nd.kernel
+// RUN: ndopt %s --split-input-file --nd-to-kernels --nd-schedule | FileCheck %s --implicit-check-not=nd.kernel
 
 // CHECK-LABEL: func @one_axis_always_streams
 //   CHECK-NOT:   scf.if

@@ -56,7 +56,7 @@ TEST(Device, SurvivesRunningOutOfMemory) {
   EXPECT_EQ(small.statistics().bytesReserved, 0);
   EXPECT_ERROR(
       Memory, "out of device memory",
-      Array::allocate(device(), ElementType::UInt8, {int64_t{1} << 50}));
+      Array::allocate(device(), ElementType::UInt8, {int64_t{1} << 48}));
 }
 
 TEST(Device, WaitsCanBeAbandoned) {

@@ -1,6 +1,6 @@
 // The elementwise ops that have a verifier or a folder of their own.
 
-#include "nd/Dialect/ND/IR/ConstantData.h"
+#include "OpSupport.h"
 #include "nd/Dialect/ND/IR/ElementwiseOps.h"
 
 using namespace mlir;

@@ -21,9 +21,6 @@ bool nd::isStaging(Type type) {
 
 int nd::wordCount(Type type) { return (elementInfo(type).bytes + 3) / 4; }
 
-/// Far more axes than fusion makes; code grows with each.
-static constexpr int64_t kMostScheduledAxes = 1024;
-
 static bool playsRole(Type type, char role, bool isOutput) {
   if (isOutput)
     return role == 'm' || role == 'M';
@@ -37,8 +34,8 @@ static bool playsRole(Type type, char role, bool isOutput) {
 LogicalResult ScheduledOp::verifyRegions() {
   ArrayRef<int64_t> ranks = getRanks();
   if (ranks.size() != 2 || ranks[0] < 1 || ranks[1] < 0 ||
-      std::max(ranks[0], ranks[1]) > kMostScheduledAxes)
-    return emitOpError() << "expects two ranks up to " << kMostScheduledAxes
+      std::max(ranks[0], ranks[1]) > kMaxArrayRank)
+    return emitOpError() << "expects two ranks up to " << kMaxArrayRank
                          << ", the first positive, but found [" << ranks << "]";
   auto yield = dyn_cast<YieldOp>(getBody()->back());
   if (!yield || yield.getValues().empty())

@@ -7,6 +7,18 @@ using namespace mlir::nd;
 
 #include "nd/Dialect/ND/IR/Interfaces.cpp.inc"
 
+std::string Rule::describe() const {
+  std::string text;
+  StringRef rest = message;
+  for (const IntExpr &value : values) {
+    auto [before, after] = rest.split("{}");
+    std::optional<int64_t> constant = value.getConstant();
+    text += before.str() + (constant ? std::to_string(*constant) : "?");
+    rest = after;
+  }
+  return text + rest.str();
+}
+
 Sizes nd::requireEqualSizes(Evaluator &evaluator, Sizes first,
                             const Sizes &second) {
   for (auto [axis, size, other] : llvm::enumerate(first, second)) {

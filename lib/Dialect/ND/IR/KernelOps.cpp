@@ -35,6 +35,9 @@ static bool receives(Type argument, Type input) {
 LogicalResult KernelOp::verifyRegions() {
   auto rank = static_cast<int64_t>(getSizes().size());
   auto reduced = static_cast<int64_t>(getReduced());
+  if (rank > kMaxArrayRank)
+    return emitOpError() << "expects at most " << kMaxArrayRank
+                         << " axes, but found " << rank;
   if (reduced > rank)
     return emitOpError() << "expects at most " << rank
                          << " reduced axes, but found " << reduced;

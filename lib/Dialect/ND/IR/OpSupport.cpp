@@ -14,18 +14,7 @@ void StaticEvaluator::require(const Rule &rule) {
       (rule.aboutStrides && !checksStrides))
     return;
   status = failure();
-  InFlightDiagnostic diagnostic = error();
-  StringRef rest = rule.message;
-  for (const IntExpr &value : rule.values) {
-    auto [before, after] = rest.split("{}");
-    diagnostic << before;
-    if (std::optional<int64_t> constant = value.getConstant())
-      diagnostic << *constant;
-    else
-      diagnostic << "?";
-    rest = after;
-  }
-  diagnostic << rest;
+  error() << rule.describe();
 }
 
 InFlightDiagnostic OpError::operator()() const {

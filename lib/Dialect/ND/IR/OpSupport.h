@@ -96,6 +96,9 @@ LogicalResult inferView(MLIRContext *context, std::optional<Location> location,
 
 /// `view` of the constant that its source folded to, if any, and if worthwhile.
 Attribute foldConstantView(ViewOpInterface view, Attribute constant);
+/// Likewise for `nd.cast` to the type `result`, with the bits that a kernel
+/// gives.
+Attribute foldConstantCast(Value source, Attribute constant, Type result);
 
 // Directives of assembly formats, over an op's `dynamic` and `integers`.
 using UnresolvedOperands = SmallVectorImpl<OpAsmParser::UnresolvedOperand>;

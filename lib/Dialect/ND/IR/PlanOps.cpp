@@ -43,6 +43,9 @@ LogicalResult RampOp::verify() {
 }
 
 LogicalResult CoalesceOp::verify() {
+  if (getRank() > kMaxArrayRank)
+    return emitOpError() << "expects at most " << kMaxArrayRank
+                         << " axes, but found " << getRank();
   size_t count = getNest().size();
   if (count < getRank() || (count - getRank()) % (getRank() + 1) != 0 ||
       getNumResults() != count)

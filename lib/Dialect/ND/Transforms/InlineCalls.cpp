@@ -2,6 +2,7 @@
 // block. Upstream's inliner would also canonicalize, which drops unused ops
 // before their rules have become checks.
 
+#include "Supported.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -14,8 +15,6 @@ namespace mlir::nd {
 #define GEN_PASS_DEF_NDINLINECALLS
 #include "nd/Dialect/ND/Transforms/Passes.h.inc"
 
-/// A few levels of repeated calls can ask for more ops than memory holds.
-constexpr size_t kMaxInlinedOps = 1'000'000;
 constexpr size_t kMaxCallDepth = 256;
 
 static void foldConstants(Block &block) {
@@ -82,9 +81,10 @@ private:
       return error() << " at a depth of more than " << kMaxCallDepth;
     if (failed(inlineInto(callee)))
       return failure();
-    inlinedOps += callee.front().getOperations().size();
-    if (inlinedOps > kMaxInlinedOps)
-      return error() << " without exceeding " << kMaxInlinedOps << " ops";
+    // A few levels of repeated calls can ask for more ops than memory holds.
+    callee.walk([&](Operation *) { ++inlinedOps; });
+    if (inlinedOps > kMaxProgramOps)
+      return error() << " without exceeding " << kMaxProgramOps << " ops";
     OpBuilder builder(call);
     IRMapping mapping;
     mapping.map(callee.getArguments(), call.getOperands());

@@ -13,20 +13,3 @@ void nd::buildFusionPipeline(OpPassManager &manager, bool remarks) {
   functions.addPass(createCSEPass());
   functions.addPass(createNDReleaseMemory());
 }
-
-namespace {
-struct FusionOptions : PassPipelineOptions<FusionOptions> {
-  Option<bool> remarks{
-      *this, "remarks",
-      llvm::cl::desc(
-          "Say why each temporary and each further dispatch is needed")};
-};
-} // namespace
-
-void nd::registerFusionPipeline() {
-  PassPipelineRegistration<FusionOptions>(
-      "nd-fuse", "Takes array programs to kernels on memory",
-      [](OpPassManager &manager, const FusionOptions &options) {
-        buildFusionPipeline(manager, options.remarks);
-      });
-}

@@ -281,15 +281,10 @@ void ShapeAnalysis::require(const Rule &rule) {
     return;
   }
   if (holds == 0) {
-    InFlightDiagnostic error = current->emitOpError();
-    StringRef rest = rule.message;
-    for (const IntExpr &value : rule.values) {
-      auto [text, after] = rest.split("{}");
-      std::optional<int64_t> known = toSym(value).getConstant();
-      error << text << (known ? std::to_string(*known) : "?");
-      rest = after;
-    }
-    error << rest;
+    Rule known = rule;
+    for (IntExpr &value : known.values)
+      value = toExpr(toSym(value));
+    current->emitOpError(known.describe());
     isBroken = true;
     return;
   }

@@ -2,6 +2,7 @@
 
 #include "CostRule.h"
 #include "Stages.h"
+#include "Supported.h"
 #include "ViewSinker.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
@@ -36,14 +37,25 @@ LogicalResult ViewSinker::run() {
     finishStores();
     if (op.getNumResults() == 1)
       visit(op.getResult(0));
+    if (drafts.size() > kMaxProgramKernels)
+      break;
   }
   finishStores();
+  if (drafts.size() > kMaxProgramKernels)
+    return function.emitOpError() << "writes more than " << kMaxProgramKernels
+                                  << " results, temporaries or parts of them; "
+                                     "split it into several calls";
   for (Value argument : block.getArguments())
     visit(argument);
 
   SmallVector<std::pair<int64_t, size_t>> order;
-  for (auto [k, draft] : llvm::enumerate(drafts))
+  for (auto [k, draft] : llvm::enumerate(drafts)) {
+    if (draft.kernel.sizes.size() > kMaxArrayRank)
+      return emitError(draft.kernel.loc)
+             << "needs a kernel of " << draft.kernel.sizes.size()
+             << " axes, but the limit is " << kMaxArrayRank;
     order.emplace_back(draft.kernel.outputs[0].array.time, k);
+  }
   llvm::sort(order);
   for (size_t k : llvm::make_second_range(order))
     plan.kernels.push_back(std::move(drafts[k].kernel));
@@ -124,7 +136,8 @@ void ViewSinker::store(Location loc, Value value, Access to) {
 }
 
 void ViewSinker::finishStores() {
-  for (; !pendingStores.empty(); pendingStores.pop_front()) {
+  for (; !pendingStores.empty() && drafts.size() <= kMaxProgramKernels;
+       pendingStores.pop_front()) {
     auto &[loc, value, to] = pendingStores.front();
     Operation *op = value.getDefiningOp();
     if (op && !shapes.getPlacement(value) && !homes.contains(value)) {

@@ -112,6 +112,15 @@ LogicalResult verifySupported(func::FuncOp function) {
     return failure();
   if (!function.getBody().hasOneBlock())
     return function.emitOpError() << "expects one block, without branches";
+  // Checks, and the arithmetic for them, are added later and do not count.
+  size_t count = llvm::count_if(function.front(), [](Operation &op) {
+    return isElementwise(&op) || isa<SizedOpInterface>(op);
+  });
+  if (count > kMaxProgramOps)
+    return function.emitOpError()
+           << "has " << count << " array ops, but the limit is "
+           << kMaxProgramOps;
+
   DenseMap<Value, AddressSpace> actualSpaces;
   for (Operation &op : function.front()) {
     if (isa_and_present<arith::ArithDialect>(op.getDialect())) {

@@ -1,5 +1,5 @@
 // Whole workloads that take one kernel, with no memory but their results'.
-// RUN: ndopt %s --nd-fuse=remarks --verify-diagnostics | ndopt \
+// RUN: ndopt %s --nd-to-kernels=remarks --verify-diagnostics | ndopt \
 // RUN:   | FileCheck %s --implicit-check-not=nd.kernel --implicit-check-not=nd.dealloc
 
 !m = tensor<?x?xf32>

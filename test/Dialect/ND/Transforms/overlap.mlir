@@ -1,4 +1,4 @@
-// RUN: ndopt %s --nd-fuse=remarks --split-input-file --verify-diagnostics \
+// RUN: ndopt %s --nd-to-kernels=remarks --split-input-file --verify-diagnostics \
 // RUN:   | ndopt --split-input-file | FileCheck %s --implicit-check-not=nd.kernel \
 // RUN:     --implicit-check-not=nd.alloc --implicit-check-not=scf.if
 

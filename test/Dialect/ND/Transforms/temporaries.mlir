@@ -1,4 +1,4 @@
-// RUN: ndopt %s --nd-fuse=remarks --verify-diagnostics | FileCheck %s --implicit-check-not=nd.kernel
+// RUN: ndopt %s --nd-to-kernels=remarks --verify-diagnostics | FileCheck %s --implicit-check-not=nd.kernel
 
 !v = tensor<?xf32>
 !m = tensor<?x?xf32>

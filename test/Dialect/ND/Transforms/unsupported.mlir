@@ -1,4 +1,4 @@
-// RUN: ndopt %s --nd-fuse --split-input-file --verify-diagnostics
+// RUN: ndopt %s --nd-to-kernels --split-input-file --verify-diagnostics
 // RUN: ndopt %s --nd-form-kernels --split-input-file --verify-diagnostics
 
 func.func @foreign_op(%x: tensor<4xf32>) -> tensor<4xf32> {

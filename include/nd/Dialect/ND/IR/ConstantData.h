@@ -32,11 +32,6 @@ DenseElementsAttr getFromDeviceBytes(ShapedType type, ArrayRef<char> bytes);
 /// (what `nd.immediate` takes). Null if elements differ or there are none.
 DenseElementsAttr getSplatElement(ElementsAttr constant);
 
-/// For folders: `nd.cast` of `source` to the tensor type `result`, where
-/// `constant` is what `source` folded to, or null. Gives the bits that a kernel
-/// would. Null where folding would enlarge or duplicate more than a splat.
-Attribute foldConstantCast(Value source, Attribute constant, Type result);
-
 } // namespace mlir::nd
 
 #endif // ND_DIALECT_ND_IR_CONSTANTDATA_H

@@ -23,6 +23,9 @@ struct Rule {
   /// Whether the rule is only that strides can express the result. Breaking it
   /// is an error on a view; a tensor is copied to row-major memory instead.
   bool aboutStrides = false;
+
+  /// The message, with a question mark for each value that is no constant.
+  std::string describe() const;
 };
 
 /// Gives an op the integers that it depends on, and receives its rules.

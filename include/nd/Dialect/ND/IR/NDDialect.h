@@ -34,8 +34,7 @@ const ndopt::ElementInfo &elementInfo(Type type);
 Type getDeviceType(Type type);
 
 using ndopt::kMaxArrayRank;
-/// Bounds sizes, their product and strides, so that offsets cannot overflow.
-inline constexpr int64_t kMaxElements = int64_t{1} << 48;
+using ndopt::kMaxElements;
 
 using EmitError = function_ref<InFlightDiagnostic()>;
 /// Checks a static shape against those limits.

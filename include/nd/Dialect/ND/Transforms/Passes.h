@@ -14,9 +14,6 @@ namespace mlir::nd {
 /// temporary and each dispatch after the first is needed.
 void buildFusionPipeline(OpPassManager &manager, bool remarks = false);
 
-/// Registers that pipeline as `--nd-fuse`.
-void registerFusionPipeline();
-
 } // namespace mlir::nd
 
 #endif // ND_DIALECT_ND_TRANSFORMS_PASSES_H
