@@ -14,6 +14,8 @@ using schema::Opcode;
 /// Its vectors keep their capacity from one call to the next.
 class Interpreter {
 public:
+  explicit Interpreter(bool isRehearsal = false) : call(isRehearsal) {}
+
   void run(ModuleState &state, size_t index,
            std::span<const Argument> arguments) {
     module = &state;
@@ -194,6 +196,12 @@ private:
 
 std::vector<Array> launch(ModuleState &module, size_t function,
                           std::span<const Argument> arguments) {
+  if (std::atomic<bool> &isWarm = module.isWarm[function]; !isWarm) {
+    Interpreter rehearsal(/*isRehearsal=*/true);
+    rehearsal.run(module, function, arguments);
+    rehearsal.call.warmUp();
+    isWarm = true;
+  }
   // Taken, not borrowed: a kernel source or a wait hook may launch in turn.
   thread_local std::unique_ptr<Interpreter> spare;
   std::unique_ptr<Interpreter> interpreter =
@@ -207,9 +215,9 @@ std::vector<Array> launch(ModuleState &module, size_t function,
 
 int64_t countDispatches(ModuleState &module, size_t function,
                         std::span<const Argument> arguments) {
-  Interpreter interpreter;
-  interpreter.run(module, function, arguments);
-  return interpreter.call.dispatchCount();
+  Interpreter rehearsal(/*isRehearsal=*/true);
+  rehearsal.run(module, function, arguments);
+  return rehearsal.call.dispatchCount();
 }
 
 } // namespace ndopt::detail

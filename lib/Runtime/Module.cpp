@@ -5,7 +5,8 @@ namespace detail {
 
 ModuleState::ModuleState(const Device &device, schema::ModuleT &&contents,
                          KernelSource source)
-    : device(device), module(std::move(contents)), source(std::move(source)),
+    : device(device), module(std::move(contents)),
+      isWarm(module.functions.size()), source(std::move(source)),
       kernels(module.kernels.size()), constants(module.constants.size()) {
   validateModule(module);
   for (const auto &kernel : module.kernels)

@@ -1,13 +1,25 @@
 #include "PendingCall.h"
 
+#include <future>
+
 namespace ndopt::detail {
 
 /// What the least grid that Vulkan allows can hold.
 constexpr int64_t kMaxWorkgroups = int64_t{65535} * 65535 * 65535;
+/// Drivers take about a millisecond to allocate this much.
+constexpr int64_t kSlowAllocationBytes = int64_t{64} << 20;
 
 void PendingCall::refusePlan(std::string_view problem) const {
   fail(ErrorKind::Value, "the module is invalid: @", function->name, " ",
        problem);
+}
+
+Lease PendingCall::lease(int64_t bytes, bool hostVisible) {
+  if (!isRehearsal || bytes > module->device.info().memoryBytes)
+    return device->pool.allocate(bytes, hostVisible);
+  // Aligned, and far from each other and from any real memory.
+  int64_t address = (int64_t{1} << 50) + (std::ssize(buffers) << 40);
+  return Lease({nullptr, address, bytes, hostVisible});
 }
 
 // What the plan frees stays with this call until its dispatches are
@@ -22,8 +34,7 @@ int64_t PendingCall::allocate(int64_t bytes, AddressSpace space) {
            lease.bytes >= bytes && lease.bytes / 2 - 256 <= bytes;
   });
   if (buffer == buffers.end())
-    buffer =
-        buffers.insert(buffer, {device->pool.allocate(bytes, hostVisible)});
+    buffer = buffers.insert(buffer, {lease(bytes, hostVisible)});
   buffer->entry = history.size();
   history.push_back(bytes);
   return buffer->lease.address;
@@ -80,12 +91,35 @@ Array PendingCall::takeResult(int64_t address, ElementType type,
           type, rowMajor<int64_t>(sizes, info(type).bytes)};
 }
 
-void PendingCall::prepare(Dispatch &dispatch) {
+Kernel &PendingCall::compile(Dispatch &dispatch) {
   const schema::StepT &step = *dispatch.step;
   Kernel &kernel = module->kernel(step.index);
   const int64_t *first = values.data() + dispatch.firstValue;
   specializations.assign(first, first + step.specializations);
   dispatch.pipeline = device->kernels.pipeline(kernel, specializations);
+  return kernel;
+}
+
+void PendingCall::warmUp() {
+  int64_t bytes = 0;
+  for (const Buffer &buffer : buffers)
+    bytes += buffer.lease.bytes;
+  if (bytes < kSlowAllocationBytes)
+    return;
+  // If this fails, so will the call itself, and say why.
+  std::future<void> filled = std::async([&] {
+    std::vector<Lease> held;
+    for (const Buffer &buffer : buffers)
+      if (!buffer.lease.hostVisible)
+        held.push_back(device->pool.tryAllocate(buffer.lease.bytes));
+  });
+  for (Dispatch &dispatch : dispatches)
+    compile(dispatch);
+}
+
+void PendingCall::prepare(Dispatch &dispatch) {
+  const schema::StepT &step = *dispatch.step;
+  const Kernel &kernel = compile(dispatch);
   dispatch.pushSlots = std::min(step.parameters, kernel.pushSlots);
   if (step.parameters <= kernel.pushSlots)
     return;

@@ -9,6 +9,9 @@ namespace ndopt::detail {
 /// the plan has ended, so a check that fails leaves nothing half done.
 class PendingCall {
 public:
+  /// A rehearsal allocates only made-up addresses, and cannot be committed.
+  explicit PendingCall(bool isRehearsal) : isRehearsal(isRehearsal) {}
+
   void begin(ModuleState &state, const schema::FunctionT &callee) {
     module = &state;
     device = &state.device.state();
@@ -31,6 +34,9 @@ public:
   /// vectors keep their capacity for the next call.
   void commit(std::span<const Argument> arguments,
               std::span<const Array> results);
+  /// Ends a rehearsal by compiling its kernels while another thread fills the
+  /// pool, if it needs enough memory for that to pay.
+  void warmUp();
 
 private:
   struct Buffer {
@@ -55,12 +61,15 @@ private:
   [[noreturn]] void refusePlan(std::string_view problem) const;
   /// Ends the plan's use of an allocation; gives it and its entry in `history`.
   std::pair<Lease &, size_t> retire(int64_t address);
+  Lease lease(int64_t bytes, bool hostVisible);
+  Kernel &compile(Dispatch &dispatch);
   /// All that may be slow or fail, so that recording is neither.
   void prepare(Dispatch &dispatch);
   void record(std::span<const Argument> arguments,
               std::span<const Array> results);
   void countTemporaries();
 
+  bool isRehearsal;
   ModuleState *module = nullptr;
   DeviceState *device = nullptr;
   const schema::FunctionT *function = nullptr;

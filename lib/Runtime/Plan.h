@@ -29,6 +29,8 @@ struct ModuleState {
   Device device;
   schema::ModuleT module;
   std::vector<std::vector<Instruction>> plans;
+  /// Whether each function has been launched.
+  std::vector<std::atomic<bool>> isWarm;
 
 private:
   KernelSource source;

@@ -22,6 +22,16 @@ int64_t roundUp(int64_t value, int64_t unit) {
   return (value + unit - 1) & -unit;
 }
 
+int64_t rangeBytesFor(int64_t wanted) {
+  return roundUp(std::clamp<int64_t>(wanted, 1, int64_t{1} << 60), kAlignment);
+}
+
+int64_t blockBytesFor(int64_t bytes) {
+  return bytes <= kLargestSmallRange
+             ? kSmallBlock
+             : std::max(kLargeBlock, roundUp(bytes, 2 * kMebibyte));
+}
+
 /// Each block has room to align its first range.
 bool isWholeBlock(const Range &range) {
   return range.bytes + kAlignment == range.block->bytes;
@@ -128,6 +138,16 @@ std::optional<Range> Pool::grow(int64_t bytes, int64_t blockBytes,
   return arena.take(bytes);
 }
 
+std::optional<Range> Pool::growUnlessWasteful(int64_t bytes, bool hostVisible) {
+  int64_t idle = 0;
+  for (const Arena &arena : arenas)
+    for (const auto &[address, free] : arena.byAddress)
+      idle += isWholeBlock(free) ? free.bytes : 0;
+  if (idle > std::max(kMinIdleBytes, peakInUse))
+    return std::nullopt;
+  return grow(bytes, blockBytesFor(bytes), hostVisible);
+}
+
 Lease Pool::lease(const Range &range) {
   if (!range.hostVisible) {
     inUse += range.bytes;
@@ -138,8 +158,7 @@ Lease Pool::lease(const Range &range) {
 
 Lease Pool::allocate(int64_t wanted, bool hostVisible) {
   requireUsableDriver();
-  int64_t bytes =
-      roundUp(std::clamp<int64_t>(wanted, 1, int64_t{1} << 60), kAlignment);
+  int64_t bytes = rangeBytesFor(wanted);
   std::unique_lock lock(mutex);
   std::optional<Range> range = reuse(bytes, hostVisible);
   while (!range && hostVisible && retiredBytes > kMaxRetiredBytes) {
@@ -149,19 +168,8 @@ Lease Pool::allocate(int64_t wanted, bool hostVisible) {
     lock.lock();
     range = reuse(bytes, hostVisible);
   }
-  if (range)
-    return lease(*range);
-
-  int64_t idle = 0;
-  for (const Arena &arena : arenas)
-    for (const auto &[address, free] : arena.byAddress)
-      idle += isWholeBlock(free) ? free.bytes : 0;
-  int64_t blockBytes =
-      bytes <= kLargestSmallRange
-          ? kSmallBlock
-          : std::max(kLargeBlock, roundUp(bytes, 2 * kMebibyte));
-  if (idle <= std::max(kMinIdleBytes, peakInUse))
-    range = grow(bytes, blockBytes, hostVisible);
+  if (!range)
+    range = growUnlessWasteful(bytes, hostVisible);
   if (range)
     return lease(*range);
 
@@ -170,7 +178,7 @@ Lease Pool::allocate(int64_t wanted, bool hostVisible) {
   lock.lock();
   range = reuse(bytes, hostVisible);
   if (!range)
-    range = grow(bytes, blockBytes, hostVisible);
+    range = grow(bytes, blockBytesFor(bytes), hostVisible);
   if (!range)
     range = grow(bytes, bytes, hostVisible);
   if (!range)
@@ -179,6 +187,15 @@ Lease Pool::allocate(int64_t wanted, bool hostVisible) {
          ", where ", inUse, " of ", std::min(limit, gpu.info().memoryBytes),
          " are in use");
   return lease(*range);
+}
+
+Lease Pool::tryAllocate(int64_t wanted) {
+  int64_t bytes = rangeBytesFor(wanted);
+  std::scoped_lock lock(mutex);
+  std::optional<Range> range = reuse(bytes, false);
+  if (!range)
+    range = growUnlessWasteful(bytes, false);
+  return range ? lease(*range) : Lease();
 }
 
 void Pool::release(const Range &range) {

@@ -55,6 +55,8 @@ public:
 
   /// May wait for the device, when memory is short.
   Lease allocate(int64_t bytes, bool hostVisible);
+  /// Device memory, or an empty lease where `allocate` would wait.
+  Lease tryAllocate(int64_t bytes);
   /// Waits for the device, and frees every block that nothing uses.
   void trim();
   void addTo(Statistics &statistics);
@@ -76,6 +78,7 @@ private:
   std::optional<Range> reuse(int64_t bytes, bool hostVisible);
   std::optional<Range> grow(int64_t bytes, int64_t blockBytes,
                             bool hostVisible);
+  std::optional<Range> growUnlessWasteful(int64_t bytes, bool hostVisible);
   void reclaim(Ticket completed);
   void release(const Range &range);
   Lease lease(const Range &range);

@@ -1,5 +1,7 @@
 #include "TestModule.h"
 
+#include <thread>
+
 namespace ndopt::test {
 namespace {
 
@@ -189,6 +191,25 @@ TEST(Call, DeferredKernelsAreSharedByName) {
   EXPECT_EQ(growth(&Statistics::pipelinesCreated, run), 1);
   EXPECT_EQ(growth(&Statistics::pipelinesCreated, run), 0);
   EXPECT_EQ(requests, 1);
+}
+
+TEST(Call, TheFirstAllocatesWhileItsKernelCompiles) {
+  constexpr int64_t kBytes = int64_t{80} << 20;
+  Plan plan;
+  *plan.module.kernels[0] = {.name = "slow"};
+  Plan::Line x = plan.view(Access::Read);
+  Plan::Line y = plan.allocate(plan.number(kBytes / 4));
+  plan.add(x, {y.address, x.size, y.stride}, 1);
+  plan.result(y);
+  Device fresh = Device::open();
+  Module module(fresh, std::move(plan.module), [&](uint32_t) {
+    while (fresh.statistics().bytesReserved < kBytes)
+      std::this_thread::yield();
+    return addKernel();
+  });
+  EXPECT_EQ(elements(module.function().call({iota({2})})[0].slice(0, {0, 2})),
+            (Ints{1, 2}));
+  EXPECT_LT(fresh.statistics().bytesReserved, 2 * kBytes);
 }
 
 TEST(Call, UnsuitableKernelsAreRefusedByName) {
