@@ -21,8 +21,24 @@ install(TARGETS NDMLIRHeaders ${compiler} EXPORT NDCompilerTargets ${folders})
 install(EXPORT NDRuntimeTargets NAMESPACE ND:: DESTINATION ${package})
 install(EXPORT NDCompilerTargets NAMESPACE ND:: DESTINATION ${package})
 
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include DESTINATION .
-        FILES_MATCHING REGEX "\\.(h|h\\.inc|td|fbs)$" PATTERN CMakeFiles EXCLUDE)
+# Whatever is installed stays source compatible, so the list is deliberate. Each
+# name stands for its header, its TableGen or schema file and what that generates.
+set(public
+  "nd-c/[A-Za-z]+"
+  nd/InitAll
+  "nd/Conversion/(GPUToSPIRV|Leftover|NDToGPU|ScalarLowering|UpstreamToND)"
+  "nd/Dialect/ND/IR/(Creation|Elementwise|Memory|Reduce|View)Ops"
+  "nd/Dialect/ND/IR/(Elementwise|IntExpr|Interfaces|NDBase|NDDialect|NDEnums|NDTypes)"
+  nd/Dialect/ND/Transforms/Passes
+  "nd/Format/(File|Module|Module_generated|Npy)"
+  "nd/Pipelines/(Compile|Pipelines)"
+  "nd/Runtime/(Array|Device|Interop|Module|Scalar)"
+  "nd/Support/(Access|ArraySize|ElementType|Error|Layout|Target)"
+  nd/Target/Export)
+foreach(names IN LISTS public)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include DESTINATION .
+          FILES_MATCHING REGEX "/include/${names}\\.(h|h\\.inc|td|fbs)$" PATTERN CMakeFiles EXCLUDE)
+endforeach()
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/ndopt)
 
 configure_package_config_file(
