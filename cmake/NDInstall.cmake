@@ -33,8 +33,7 @@ set(public
   "nd/Format/(File|Module|Module_generated|Npy)"
   "nd/Pipelines/(Compile|Pipelines)"
   "nd/Runtime/(Array|Device|Interop|Module|Scalar)"
-  "nd/Support/(Access|ArraySize|ElementType|Error|Layout|Target)"
-  nd/Target/Export)
+  "nd/Support/(Access|ArraySize|ElementType|Error|Layout|Target)")
 foreach(names IN LISTS public)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include DESTINATION .
           FILES_MATCHING REGEX "/include/${names}\\.(h|h\\.inc|td|fbs)$" PATTERN CMakeFiles EXCLUDE)

@@ -166,7 +166,7 @@ Gpu::createPipeline(std::span<const uint32_t> spirv,
 
   std::vector<vk::SpecializationMapEntry> entries(specializations.size());
   for (uint32_t id = 0; id < entries.size(); ++id)
-    entries[id] = {id, id * 4, 4};
+    entries[id] = vk::SpecializationMapEntry{id, id * 4, 4};
   vk::SpecializationInfo constants{static_cast<uint32_t>(entries.size()),
                                    entries.data(), specializations.size_bytes(),
                                    specializations.data()};

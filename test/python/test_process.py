@@ -24,7 +24,8 @@ def work():
 
 # Under test/Loader, a script can stall the device or have a Vulkan call fail.
 TOOLS = Path(os.environ.get("NDOPT_BIN", Path(__file__).parents[2] / "build" / "bin"))
-UNDER_LOADER = {"LD_LIBRARY_PATH": str(TOOLS.resolve().parent / "test" / "Loader")}
+LIBRARIES = [str(TOOLS.resolve().parent / "test" / "Loader"), os.environ.get("LD_LIBRARY_PATH")]
+UNDER_LOADER = {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, LIBRARIES))}
 LOADER = """
 import ctypes
 loader = ctypes.CDLL("libvulkan.so.1")

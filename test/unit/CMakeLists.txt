@@ -1,11 +1,10 @@
 find_package(GTest REQUIRED)
 
-# nd_run_unit_tests(<name> <executable> [<variable>=<value>...])
 function(nd_run_unit_tests name executable)
   add_test(NAME ${name} COMMAND ${executable})
   # What the layers say as a device closes can fail no later call.
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "NDOPT_VALIDATE=1;NDOPT_CACHE_DIR=;${ARGN}"
+    ENVIRONMENT "NDOPT_VALIDATE=1;NDOPT_CACHE_DIR="
     FAIL_REGULAR_EXPRESSION "Vulkan validation:"
     TIMEOUT 900)
 endfunction()
@@ -30,8 +29,9 @@ nd_add_unit_tests(Runtime
   Runtime/DeviceTest.cpp
   Runtime/OrderTest.cpp
   LINK NDTestModule)
-nd_run_unit_tests(RuntimeUnderTestLoader RuntimeTests
-  LD_LIBRARY_PATH=$<TARGET_FILE_DIR:NDTestLoader>)
+nd_run_unit_tests(RuntimeUnderTestLoader RuntimeTests)
+set_tests_properties(RuntimeUnderTestLoader PROPERTIES
+  ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:NDTestLoader>)
 nd_add_unit_tests(RuntimeFault Runtime/FaultTest.cpp LINK NDTestModule NDTestLoader)
 
 nd_add_unit_tests(Leftover Conversion/LeftoverTest.cpp LINK NDCompiler NDRuntime)
