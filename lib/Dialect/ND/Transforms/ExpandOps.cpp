@@ -110,8 +110,8 @@ Node *ViewSinker::expandGather(GatherOp op, const Use &use) {
   Shape to = shapes.getShape(op.getResult());
   size_t rank = scope.getRank() + op.getAxes().size();
   IndexMap map(from.size(), Affine{0, Shape(rank)});
-  for (size_t k = 1; k <= std::min(from.size(), to.size()); ++k)
-    if (!llvm::is_contained(op.getAxes(), from.size() - k))
+  for (ptrdiff_t k = 1; k <= std::min(std::ssize(from), std::ssize(to)); ++k)
+    if (!llvm::is_contained(op.getAxes(), std::ssize(from) - k))
       map.end()[-k] =
           compose(Affine{0,
                          {getBroadcastStride(shapes.getSymbols(),

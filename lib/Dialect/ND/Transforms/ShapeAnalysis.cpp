@@ -219,7 +219,7 @@ Affine ShapeAnalysis::mapLayout(ViewOpInterface view, const Affine &source,
   Shape from = std::exchange(shape, toShape(layout.sizes));
   Affine result{toSym(layout.offset), toShape(layout.strides)};
   if (isa<BroadcastOp>(view))
-    for (size_t k = 1; k <= from.size(); ++k)
+    for (ptrdiff_t k = 1; k <= std::ssize(from); ++k)
       result.strides.end()[-k] =
           source.strides.end()[-k] *
           getBroadcastStride(symbols, from.end()[-k], shape.end()[-k]);
