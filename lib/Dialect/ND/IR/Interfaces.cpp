@@ -129,32 +129,3 @@ LogicalResult nd::inferResultType(Operation *op, bool quietly) {
   op->getResult(0).setType(types.front());
   return success();
 }
-
-/// The same for `nd.view_cast`, which keeps what its old type asserts.
-static LogicalResult inferCastType(ViewOpInterface op) {
-  auto source = cast<ShapedType>(op.getSource().getType());
-  Value result = op->getResult(0);
-  if (isa<ViewType>(source) && isa<ViewType>(result.getType()))
-    return success();
-  OpError error = OpError::at(op);
-  StaticEvaluator evaluator(error, /*checksStrides=*/false);
-  ByteLayout layout = op.mapLayout(getStaticLayout(source), evaluator);
-  SmallVector<Type, 1> types;
-  if (failed(evaluator.getStatus()) ||
-      failed(
-          addViewedType(source, layout, source.getElementType(), error, types)))
-    return failure();
-  result.setType(types.front());
-  return success();
-}
-
-Value nd::applyView(OpBuilder &builder, ViewOpInterface view, Value source) {
-  Operation *copy = view->clone();
-  copy->setOperand(0, source);
-  if (succeeded(isa<InferTypeOpInterface>(copy)
-                    ? inferResultType(copy)
-                    : inferCastType(cast<ViewOpInterface>(copy))))
-    return builder.insert(copy)->getResult(0);
-  copy->erase();
-  return {};
-}

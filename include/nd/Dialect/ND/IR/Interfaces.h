@@ -75,13 +75,4 @@ ByteLayout getStaticLayout(ShapedType type);
 
 #include "nd/Dialect/ND/IR/Interfaces.h.inc"
 
-namespace mlir::nd {
-
-/// Creates an op like `view` on another `source` of the same rank; for an op
-/// that is not an index map, also of the same element type. If the static sizes
-/// of `source` break a rule, reports that and returns null.
-Value applyView(OpBuilder &builder, ViewOpInterface view, Value source);
-
-} // namespace mlir::nd
-
 #endif // ND_DIALECT_ND_IR_INTERFACES_H
