@@ -2,6 +2,7 @@
 
 import resource
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -183,3 +184,19 @@ def test_a_view_cannot_leave_its_buffer(ndrun, view, message):
       return
     }}"""
     assert message in ndrun.error(program, np.zeros(4, np.float32), np.int64(5))
+
+
+@pytest.mark.parametrize("tool", ["ndcompile", "ndrun"])
+def test_a_crash_of_upstreams_parser_is_an_error(ndrun, tool):
+    program = "module attributes {my.sizes = array<index: 0>} {}"
+    assert "error: " in refusal(ndrun, tool, program)
+
+
+def test_damaged_bytecode_is_an_error(ndrun, tmp_path):
+    whole = (Path(__file__).parent / "Inputs" / "frozen" / "v1.mlirbc").read_bytes()
+    path = tmp_path / "damaged.mlirbc"
+    for k in range(8, len(whole), len(whole) // 40):
+        # A zero begins an integer of eight more bytes, so counts become huge.
+        for damaged in (whole[:k], whole[:k] + b"\0" + whole[k:]):
+            path.write_bytes(damaged)
+            assert "error: " in refusal(ndrun, "ndcompile", path)

@@ -1,6 +1,7 @@
 #ifndef ND_TOOLS_COMMON_PROCESS_H
 #define ND_TOOLS_COMMON_PROCESS_H
 
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/ErrorHandling.h"
 
 #include <csignal>
@@ -10,10 +11,11 @@
 namespace ndopt {
 
 /// Makes errors of what would otherwise kill a tool: a file that grows past its
-/// limit, and LLVM running out of memory, as damaged bytecode can make it do.
+/// limit, LLVM running out of memory, and a crash in `compileFile`'s parser.
 /// Comes after `llvm::InitLLVM`, which has handlers of its own.
 inline void failInsteadOfCrashing() {
   std::signal(SIGXFSZ, SIG_IGN);
+  llvm::CrashRecoveryContext::Enable();
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
     std::fprintf(
         stderr,
