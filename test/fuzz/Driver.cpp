@@ -2,7 +2,7 @@
 //
 //   fuzz-NAME SEED COUNT FOLDER
 //
-// runs each file in FOLDER, and then COUNT mutations of them. Each input has a
+// runs each file in FOLDER, and COUNT mutations of each. Every input has a
 // process of its own, with bounded time and memory; one that fails is saved as
 // `crash-N`.
 
@@ -12,7 +12,6 @@
 
 #include <filesystem>
 #include <iostream>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -66,26 +65,24 @@ int main(int argc, char **argv) {
     return 2;
   }
   LLVMFuzzerInitialize(&argc, &argv);
-  getRandom() = fuzz::Random(std::stoul(argv[1]));
-  std::vector<Input> seeds;
-  std::set<std::filesystem::path> paths(
-      std::filesystem::directory_iterator(argv[3]), {});
-  for (const std::filesystem::path &path : paths) {
-    Bytes file = readFile(path);
-    const auto *first = reinterpret_cast<const uint8_t *>(file.data.data());
-    seeds.emplace_back(first, first + file.data.size());
-  }
-
-  size_t count = seeds.size() + std::stoul(argv[2]);
+  size_t count = std::stoul(argv[2]);
+  int inputs = 0;
   int failures = 0;
-  for (size_t k = 0; k < count; ++k) {
-    Input input = k < seeds.size() ? seeds[k] : mutate(getRandom().pick(seeds));
-    if (survives(input))
-      continue;
-    std::string path = "crash-" + std::to_string(failures++);
-    writeFile(path, std::as_bytes(std::span(input)));
-    std::cerr << "saved a failing input as " << path << "\n";
+  for (const auto &entry : std::filesystem::directory_iterator(argv[3])) {
+    Bytes file = readFile(entry.path());
+    const auto *first = reinterpret_cast<const uint8_t *>(file.data.data());
+    Input original(first, first + file.data.size());
+    // A new or changed file leaves the mutations of the others as they were.
+    getRandom() = fuzz::Random(std::stoul(argv[1]) + checksum(file.data));
+    for (size_t k = 0; k <= count; ++k, ++inputs) {
+      Input input = k == 0 ? original : mutate(original);
+      if (survives(input))
+        continue;
+      std::string path = "crash-" + std::to_string(failures++);
+      writeFile(path, std::as_bytes(std::span(input)));
+      std::cerr << "saved a failing input as " << path << "\n";
+    }
   }
-  std::cout << count << " inputs, " << failures << " failures\n";
-  return failures == 0 ? 0 : 1;
+  std::cout << inputs << " inputs, " << failures << " failures\n";
+  return inputs > 0 && failures == 0 ? 0 : 1;
 }
