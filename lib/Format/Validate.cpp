@@ -2,6 +2,7 @@
 
 #include "nd/Support/Access.h"
 #include "nd/Support/ArraySize.h"
+#include "nd/Support/Box.h"
 #include "nd/Support/Error.h"
 #include "nd/Support/Layout.h"
 
@@ -92,6 +93,10 @@ private:
     case Opcode::Coalesce:
       return rank <= kMaxArrayRank && operands >= rank &&
              (operands - rank) % (rank + 1) == 0 && results == operands;
+    case Opcode::Box: {
+      auto shape = BoxShape::of(step.index, operands);
+      return shape && results == shape->results();
+    }
     case Opcode::Overlap:
       return operands >= 4 + 2 * rank && operands % 2 == 0 && results == 1;
     case Opcode::OverlapsItself:

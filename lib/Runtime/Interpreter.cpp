@@ -3,6 +3,7 @@
 
 #include "PendingCall.h"
 
+#include "nd/Support/Box.h"
 #include "nd/Support/Nest.h"
 #include "nd/Support/Overlap.h"
 
@@ -135,6 +136,9 @@ private:
       case Opcode::Coalesce:
         coalesceStep(*step.step);
         break;
+      case Opcode::Box:
+        boxStep(*step.step);
+        break;
       case Opcode::Overlap:
         result = overlapStep(*step.step);
         break;
@@ -172,6 +176,16 @@ private:
     coalesce(gather(step), step.index);
     for (size_t i = 0; i < operands.size(); ++i)
       registers[step.results[i]] = operands[i];
+  }
+
+  void boxStep(const schema::StepT &step) {
+    size_t count = gather(step).size();
+    operands.resize(count + step.results.size());
+    std::span<int64_t> all = operands;
+    if (auto shape = BoxShape::of(step.index, count))
+      chooseBox(*shape, all.first(count), all.subspan(count));
+    for (size_t i = 0; i < step.results.size(); ++i)
+      registers[step.results[i]] = all[count + i];
   }
 
   static Footprint footprint(std::span<const int64_t> array) {

@@ -1,5 +1,7 @@
 nd_add_library(Support
   ArraySize.cpp
+  Box.cpp
+  BoxSearch.cpp
   Error.cpp
   Nest.cpp
   Overlap.cpp

@@ -307,10 +307,9 @@ private:
     } else if (isa<DeallocOp>(op)) {
       plan.append(Opcode::Free, arrays.at(op->getOperand(0)).address);
     } else if (auto coalesce = dyn_cast<CoalesceOp>(op)) {
-      schema::StepT &step = plan.append(
-          Opcode::Coalesce, of(coalesce.getNest()), coalesce.getRank());
-      for (Value result : coalesce.getResults())
-        step.results.push_back(integers[result] = plan.reserve(1));
+      exportWithResults(op, Opcode::Coalesce, coalesce.getRank());
+    } else if (auto box = dyn_cast<BoxOp>(op)) {
+      exportWithResults(op, Opcode::Box, box.getRank());
     } else if (auto dispatch = dyn_cast<DispatchOp>(op)) {
       exportDispatch(dispatch);
     } else {
@@ -318,6 +317,12 @@ private:
           "cannot run in a plan, which computes only on index values");
     }
     return success();
+  }
+
+  void exportWithResults(Operation *op, Opcode opcode, uint32_t index) {
+    schema::StepT &step = plan.append(opcode, of(op->getOperands()), index);
+    for (Value result : op->getResults())
+      step.results.push_back(integers[result] = plan.reserve(1));
   }
 
   LogicalResult exportBranch(scf::IfOp branch) {

@@ -132,6 +132,26 @@ def test_several_axes(ndrun):
     check(ndrun, [reduction("max", x, axes) for axes in ([0, 2], [1, 3], [1, 2], [0, 1, 3])])
 
 
+@pytest.mark.parametrize("element", ["f16", "f32", "f64"])
+def test_extremes_of_special_floats(ndrun, element):
+    specials = [-np.nan, -np.inf, -1, -0.0, 0.0, 1, np.inf, np.nan]
+    pairs = np.array([(a, b) for a in specials for b in specials], TYPES[element])
+
+    def compare(found, expected, err_msg):
+        np.testing.assert_array_equal(found, expected, err_msg)
+        # NumPy's answer for zeros of both signs depends on their order.
+        zeros = (pairs == 0).all(1)
+        negative = np.any if " min " in err_msg else np.all
+        assert (np.signbit(found[zeros]) == negative(np.signbit(pairs[zeros]), 1)).all()
+
+    check(ndrun, [reduction(kind, pairs, [1]) for kind in ("min", "max")], compare=compare)
+
+
+def test_rows_that_just_fill_a_team(ndrun):
+    lengths = [1023, 1024, 1025, 3071, 3072, 4096, 4099]
+    check(ndrun, [reduction("add", sample((3, n), "i32"), [1]) for n in lengths])
+
+
 @pytest.mark.parametrize("kind", ["argmax", "argmin", "max", "min"])
 def test_first_of_ties_and_nan(ndrun, kind):
     arrays = [sample(shape, "f32") for shape in [(300, 7), (3, 200_000)]]

@@ -16,7 +16,7 @@ function(nd_add_unit_tests name)
   nd_run_unit_tests(${name} ${name}Tests)
 endfunction()
 
-nd_add_unit_tests(Support Support/StridesTest.cpp LINK NDSupport)
+nd_add_unit_tests(Support Support/BoxTest.cpp Support/StridesTest.cpp LINK NDSupport)
 nd_add_unit_tests(Format Format/CacheTest.cpp Format/FormatTest.cpp LINK NDFormat)
 
 find_package(SPIRV-Tools REQUIRED CONFIG)

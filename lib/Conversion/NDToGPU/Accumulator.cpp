@@ -38,6 +38,35 @@ size_t Accumulator::words() const {
   return wordCount(type) + (locates() ? 2 : 0);
 }
 
+/// The minimum or maximum of floats is the greatest of their ranks: integers
+/// that order as they do, or the reverse, and put every NaN on top.
+bool Accumulator::ranks() const {
+  return isa<FloatType>(type) &&
+         (kind == Combiner::Min || kind == Combiner::Max);
+}
+
+Words Accumulator::rank(Device &device, const Words &words, bool undoes) const {
+  bool isWide = words.size() == 2;
+  int64_t magnitude = isWide ? INT64_MAX : INT32_MAX;
+  // Negative NaNs would be least, so this many wrap around.
+  int64_t nans =
+      (int64_t{1} << (cast<FloatType>(type).getFPMantissaWidth() - 1)) - 1;
+  auto order = [&](const IntExpr &x) {
+    return select(x < 0, x ^ magnitude, x);
+  };
+  auto reverse = [&](const IntExpr &x) {
+    return kind == Combiner::Min ? x ^ -1 : x;
+  };
+  return device.call(
+      Twine(undoes ? "unrank_" : "rank_") + stringifyCombiner(kind) + "_" +
+          elementInfo(type).numpyName,
+      device.i32(words), [&](ArrayRef<IntExpr> in) {
+        IntExpr x = isWide ? device.join(in[0], in[1]) : in[0];
+        x = undoes ? order(reverse(x + nans)) : reverse(order(x)) - nans;
+        return isWide ? device.split(x) : Words{x};
+      });
+}
+
 static APInt floatIdentity(Combiner kind, FloatType type,
                            bool keepsNegativeZero) {
   const llvm::fltSemantics &format = type.getFloatSemantics();
@@ -74,6 +103,8 @@ Words Accumulator::identity(Device &device) const {
     append(floatIdentity(kind, part, isPrefix));
     append(
         floatIdentity(Combiner::Add, part, isPrefix && kind == Combiner::Add));
+  } else if (ranks()) {
+    append(APInt::getSignedMinValue(type.getIntOrFloatBitWidth()));
   } else if (auto real = dyn_cast<FloatType>(type)) {
     append(floatIdentity(kind, real, isPrefix));
   } else {
@@ -102,7 +133,7 @@ Words Accumulator::term(Device &device, const Known &known) const {
   Words state = convert(device, known.at(value), value.getType(), type);
   if (locates())
     state.append(known.at(op->getOperand(1)));
-  return state;
+  return ranks() ? rank(device, state, /*undoes=*/false) : state;
 }
 
 Words Accumulator::mergeLocated(Device &device, ArrayRef<IntExpr> a,
@@ -130,7 +161,6 @@ Words Accumulator::mergeLocated(Device &device, ArrayRef<IntExpr> a,
 }
 
 Words Accumulator::merge(Device &device, const Words &a, const Words &b) const {
-
   return device.call(
       stringifyCombiner(kind) + "_" + elementInfo(type).numpyName,
       device.i32(concatenate({a, b})), [&](ArrayRef<IntExpr> states) {
@@ -138,15 +168,19 @@ Words Accumulator::merge(Device &device, const Words &a, const Words &b) const {
         ArrayRef<IntExpr> second = states.take_back(words());
         if (locates())
           return mergeLocated(device, first, second);
+        Type as = ranks() ? device.getIntegerType(type.getIntOrFloatBitWidth())
+                          : type;
         return device.toWords(createElementwise(
-            device, device.getLoc(), mnemonicOf(kind),
-            {device.fromWords(first, type), device.fromWords(second, type)}));
+            device, device.getLoc(), ranks() ? "maximum" : mnemonicOf(kind),
+            {device.fromWords(first, as), device.fromWords(second, as)}));
       });
 }
 
 Words Accumulator::finish(Device &device, const Words &state) const {
-  return locates() ? Words(ArrayRef(state).take_back(2))
-                   : convert(device, state, type, result().getType());
+  if (locates())
+    return Words(ArrayRef(state).take_back(2));
+  return convert(device, ranks() ? rank(device, state, /*undoes=*/true) : state,
+                 type, result().getType());
 }
 
 SmallVector<Value> Accumulators::inputs() const {

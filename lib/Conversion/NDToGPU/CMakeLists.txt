@@ -2,7 +2,10 @@ nd_add_library(ToGPU
   Accumulator.cpp
   Arrangement.cpp
   Atomics.cpp
+  Box.cpp
+  BoxImage.cpp
   ConvertPass.cpp
+  Cursor.cpp
   Device.cpp
   Grid.cpp
   Launch.cpp
@@ -15,7 +18,10 @@ nd_add_library(ToGPU
   Signature.cpp
   Stream.cpp
   Team.cpp
+  TeamExchange.cpp
   Tile.cpp
+  TileShape.cpp
   Window.cpp
+  WindowParts.cpp
   USES_MLIR
   LINK NDDialect MLIRFuncDialect MLIRGPUDialect MLIRMathDialect MLIRPass MLIRSCFDialect MLIRTransforms MLIRVectorDialect)

@@ -26,6 +26,27 @@ Words nd::selectWords(const IntExpr &condition, const Words &a,
   return words;
 }
 
+Words nd::pack(ArrayRef<IntExpr> lanes, int bytes) {
+  if (bytes >= 4)
+    return Words(lanes);
+  Words words((lanes.size() * bytes + 3) / 4, 0);
+  for (auto [lane, element] : llvm::enumerate(lanes))
+    words[lane * bytes / 4] =
+        words[lane * bytes / 4] |
+        (element << static_cast<int64_t>(lane * bytes % 4 * 8));
+  return words;
+}
+
+Words nd::unpack(ArrayRef<IntExpr> words, int bytes, int width) {
+  if (bytes >= 4)
+    return Words(words);
+  Words lanes;
+  for (int64_t start = 0; start < int64_t{width} * bytes; start += bytes)
+    lanes.push_back((words[start / 4] >> (start % 4 * 8)) &
+                    ((1 << (bytes * 8)) - 1));
+  return lanes;
+}
+
 Words Device::wrap(ValueRange values) {
   return llvm::map_to_vector<4>(values,
                                 [&](Value value) { return wrap(value); });
@@ -210,6 +231,14 @@ Words Device::get(Value memory, const IntExpr &position, size_t count,
     words.push_back(wrap(
         GetOp::create(*this, getI32Type(), memory, i32(position + pitch * k))
             .getResult()));
+  return words;
+}
+
+Words Device::getElement(Value memory, const IntExpr &position,
+                         const IntExpr &byte, int bytes) {
+  Words words = get(memory, position, (bytes + 3) / 4);
+  if (bytes < 4)
+    words[0] = (words[0] >> (byte << 3)) & ((1 << (bytes * 8)) - 1);
   return words;
 }
 

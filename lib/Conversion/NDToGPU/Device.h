@@ -14,6 +14,10 @@ using Words = SmallVector<IntExpr, 4>;
 Words concatenate(ArrayRef<Words> parts);
 Words selectWords(const IntExpr &condition, const Words &a, const Words &b);
 
+/// Puts elements narrower than a word side by side.
+Words pack(ArrayRef<IntExpr> lanes, int bytes);
+Words unpack(ArrayRef<IntExpr> words, int bytes, int width);
+
 /// Builds a kernel's code in a `gpu.module`.
 class Device : public ImplicitLocOpBuilder {
 public:
@@ -36,6 +40,11 @@ public:
   }
   IntExpr join(const IntExpr &low, const IntExpr &high) {
     return widen(low) | (widen(high) << 32);
+  }
+
+  /// A parameter of the kernel, read here rather than kept from its start.
+  IntExpr reread(const IntExpr &parameter) {
+    return wrap(clone(*i64(parameter).getDefiningOp())->getResult(0));
   }
 
   /// The thread's number in its workgroup, as an `i32`.
@@ -76,6 +85,9 @@ public:
   /// `count` words that lie `pitch` apart.
   Words get(Value memory, const IntExpr &position, size_t count,
             const IntExpr &pitch = 1);
+  /// An element that begins `byte` bytes into the word at `position`.
+  Words getElement(Value memory, const IntExpr &position, const IntExpr &byte,
+                   int bytes);
   void set(Value memory, const IntExpr &position, ArrayRef<IntExpr> words,
            const IntExpr &pitch = 1);
   /// Waits for the workgroup's accesses to local memory.
@@ -87,6 +99,33 @@ public:
 private:
   gpu::GPUModuleOp module;
   llvm::StringMap<size_t> resultCounts;
+};
+
+/// Registers for each step of a loop that the driver unrolls, so that a thread
+/// can request memory for every step before it waits for any.
+class Batch {
+public:
+  Batch() = default;
+  Batch(Device &device, int64_t mostSteps, int64_t words)
+      : memory(device.staging(mostSteps * words, ndopt::AddressSpace::Private)),
+        words(words) {}
+
+  Words get(Device &device, const IntExpr &step) const {
+    return device.get(memory, step * words, words);
+  }
+  void set(Device &device, const IntExpr &step, const Words &values) const {
+    device.set(memory, step * words, values);
+  }
+  /// Sets zeros unless `exists`.
+  void request(Device &device, const IntExpr &step, const IntExpr &exists,
+               function_ref<Words()> read) const {
+    set(device, step, device.update(exists, Words(words, 0), read));
+  }
+
+  Value memory;
+
+private:
+  int64_t words = 0;
 };
 
 } // namespace mlir::nd

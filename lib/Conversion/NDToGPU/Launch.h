@@ -69,6 +69,8 @@ public:
   const Signature &signature;
   const ndopt::Target target;
   const ArrayRef<int64_t> options;
+  /// What choosing the schedule has worked out; the device has none of it.
+  ArrayRef<IntExpr> given;
 };
 
 /// Parameters of any kind, in the order of their slots.

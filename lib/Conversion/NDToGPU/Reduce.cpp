@@ -71,21 +71,17 @@ Reduce::Reduce(Launch &launch, const Nest &nest)
       std::max(count + (fullResults.empty() ? 0 : 1), 1));
   workgroupSize = team->workgroupSize;
 
-  IntExpr isSliced = team->hostSlices > 1;
-  IntExpr records = select(isSliced, team->hostSlices * team->hostTeams, 0);
   for (SmallVector<Accumulator> &group : groups) {
     Accumulators sums(std::move(group), team->rowCount());
-    passes.push_back(
-        {sums, launch.parameter(launch.scratch(
-                   records * static_cast<int64_t>(4 * sums.words())))});
+    passes.push_back({sums, team->allocatePartials(launch, sums)});
   }
-  IntExpr workgroups = team->hostGroupsPerSlice * team->hostSlices;
-  launch.dispatch(workgroups, select(isSliced, 1, kUnsliced));
+  const IntExpr &isSliced = team->hostIsSliced;
+  launch.dispatch(team->hostGroups, select(isSliced, 1, kUnsliced));
   for (int64_t next = 2; next <= count + 1; ++next)
     launch.dispatch(select(isSliced,
                            next > count && fullResults.empty()
                                ? team->hostGroupsPerSlice
-                               : workgroups,
+                               : team->hostGroups,
                            0),
                     next);
 }

@@ -2,123 +2,16 @@
 
 #include "Grid.h"
 #include "Tuning.h"
-#include "nd/Dialect/ND/IR/DeviceOps.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::nd;
-
-namespace {
-
-// A layout class holds the step in elements plus `kStepBias`, or 0 for any
-// other stride, and flags.
-constexpr int kStepBias = 2;
-constexpr int kStepMask = 7;
-constexpr int kAligned = 8;
-constexpr int kFolded = 16;
-constexpr int kSpreadOut = 32;
-constexpr int kScattered = kFolded | kSpreadOut;
-static_assert(tuning::kLargestConstantStep + kStepBias <= kStepMask);
-
-// n / d == (n * (2^20 / d + 1)) >> 20 whenever n * d < 2^20.
-constexpr int kPhaseBits = 20;
-static_assert((tuning::kLongestFoldedRow + tuning::kAccessBytes) *
-                  tuning::kLongestFoldedRow <
-              1 << kPhaseBits);
+using namespace layout_class;
 
 /// Leaves room in an `i32` for the threads that start past the end.
-constexpr int64_t kLongestShortRun = 1 << 29;
+static constexpr int64_t kLongestShortRun = 1 << 29;
 
 /// Folding is about as rare as a fourth axis.
-constexpr int64_t kFoldDepth = 2;
-
-IntExpr hasStep(const IntExpr &layoutClass, int step) {
-  return (layoutClass & (kStepMask | kScattered)) == step + kStepBias;
-}
-
-/// Puts elements narrower than a word side by side.
-Words pack(ArrayRef<IntExpr> lanes, int bytes) {
-  if (bytes >= 4)
-    return Words(lanes);
-  Words words((lanes.size() * bytes + 3) / 4, 0);
-  for (auto [lane, element] : llvm::enumerate(lanes))
-    words[lane * bytes / 4] =
-        words[lane * bytes / 4] |
-        (element << static_cast<int64_t>(lane * bytes % 4 * 8));
-  return words;
-}
-
-Words unpack(ArrayRef<IntExpr> words, int bytes, int width) {
-  if (bytes >= 4)
-    return Words(words);
-  Words lanes;
-  for (int64_t start = 0; start < int64_t{width} * bytes; start += bytes)
-    lanes.push_back((words[start / 4] >> (start % 4 * 8)) &
-                    ((1 << (bytes * 8)) - 1));
-  return lanes;
-}
-
-} // namespace
-
-void nd::distribute(ArrayRef<IntExpr> words, Value value,
-                    MutableArrayRef<Known> lanes) {
-  for (auto [lane, known] : llvm::enumerate(lanes))
-    known[value] = Words(words.slice(lane * wordsIn(value), wordsIn(value)));
-}
-
-Words nd::collect(Value value, ArrayRef<Known> lanes) {
-  return concatenate(llvm::map_to_vector(
-      lanes, [&](const Known &known) { return known.at(value); }));
-}
-
-/// One operand's place in a chunk, in a form that passes into a function.
-struct Run::Cursor {
-  /// Of the first active lane.
-  IntExpr address;
-  IntExpr stride;
-  IntExpr jump;
-  /// How far into its period the first active lane is.
-  IntExpr phase;
-  IntExpr reciprocal;
-  IntExpr layoutClass;
-  Active lanes;
-  bool folds;
-
-  IntExpr laneAddress(Device &device, const IntExpr &lane) const {
-    return addressAfter(device, lanes.step(lane));
-  }
-
-  IntExpr addressAfter(Device &device, const IntExpr &step) const {
-    IntExpr result = address + device.widen(step) * stride;
-    return folds ? result + device.widen(((phase + step) * reciprocal) >>
-                                         kPhaseBits) *
-                                jump
-                 : result;
-  }
-
-  Words
-  call(Device &device, const Twine &name, ArrayRef<IntExpr> extra,
-       function_ref<Words(const Cursor &, ArrayRef<IntExpr>)> body) const {
-    SmallVector<Value> values = {device.i64(address), device.i64(stride),
-                                 device.i64(jump)};
-    values.append(device.i32(
-        {phase, reciprocal, layoutClass, lanes.skipped, lanes.count}));
-    values.append(device.i32(extra));
-    // One kernel may have runs of both kinds.
-    return device.call(name + (folds ? "_folded" : ""), values,
-                       [&](ArrayRef<IntExpr> v) {
-                         Cursor inside{v[0],
-                                       v[1],
-                                       v[2],
-                                       v[3],
-                                       v[4],
-                                       v[5],
-                                       {.skipped = v[6], .count = v[7]},
-                                       folds};
-                         return body(inside, v.drop_front(8));
-                       });
-  }
-};
+static constexpr int64_t kFoldDepth = 2;
 
 Run::Run(Launch &launch, const Layout &layout, Axis passed)
     : width(layout.width), hostHead(layout.head), signature(&launch.signature),
@@ -135,14 +28,11 @@ Run::Run(Launch &launch, const Layout &layout, Axis passed)
               (((layout.addresses[number] | outerBits) & (bytes - 1)) == 0);
     if (layout.fold)
       peeling = peeling & (layout.fold->jumps[number] == 0);
-    IntExpr sameHead = (outerBits & (width * bytes - 1)) == 0;
-    hostHead = select(
-        peeling,
-        select(sameHead,
-               (layout.addresses[number] >> llvm::Log2_32(bytes)) & (width - 1),
-               width - 1),
-        0);
-    peels = launch.specialization(peeling) != 0;
+    IntExpr mask = select(peeling, width - 1, 0);
+    int64_t shift = llvm::Log2_32(bytes);
+    IntExpr sameHead = ((outerBits >> shift) & mask) == 0;
+    hostHead = select(sameHead, layout.addresses[number] >> shift, mask) & mask;
+    headMask = launch.specialization(mask);
   }
   for (unsigned number : layout.operands)
     classes[number] = launch.specialization(classify(layout, number, peeling));
@@ -201,7 +91,7 @@ IntExpr Run::peeledHead(Device &device, const PerOperand &rows) const {
   if (!lead)
     return 0;
   int64_t shift = llvm::Log2_32(signature->operands[*lead].bytes());
-  return select(peels, (device.narrow(rows[*lead]) >> shift) & (width - 1), 0);
+  return (device.narrow(rows[*lead]) >> shift) & headMask;
 }
 
 std::pair<IntExpr, IntExpr> Run::roomAround(Device &device,
@@ -218,7 +108,8 @@ std::pair<IntExpr, IntExpr> Run::roomAround(Device &device,
 IntExpr Run::isInside(Device &device, const Chunk &chunk,
                       const IntExpr &margin) const {
   auto [before, after] = roomAround(device, chunk);
-  return (before >= margin) & (after > margin + spacing * (width - 1));
+  return (chunk.isWhole & (margin == 0)) |
+         ((before >= margin) & (after > margin + spacing * (width - 1)));
 }
 
 Active Run::activeLanes(Device &device, const Chunk &chunk) const {
@@ -243,21 +134,21 @@ IntExpr Run::jumpsBefore(Device &device, unsigned operand,
                : 0;
 }
 
-Run::Cursor Run::cursor(Device &device, const Chunk &chunk,
-                        const Active &active, unsigned operand) const {
+Cursor Run::cursor(Device &device, const Chunk &chunk, const Active &active,
+                   unsigned operand) const {
   const IntExpr &layoutClass = classes[operand];
   IntExpr biased = layoutClass & kStepMask;
   IntExpr stride = select(biased == 0, axis.strides[operand],
                           (device.widen(biased) - kStepBias) *
                               signature->operands[operand].unit());
-  Cursor result{chunk.rows[operand] + active.first * stride,
-                stride * spacing,
-                0,
-                0,
-                0,
-                layoutClass,
-                active,
-                folds};
+  IntExpr laneZero = chunk.isShifted ? active.first : chunk.start;
+  Cursor result{.vector = vectorOf(operand),
+                .folds = folds,
+                .mayFault = !signature->body.getOps<FaultOp>().empty(),
+                .lanes = active,
+                .layoutClass = layoutClass,
+                .address = chunk.rows[operand] + laneZero * stride,
+                .stride = stride * spacing};
   if (!folds)
     return result;
   IntExpr periods = quickQuotient(device, active.first, periodReciprocal);
@@ -270,85 +161,11 @@ Run::Cursor Run::cursor(Device &device, const Chunk &chunk,
   return result;
 }
 
-/// An unaligned vector of narrow elements is cut from the two aligned ones that
-/// it straddles. Wider elements are read one by one, which takes fewer
-/// registers.
-bool Run::readsPairs(unsigned operand) const {
-  int bytes = signature->operands[operand].bytes();
-  return bytes < 4 && width > 2 && bytes * width <= tuning::kAccessBytes;
-}
-
-size_t Run::packedWords(unsigned operand) const {
-  return (signature->operands[operand].bytes() * width + 3) / 4;
-}
-
 int64_t Run::requestedWords(ArrayRef<unsigned> operands) const {
-  size_t words = 0;
+  int64_t words = 0;
   for (unsigned operand : operands)
-    words += readsPairs(operand) ? 2 * packedWords(operand) + 1
-                                 : packedWords(operand);
-  return static_cast<int64_t>(words);
-}
-
-static std::string nameFor(StringRef action, int width, Type element) {
-  return llvm::formatv("{0}_{1}x{2}_{3}", action, width,
-                       elementInfo(element).bytes,
-                       elementInfo(element).alignment());
-}
-
-/// In the order of memory, as a vector would be.
-Words Run::readLanes(Device &device, const Cursor &cursor,
-                     unsigned operand) const {
-  Type element = signature->operands[operand].element;
-  Words words = cursor.call(
-      device, nameFor("read_lanes", width, element), {},
-      [&](const Cursor &at, ArrayRef<IntExpr>) {
-        IntExpr flip =
-            device.narrow(select(hasStep(at.layoutClass, -1), width - 1, 0));
-        Words lanes;
-        for (int lane = 0; lane < width; ++lane)
-          lanes.append(
-              device.readElement(at.laneAddress(device, flip ^ lane), element));
-        return pack(lanes, elementInfo(element).bytes);
-      });
-  words.resize(requestedWords(operand), 0);
+    words += vectorOf(operand).requestedWords();
   return words;
-}
-
-static IntExpr isUnalignedVector(const IntExpr &layoutClass) {
-  return (hasStep(layoutClass, 1) | hasStep(layoutClass, -1)) &
-         ((layoutClass & kAligned) == 0);
-}
-
-Words Run::readWhole(Device &device, const Cursor &cursor,
-                     unsigned operand) const {
-  Type element = signature->operands[operand].element;
-  int bytes = elementInfo(element).bytes;
-  int total = bytes * width;
-  return cursor.call(
-      device, nameFor("read", width, element), {},
-      [&](const Cursor &at, ArrayRef<IntExpr>) {
-        IntExpr lowest = select(hasStep(at.layoutClass, -1),
-                                at.address - (total - bytes), at.address);
-        auto readAligned = [&] {
-          Words words = device.read(lowest, total, total);
-          words.resize(requestedWords(operand), 0);
-          return words;
-        };
-        auto readPair = [&] {
-          IntExpr first = lowest & -total;
-          return concatenate({device.read(first, total, total),
-                              device.read(first + total, total, total),
-                              {device.narrow(lowest) & (total - bytes)}});
-        };
-        return device.choose(
-            (at.layoutClass & (kAligned | kScattered)) == kAligned, readAligned,
-            [&] {
-              return device.choose(
-                  readsPairs(operand) ? isUnalignedVector(at.layoutClass) : 0,
-                  readPair, [&] { return readLanes(device, at, operand); });
-            });
-      });
 }
 
 Words Run::request(Device &device, const Chunk &chunk,
@@ -359,65 +176,30 @@ Words Run::request(Device &device, const Chunk &chunk,
   // A pair reaches past its vector, so only where the run does too.
   IntExpr reaches = 0;
   for (unsigned operand : operands)
-    if (readsPairs(operand))
+    if (vectorOf(operand).readsPairs())
       reaches = reaches | isUnalignedVector(classes[operand]);
-  auto readAll = [&](const Active &active, auto read) {
+  auto readAll = [&](const Active &active) {
     Words words;
     for (size_t k = 0; k < operands.size(); ++k)
       words.append(device.choose(
           absent.empty() ? 0 : absent[k],
           [&] { return Words(requestedWords(operands[k]), 0); },
           [&] {
-            return (this->*read)(device,
-                                 cursor(device, chunk, active, operands[k]),
-                                 operands[k]);
+            return cursor(device, chunk, active, operands[k]).read(device);
           }));
     return words;
   };
-  // Spread lanes are read one by one either way. Given a branch, the driver
-  // would merge its sides' loads, with a register pair for every address.
   IntExpr isWhole =
-      (spacing == 1) &
       isInside(device, chunk, device.narrow(select(reaches, width, 0)));
   return device.choose(
       width == 1 ? 1 : isWhole,
-      [&] { return readAll({chunk.start, 0, width}, &Run::readWhole); },
-      [&] { return readAll(activeLanes(device, chunk), &Run::readLanes); });
+      [&] { return readAll({chunk.start, 0, width}); },
+      [&] { return readAll(activeLanes(device, chunk)); });
 }
 
 Words Run::receive(Device &device, unsigned operand,
                    ArrayRef<IntExpr> requested) const {
-  if (width == 1)
-    return Words(requested);
-  Type element = signature->operands[operand].element;
-  int bytes = elementInfo(element).bytes;
-  size_t size = packedWords(operand);
-  Words arguments = concatenate({Words(requested), {classes[operand]}});
-  return device.call(
-      nameFor("arrange", width, element), device.i32(arguments),
-      [&](ArrayRef<IntExpr> raw) {
-        Words words(raw.drop_back());
-        if (readsPairs(operand)) {
-          IntExpr offset = words.pop_back_val();
-          for (size_t distance = size / 2; distance > 0; distance /= 2) {
-            IntExpr moves = (offset & static_cast<int64_t>(4 * distance)) != 0;
-            for (size_t k = 0; k < size + distance; ++k)
-              words[k] = select(moves, words[k + distance], words[k]);
-          }
-          for (size_t k = 0; k < size; ++k)
-            words[k] = device.narrow(device.join(words[k], words[k + 1]) >>
-                                     ((offset & 3) << 3));
-          words.truncate(size);
-        }
-        return device.update(hasStep(raw.back(), -1), words, [&] {
-          Words lanes = unpack(words, bytes, width);
-          Words reversed;
-          for (ArrayRef<IntExpr> rest = lanes; !rest.empty();
-               rest = rest.drop_back(wordCount(element)))
-            llvm::append_range(reversed, rest.take_back(wordCount(element)));
-          return pack(reversed, bytes);
-        });
-      });
+  return vectorOf(operand).arrange(device, requested, classes[operand]);
 }
 
 Words Run::receiveLanes(Device &device, unsigned operand,
@@ -432,7 +214,7 @@ SmallVector<IntExpr> Run::laneAddresses(Device &device, const Chunk &chunk,
   Cursor at = cursor(device, chunk, active, operand);
   SmallVector<IntExpr> addresses;
   for (int lane = 0; lane < width; ++lane)
-    addresses.push_back(at.laneAddress(device, lane));
+    addresses.push_back(at.nearestAddress(device, lane));
   return addresses;
 }
 
@@ -469,48 +251,11 @@ void Run::load(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
   }
 }
 
-void Run::writeLanes(Device &device, const Cursor &cursor, unsigned operand,
-                     const Words &packed) const {
-  Type element = signature->operands[operand].element;
-  cursor.call(device, nameFor("write_lanes", width, element), packed,
-              [&](const Cursor &at, ArrayRef<IntExpr> words) {
-                Words lanes = unpack(words, elementInfo(element).bytes, width);
-                size_t size = wordCount(element);
-                for (int lane = 0; lane < width; ++lane)
-                  device.when(at.lanes.has(lane), [&] {
-                    device.writeElement(
-                        ArrayRef(lanes).slice(lane * size, size),
-                        at.addressAfter(device, lane - at.lanes.skipped),
-                        element);
-                  });
-                return Words();
-              });
-}
-
-void Run::writeWhole(Device &device, const Cursor &cursor, unsigned operand,
-                     const Words &packed) const {
-  Type element = signature->operands[operand].element;
-  int total = elementInfo(element).bytes * width;
-  int least = std::max(elementInfo(element).alignment(), std::min(total, 4));
-  cursor.call(
-      device, nameFor("write", width, element), packed,
-      [&](const Cursor &at, ArrayRef<IntExpr> words) {
-        IntExpr isAligned = (at.layoutClass & kAligned) != 0;
-        IntExpr fitsWords =
-            elementInfo(element).bytes >= 4
-                ? 1
-                : isAligned | ((device.narrow(at.address) & (least - 1)) == 0);
-        device.either(
-            hasStep(at.layoutClass, 1) & fitsWords,
-            [&] {
-              device.either(
-                  isAligned,
-                  [&] { device.write(words, at.address, total, total); },
-                  [&] { device.write(words, at.address, total, least); });
-            },
-            [&] { writeLanes(device, at, operand, Words(words)); });
-        return Words();
-      });
+void Run::evaluate(Device &device, const Chunk &chunk, ScalarBody &body,
+                   ArrayRef<Value> wanted, MutableArrayRef<Known> lanes) const {
+  load(device, chunk, body.missingInputs(lanes.front(), wanted), lanes);
+  for (Known &lane : lanes)
+    body.evaluate(device, lane, wanted);
 }
 
 void Run::store(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
@@ -521,8 +266,7 @@ void Run::store(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
   });
   withActive(device, chunk, [&](const Active &active) {
     for (auto [operand, words] : llvm::zip(operands, packed))
-      (this->*(active.count.is(width) ? &Run::writeWhole : &Run::writeLanes))(
-          device, cursor(device, chunk, active, operand), operand, words);
+      cursor(device, chunk, active, operand).write(device, words);
     return Words();
   });
 }

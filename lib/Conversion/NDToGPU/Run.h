@@ -1,15 +1,10 @@
 #ifndef ND_LIB_CONVERSION_NDTOGPU_RUN_H
 #define ND_LIB_CONVERSION_NDTOGPU_RUN_H
 
+#include "Cursor.h"
 #include "ScalarBody.h"
 
 namespace mlir::nd {
-
-/// Gives each lane its share of `words` as `value`.
-void distribute(ArrayRef<IntExpr> words, Value value,
-                MutableArrayRef<Known> lanes);
-/// The inverse.
-Words collect(Value value, ArrayRef<Known> lanes);
 
 /// One vector of a run, which may hang over either end.
 struct Chunk {
@@ -20,24 +15,8 @@ struct Chunk {
   /// If so, a vector that would start before its run starts with it instead,
   /// and its last lanes are the idle ones.
   bool isShifted = false;
-};
-
-/// The lanes of a chunk that lie inside its run. Idle lanes repeat the nearest
-/// active one, so they read only valid memory and compute only real values.
-struct Active {
-  /// The position in the run of the first, as an `i64`.
-  IntExpr first;
-  /// Idle lanes before it, and active lanes, as `i32`.
-  IntExpr skipped;
-  IntExpr count;
-
-  IntExpr has(int lane) const {
-    return (skipped <= lane) & (skipped + count > lane);
-  }
-  /// How far past `first` a lane's element is.
-  IntExpr step(const IntExpr &lane) const {
-    return min(max(lane - skipped, 0), count - 1);
-  }
+  /// A constant to the driver: whether every lane is known to be active.
+  IntExpr isWhole = 0;
 };
 
 /// The axis along which a thread's lanes lie, and vector access along it.
@@ -104,7 +83,9 @@ public:
   Words request(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
                 ArrayRef<IntExpr> absent = {}) const;
   int64_t requestedWords(ArrayRef<unsigned> operands) const;
-  size_t packedWords(unsigned operand) const;
+  Vector vectorOf(unsigned operand) const {
+    return {signature->operands[operand].element, width};
+  }
   /// The vector's bytes in the order of its lanes.
   Words receive(Device &device, unsigned operand,
                 ArrayRef<IntExpr> requested) const;
@@ -119,6 +100,9 @@ public:
   /// Loads or computes `operands` into the lanes' known values.
   void load(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
             MutableArrayRef<Known> lanes) const;
+  /// Adds `wanted` to the lanes, loading the inputs that they still lack.
+  void evaluate(Device &device, const Chunk &chunk, ScalarBody &body,
+                ArrayRef<Value> wanted, MutableArrayRef<Known> lanes) const;
   /// Stores the active lanes' values of `operands`, and no other byte.
   void store(Device &device, const Chunk &chunk, ArrayRef<unsigned> operands,
              ArrayRef<Known> lanes) const;
@@ -128,7 +112,6 @@ public:
                                      unsigned operand) const;
 
 private:
-  struct Cursor;
   Cursor cursor(Device &device, const Chunk &chunk, const Active &active,
                 unsigned operand) const;
   IntExpr classify(const Layout &layout, unsigned operand,
@@ -140,21 +123,16 @@ private:
   IntExpr isInside(Device &device, const Chunk &chunk,
                    const IntExpr &margin) const;
   Active activeLanes(Device &device, const Chunk &chunk) const;
-  bool readsPairs(unsigned operand) const;
-  Words readLanes(Device &device, const Cursor &at, unsigned operand) const;
-  Words readWhole(Device &device, const Cursor &at, unsigned operand) const;
-  void writeLanes(Device &device, const Cursor &at, unsigned operand,
-                  const Words &packed) const;
-  void writeWhole(Device &device, const Cursor &at, unsigned operand,
-                  const Words &packed) const;
 
   const Signature *signature = nullptr;
   Axis axis;
   PerOperand classes;
   std::optional<unsigned> lead;
-  IntExpr peels;
+  /// The bits of the lead's first element's number that peeling clears.
+  IntExpr headMask = 0;
   /// Whether positions may need more than 32 bits.
   IntExpr isLong;
+
   bool folds = false;
   IntExpr period;
   IntExpr periodReciprocal;

@@ -10,6 +10,17 @@ size_t nd::wordsIn(Value value) {
   return isa<ViewType>(value.getType()) ? 2 : wordCount(value.getType());
 }
 
+void nd::distribute(ArrayRef<IntExpr> words, Value value,
+                    MutableArrayRef<Known> lanes) {
+  for (auto [lane, known] : llvm::enumerate(lanes))
+    known[value] = Words(words.slice(lane * wordsIn(value), wordsIn(value)));
+}
+
+Words nd::collect(Value value, ArrayRef<Known> lanes) {
+  return concatenate(llvm::map_to_vector(
+      lanes, [&](const Known &known) { return known.at(value); }));
+}
+
 void nd::loadElements(Device &device, const Signature &signature,
                       const PerOperand &addresses, ArrayRef<unsigned> inputs,
                       Known &known) {
@@ -141,10 +152,7 @@ Words ScalarBody::emit(Device &device, const Part &part, ArrayRef<Value> wanted,
       values.map(read.getResult(), fetch(device, read, values));
     } else if (isa<FaultOp>(op)) {
       device.when(device.wrap(values.lookup(op.getOperand(0))), [&] {
-        // A parameter can be read again in any function.
-        Value address =
-            device.clone(*device.i64(faultAddresses[&op]).getDefiningOp())
-                ->getResult(0);
+        Value address = device.i64(device.reread(faultAddresses[&op]));
         UpdateOp::create(device, Combiner::Or, device.i32(IntExpr(1)), address);
       });
     } else {

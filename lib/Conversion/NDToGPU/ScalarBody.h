@@ -11,6 +11,12 @@ namespace mlir::nd {
 /// Values of a kernel's body, at one index. A reference is its address.
 using Known = DenseMap<Value, Words>;
 
+/// Gives each lane its share of `words` as `value`.
+void distribute(ArrayRef<IntExpr> words, Value value,
+                MutableArrayRef<Known> lanes);
+/// The inverse.
+Words collect(Value value, ArrayRef<Known> lanes);
+
 /// Evaluates parts of a kernel's body. Each part becomes a function, so one
 /// copy of it serves every lane of full and partial vectors alike.
 class ScalarBody {

@@ -40,13 +40,10 @@ Scan::Scan(Launch &launch, const Nest &nest)
   team = std::make_unique<Team>(launch, nest, body, batched, 1);
   workgroupSize = team->workgroupSize;
   sums.copies = team->rowCount();
-  IntExpr isSliced = team->hostSlices > 1;
-  IntExpr records = select(isSliced, team->hostSlices * team->hostTeams, 0);
-  partials = launch.parameter(
-      launch.scratch(records * static_cast<int64_t>(4 * sums.words())));
-  IntExpr workgroups = team->hostGroupsPerSlice * team->hostSlices;
-  launch.dispatch(select(isSliced, workgroups, 0), kTotals);
-  launch.dispatch(workgroups, select(isSliced, kResume, kUnsliced));
+  partials = team->allocatePartials(launch, sums);
+  const IntExpr &isSliced = team->hostIsSliced;
+  launch.dispatch(select(isSliced, team->hostGroups, 0), kTotals);
+  launch.dispatch(team->hostGroups, select(isSliced, kResume, kUnsliced));
 }
 
 /// Scans one vector of each member, given the total of all that came before.

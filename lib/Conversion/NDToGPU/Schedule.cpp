@@ -1,15 +1,26 @@
 #include "Schedule.h"
 
 #include "Atomics.h"
+#include "TileShape.h"
 
 using namespace mlir;
 using namespace mlir::nd;
 
-SmallVector<Variant> nd::chooseSchedules(const Signature &signature,
+SmallVector<Variant> nd::chooseSchedules(ImplicitLocOpBuilder &builder,
+                                         const Signature &signature,
+                                         const ndopt::Target &target,
                                          const Nest &written, const Nest &nest,
                                          Leftover leftover) {
   if (signature.reducedRank == 0) {
-    SmallVector<Variant> variants = tileVariants(signature, nest);
+    SmallVector<Variant> variants;
+    if (nest.kept.size() >= 2 && !signature.atomic) {
+      TileShape tile(signature, nest);
+      IntExpr boxes = fitsBox(signature) ? tile.prefersBox() : 0;
+      if (!boxes.is(0))
+        variants.push_back(boxVariant(builder, signature, target, nest, boxes));
+      variants.push_back({"tile", tile.suits() & tile.maySplit(), {1}});
+      variants.push_back({"tile", tile.suits(), {0}});
+    }
     variants.push_back({"stream", 1, {static_cast<int64_t>(leftover)}});
     return variants;
   }
@@ -38,6 +49,8 @@ std::unique_ptr<Schedule> nd::makeSchedule(StringRef name, Launch &launch,
     return makeStream(launch, nest);
   if (name == "tile" && !reduces && signature.keptRank >= 2 && options == 1)
     return makeTile(launch, nest);
+  if (name == "box" && fitsBox(signature) && options == 0)
+    return makeBox(launch, nest);
   if (name == (scans ? "scan" : "reduce") && reduces && options == 1)
     return scans ? makeScan(launch, nest) : makeReduce(launch, nest);
   if (name == "window" && reduces && options == signature.operands.size())

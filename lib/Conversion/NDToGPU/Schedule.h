@@ -22,14 +22,23 @@ struct Variant {
   StringRef schedule;
   IntExpr condition;
   SmallVector<int64_t> options;
+  /// Becomes `Launch::given`.
+  SmallVector<IntExpr> given;
 };
 
 /// `options` is the `Leftover`.
 std::unique_ptr<Schedule> makeStream(Launch &launch, const Nest &nest);
 
-SmallVector<Variant> tileVariants(const Signature &signature, const Nest &nest);
 /// `options` is whether the tile is small.
 std::unique_ptr<Schedule> makeTile(Launch &launch, const Nest &nest);
+
+bool fitsBox(const Signature &signature);
+/// It runs if `wanted` holds and a box is found.
+Variant boxVariant(ImplicitLocOpBuilder &builder, const Signature &signature,
+                   const ndopt::Target &target, const Nest &nest,
+                   const IntExpr &wanted);
+
+std::unique_ptr<Schedule> makeBox(Launch &launch, const Nest &nest);
 
 /// Whether a reduction's lanes should lie along a kept axis; that is its
 /// option.
@@ -44,7 +53,9 @@ SmallVector<Variant> windowVariants(const Signature &signature,
 std::unique_ptr<Schedule> makeWindow(Launch &launch, const Nest &nest);
 
 /// The schedules that a kernel may take; the first whose condition holds runs.
-SmallVector<Variant> chooseSchedules(const Signature &signature,
+SmallVector<Variant> chooseSchedules(ImplicitLocOpBuilder &builder,
+                                     const Signature &signature,
+                                     const ndopt::Target &target,
                                      const Nest &written, const Nest &nest,
                                      Leftover leftover);
 

@@ -314,7 +314,8 @@ struct SchedulePass : nd::impl::NDSchedulePassBase<SchedulePass> {
 
     // The first variant whose condition holds runs.
     for (const Variant &variant :
-         chooseSchedules(signature, reader.written, nest, leftover)) {
+         chooseSchedules(builder, signature, lookupTarget(kernel),
+                         reader.written, nest, leftover)) {
       if (variant.condition.is(0))
         continue;
       scf::IfOp branch;
@@ -327,6 +328,7 @@ struct SchedulePass : nd::impl::NDSchedulePassBase<SchedulePass> {
       HostLaunch launch(
           builder, signature, lookupTarget(kernel), variant.options,
           outline(kernel, signature, variant, symbols), reader.ranges);
+      launch.given = variant.given;
       if (!makeSchedule(variant.schedule, launch, nest))
         return kernel.emitOpError() << "has no schedule: atomic updates are "
                                        "add, min or max of integers or f32";

@@ -48,7 +48,6 @@ private:
 /// Whether some inputs are one array a few rows apart, as in a stencil. Then a
 /// workgroup that spans rows finds most of its reads in its own cache.
 IntExpr Stream::readsNeighbouringRows(const Run::Layout &layout) const {
-
   const Axis &rows = layout.outer.front();
   IntExpr result = 0;
   for (auto [a, b] : llvm::zip(sources, llvm::drop_begin(sources))) {
@@ -65,7 +64,7 @@ Stream::Stream(Launch &launch, const Nest &nest)
       shifts(launch.options.front() == static_cast<int64_t>(Leftover::Shift)),
       body(launch, nest), addresses(launch.addresses(nest)),
       sources(signature.find(&Operand::isSource)) {
-  workgroupSize = tuning::workgroupSize(target);
+  workgroupSize = tuning::kStreamThreads;
   SmallVector<unsigned> arrays = signature.find(&Operand::isArray);
   Run::Layout layout{.width = signature.vectorWidth(arrays),
                      .operands = arrays,
@@ -181,13 +180,8 @@ void Stream::compute(Device &device, const Chunk &chunk,
                      ArrayRef<IntExpr> requested) {
   SmallVector<Known> lanes(run.width, body.uniforms(device));
   run.deliver(device, sources, requested, lanes);
-  run.load(device, chunk, signature.find([](const Operand &o) {
-    return o.isArray() && !o.isMemory();
-  }),
-           lanes);
   SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
-  for (Known &lane : lanes)
-    body.evaluate(device, lane, signature.valuesOf(outputs));
+  run.evaluate(device, chunk, body, signature.valuesOf(outputs), lanes);
   if (signature.atomic)
     update(device, chunk, lanes);
   else
@@ -202,20 +196,15 @@ void Stream::emit(Device &device) {
     auto [chunk, exists] = locate(device, 0);
     return device.when(exists, [&] { compute(device, chunk, request(chunk)); });
   }
-  int64_t size = run.requestedWords(sources);
-  Value requests =
-      device.staging(tuning::kStreamBatch * size, ndopt::AddressSpace::Private);
+  Batch requests(device, tuning::kStreamBatch, run.requestedWords(sources));
   device.loop(batch, Device::Unroll::Yes, [&](IntExpr number) {
     auto [chunk, exists] = locate(device, number);
-    device.set(
-        requests, number * size,
-        device.update(exists, Words(size, 0), [&] { return request(chunk); }));
+    requests.request(device, number, exists, [&] { return request(chunk); });
   });
   device.loop(batch, Device::Unroll::Yes, [&](IntExpr number) {
     auto [chunk, exists] = locate(device, number);
-    device.when(exists, [&] {
-      compute(device, chunk, device.get(requests, number * size, size));
-    });
+    device.when(exists,
+                [&] { compute(device, chunk, requests.get(device, number)); });
   });
 }
 

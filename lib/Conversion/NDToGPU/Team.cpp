@@ -2,7 +2,6 @@
 
 #include "Schedule.h"
 #include "Tuning.h"
-#include "nd/Dialect/ND/IR/DeviceOps.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -69,13 +68,16 @@ Team::Team(Launch &launch, const Nest &nest, ScalarBody &body,
            signature.operands[number].perRow;
   });
   batchWords = run.requestedWords(this->batched);
-  divide(launch, stepGrid.hostCount, passes);
+  IntExpr isOneRun = byColumns ? 0 : countElements(hostStepAxes) == 1;
+  divide(launch, stepGrid.hostCount,
+         select(isOneRun, layout.axis.size / run.width, 0), passes);
 }
 
-void Team::divide(Launch &launch, const IntExpr &hostSteps, int passes) {
+void Team::divide(Launch &launch, const IntExpr &hostSteps,
+                  const IntExpr &filled, int passes) {
   size_t payload = 0;
   for (unsigned number : batched)
-    payload += run.packedWords(number);
+    payload += run.vectorOf(number).packedWords();
   int64_t affordable =
       std::max<int64_t>(tuning::kMostKeptWords /
                             std::max(static_cast<int64_t>(payload), int64_t{1}),
@@ -116,6 +118,14 @@ void Team::divide(Launch &launch, const IntExpr &hostSteps, int passes) {
   IntExpr hostRounds = ceilDiv(allRounds, wanted);
   hostSlices = ceilDiv(allRounds, hostRounds);
 
+  hostIsSliced = hostSlices > 1;
+  hostGroups = hostGroupsPerSlice * hostSlices;
+
+  // The driver then drops those steps' branches, and shares work between them.
+  IntExpr whole = select(fits, filled / hostMembers, 0);
+  whole = select((hostBatch > 8) & (whole < hostBatch), whole & -4, whole);
+  endWhole = launch.specialization(whole);
+  firstWhole = launch.specialization((whole > 0) & (run.hostHead > 0));
   members = launch.specialization(hostMembers);
   batch = launch.specialization(hostBatch);
   hasOneRound = launch.specialization(fits) != 0;
@@ -127,11 +137,11 @@ void Team::divide(Launch &launch, const IntExpr &hostSteps, int passes) {
 }
 
 /// Private memory for `words` for each step of a batch, in scope everywhere.
-Value Team::registers(Device &device, int64_t words) const {
+Batch Team::registers(Device &device, int64_t words) const {
   OpBuilder::InsertionGuard guard(device);
-  if (requests)
-    device.setInsertionPointAfterValue(requests);
-  return device.staging(largestBatch * words, ndopt::AddressSpace::Private);
+  if (requests.memory)
+    device.setInsertionPointAfterValue(requests.memory);
+  return {device, largestBatch, words};
 }
 
 void Team::enter(Device &device, function_ref<void()> work) {
@@ -178,24 +188,24 @@ Team::Step Team::locate(Device &device, const IntExpr &round,
   if (byColumns)
     return {{starts, columns.start}, index < steps, number};
   Chunk chunk{starts, at.front() * run.width - run.peeledHead(device, starts)};
-  return {chunk,
-          (stepAxes.empty() ? 1 : index < steps) & run.exists(device, chunk),
-          number};
+  chunk.isWhole = (number >= firstWhole) & (number < endWhole);
+  IntExpr exists =
+      (stepAxes.empty() ? 1 : index < steps) & run.exists(device, chunk);
+  return {chunk, (number < endWhole) | exists, number};
 }
 
 Words Team::visitBatch(Device &device, const IntExpr &round,
                        const IntExpr &isFirstPass, const Words &start,
                        Visitor visit) {
-  device.when(
-      IntExpr(!batched.empty()) & (isFirstPass | (hasOneRound == 0)), [&] {
-        device.loop(batch, Unroll::Yes, [&](IntExpr number) {
-          Step step = locate(device, round, number);
-          device.set(requests, number * batchWords,
-                     device.update(step.exists, Words(batchWords, 0), [&] {
-                       return run.request(device, step.chunk, batched);
-                     }));
-        });
-      });
+  device.when(IntExpr(!batched.empty()) & (isFirstPass | (hasOneRound == 0)),
+              [&] {
+                device.loop(batch, Unroll::Yes, [&](IntExpr number) {
+                  Step step = locate(device, round, number);
+                  requests.request(device, number, step.exists, [&] {
+                    return run.request(device, step.chunk, batched);
+                  });
+                });
+              });
   return device.loop(batch, start, Unroll::Yes,
                      [&](IntExpr number, const Words &state) {
                        return visit(locate(device, round, number), state);
@@ -205,38 +215,30 @@ Words Team::visitBatch(Device &device, const IntExpr &round,
 void Team::compute(Device &device, const Step &step, ArrayRef<Value> wanted,
                    MutableArrayRef<Known> lanes) {
   SmallVector<unsigned> missing = body.missingInputs(lanes.front(), wanted);
-  IntExpr position = step.number * batchWords;
+  Words requested = requests.get(device, step.number);
+  ArrayRef<IntExpr> rest = requested;
   for (unsigned operand : batched) {
     size_t size = run.requestedWords(operand);
     if (llvm::is_contained(missing, operand))
-      distribute(run.receiveLanes(device, operand,
-                                  device.get(requests, position, size)),
+      distribute(run.receiveLanes(device, operand, rest.take_front(size)),
                  signature.operands[operand].value, lanes);
-    llvm::erase(missing, operand);
-    position = position + static_cast<int64_t>(size);
+    rest = rest.drop_front(size);
   }
-  run.load(device, step.chunk, missing, lanes);
-  for (Known &lane : lanes)
-    body.evaluate(device, lane, wanted);
+  run.evaluate(device, step.chunk, body, wanted, lanes);
 }
 
 SmallVector<Known> Team::recall(Device &device, const Step &step) {
   SmallVector<Known> lanes =
       byColumns ? rows : SmallVector<Known>(run.width, rows.front());
   for (auto [value, memory] : carried) {
-    size_t size = wordsIn(value) * run.width;
+
     auto again = [&] {
       SmallVector<Known> copies(lanes.begin(), lanes.end());
       compute(device, step, value, copies);
       return collect(value, copies);
     };
     distribute(device.choose(
-                   hasOneRound,
-                   [&] {
-                     return device.get(memory,
-                                       step.number * static_cast<int64_t>(size),
-                                       size);
-                   },
+                   hasOneRound, [&] { return memory.get(device, step.number); },
                    again),
                value, lanes);
   }
@@ -265,23 +267,23 @@ Words Team::sumInBlocks(Device &device, const Accumulators &sums,
                         function_ref<Words(IntExpr)> term) {
   constexpr int kBlock = tuning::kSummationBlock;
   Words identity = sums.identity(device);
-  return device.loop(ceilDiv(count, kBlock), identity, Unroll::No,
-                     [&](IntExpr block, const Words &total) {
-                       Words part = device.loop(
-                           min(count - block * kBlock, kBlock), identity,
-                           Unroll::No, [&](IntExpr index, const Words &state) {
-                             return sums.merge(device, state,
-                                               term(block * kBlock + index));
-                           });
-                       return sums.merge(device, total, part);
-                     });
+  return device.loop(
+      ceilDiv(count, kBlock), identity, Unroll::No,
+      [&](IntExpr block, const Words &total) {
+        Words part = device.loop(
+            select(count <= kBlock, count, min(count - block * kBlock, kBlock)),
+            identity, Unroll::No, [&](IntExpr index, const Words &state) {
+              return sums.merge(device, state, term(block * kBlock + index));
+            });
+        return sums.merge(device, total, part);
+      });
 }
 
 Words Team::accumulate(Device &device, const Accumulators &sums,
                        const IntExpr &isFirstPass, bool carries) {
   // What later passes need too stays in registers, rather than be computed
   // again.
-  llvm::MapVector<Value, Value> fresh;
+  llvm::MapVector<Value, Batch> fresh;
   Known given = rows.front();
   for (Value value : carried.keys())
     given[value] = {};
@@ -299,10 +301,7 @@ Words Team::accumulate(Device &device, const Accumulators &sums,
       SmallVector<Known> lanes = recall(device, step);
       compute(device, step, wanted, lanes);
       for (auto [value, memory] : fresh)
-        device.set(memory,
-                   step.number *
-                       static_cast<int64_t>(wordsIn(value) * run.width),
-                   collect(value, lanes));
+        memory.set(device, step.number, collect(value, lanes));
       Words all = terms(device, step, sums, lanes);
       while (all.size() > state.size()) {
         size_t half = all.size() / 2;
@@ -319,119 +318,6 @@ Words Team::accumulate(Device &device, const Accumulators &sums,
   for (auto entry : fresh)
     carried.insert(entry);
   return total;
-}
-
-/// `words` of the thread whose number is this one's xor `distance`, which may
-/// differ between threads unless `shuffles`.
-Words Team::swap(Device &device, ArrayRef<IntExpr> words,
-                 const IntExpr &distance, const IntExpr &shuffles) {
-  if (words.size() > tuning::kMostSwappedWords)
-    return concatenate(
-        {swap(device, words.take_front(tuning::kMostSwappedWords), distance,
-              shuffles),
-         swap(device, words.drop_front(tuning::kMostSwappedWords), distance,
-              shuffles)});
-  Words arguments = concatenate({{distance, shuffles}, Words(words)});
-  return device.call(
-      "swap" + Twine(words.size()), device.i32(arguments),
-      [&](ArrayRef<IntExpr> in) {
-        ArrayRef<IntExpr> own = in.drop_front(2);
-        auto shuffle = [&] {
-          return llvm::map_to_vector<4>(own, [&](const IntExpr &word) {
-            return device.wrap(
-                ShuffleOp::create(device, device.i32(word), device.i32(in[0]))
-                    .getResult());
-          });
-        };
-        auto throughMemory = [&] {
-          Value local =
-              device.staging(workgroupSize * static_cast<int64_t>(own.size()),
-                             ndopt::AddressSpace::Local);
-          device.set(local, device.thread(), own, workgroupSize);
-          device.barrier();
-          Words other = device.get(local, device.thread() ^ in[0], own.size(),
-                                   workgroupSize);
-          device.barrier();
-          return other;
-        };
-        return device.choose(hasShuffles ? in[1] : 0, shuffle, throughMemory);
-      });
-}
-
-Team::Exchanged Team::exchange(Device &device, const Accumulators &sums,
-                               const Words &state, bool wantsPrefix) {
-  IntExpr spacing = byColumns ? workgroupSize / members : 1;
-  // One trip through memory gives each subgroup every subgroup's total.
-  IntExpr regroups = byColumns || wantsPrefix || !hasShuffles
-                         ? 0
-                         : members <= subgroupSize * subgroupSize;
-  Words start =
-      wantsPrefix ? concatenate({state, sums.identity(device)}) : state;
-  auto halves = [&](ArrayRef<IntExpr> both) {
-    return Exchanged{Words(both.take_front(state.size())),
-                     Words(both.drop_front(state.size()))};
-  };
-  return halves(device.loop(
-      llvm::Log2_32(workgroupSize), start, Unroll::Yes,
-      [&](IntExpr level, const Words &both) {
-        IntExpr bit = 1 << level;
-        return device.update(bit < members, both, [&] {
-          auto [total, before] = halves(both);
-          total = device.update(regroups & (bit == subgroupSize), total, [&] {
-            IntExpr source =
-                (member & (members / subgroupSize - 1)) * subgroupSize;
-            return swap(device, total, member ^ source, 0);
-          });
-          IntExpr distance = select(regroups & (bit >= subgroupSize),
-                                    bit / subgroupSize, bit * spacing);
-          Words other = swap(device, total, distance, distance < subgroupSize);
-          if (wantsPrefix)
-            before = selectWords(member & bit,
-                                 sums.merge(device, other, before), before);
-          return concatenate({sums.merge(device, total, other), before});
-        });
-      }));
-}
-
-/// Neighbouring threads have neighbouring partials.
-IntExpr Team::partialOf(const IntExpr &partials, const IntExpr &number,
-                        size_t words) const {
-  return partials +
-         (byColumns ? number * teams + team : team * slices + number) *
-             static_cast<int64_t>(4 * words);
-}
-
-void Team::publish(Device &device, const IntExpr &partials,
-                   const Words &total) {
-  device.when(isReal & (member == 0), [&] {
-    IntExpr address = partialOf(partials, slice, total.size());
-    for (auto [k, word] : llvm::enumerate(total))
-      device.write(word, address + static_cast<int64_t>(4 * k), 4, 4);
-  });
-}
-
-Words Team::gather(Device &device, const Accumulators &sums,
-                   const IntExpr &partials, const IntExpr &count) {
-  IntExpr limit = device.narrow(count);
-  int64_t together = sums.words() > 8 ? 1 : 2 * tuning::kBatch;
-  return sumInBlocks(
-      device, sums, ceilDiv(limit, members * together), [&](IntExpr round) {
-        return device.loop(
-            together, sums.identity(device), Unroll::Yes,
-            [&](IntExpr index, const Words &state) {
-              // Reading the last again, not branching, lets the loads overlap.
-              IntExpr number = (round * together + index) * members + member;
-              IntExpr address =
-                  partialOf(partials, min(number, limit - 1), state.size());
-              Words partial;
-              for (size_t k = 0; k < state.size(); ++k)
-                partial.append(
-                    device.read(address + static_cast<int64_t>(4 * k), 4, 4));
-              return sums.merge(
-                  device, state,
-                  selectWords(number < limit, partial, sums.identity(device)));
-            });
-      });
 }
 
 void Team::store(Device &device, const Step &step, ArrayRef<Known> lanes) {

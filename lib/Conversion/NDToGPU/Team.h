@@ -25,9 +25,9 @@ public:
   const bool byColumns;
   const int workgroupSize;
   // On the host.
-  IntExpr hostSlices;
-  IntExpr hostTeams;
+  IntExpr hostIsSliced;
   IntExpr hostGroupsPerSlice;
+  IntExpr hostGroups;
   // On the device.
   IntExpr slices;
   IntExpr slice;
@@ -36,6 +36,9 @@ public:
 
   int width() const { return run.width; }
   int rowCount() const { return byColumns ? run.width : 1; }
+
+  /// Passes the address of memory for each slice's total of `sums`.
+  IntExpr allocatePartials(Launch &launch, const Accumulators &sums) const;
 
   /// Runs `work` in each workgroup that was asked for, after filling `rows`.
   void enter(Device &device, function_ref<void()> work);
@@ -92,8 +95,10 @@ public:
   IntExpr rounds;
 
 private:
-  void divide(Launch &launch, const IntExpr &hostSteps, int passes);
-  Value registers(Device &device, int64_t words) const;
+  /// The first `filled` steps of a row end inside it.
+  void divide(Launch &launch, const IntExpr &hostSteps, const IntExpr &filled,
+              int passes);
+  Batch registers(Device &device, int64_t words) const;
   Step locate(Device &device, const IntExpr &round, const IntExpr &number);
   Words sumInBlocks(Device &device, const Accumulators &sums,
                     const IntExpr &count, function_ref<Words(IntExpr)> term);
@@ -116,6 +121,8 @@ private:
   SmallVector<Axis> teamAxes;
   SmallVector<Axis> stepAxes;
   PerOperand addresses;
+  IntExpr hostTeams;
+  IntExpr hostSlices;
   IntExpr teams;
   IntExpr steps;
   IntExpr groups;
@@ -124,6 +131,10 @@ private:
   IntExpr batch;
   IntExpr hasOneRound;
   IntExpr subgroupSize;
+  /// Every member has the steps of a batch before `endWhole`, and from
+  /// `firstWhole` on they are whole vectors.
+  IntExpr firstWhole;
+  IntExpr endWhole;
 
   // Of the running thread.
   IntExpr team;
@@ -131,9 +142,9 @@ private:
   /// A team past the last repeats it, to meet the barriers, but stores nothing.
   IntExpr isReal;
   Chunk columns;
-  Value requests;
-  /// Values of earlier passes, and the private memory that holds them.
-  llvm::MapVector<Value, Value> carried;
+  Batch requests;
+  /// Values of earlier passes.
+  llvm::MapVector<Value, Batch> carried;
 };
 
 } // namespace mlir::nd

@@ -2,10 +2,10 @@
 // source's. A workgroup copies its tile of such sources into local memory with
 // vectors across, then computes with vectors along, as the stream does.
 
-#include "Arrangement.h"
 #include "Grid.h"
 #include "Run.h"
 #include "Schedule.h"
+#include "TileShape.h"
 #include "Tuning.h"
 
 using namespace mlir;
@@ -13,31 +13,6 @@ using namespace mlir::nd;
 using Unroll = Device::Unroll;
 
 namespace {
-
-/// The axes along, across, and then the rest.
-struct TileAxes : Arrangement {
-  TileAxes(const Signature &signature, const Nest &nest)
-      : Arrangement(signature, nest) {
-    IntExpr across = preferredAxis();
-    // Short rows would leave tiles mostly leftovers.
-    if (axes.size() > 2)
-      folding = fold((across > 1) & hasShortDenseRows() &
-                     (axes[0].size % tuning::kUnfoldedTileRows != 0));
-    bringForward(across);
-    isThin = axes[1].size <= tuning::kLongestThinAxis;
-    for (unsigned source : signature.find(&Operand::isSource)) {
-      IntExpr runsOn =
-          (axes[0].strides[source] == axes[1].size * axes[1].strides[source]) &
-          (folding ? folding->jumps[source] == 0 : 1);
-      isThin = isThin & ((prefersSecond(source) == 0) | runsOn);
-    }
-  }
-
-  std::optional<Run::Fold> folding;
-  /// Whether the axis across is short, and runs on into the axis along in every
-  /// source that prefers it.
-  IntExpr isThin;
-};
 
 /// How a source's tile lies in local memory: row after row, in groups of the
 /// rows that one vector along spans. A word is skipped after each group if
@@ -99,8 +74,8 @@ private:
   }
   IntExpr isInTile(Device &device, const Source &source,
                    const IntExpr &round) const;
-  Value requestTile(Device &device, const Corner &corner, const Source &source);
-  void stage(Device &device, const Source &source, Value requests);
+  Batch requestTile(Device &device, const Corner &corner, const Source &source);
+  void stage(Device &device, const Source &source, const Batch &requests);
   Words unstage(Device &device, const Source &source, const Active &active,
                 const IntExpr &firstRow, const IntExpr &column);
   Place locate(Device &device, const Corner &corner, const IntExpr &vector,
@@ -133,41 +108,12 @@ private:
 
 } // namespace
 
-SmallVector<Variant> nd::tileVariants(const Signature &signature,
-                                      const Nest &nest) {
-  if (nest.kept.size() < 2 || signature.atomic)
-    return {};
-  TileAxes order(signature, nest);
-  ArrayRef<Axis> axes = order.axes;
-  IntExpr stagedBytes = 0;
-  bool mayBeSmall = false;
-  for (unsigned source : signature.find(&Operand::isSource)) {
-    int bytes = signature.operands[source].bytes();
-    stagedBytes = stagedBytes + select(order.prefersSecond(source), bytes, 0);
-    mayBeSmall |= bytes <= tuning::kMostBytesInSmallTile;
-  }
-  IntExpr suits = (stagedBytes > 0) &
-                  (axes[0].size >= tuning::kShortestTiledRow) &
-                  (order.isThin | (axes[1].size >= tuning::kNarrowestTile));
-
-  unsigned lead = signature.body.getNumArguments();
-  IntExpr starts = nest.addresses[lead];
-  for (const Axis &axis : llvm::drop_begin(axes))
-    starts = starts | axis.strides[lead];
-  IntExpr needsNoHalo = (starts & (tuning::kAccessBytes - 1)) == 0;
-  return {{"tile",
-           suits & mayBeSmall & needsNoHalo &
-               (stagedBytes <= tuning::kMostBytesInSmallTile),
-           {1}},
-          {"tile", suits, {0}}};
-}
-
 Tile::Tile(Launch &launch, const Nest &nest)
     : signature(launch.signature), isSmall(launch.options.front() != 0),
       tileBytes(isSmall ? tuning::kTileBytes / 2 : tuning::kTileBytes),
       body(launch, nest), addresses(launch.addresses(nest)) {
   workgroupSize = tuning::workgroupSize(launch.target) / (isSmall ? 2 : 1);
-  TileAxes order(signature, nest);
+  TileShape order(signature, nest);
   ArrayRef<Axis> host = order.axes;
   axes = launch.strides(host);
   axes[0].size = launch.parameter(host[0].size);
@@ -183,20 +129,9 @@ Tile::Tile(Launch &launch, const Nest &nest)
     stride = select(hostThin, 0, stride);
   if (order.folding)
     stagedOuter.push_back({1, order.folding->jumps});
-  SmallVector<IntExpr> hostStaged;
-  IntExpr stagedCount = 0;
-  IntExpr stagedBytes = 0;
-  IntExpr mostLanes = 1;
-  for (unsigned number : signature.find(&Operand::isSource)) {
+  for (auto [number, isStaged] :
+       llvm::zip(signature.find(&Operand::isSource), order.isStaged)) {
     int bytes = signature.operands[number].bytes();
-    IntExpr isStaged = order.prefersSecond(number) &
-                       (stagedCount < tuning::kMostStagedOperands) &
-                       (stagedBytes + bytes <= tuning::kMostStagedBytes);
-    hostStaged.push_back(isStaged);
-    stagedCount = stagedCount + isStaged;
-    stagedBytes = stagedBytes + select(isStaged, bytes, 0);
-    mostLanes =
-        max(mostLanes, select(isStaged, tuning::kAccessBytes / bytes, 1));
     IntExpr passed = launch.specialization(isStaged) != 0;
     Run::Layout layout{tuning::kAccessBytes / bytes,
                        {number},
@@ -216,23 +151,17 @@ Tile::Tile(Launch &launch, const Nest &nest)
              .outer = SmallVector<Axis>(llvm::drop_begin(host)),
              .peels = 1,
              .lead = signature.lead(),
+
              .fold = order.folding},
             axes[0]);
 
-  // As square as powers of two allow, but no broader than the array.
-  IntExpr elements =
-      tileBytes / powerOfTwoCeiling(stagedBytes, tuning::kMostStagedBytes);
-  IntExpr side = 1;
-  for (int64_t power = 2; power * power <= tileBytes; power *= 2)
-    side = select(elements >= power * power, power, side);
-  IntExpr rounded = powerOfTwoCeiling(host[1].size, 128);
-  rounded = select(hostThin, rounded, max(min(rounded, side), mostLanes));
-  IntExpr hostBreadth = select(hostThin, host[1].size, rounded);
-  IntExpr hostHalo = select(run.hostHead > 0,
-                            max(select(hostThin, mostLanes, 0), run.width), 0);
-  IntExpr hostLength = elements / rounded;
+  auto [hostLength, hostBreadth] = order.sides(isSmall);
+  IntExpr hostHalo =
+      select(run.hostHead > 0,
+             max(select(hostThin, order.mostLanes, 0), run.width), 0);
+
   IntExpr needed = 0;
-  for (auto [source, isStaged] : llvm::zip(sources, hostStaged)) {
+  for (auto [source, isStaged] : llvm::zip(sources, order.isStaged)) {
     Storage storage(signature.operands[source.operand].bytes(), run.width,
                     hostBreadth, hostLength + hostHalo);
     needed = needed + select(isStaged, storage.skewed(storage.words), 0);
@@ -263,8 +192,7 @@ IntExpr Tile::isInTile(Device &device, const Source &source,
          (round * workgroupSize + device.thread() < vectors);
 }
 
-/// Returns the private memory that holds the thread's requests.
-Value Tile::requestTile(Device &device, const Corner &corner,
+Batch Tile::requestTile(Device &device, const Corner &corner,
                         const Source &source) {
   const Run &across = source.run;
   IntExpr perRow = breadth / across.width;
@@ -279,11 +207,10 @@ Value Tile::requestTile(Device &device, const Corner &corner,
   const IntExpr &pitch = axes[0].strides[source.operand];
   IntExpr address = corner.addresses[source.operand] + row * pitch;
 
-  int64_t size = across.requestedWords(source.operand);
-  Value requests = device.staging(
-      static_cast<int64_t>(llvm::divideCeil(localWords(), 4 * workgroupSize)) *
-          size,
-      ndopt::AddressSpace::Private);
+  Batch requests(
+      device,
+      static_cast<int64_t>(llvm::divideCeil(localWords(), 4 * workgroupSize)),
+      across.requestedWords(source.operand));
   IntExpr rounds = select(
       source.isStaged, ceilDiv(storageOf(source).words / 4, workgroupSize), 0);
   device.loop(rounds, Unroll::Yes, [&](IntExpr round) {
@@ -296,23 +223,22 @@ Value Tile::requestTile(Device &device, const Corner &corner,
     IntExpr exists = isInTile(device, source, round) &
                      across.exists(device, chunk) & (rowNow < axes[0].size) &
                      ((halo == 0) | (select(thin, chunk.start, rowNow) >= 0));
-    device.set(requests, round * size,
-               device.update(exists, Words(size, 0), [&] {
-                 return across.request(device, chunk, source.operand);
-               }));
+    requests.request(device, round, exists, [&] {
+      return across.request(device, chunk, source.operand);
+    });
   });
   return requests;
 }
 
-void Tile::stage(Device &device, const Source &source, Value requests) {
+void Tile::stage(Device &device, const Source &source, const Batch &requests) {
   Storage storage = storageOf(source);
-  int64_t size = source.run.requestedWords(source.operand);
+
   device.loop(
       select(source.isStaged, ceilDiv(storage.words / 4, workgroupSize), 0),
       Unroll::Yes, [&](IntExpr round) {
         device.when(isInTile(device, source, round), [&] {
-          Words words = source.run.receive(
-              device, source.operand, device.get(requests, round * size, size));
+          Words words = source.run.receive(device, source.operand,
+                                           requests.get(device, round));
           device.set(
               local,
               source.base +
@@ -339,11 +265,8 @@ Words Tile::unstage(Device &device, const Source &source, const Active &active,
     IntExpr byte = select(thin, row * breadth + column, column) * bytes;
     IntExpr inGroup = select(thin, 0, row * (breadth * bytes / 4)) +
                       select(storage.isSkewed, row / storage.groupRows, 0);
-    Words words =
-        device.get(local, group + (byte >> 2) + inGroup, (bytes + 3) / 4);
-    if (bytes < 4)
-      words[0] = (words[0] >> ((byte & 3) << 3)) & ((1 << (bytes * 8)) - 1);
-    lanes.append(words);
+    lanes.append(device.getElement(local, group + (byte >> 2) + inGroup,
+                                   byte & 3, bytes));
   }
   return lanes;
 }
@@ -385,13 +308,8 @@ void Tile::compute(Device &device, const Corner &corner, const Place &place,
                signature.operands[source.operand].value, lanes);
     requested = requested.drop_front(size);
   }
-  run.load(device, place.chunk, signature.find([](const Operand &o) {
-    return o.isArray() && !o.isMemory();
-  }),
-           lanes);
   SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
-  for (Known &lane : lanes)
-    body.evaluate(device, lane, signature.valuesOf(outputs));
+  run.evaluate(device, place.chunk, body, signature.valuesOf(outputs), lanes);
   run.store(device, place.chunk, outputs, lanes);
 }
 
@@ -411,19 +329,18 @@ void Tile::transpose(Device &device, const Corner &corner) {
   auto requests = llvm::map_to_vector(sources, [&](const Source &source) {
     return requestTile(device, corner, source);
   });
-  int64_t size = run.requestedWords(signature.find(&Operand::isSource));
+
   IntExpr unstaged = 0;
   for (const Source &source : sources)
     unstaged = device.narrow(unstaged + (source.isStaged == 0));
   IntExpr prefetches = (takesAll == 0) & (unstaged > 0) &
                        (rounds * unstaged <= tuning::kMostPrefetched);
-  Value prefetched = device.staging(tuning::kMostPrefetched * size,
-                                    ndopt::AddressSpace::Private);
+  Batch prefetched(device, tuning::kMostPrefetched,
+                   run.requestedWords(signature.find(&Operand::isSource)));
   device.loop(select(prefetches, rounds, 0), Unroll::Yes, [&](IntExpr round) {
     Place place = at(round, 0);
-    device.set(prefetched, round * size,
-               device.update(place.exists, Words(size, 0),
-                             [&] { return requestUnstaged(device, place); }));
+    prefetched.request(device, round, place.exists,
+                       [&] { return requestUnstaged(device, place); });
   });
   for (auto [source, requested] : llvm::zip(sources, requests))
     stage(device, source, requested);
@@ -431,18 +348,17 @@ void Tile::transpose(Device &device, const Corner &corner) {
 
   Known uniforms = body.uniforms(device);
   device.loop(select(prefetches, 1, rounds), Unroll::No, [&](IntExpr outer) {
-    device.loop(
-        select(prefetches, rounds, select(takesAll, breadth, 1)), Unroll::Yes,
-        [&](IntExpr inner) {
-          Place place = at(select(prefetches, inner, outer), inner);
-          device.when(place.exists, [&] {
-            Words requested = device.choose(
-                prefetches,
-                [&] { return device.get(prefetched, inner * size, size); },
-                [&] { return requestUnstaged(device, place); });
-            compute(device, corner, place, requested, uniforms);
-          });
-        });
+    device.loop(select(prefetches, rounds, select(takesAll, breadth, 1)),
+                Unroll::Yes, [&](IntExpr inner) {
+                  Place place = at(select(prefetches, inner, outer), inner);
+                  device.when(place.exists, [&] {
+                    Words requested = device.choose(
+                        prefetches,
+                        [&] { return prefetched.get(device, inner); },
+                        [&] { return requestUnstaged(device, place); });
+                    compute(device, corner, place, requested, uniforms);
+                  });
+                });
   });
 }
 

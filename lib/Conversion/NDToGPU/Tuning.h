@@ -10,6 +10,8 @@ namespace mlir::nd::tuning {
 
 /// What one thread moves with one access.
 inline constexpr int kAccessBytes = 16;
+/// The least that memory delivers at a time.
+inline constexpr int kSectorBytes = 32;
 
 inline int workgroupSize(const ndopt::Target &target) {
   return target.maxWorkgroupSize >= 256 ? 256 : 128;
@@ -20,8 +22,11 @@ inline constexpr int kLargestConstantStep = 4;
 /// Rows up to this long may be walked as one, several to a vector.
 inline constexpr int kLongestFoldedRow = 256;
 
+/// Small workgroups retire, and make way for the next, sooner.
+inline constexpr int kStreamThreads = 128;
+
 /// Rows that a workgroup of a stencil spans.
-inline constexpr int kStencilRows = 8;
+inline constexpr int kStencilRows = 4;
 
 /// A stencil's operands cannot all be aligned, so its lanes lie this far apart
 /// and neighbouring threads read neighbouring elements.
@@ -57,6 +62,20 @@ inline constexpr int kLongestThinAxis = 7;
 
 /// And up to this long, each thread takes all of it.
 inline constexpr int kLongestUnrolledAxis = 4;
+
+/// A tile with less of its area inside the array gives way to a box.
+inline constexpr int kLeastTilePercent = 65;
+/// Smaller arrays take less time than a box's longer launch.
+inline constexpr int kFewestBoxedElements = 1 << 16;
+/// Local memory for a box's images. NVIDIA's Vulkan driver gives a
+/// multiprocessor 64 KiB, and keeps 1 KiB for each workgroup.
+inline constexpr int kBoxBytes = 15360;
+/// Starting a run of memory costs about as much as moving this many bytes.
+inline constexpr int kSourceRunWorth = 48;
+inline constexpr int kDestinationRunWorth = 96;
+inline constexpr int kMostBoxTrips = 32;
+/// Vectors that a thread copies of one image.
+inline constexpr int kMostBoxRounds = 6;
 
 /// Vectors that a reducing thread requests before it uses the first.
 inline constexpr int kBatch = 4;

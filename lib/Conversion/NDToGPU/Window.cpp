@@ -3,10 +3,10 @@
 // sample and each tap once, into local memory; a thread then keeps several
 // neighbouring outputs in registers, so that one read serves many products.
 
-#include "Accumulator.h"
 #include "Grid.h"
 #include "Schedule.h"
 #include "Tuning.h"
+#include "WindowParts.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
@@ -17,121 +17,6 @@ using namespace mlir::nd;
 using Unroll = Device::Unroll;
 
 namespace {
-
-/// A body's values, by what they vary with. `stays` marks operands that do not
-/// move from one output to the next.
-struct Partition {
-  Partition(const Signature &signature, ArrayRef<int64_t> stays);
-  /// Whether staging is possible, and fits.
-  bool isUsable = false;
-
-  SmallVector<Accumulator> combines;
-  SmallVector<unsigned> uniformInputs, slidingInputs, tapInputs, outputInputs;
-  SmallVector<Value> samples, taps;
-  int64_t sampleWords = 0, tapWords = 0, stateWords = 0;
-  int64_t mostOutputs = tuning::kWindowOutputsPerThread;
-
-  /// Of each word of a sample; each word has a plane of its own.
-  int64_t planeSize() const {
-    return tuning::kWindowThreads * mostOutputs + tuning::kWindowTapBlock;
-  }
-  int64_t planes() const { return std::max(sampleWords, stateWords); }
-  int64_t localWords() const {
-    return planes() * planeSize() + tapWords * tuning::kWindowTapBlock;
-  }
-};
-
-Partition::Partition(const Signature &signature, ArrayRef<int64_t> stays) {
-  DenseSet<Value> uniform;
-  for (auto [number, operand] : llvm::enumerate(signature.operands)) {
-    if (operand.isOutput && !operand.perRow)
-      return;
-    if (operand.isOutput)
-      continue;
-    if (operand.isFull())
-      (stays[number] ? tapInputs : slidingInputs).push_back(number);
-    else if (operand.isArray())
-      (stays[number] ? uniformInputs : outputInputs).push_back(number);
-    if (!operand.isFull() && (stays[number] || !operand.isArray()))
-      uniform.insert(operand.value);
-  }
-  auto staged = [&](ArrayRef<unsigned> inputs, int64_t &words) {
-    DenseSet<Value> drivers(llvm::from_range, signature.valuesOf(inputs));
-    DenseSet<Value> given = uniform;
-    given.insert_range(drivers);
-    SmallVector<Value> values =
-        ScalarBody::frontier(signature.body, given, drivers);
-    for (Value value : values)
-      words += static_cast<int64_t>(wordsIn(value));
-    return values;
-  };
-  samples = staged(slidingInputs, sampleWords);
-  taps = staged(tapInputs, tapWords);
-
-  // Terms may use nothing that belongs to one output.
-  DenseSet<Value> ofOutput(llvm::from_range, signature.valuesOf(outputInputs));
-  DenseSet<Value> ofSample(llvm::from_range, signature.valuesOf(slidingInputs));
-  DenseSet<Value> ofTap(llvm::from_range, signature.valuesOf(tapInputs));
-  auto reads = [](Operation &op, const DenseSet<Value> &values) {
-    return llvm::any_of(op.getOperands(),
-                        [&](Value value) { return values.contains(value); });
-  };
-  for (Operation &op : signature.body) {
-    bool usesOutput = reads(op, ofOutput);
-    if (isa<PrefixOp>(op) || (isa<CombineOp>(op) && usesOutput))
-      return;
-    // Outputs past the end compute on stale samples, which must steer no read.
-    if (isa<FetchOp, FaultOp>(op) && reads(op, ofSample) && reads(op, ofTap))
-      return;
-    for (DenseSet<Value> *values : {&ofSample, &ofTap})
-      if (!isa<CombineOp>(op) && reads(op, *values))
-        values->insert_range(op.getResults());
-    if (isa<CombineOp>(op))
-      stateWords += static_cast<int64_t>(combines.emplace_back(&op).words());
-    if (isa<CombineOp>(op) || usesOutput)
-      ofOutput.insert_range(op.getResults());
-  }
-  while (mostOutputs > 1 && localWords() > tuning::kWindowWords)
-    mostOutputs -= 2;
-  isUsable = !combines.empty() && localWords() <= tuning::kWindowWords &&
-             llvm::any_of(slidingInputs, [&](unsigned number) {
-               return signature.operands[number].role != Role::Ramp;
-             });
-}
-
-/// How many taps apart two outputs are, going by the first sliding operand.
-IntExpr decimationOf(const Partition &parts, const Axis &outputs,
-                     const Axis &taps) {
-  const IntExpr &step = taps.strides[parts.slidingInputs.front()];
-  return outputs.strides[parts.slidingInputs.front()] /
-         select(step == 0, 1, step);
-}
-
-IntExpr slides(const Partition &parts, const Axis &outputs, const Axis &taps) {
-  IntExpr decimation = decimationOf(parts, outputs, taps);
-  IntExpr result = (decimation > 0) & (decimation < taps.size) &
-                   (decimation <= tuning::kLargestDecimation);
-  for (unsigned number : parts.slidingInputs)
-    result = result & (outputs.strides[number] ==
-                       select(result, decimation, 0) * taps.strides[number]);
-  for (unsigned number :
-       llvm::concat<const unsigned>(parts.tapInputs, parts.uniformInputs))
-    result = result & (outputs.strides[number] == 0);
-  return result;
-}
-
-/// Coalescing turns an axis for whichever operand comes first; the taps must
-/// run the way that the outputs do.
-Axis orientTaps(const Partition &parts, const Nest &nest,
-                PerOperand &addresses) {
-  Axis taps = nest.reduced.front();
-  IntExpr isBackward = decimationOf(parts, nest.kept.front(), taps) < 0;
-  for (auto [address, stride] : llvm::zip(addresses, taps.strides)) {
-    address = address + select(isBackward, (taps.size - 1) * stride, 0);
-    stride = select(isBackward, 0 - stride, stride);
-  }
-  return taps;
-}
 
 /// The float product that `sum` adds up, if it does.
 Operation *productIn(const Accumulator &sum) {
@@ -215,41 +100,6 @@ private:
 };
 
 } // namespace
-
-SmallVector<Variant> nd::windowVariants(const Signature &signature,
-                                        const Nest &written, const Nest &nest) {
-  SmallVector<Variant> variants;
-  for (const Axis &candidate : written.kept) {
-    auto stays =
-        llvm::map_to_vector(candidate.strides, [](const IntExpr &stride) {
-          return static_cast<int64_t>(stride.is(0));
-        });
-    Partition parts(signature, stays);
-    if (!parts.isUsable || llvm::any_of(variants, [&](const Variant &other) {
-          return other.options == stays;
-        }))
-      continue;
-    // Rows that lie one after another, as most do, cannot overlap.
-    unsigned first = parts.slidingInputs.front();
-    if (llvm::all_of(written.reduced, [&](const Axis &axis) {
-          return axis.strides[first].is(0) ||
-                 candidate.strides[first].isSameAs(axis.size *
-                                                   axis.strides[first]);
-        }))
-      continue;
-    PerOperand addresses = nest.addresses;
-    Axis taps = orientTaps(parts, nest, addresses);
-    int64_t mostTaps =
-        std::min<int64_t>(tuning::kMostWindowTaps,
-                          signature.mostEvaluations() / parts.mostOutputs);
-    IntExpr suits = (taps.size >= tuning::kFewestWindowTaps) &
-                    (countElements(nest.reduced) <= mostTaps) &
-                    (nest.kept.front().size >= tuning::kFewestWindowOutputs);
-    variants.push_back(
-        {"window", suits & slides(parts, nest.kept.front(), taps), stays});
-  }
-  return variants;
-}
 
 Window::Window(Launch &launch, const Nest &nest, Partition partition)
     : signature(launch.signature), parts(std::move(partition)),

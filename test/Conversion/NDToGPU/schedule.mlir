@@ -19,10 +19,16 @@ func.func @one_axis_always_streams(%x: tensor<?xf32>, %scale: f32) -> tensor<?xf
 
 // CHECK-LABEL: func @strides_choose_at_launch
 //       CHECK:   nd.coalesce rank 2
+//       CHECK:   %[[GEOMETRY:.+]]:{{[0-9]+}} = nd.box rank 2
+//       CHECK:   %[[FOUND:.+]] = arith.cmpi ne, %[[GEOMETRY]]#0
+//       CHECK:   scf.if %[[FOUND]]
+//       CHECK:     nd.dispatch @[[BOX:box_[0-9a-f]+]]
 //       CHECK:   scf.if
 //       CHECK:     nd.dispatch @[[TILE:tile_[0-9a-f]+]]
 //       CHECK:   else
 //       CHECK:     nd.dispatch @[[STREAM:stream_[0-9a-f]+]]
+//       CHECK: gpu.module @[[BOX]]
+//  CHECK-NEXT:   nd.scheduled "box" ranks [2, 0] operands "mm"
 //       CHECK: gpu.module @[[TILE]]
 //  CHECK-NEXT:   nd.scheduled "tile" ranks [2, 0] operands "mm"
 //       CHECK: gpu.module @[[STREAM]]
@@ -31,6 +37,17 @@ func.func @one_axis_always_streams(%x: tensor<?xf32>, %scale: f32) -> tensor<?xf
 func.func @strides_choose_at_launch(%x: !any) -> tensor<?x?xf32> {
   %y = nd.load %x : !any
   return %y : tensor<?x?xf32>
+}
+
+// -----
+
+// A box's idle lanes would check indices that are not there.
+// CHECK-LABEL: func @faults_take_no_box
+//   CHECK-NOT:   nd.box
+//       CHECK:   nd.dispatch @tile_
+func.func @faults_take_no_box(%x: tensor<?xi32>, %i: tensor<?x?xi32>) -> tensor<?x?xi32> {
+  %y = nd.gather %x [%i] axes [0] : tensor<?xi32>, tensor<?x?xi32>
+  return %y : tensor<?x?xi32>
 }
 
 // -----

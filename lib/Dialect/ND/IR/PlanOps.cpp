@@ -4,6 +4,7 @@
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
+#include "nd/Support/Box.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -56,16 +57,30 @@ LogicalResult CoalesceOp::verify() {
   return success();
 }
 
-static ParseResult
-parseIndexPerOperand(OpAsmParser &parser,
-                     ArrayRef<OpAsmParser::UnresolvedOperand> operands,
-                     SmallVectorImpl<Type> &types) {
-  types.assign(operands.size(), parser.getBuilder().getIndexType());
+LogicalResult BoxOp::verify() {
+  using ndopt::BoxShape;
+  auto shape = BoxShape::of(getRank(), getProblem().size());
+  if (!shape)
+    return emitOpError() << "expects a rank of 1 to " << BoxShape::kMaxRank
+                         << " and the operands for 1 to "
+                         << BoxShape::kMaxSources << " sources";
+  if (getNumResults() != shape->results())
+    return emitOpError() << "expects " << shape->results()
+                         << " results, but found " << getNumResults();
   return success();
 }
 
-static void printIndexPerOperand(OpAsmPrinter &, Operation *, OperandRange,
-                                 TypeRange) {}
+static ParseResult parseIndexResults(OpAsmParser &parser,
+                                     SmallVectorImpl<Type> &types) {
+  // The count is the user's, and might be any number.
+  constexpr size_t kMostResults = 1 << 20;
+  if (parser.getNumResults() > kMostResults)
+    return parser.emitError(parser.getNameLoc(), "has too many results");
+  types.assign(parser.getNumResults(), parser.getBuilder().getIndexType());
+  return success();
+}
+
+static void printIndexResults(OpAsmPrinter &, Operation *, TypeRange) {}
 
 #define GET_OP_CLASSES
 #include "nd/Dialect/ND/IR/PlanOps.cpp.inc"

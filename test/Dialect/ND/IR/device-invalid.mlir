@@ -238,3 +238,19 @@ func.func @half_a_double(%word: i32) {
   %x = nd.from_words %word : f64
   return
 }
+
+// -----
+
+func.func @box_without_a_source(%n: index) {
+  // expected-error @below {{expects a rank of 1 to 8 and the operands for 1 to 4 sources}}
+  %box:25 = nd.box rank 1 [%n, %n, %n, %n, %n, %n, %n, %n, %n, %n]
+  return
+}
+
+// -----
+
+func.func @box_with_too_few_results(%n: index) {
+  // expected-error @below {{expects 25 results, but found 2}}
+  %box:2 = nd.box rank 1 [%n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n]
+  return
+}

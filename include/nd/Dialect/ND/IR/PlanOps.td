@@ -178,7 +178,27 @@ def ND_CoalesceOp : ND_Op<"coalesce", [Pure]> {
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$rank, Variadic<Index>:$nest);
   let results = (outs Variadic<Index>:$coalesced);
-  let assemblyFormat = "`rank` $rank `[` $nest `]` attr-dict custom<IndexPerOperand>(ref($nest), type($coalesced))";
+  let assemblyFormat = "`rank` $rank `[` $nest `]` attr-dict custom<IndexResults>(type($coalesced))";
+  let hasVerifier = 1;
+}
+
+def ND_BoxOp : ND_Op<"box", [Pure]> {
+  let summary = "Chooses the part of a loop nest that one workgroup covers";
+  let description = [{
+    Gives the geometry of the box schedule for a nest of `rank` axes; the first
+    result is 0 if there is none. `nd/Support/Box.h` lists the operands and the
+    results.
+
+    ```mlir
+    func.func @example(%s: index, %n: index, %to: index, %from: index, %bytes: index) {
+      %box:25 = nd.box rank 1 [%s, %s, %s, %s, %s, %s, %n, %to, %bytes, %bytes, %from, %bytes, %bytes]
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I64Attr:$rank,  Variadic<Index>:$problem);
+  let results = (outs Variadic<Index>:$geometry);
+  let assemblyFormat = "`rank` $rank  `[` $problem `]` attr-dict custom<IndexResults>(type($geometry))";
   let hasVerifier = 1;
 }
 
