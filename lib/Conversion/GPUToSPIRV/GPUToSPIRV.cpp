@@ -213,6 +213,12 @@ LogicalResult convert(gpu::GPUModuleOp holder) {
        llvm::make_early_inc_range(holder.getOps<FunctionOpInterface>())) {
     if (function.isExternal())
       return function.emitOpError("expects a body");
+    if (function.front().getNumArguments() != function.getNumArguments() ||
+        !llvm::all_of(llvm::concat<const Type>(function.getArgumentTypes(),
+                                               function.getResultTypes()),
+                      llvm::IsaPred<spirv::SPIRVType>))
+      return function.emitOpError("expects only SPIR-V's types, and nd.staging "
+                                  "in place of attributions");
     convertFunction(function, module);
   }
   spirv::VerCapExtAttr typesTriple =

@@ -168,3 +168,13 @@ gpu.module @negative_parameters {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @attributions {
+  // expected-error @below {{nd.staging in place of attributions}}
+  gpu.func @main() workgroup(%tile: memref<4xf32, 3>) kernel
+      attributes {known_block_size = array<i32: 64, 1, 1>} {
+    gpu.return
+  }
+}

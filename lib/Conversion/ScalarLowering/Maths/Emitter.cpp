@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Dominance.h"
 #include "mlir/IR/Iterators.h"
 #include "nd/Dialect/ND/IR/NDDialect.h"
 
@@ -164,8 +165,15 @@ Scalars Emitter::specialize(StringRef name, ArrayRef<Scalar> arguments,
 void rewriteScalars(Operation *root,
                     function_ref<Scalars(Emitter &, Operation *)> rule) {
   SmallVector<Operation *> ops;
+  DominanceInfo dominance;
+  // Elsewhere an op may be its own operand.
+  auto isOrdered = [&](Block *block) {
+    return dominance.hasSSADominance(block) &&
+           dominance.isReachableFromEntry(block);
+  };
   root->walk([&](Operation *op) {
-    if (op != root && op->getNumResults() > 0 && op->getNumRegions() == 0)
+    if (op != root && op->getNumResults() > 0 && op->getNumRegions() == 0 &&
+        isOrdered(op->getBlock()))
       ops.push_back(op);
   });
   std::map<Operation *, Emitter> emitters;

@@ -7,7 +7,8 @@ using namespace mlir;
 using namespace mlir::nd;
 
 static OpFoldResult foldIdentity(Operation *op) {
-  if (op->getOperand(0).getType() == op->getResult(0).getType())
+  if (op->getOperand(0).getType() == op->getResult(0).getType() &&
+      !mayBeInCycle(op))
     return op->getOperand(0);
   return {};
 }

@@ -70,7 +70,8 @@ Sizes ConcatOp::computeSizes(Adaptor op, Evaluator &evaluator) {
 }
 
 OpFoldResult ConcatOp::fold(FoldAdaptor) {
-  return getInputs().size() == 1 ? getInputs().front() : Value();
+  return getInputs().size() == 1 && !mayBeInCycle(*this) ? getInputs().front()
+                                                         : Value();
 }
 
 void PadOp::build(OpBuilder &builder, OperationState &state, Value source,
@@ -117,7 +118,8 @@ Sizes PadOp::computeSizes(Adaptor op, Evaluator &evaluator) {
 }
 
 OpFoldResult PadOp::fold(FoldAdaptor) {
-  if (llvm::all_of(getIntegers(), [](int64_t width) { return width == 0; }))
+  if (llvm::all_of(getIntegers(), [](int64_t width) { return width == 0; }) &&
+      !mayBeInCycle(*this))
     return getSource();
   return {};
 }

@@ -1,5 +1,6 @@
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
+#include "OpSupport.h"
 #include "mlir/IR/Builders.h"
 
 using namespace mlir;
@@ -75,6 +76,10 @@ static bool isOddInteger(Type element) {
 static LogicalResult verifyShapes(Operation *op) {
   SmallVector<Type> types(op->getOperandTypes());
   types.push_back(op->getResult(0).getType());
+  for (Type type : types)
+    if (isa<RankedTensorType>(type) &&
+        failed(checkArray(type, OpError::at(op))))
+      return failure();
   for (auto [i, first] : llvm::enumerate(types))
     for (Type second : ArrayRef(types).drop_front(i + 1))
       if (isa<RankedTensorType>(first) != isa<RankedTensorType>(second) ||
@@ -122,8 +127,8 @@ LogicalResult ElementwiseSignature::verify(Operation *op) const {
     return op->emitOpError() << "expects scalars or ranked tensors of "
                              << kindsText << ", but found " << values.front();
   }
-  return success(succeeded(verifyShapes(op)) &&
-                 succeeded(verifyResult(*this, op)));
+  return success(succeeded(verifyResult(*this, op)) &&
+                 succeeded(verifyShapes(op)));
 }
 
 /// The operands' types when the text names only one.

@@ -24,6 +24,7 @@ static bool receives(Type argument, Type input) {
     return argument.isSignlessInteger(64);
   Type element = getElementTypeOrSelf(input);
   if (!toElementType(element) ||
+      (input != element && !isa<ViewType, TensorType>(input)) ||
       (isa<TensorType>(input) && !element.isSignlessInteger(64)))
     return false;
   if (auto place = dyn_cast<ViewType>(argument))

@@ -1,5 +1,6 @@
 #include "OpSupport.h"
 
+#include "mlir/IR/RegionKindInterface.h"
 #include "llvm/ADT/BitVector.h"
 
 using namespace mlir;
@@ -131,4 +132,10 @@ LogicalResult nd::addViewedType(Type source, const ByteLayout &layout,
   if (result)
     types.push_back(result);
   return success(result != nullptr);
+}
+
+bool nd::mayBeInCycle(Operation *op) {
+  auto parent = dyn_cast_if_present<RegionKindInterface>(op->getParentOp());
+  return parent &&
+         !parent.hasSSADominance(op->getParentRegion()->getRegionNumber());
 }

@@ -94,6 +94,10 @@ LogicalResult inferView(MLIRContext *context, std::optional<Location> location,
   return addViewedType(source, layout, element(), error, types);
 }
 
+/// In a graph region, such as a module's body, an op may be its own source, and
+/// shortening chains of ops would never end.
+bool mayBeInCycle(Operation *op);
+
 /// `view` of the constant that its source folded to, if any, and if worthwhile.
 Attribute foldConstantView(ViewOpInterface view, Attribute constant);
 /// Likewise for `nd.cast` to the type `result`, with the bits that a kernel

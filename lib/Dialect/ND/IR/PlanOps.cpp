@@ -43,6 +43,24 @@ LogicalResult RampOp::verify() {
   return verifyAxisCount(*this, getSizes(), getStrides());
 }
 
+static LogicalResult verifyHolds(Operation *op, ViewType memory,
+                                 ShapedType tensor) {
+  if (!memory.isRowMajor() || memory.getShape() != tensor.getShape() ||
+      memory.getElementType() != tensor.getElementType())
+    return op->emitOpError()
+           << "expects a row-major view with the shape and elements of "
+           << tensor << ", but found " << memory;
+  return success();
+}
+
+LogicalResult BufferOp::verify() {
+  return verifyHolds(*this, getType(), getTensor().getType());
+}
+
+LogicalResult ResultOp::verify() {
+  return verifyHolds(*this, getView().getType(), getType());
+}
+
 LogicalResult CoalesceOp::verify() {
   if (getRank() > kMaxArrayRank)
     return emitOpError() << "expects at most " << kMaxArrayRank

@@ -31,7 +31,7 @@ static OpFoldResult foldView(ViewOpInterface view, Attribute constant,
                              bool isIdentity = false) {
   Value source = view.getSource();
   if (source.getType() == view->getResult(0).getType() &&
-      (isIdentity || keepsPlaces(view)))
+      (isIdentity || keepsPlaces(view)) && !mayBeInCycle(view))
     return source;
   return foldConstantView(view, constant);
 }
@@ -101,7 +101,7 @@ static std::optional<Subscript> compose(Builder &builder, int64_t size,
 
 LogicalResult SliceOp::canonicalize(SliceOp op, PatternRewriter &rewriter) {
   auto first = op.getSource().getDefiningOp<SliceOp>();
-  if (!first)
+  if (!first || mayBeInCycle(op))
     return failure();
   ShapedType source = first.getSource().getType();
   Subscript whole{{}, {}, rewriter.getIndexAttr(1)};
@@ -132,7 +132,7 @@ OpFoldResult TransposeOp::fold(FoldAdaptor adaptor) {
 LogicalResult TransposeOp::canonicalize(TransposeOp op,
                                         PatternRewriter &rewriter) {
   auto first = op.getSource().getDefiningOp<TransposeOp>();
-  if (!first)
+  if (!first || mayBeInCycle(op))
     return failure();
   SmallVector<int64_t> axes = llvm::map_to_vector(
       op.getAxes(), [&](int64_t axis) { return first.getAxes()[axis]; });
@@ -156,7 +156,7 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor adaptor) {
 
 LogicalResult ReshapeOp::canonicalize(ReshapeOp op, PatternRewriter &rewriter) {
   auto first = op.getSource().getDefiningOp<ReshapeOp>();
-  if (!first)
+  if (!first || mayBeInCycle(op))
     return failure();
   ShapedType source = first.getSource().getType();
   auto view = dyn_cast<ViewType>(source);
@@ -210,7 +210,7 @@ LogicalResult DimOp::canonicalize(DimOp op, PatternRewriter &rewriter) {
     source = transpose.getSource();
     axis = transpose.getAxes()[axis];
   }
-  if (!source)
+  if (!source || mayBeInCycle(op))
     return failure();
   rewriter.replaceOpWithNewOp<DimOp>(op, source, axis);
   return success();

@@ -44,7 +44,7 @@ public:
       return success();
     callers.insert(function);
     for (auto call :
-         llvm::make_early_inc_range(function.getOps<func::CallOp>()))
+         llvm::make_early_inc_range(function.front().getOps<func::CallOp>()))
       if (failed(inlineCall(call)))
         return failure();
     callers.pop_back();
@@ -52,7 +52,7 @@ public:
     return success();
   }
 
-  /// Calls inside regions stay, to be reported as unsupported.
+  /// Calls inside regions or later blocks stay, to be reported as unsupported.
   void eraseCallees(ModuleOp module) {
     if (callees.empty())
       return;

@@ -70,6 +70,8 @@ static LogicalResult verifySignature(func::FuncOp function) {
         !toElementType(tensor ? tensor.getElementType() : type))
       return error() << ", but expects a ranked tensor, a view or a scalar of "
                         "an element type, or an index";
+    if (tensor && tensor.getEncoding())
+      return error() << ", but expects no encoding";
     if (tensor && failed(verifyShape(tensor.getShape(),
                                      [&] { return error() << ", but "; })))
       return failure();

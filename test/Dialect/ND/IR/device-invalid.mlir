@@ -254,3 +254,30 @@ func.func @box_with_too_few_results(%n: index) {
   %box:2 = nd.box rank 1 [%n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n, %n]
   return
 }
+
+// -----
+
+func.func @memref_input(%n: index, %x: memref<?xf32>, %y: !nd.view<?xf32>) {
+  // expected-error @below {{cannot pass input 0 of type 'memref<?xf32>'}}
+  nd.kernel [%n] ins(%x : memref<?xf32>) outs(%y : !nd.view<?xf32>) {
+  ^bb0(%element: f32):
+    nd.yield %element : f32
+  }
+  return
+}
+
+// -----
+
+func.func @buffer_of_another_shape(%x: tensor<?xf32>) {
+  // expected-error @below {{expects a row-major view with the shape and elements of}}
+  %memory = nd.buffer %x : tensor<?xf32> to !nd.view<4x4xf32>
+  return
+}
+
+// -----
+
+func.func @result_of_another_type(%x: !nd.view<4xi8>) {
+  // expected-error @below {{expects a row-major view with the shape and elements of}}
+  %y = nd.result %x : !nd.view<4xi8> to tensor<4xf64>
+  return
+}

@@ -93,3 +93,11 @@ func.func @range(%a: f32) {
   %0 = nd.mul %a, %a range(wide) : f32
   return
 }
+
+// -----
+
+func.func @too_many_elements(%x: tensor<?xf32>) {
+  // expected-error @below {{expects at most 2^48 elements}}
+  %y = nd.exp %x : tensor<?xf32> to tensor<4611686018427387904xf32>
+  return
+}

@@ -67,3 +67,10 @@ func.func @generic_is_not_private(%v: !nd.view<4xf32>) {
   %own = nd.view_cast %any : !generic to !nd.view<4xf32, space = private>
   return
 }
+
+// -----
+
+// expected-error @below {{but expects no encoding}}
+func.func @encoded(%x: tensor<?xf32, "sparse">) {
+  return
+}

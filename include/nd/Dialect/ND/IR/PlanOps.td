@@ -110,6 +110,7 @@ def ND_BufferOp : ND_Op<"buffer", [Pure]> {
   let arguments = (ins AnyRankedTensor:$tensor);
   let results = (outs ND_ViewType:$result);
   let assemblyFormat = "$tensor attr-dict `:` type($tensor) `to` qualified(type($result))";
+  let hasVerifier = 1;
 }
 
 def ND_ResultOp : ND_Op<"result", [MemoryEffects<[MemRead, MemWrite]>]> {
@@ -126,6 +127,7 @@ def ND_ResultOp : ND_Op<"result", [MemoryEffects<[MemRead, MemWrite]>]> {
   let arguments = (ins ND_ViewType:$view);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = "$view attr-dict `:` qualified(type($view)) `to` type($result)";
+  let hasVerifier = 1;
 }
 
 def ND_OverlapOp : ND_Op<"overlap", [Pure]> {
