@@ -28,10 +28,15 @@ Value nd::getArray(Value value) {
                ? value
                : Value();
   auto cast = value.getDefiningOp<UnrealizedConversionCastOp>();
-  if (cast && isa<MemRefType>(value.getType()) && cast->getNumOperands() == 1 &&
-      isa<ViewType>(cast->getOperand(0).getType()))
-    return cast->getOperand(0);
-  return {};
+  auto memref = dyn_cast<MemRefType>(value.getType());
+  if (!cast || !memref || cast->getNumOperands() != 1)
+    return {};
+  // The input may hold casts of its own, between any types.
+  auto view = dyn_cast<ViewType>(cast->getOperand(0).getType());
+  if (!view || view.getRank() != memref.getRank() ||
+      view.getElementType() != memref.getElementType())
+    return {};
+  return cast->getOperand(0);
 }
 
 ArrayBuilder::ArrayBuilder(PatternRewriter &rewriter, Operation *op)

@@ -59,3 +59,13 @@ func.func @scalar_store(%x: memref<f32>, %value: f32) {
   memref.store %value, %x[] : memref<f32>
   return
 }
+
+// -----
+
+func.func @cast_to_another_rank(%x: !nd.view<4xf32>) {
+  // expected-error @below {{cannot import 'builtin.unrealized_conversion_cast'}}
+  %m = builtin.unrealized_conversion_cast %x : !nd.view<4xf32> to memref<2x2xf32>
+  %t = memref.transpose %m (i, j) -> (j, i) : memref<2x2xf32> to memref<2x2xf32, strided<[1, 2]>>
+  memref.copy %t, %m : memref<2x2xf32, strided<[1, 2]>> to memref<2x2xf32>
+  return
+}
