@@ -1,5 +1,6 @@
 """Writes a program line by line, running each with NumPy to learn what may follow."""
 
+import functools
 import math
 import random
 
@@ -35,6 +36,7 @@ class Generator:
     def __init__(self, seed, most_elements):
         self.random = random.Random(seed)
         self.pick, self.between = self.random.choice, self.random.randint
+        self.most_elements = most_elements
         self.budget = min(most_elements, int(128 * (most_elements / 32) ** self.random.random()))
         self.values, self.lines = {}, []
 
@@ -244,13 +246,16 @@ class Generator:
 
     def store(self, x):
         target = self.view(x) if self.chance(0.7) else x
-        value = self.values[target]
-        require(value.flags.writeable)
-        operator = self.pick(["=", "=", "+=", "*=" if value.dtype.kind != "c" else "-="])
-        line = Line(target, self.partner(target), operator)
+        require(self.values[target].flags.writeable)
+        self.write(target, self.partner(target))
+        return x
+
+    def write(self, target, source):
+        is_complex = self.values[target].dtype.kind == "c"
+        line = Line(target, source, self.pick(["=", "=", "+=", "-=" if is_complex else "*="]))
         line.evaluate(self.values)
         self.lines.append(line)
-        return x
+        return target
 
     def attempt(self, steps):
         """Takes one of the steps, and tries again if NumPy refuses it."""
@@ -272,7 +277,7 @@ class Generator:
         for _ in range(self.pick([0, 0, 1, 2, 3])):
             self.attempt([self.view])
 
-    def program(self):
+    def any_steps(self):
         self.arguments()
         setup, self.lines = tuple(self.lines), []
         steps = [self.view, self.binary, self.store] * 3 + [self.unary, self.reduce] * 2
@@ -281,7 +286,38 @@ class Generator:
         made = [self.attempt(steps) for _ in range(self.between(1, 6))]
         made += [self.attempt([self.approximate])] if self.chance(0.06) else []
         used = {name for line in self.lines for name in line.operands()}
-        results = [name for name in dict.fromkeys(made) if name not in used or self.chance(0.1)]
+        return setup, [name for name in dict.fromkeys(made) if name not in used or self.chance(0.1)]
+
+    def mixed_layouts(self):
+        """Large arrays with short, odd axes in clashing orders, which few other programs meet."""
+        self.budget = min(self.most_elements, 2**17)
+        sizes = []
+        for _ in range(self.between(1, 5)):
+            size = self.pick([self.between(2, 9), self.between(2, 70)])
+            sizes += [size] if 2 * size * extent(sizes) < self.budget else []
+        sizes.append(self.between(self.budget // 2, self.budget) // extent(sizes))
+        shape, dtype = tuple(self.random.sample(sizes, len(sizes))), self.pick(DTYPES)
+        destination, *sources = (
+            self.laid_out(
+                tuple(1 if k and self.chance(0.05) else size for size in shape),
+                dtype if self.chance(0.7) else self.pick(DTYPES),
+            )
+            for k in range(self.pick([2, 2, 2, 3, 3, 4, 5]))
+        )
+        setup, self.lines = tuple(self.lines), []
+
+        def combine(_):
+            first, *others = (self.cast(x, self.values[destination].dtype) for x in sources)
+            total = functools.reduce(self.binary, others, first)
+            if self.chance():
+                return self.let(f"xp.copy({total})")
+            return self.write(destination, total)
+
+        result = self.attempt([combine])
+        return setup, [] if result == destination else [result]
+
+    def program(self):
+        setup, results = self.mixed_layouts() if self.chance(0.08) else self.any_steps()
         route = self.pick(["jit"] * 15 + ["eager", "eager", "saved", "static", "static"])
         options, resize = {}, None
         if route != "eager":
