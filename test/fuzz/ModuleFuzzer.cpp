@@ -73,8 +73,9 @@ static void follow(const Function &function) {
       continue;
     }
     Array::Sizes sizes = value->sizes;
-    std::ranges::replace(sizes, kDynamic, 5);
-    constexpr int64_t kMostBytes = 1 << 16;
+    // Large enough for every schedule, where the rank allows.
+    std::ranges::replace(sizes, kDynamic, sizes.size() <= 2 ? 301 : 5);
+    constexpr int64_t kMostBytes = 1 << 19;
     if (checkedBytes(type, sizes) > kMostBytes)
       return;
     static std::array<int64_t, kMostBytes / 8> zeros;

@@ -63,8 +63,9 @@ def main(folder):
     )
 
     save(folder / "module", [(FROZEN / "v1.ndm").read_bytes()])
-    source = ROOT / "examples/programs/shift_in_place.mlir"
-    subprocess.run(["ndcompile", source, "-o", folder / "module" / "current"], check=True)
+    for name in ("examples/programs/shift_in_place.mlir", "test/fuzz/Inputs/transpose.mlir"):
+        output = folder / "module" / Path(name).stem
+        subprocess.run(["ndcompile", ROOT / name, "-o", output], check=True)
 
     written = list(programs())
     small = stage(written)
