@@ -5,6 +5,7 @@ modules needs only iree-base-runtime of the same version.
 """
 
 import argparse
+import re
 from pathlib import Path
 
 import jax
@@ -17,8 +18,11 @@ from .workloads import COPY, SIDE, WORKLOADS, Workload
 
 def compile_row(workload: Workload, side: int, target: str) -> bytes:
     inputs = [jax.ShapeDtypeStruct(x.shape, x.dtype) for x in workload.inputs(side)]
+    text = jax.jit(program_of(workload)).lower(*inputs).as_text()
+    # IREE has no pool for results, and allocating one takes far longer than its kernel.
+    storage = "%storage: !hal.buffer {iree.abi.output = 0 : index}"
     module: bytes = compile_str(
-        jax.jit(program_of(workload)).lower(*inputs).as_text(),
+        re.sub(r"(@main\(.*?)\) ->", rf"\1, {storage}) ->", text, count=1),
         input_type="stablehlo",
         target_backends=["vulkan-spirv"],
         extra_args=[f"--iree-vulkan-target={target}", "--iree-opt-level=O3"],

@@ -61,6 +61,8 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
     flat = nd.tile(BLOCK, size // PERIOD + 1)[:size]
     square = flat.reshape(rows, width)
     short = flat[: size // 7 * 7].reshape(-1, 7)
+    slab = 17 * 4001
+    slabs = flat[: size // slab * slab].reshape(-1, 17, 4001)
     words = flat[: size // 4 * 4].view(nd.uint32)
 
     def check(program: Formula, x: nd.Array, formula: Formula) -> Callable[[], bool]:
@@ -97,6 +99,8 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
     yield "stream, 32-bit elements", check(lambda x: x + 1, words, lambda i: word(i) + 1)
     yield "tile", check(lambda x: x.T + 1, square,
                         lambda i: element(i % rows * width + i // rows) + 1)
+    yield "box", check(lambda x: x.mT + 1, slabs,
+                       lambda i: element(i // slab * slab + i % 17 * 4001 + i % slab // 17) + 1)
     yield "reduce, all", check(nd.sum, flat, lambda i: sum_before(i + size))
     yield "reduce, rows", check(lambda x: nd.sum(x, 1), square, row_sum)
     yield "reduce, short rows", check(total(1), short,

@@ -1,5 +1,6 @@
 """IREE's Vulkan back end, running the modules that `bench.iree_modules` compiled."""
 
+import functools
 import os
 from importlib.metadata import version
 from pathlib import Path
@@ -61,9 +62,14 @@ class Iree(Contender):
         context = rt.VmContext(self._instance, [self._hal, module])
         main = module.lookup_function("main")
 
+        @functools.cache
+        def storage() -> Any:
+            largest_result = 2 * sum(x.nbytes for x in workload.inputs(side))
+            return self._device.allocator.allocate_buffer(*ON_DEVICE, largest_result)
+
         def call(*inputs: Any) -> Any:
-            arguments, results = rt.VmVariantList(len(inputs)), rt.VmVariantList(1)
-            for x in inputs:
+            arguments, results = rt.VmVariantList(len(inputs) + 1), rt.VmVariantList(1)
+            for x in (*inputs, storage()):
                 arguments.push_ref(x)
             context.invoke(main, arguments, results)
             return results.get_as_object(0, rt.HalBufferView)

@@ -22,7 +22,8 @@ struct MemoryDescription {
   alignas(8) int descriptor = -1;
   alignas(8) uint64_t unused = 0;
   uint64_t bytes = 0;
-  std::array<uint32_t, 17> flags{};
+  /// CUDA_EXTERNAL_MEMORY_DEDICATED, as every block is.
+  std::array<uint32_t, 17> flags{1};
 };
 
 /// CUDA_EXTERNAL_MEMORY_BUFFER_DESC.

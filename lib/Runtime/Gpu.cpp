@@ -81,9 +81,12 @@ std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
     return std::nullopt;
   // maxMemoryAllocationSize is not consulted: drivers often give more.
   vk::ExportMemoryAllocateInfo exported{.handleTypes = kDescriptor};
+  // Otherwise NVIDIA's driver now and then gives memory that is slow to stride
+  // across.
+  vk::MemoryDedicatedAllocateInfo dedicated{
+      .pNext = exportable ? &exported : nullptr, .buffer = *buffer};
   vk::MemoryAllocateFlagsInfo flags{
-      .pNext = exportable ? &exported : nullptr,
-      .flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
+      .pNext = &dedicated, .flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
   auto allocated = device.allocateMemoryUnique(
       {.pNext = &flags, .allocationSize = needs.size, .memoryTypeIndex = *type},
       nullptr, api);

@@ -233,6 +233,14 @@ Order Array::order() const {
 }
 
 std::optional<Layout> search(const Problem &problem) {
+  // Another schedule does better than a box that cannot reach a sector's worth
+  // of the destination.
+  int64_t wanted =
+      std::min(problem.sizes[0], kSectorBytes / problem.destination.bytes);
+  for (const Array &image : problem.usedImages())
+    if ((wanted - 1) * std::abs(image.strides[0]) > kFarthestByte)
+      return std::nullopt;
+
   Search search(problem);
   PerAxis ones;
   ones.fill(1);

@@ -97,8 +97,8 @@ def astype(
 
 def copy(x: ArrayLike, /) -> Array:
     """A new row-major array with the same elements."""
-    # Contiguous elements need no kernel.
-    if type(x) is Array and x._row_major and _native.current_trace() is None:
+    # A transfer compiles nothing, but runs at a fraction of a kernel's speed.
+    if type(x) is Array and x._row_major and x.nbytes < 1 << 20 and _native.current_trace() is None:
         return x._to_device(x.device)
     return _convert(x, None)
 

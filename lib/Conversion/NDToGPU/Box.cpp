@@ -7,7 +7,6 @@
 #include "ScalarBody.h"
 #include "Schedule.h"
 #include "Tuning.h"
-
 #include "nd/Dialect/ND/IR/PlanOps.h"
 
 using namespace mlir;
@@ -71,7 +70,6 @@ private:
   int width;
   SmallVector<unsigned> sources;
   BoxShape shape;
-
   ScalarBody body;
   BoxGeometry box;
   Grid grid;
@@ -133,9 +131,7 @@ BoxSchedule::BoxSchedule(Launch &launch, const Nest &nest)
     : signature(launch.signature), output(signature.operands.back()),
       width(std::max(4 / output.bytes(), 1)),
       sources(signature.find(&Operand::isSource)),
-      shape{nest.kept.size(), sources.size()},
-
-      body(launch, nest) {
+      shape{nest.kept.size(), sources.size()}, body(launch, nest) {
   workgroupSize = tuning::workgroupSize(launch.target);
   box.visit(shape, Passer{launch});
   grid = Grid(launch,
@@ -286,10 +282,9 @@ void BoxSchedule::emit(Device &device) {
     for (const BoxGeometry::Image &image :
          ArrayRef(box.images).take_front(shape.sources)) {
       origins.push_back(follow(device, image.walk));
-      copies
-          .emplace_back(device, image, shape.axes(), origins.back(), local,
-                        workgroupSize)
-          .request();
+      copies.emplace_back(device, image, shape.axes(), origins.back(), local,
+                          workgroupSize);
+      copies.back().request();
     }
     // Or the driver would save registers by waiting for each load in turn.
     device.barrier();

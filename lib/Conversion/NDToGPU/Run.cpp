@@ -168,6 +168,19 @@ int64_t Run::requestedWords(ArrayRef<unsigned> operands) const {
   return words;
 }
 
+IntExpr Run::fetchAhead(Device &device, const Chunk &chunk,
+                        ArrayRef<unsigned> operands) const {
+  IntExpr neighbour = chunk.start & (spacing - 1);
+  IntExpr position = min(chunk.start + neighbour * (width - 1), axis.size - 1);
+  IntExpr seen = 0;
+  for (unsigned operand : operands) {
+    Cursor at =
+        cursor(device, {chunk.rows, position}, {position, 0, 1}, operand);
+    seen = seen | device.readElement(at.address, at.vector.element).front();
+  }
+  return seen;
+}
+
 Words Run::request(Device &device, const Chunk &chunk,
                    ArrayRef<unsigned> operands,
                    ArrayRef<IntExpr> absent) const {

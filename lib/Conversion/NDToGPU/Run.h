@@ -77,6 +77,11 @@ public:
   Words withActive(Device &device, const Chunk &chunk,
                    function_ref<Words(const Active &)> body) const;
 
+  /// Waits until the cache holds what neighbouring spread vectors cover, with
+  /// one load for each operand. Returns a word that depends on them all.
+  IntExpr fetchAhead(Device &device, const Chunk &chunk,
+                     ArrayRef<unsigned> operands) const;
+
   /// Loading takes two steps, so that a thread can have many loads in flight:
   /// nothing in `request` waits for memory in the common case. It gives
   /// `requestedWords` for each operand, and skips those that `absent` marks.

@@ -22,6 +22,7 @@ public:
 private:
   IntExpr readsNeighbouringRows(const Run::Layout &layout) const;
   std::pair<Chunk, IntExpr> locate(Device &device, const IntExpr &number) const;
+  Words request(Device &device, Chunk chunk) const;
   void compute(Device &device, const Chunk &chunk, ArrayRef<IntExpr> requested);
   void update(Device &device, const Chunk &chunk, ArrayRef<Known> lanes);
 
@@ -41,6 +42,8 @@ private:
   IntExpr rowCount;
   /// Vectors that a thread takes.
   IntExpr batch = 1;
+  /// Zero, though the driver cannot know it.
+  IntExpr opaqueZero = 0;
 };
 
 } // namespace
@@ -108,6 +111,8 @@ Stream::Stream(Launch &launch, const Nest &nest)
   Axis passed = launch.strides(layout.axis);
   passed.size = launch.parameter(layout.axis.size);
   run = Run(launch, layout, passed);
+  if (layout.spreads)
+    opaqueZero = launch.parameter(0);
   IntExpr spacing = select(spreads, tuning::kSpread, 1);
   IntExpr vectors = select(
       layout.axis.size > 0,
@@ -188,18 +193,29 @@ void Stream::compute(Device &device, const Chunk &chunk,
     run.store(device, chunk, outputs, lanes);
 }
 
+/// Only so many loads can wait for memory, however little each one fetches. So
+/// spread lanes are read once a few wider loads have filled the cache.
+Words Stream::request(Device &device, Chunk chunk) const {
+  if (!opaqueZero.is(0)) {
+    Words delay = device.update(run.spacing > 1, {0}, [&] {
+      return Words{run.fetchAhead(device, chunk, sources) & opaqueZero};
+    });
+    chunk.start = chunk.start + delay.front();
+  }
+  return run.request(device, chunk, sources);
+}
+
 void Stream::emit(Device &device) {
-  auto request = [&](const Chunk &chunk) {
-    return run.request(device, chunk, sources);
-  };
   if (batch.is(1)) {
     auto [chunk, exists] = locate(device, 0);
-    return device.when(exists, [&] { compute(device, chunk, request(chunk)); });
+    return device.when(exists,
+                       [&] { compute(device, chunk, request(device, chunk)); });
   }
   Batch requests(device, tuning::kStreamBatch, run.requestedWords(sources));
   device.loop(batch, Device::Unroll::Yes, [&](IntExpr number) {
     auto [chunk, exists] = locate(device, number);
-    requests.request(device, number, exists, [&] { return request(chunk); });
+    requests.request(device, number, exists,
+                     [&] { return request(device, chunk); });
   });
   device.loop(batch, Device::Unroll::Yes, [&](IntExpr number) {
     auto [chunk, exists] = locate(device, number);

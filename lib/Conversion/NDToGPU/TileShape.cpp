@@ -6,7 +6,7 @@ using namespace mlir;
 using namespace mlir::nd;
 
 TileShape::TileShape(const Signature &signature, const Nest &nest)
-    : Arrangement(signature, nest), addresses(nest.addresses) {
+    : Arrangement(signature, nest), nest(nest) {
   IntExpr across = preferredAxis();
   // Short rows would leave tiles mostly leftovers.
   if (axes.size() > 2)
@@ -45,7 +45,7 @@ IntExpr TileShape::maySplit() const {
           .empty())
     return 0;
   unsigned lead = signature.body.getNumArguments();
-  IntExpr starts = addresses[lead];
+  IntExpr starts = nest.addresses[lead];
   for (const Axis &axis : llvm::drop_begin(axes))
     starts = starts | axis.strides[lead];
   IntExpr needsNoHalo = (starts & (tuning::kAccessBytes - 1)) == 0;
@@ -64,34 +64,29 @@ TileShape::Sides TileShape::sides(const IntExpr &isSmall) const {
 }
 
 /// Whether the source would be fetched a sector for every few elements, though
-/// an axis outside the tile could use the rest.
+/// another axis could use the rest.
 IntExpr TileShape::strands(unsigned source) const {
   if (axes.size() == 2)
     return 0;
   auto isNear = [&](const Axis &axis) {
     return magnitude(axis.strides[source]) < tuning::kSectorBytes;
   };
-  IntExpr isServed = axes[0].strides[source] == 0;
-  for (const Axis &axis : ArrayRef(axes).take_front(2))
-    isServed = isServed |
-               (isNear(axis) & (magnitude(axis.strides[source]) * axis.size >=
-                                tuning::kSectorBytes));
+  IntExpr isServed = 0;
+  for (const Axis &axis : ArrayRef(axes).take_front(2)) {
+    IntExpr run = magnitude(axis.strides[source]) * axis.size;
+    isServed = isServed | (isNear(axis) & (axis.size > 1) &
+                           ((run == 0) | (run >= tuning::kSectorBytes)));
+  }
   IntExpr couldBe = 0;
-  for (const Axis &axis : llvm::drop_begin(axes, 2))
+  for (const Axis &axis : llvm::drop_begin(nest.kept))
     couldBe = couldBe | (isNear(axis) & (axis.size > 1));
   return couldBe & (isServed == 0);
 }
 
 IntExpr TileShape::prefersBox() const {
   IntExpr isStranded = 0;
-  IntExpr readsFoldedLanes = 0;
-  for (auto [source, stages] :
-       llvm::zip(signature.find(&Operand::isSource), isStaged)) {
+  for (unsigned source : signature.find(&Operand::isSource))
     isStranded = isStranded | strands(source);
-    if (folding && signature.operands[source].bytes() < 4)
-      readsFoldedLanes =
-          readsFoldedLanes | ((stages == 0) & (folding->jumps[source] != 0));
-  }
 
   // Leftovers cost by the lane, so wide elements suffer little from them.
   IntExpr isRagged = 0;
@@ -105,6 +100,6 @@ IntExpr TileShape::prefersBox() const {
                    percentUsed(axes[1].size, max(breadth, 1)) <
                100 * tuning::kLeastTilePercent;
   }
-  return (isStranded | (suits() & (readsFoldedLanes | isRagged))) &
+  return (isStranded | (suits() & isRagged)) &
          (countElements(axes) >= tuning::kFewestBoxedElements);
 }

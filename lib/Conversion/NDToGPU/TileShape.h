@@ -38,7 +38,7 @@ struct TileShape : Arrangement {
 private:
   IntExpr strands(unsigned source) const;
 
-  PerOperand addresses;
+  const Nest &nest;
 };
 
 } // namespace mlir::nd

@@ -31,6 +31,7 @@ inline constexpr int kStencilRows = 4;
 /// A stencil's operands cannot all be aligned, so its lanes lie this far apart
 /// and neighbouring threads read neighbouring elements.
 inline constexpr int kSpread = 32;
+
 /// Vectors that a thread of a large stream takes, if each costs so many
 /// additions that one load cannot keep memory busy.
 inline constexpr int kStreamBatch = 2;
@@ -67,8 +68,8 @@ inline constexpr int kLongestUnrolledAxis = 4;
 inline constexpr int kLeastTilePercent = 65;
 /// Smaller arrays take less time than a box's longer launch.
 inline constexpr int kFewestBoxedElements = 1 << 16;
-/// Local memory for a box's images. NVIDIA's Vulkan driver gives a
-/// multiprocessor 64 KiB, and keeps 1 KiB for each workgroup.
+/// Local memory for a box's images. Four fit in the 64 KiB that NVIDIA's driver
+/// seems to give a multiprocessor.
 inline constexpr int kBoxBytes = 15360;
 /// Starting a run of memory costs about as much as moving this many bytes.
 inline constexpr int kSourceRunWorth = 48;
