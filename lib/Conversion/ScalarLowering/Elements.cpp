@@ -131,6 +131,10 @@ Scalar widen(Element x) {
     return fromBits(carrier << 16);
   if (x.type.isInteger(1))
     return resize(carrier, 32);
+  // Given shifts, NVIDIA's driver works in 16 bits, where it takes the negative
+  // of -32768 for 32768.
+  if (isSigned(x.type) && x.type.isInteger(16))
+    return carrier - ((carrier & 0x8000) << 1);
   unsigned spare = carrier.width() - x.type.getIntOrFloatBitWidth();
   if (isSigned(x.type) && spare > 0)
     return shiftRightSigned(carrier << spare, spare);

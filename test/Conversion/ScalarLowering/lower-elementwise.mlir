@@ -12,6 +12,18 @@ func.func @bytes_wrap_in_a_word(%v: i32, %w: i32) -> i32 {
   return %word : i32
 }
 
+// A driver could turn a pair of shifts into 16-bit arithmetic that does not wrap.
+// CHECK-LABEL: @shorts_extend_by_subtraction
+// CHECK-NOT: arith.shrsi
+// CHECK: %[[SIGN:.*]] = arith.andi %arg0, %c32768_i32
+// CHECK: %[[TWICE:.*]] = arith.shli %[[SIGN]], %c1_i32
+// CHECK: arith.subi %arg0, %[[TWICE]]
+func.func @shorts_extend_by_subtraction(%v: i32) -> f32 {
+  %a = nd.from_words %v : i16
+  %wide = nd.cast %a : i16 to f32
+  return %wide : f32
+}
+
 // CHECK-LABEL: @halves_stay_native_between_ops
 // CHECK-DAG: %[[HALF:.*]] = arith.constant 5.000000e-01 : f16
 // CHECK: %[[PRODUCT:.*]] = arith.mulf %{{.*}}, %[[HALF]] : f16
