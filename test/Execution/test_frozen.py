@@ -31,6 +31,14 @@ def test_constant_scalar_and_fault(ndrun, path):
     assert "v1.mlir:20:" in ndrun.error(path, indices + 1, factor, flags=flags)
 
 
+@pytest.mark.parametrize("shape", [(37, 45, 47), (19, 3, 1201)])
+def test_stored_kernels_read_the_box_that_this_runtime_chooses(ndrun, shape):
+    i, j, k = shape
+    random = np.random.default_rng(0)
+    x, y = (random.integers(-9999, 9999, sizes, np.int16) for sizes in [(i, k, j), (k, j, i)])
+    assert np.array_equal(ndrun(FROZEN / "v1-box.ndm", x, y), x.mT - y[:, ::-1].T)
+
+
 def test_describe(ndrun):
     lines = ndrun.tool("ndcompile", "--describe", MODULE).stdout.splitlines()
     assert lines[:5] == [
