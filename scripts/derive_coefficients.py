@@ -172,7 +172,6 @@ def sections() -> Iterator[str]:
         "ln 2 in two parts; the first times any exponent is exact",
         lambda bits: parts(mp.ln2, 15 if bits == 24 else 41, bits),
     )
-    yield table("Log2E", "1 / ln 2 in two parts", lambda bits: parts(1 / mp.ln2, bits, bits))
     yield table("Log10E", "1 / ln 10 in two parts", lambda bits: parts(1 / mp.ln10, bits, bits))
     yield table("TwoThirds", "2 / 3 in two parts", lambda bits: parts(mp.mpf(2) / 3, bits, bits))
     yield table("HalfPi", "pi / 2 in three parts", lambda bits: parts(mp.pi / 2, bits, bits, bits))

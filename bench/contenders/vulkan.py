@@ -64,7 +64,7 @@ class Iree(Contender):
 
         @functools.cache
         def storage() -> Any:
-            largest_result = 2 * sum(x.nbytes for x in workload.inputs(side))
+            largest_result = 2 * max(x.nbytes for x in workload.inputs(side))
             return self._device.allocator.allocate_buffer(*ON_DEVICE, largest_result)
 
         def call(*inputs: Any) -> Any:

@@ -1,5 +1,7 @@
 #include "Pool.h"
 
+#include "nd/Support/Rounding.h"
+
 #include <charconv>
 #include <cstring>
 
@@ -17,10 +19,6 @@ constexpr int64_t kLargeBlock = 32 * kMebibyte;
 constexpr int64_t kMaxRetiredBytes = 64 * kMebibyte;
 /// Unused blocks are kept up to this size, or the peak in use if that is more.
 constexpr int64_t kMinIdleBytes = 256 * kMebibyte;
-
-int64_t roundUp(int64_t value, int64_t unit) {
-  return (value + unit - 1) & -unit;
-}
 
 int64_t rangeBytesFor(int64_t wanted) {
   return roundUp(std::clamp<int64_t>(wanted, 1, int64_t{1} << 60), kAlignment);

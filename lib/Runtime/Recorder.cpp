@@ -1,13 +1,13 @@
 #include "Batch.h"
 
+#include "nd/Support/Rounding.h"
+
 namespace ndopt::detail {
 namespace {
 
 /// Work that takes the device about as long as submitting takes the host.
 constexpr int64_t kHeavyBytes = int64_t{4} << 20;
 constexpr int kMaxCommands = 512;
-
-int64_t divideUp(int64_t a, int64_t b) { return a / b + (a % b != 0 ? 1 : 0); }
 
 } // namespace
 

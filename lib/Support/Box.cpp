@@ -9,12 +9,11 @@
 namespace ndopt {
 namespace {
 
-using box::divideUp;
 using box::PerAxis;
 using Geometry = Box<int64_t>;
 
 constexpr size_t kRank = BoxShape::kMaxRank;
-constexpr int64_t kVectorBytes = 16;
+constexpr int64_t kVectorBytes = BoxShape::kVectorBytes;
 /// No real array comes near this, and nothing below it overflows.
 constexpr int64_t kAbsurd = int64_t{1} << 56;
 /// A search takes longer than a launch, and loops repeat their shapes.
@@ -162,7 +161,6 @@ void Planner::describeImage(size_t number, const box::Layout &layout,
       continue;
     image.rows[image.rowAxes++] = {divisor(count), std::abs(stride),
                                    local.pitches[k]};
-
     moves |= stride;
   }
   int64_t alignment = moves & -moves;
@@ -177,7 +175,6 @@ void Planner::describeImage(size_t number, const box::Layout &layout,
 Geometry Planner::describe(const box::Layout &layout) const {
   const box::ThreadLayout &threads = layout.threads;
   Geometry result{.exists = 1,
-
                   .destination = {destination},
                   .runs = threads.runs,
                   .runLength = threads.runLength,

@@ -10,10 +10,9 @@ namespace {
 constexpr size_t kRank = BoxShape::kMaxRank;
 /// A gap this short is fetched anyway, with the bytes around it.
 constexpr int64_t kSectorBytes = 32;
-/// Leaves room in an `i32` for the vectors around a box.
-constexpr int64_t kFarthestByte = int64_t{1} << 30;
+constexpr int64_t kFarthestByte = BoxShape::kFarthestByte;
 /// The vector that holds an image's lowest byte may begin this far before it.
-constexpr int64_t kFirstBase = 16;
+constexpr int64_t kFirstBase = BoxShape::kVectorBytes;
 /// With fewer boxes along an axis, a ragged last one wastes more than odd
 /// extents do.
 constexpr int64_t kFewestUnbalanced = 16;
@@ -187,9 +186,10 @@ public:
           problem.threads * problem.mostRounds)
         return std::nullopt;
       int64_t spare =
-          (loop->overshoot * image.pitches[loop->loopAxis] + 3) & -4;
+          roundUp(loop->overshoot * image.pitches[loop->loopAxis], 4);
       image.base = used + (array.strides[loop->loopAxis] < 0 ? spare : 0);
-      used += spare + ((bytes + 6) & -4);
+      // The lowest byte may be the last of its word.
+      used += spare + roundUp(3 + bytes, 4);
     }
     if (used > problem.localBytes)
       return std::nullopt;

@@ -2,12 +2,11 @@
 #define ND_LIB_SUPPORT_BOXSEARCH_H
 
 #include "nd/Support/Box.h"
+#include "nd/Support/Rounding.h"
 
 namespace ndopt::box {
 
 using PerAxis = std::array<int64_t, BoxShape::kMaxRank>;
-
-inline int64_t divideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 struct Array {
   int64_t bytes = 0;

@@ -48,7 +48,9 @@ def test_too_many_elements_are_refused():
 def test_100_operands():
     rows = [np.roll(ramp(41), k)[:: 1 if k % 3 else -1] for k in range(100)]
     fold = functools.partial(functools.reduce, lambda a, b: a * 3 + b)
-    assert_same(nd.jit(fold)(rows), fold(rows))
+    function = nd.jit(fold)
+    assert_same(function(rows), fold(rows))
+    assert function.lower(rows).dispatches == 1
 
 
 def test_100_results():

@@ -36,3 +36,14 @@ def test_the_negative_of_the_least_integer_stays_negative(use, dtype):
     arguments = [np.arange(len(x)), *(x.copy() for _ in NEGATIONS)]
     found = nd.jit(program)(*map(nd.asarray, arguments))
     np.testing.assert_array_equal(found, program(*arguments))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64", "int32"])
+def test_one_negative_alone_in_its_kernel(dtype):
+    def program(xp, x):
+        picks = (x.astype("int32") * 7 + xp.arange(4096, dtype="int32")) % 8192 - 4096
+        return (-xp.take_along_axis(x, picks, axis=1)).astype(dtype)
+
+    x = np.random.default_rng(0).choice(np.int16([-32768, -1, 5]), (3, 4096))
+    found = nd.jit(lambda x: program(nd, x))(nd.asarray(x))
+    np.testing.assert_array_equal(found, program(np, x))

@@ -18,6 +18,9 @@ struct BoxShape {
   static constexpr size_t kMaxRank = 8;
   static constexpr size_t kMaxAxes = 4;
   static constexpr size_t kMaxSources = 4;
+  static constexpr int kVectorBytes = 16;
+  /// No array's part of a box spans more.
+  static constexpr int64_t kFarthestByte = int64_t{1} << 30;
   /// Threads in a workgroup, bytes of local memory, the bytes that starting a
   /// run is worth in a source and in the destination, the most trips of a
   /// thread, and the most vectors that it copies of one image.
@@ -27,7 +30,6 @@ struct BoxShape {
   static std::optional<BoxShape> of(size_t rank, size_t operands);
 
   size_t axes() const { return std::min(rank, kMaxAxes); }
-
   size_t results() const;
 
   size_t rank;
@@ -42,7 +44,7 @@ struct BoxShape {
 /// Each thread then computes one word of the destination, or one wider element,
 /// and repeats that for some trips along the axis `loopAxis`.
 ///
-/// Strides and offsets are in bytes, and those within a box fit in 31 bits.
+/// Strides and offsets are in bytes.
 template <class T>
 struct Box {
   /// `n / value` is `n * reciprocal >> 31`.
@@ -92,7 +94,6 @@ struct Box {
   std::array<T, BoxShape::kMaxRank> counts{};
   T usedAxes{}, loopAxis{};
   std::array<Image, BoxShape::kMaxSources> images{};
-
   Walk destination;
   std::array<Axis, BoxShape::kMaxAxes> axes{};
   /// One trip covers `runs` runs of the destination, of `runLength` elements.

@@ -6,9 +6,9 @@ using namespace mlir;
 using namespace mlir::nd;
 using Unroll = Device::Unroll;
 
-static constexpr int kVectorBytes = 16;
+static constexpr int kVectorBytes = ndopt::BoxShape::kVectorBytes;
 /// Beyond every byte of a box, yet safe to add to in an `i32`.
-static constexpr int64_t kFar = (int64_t{1} << 30) + (1 << 20);
+static constexpr int64_t kFar = ndopt::BoxShape::kFarthestByte + (1 << 20);
 
 Words nd::decode(Device &device, IntExpr index, ArrayRef<Divisor> sizes,
                  const IntExpr &used) {

@@ -111,7 +111,6 @@ Words Cursor::readLanes(Device &device) const {
     for (int place = 0; place < vector.width; ++place) {
       IntExpr lane = flip ^ place;
       // Skipping a load takes fewer registers than moving it.
-
       IntExpr from = mayFault ? at.nearestAddress(device, lane)
                               : at.laneAddress(device, lane);
       elements.append(

@@ -86,7 +86,8 @@ void Team::divide(Launch &launch, const IntExpr &hostSteps,
                                                tuning::kMostKeptVectors,
                                            1, tuning::kBatch);
   largestBatch = std::min<int64_t>(
-      passes > 1 ? tuning::kMostKeptVectors : 2 * tuning::kBatch, affordable);
+      {passes > 1 ? tuning::kMostKeptVectors : 2 * tuning::kBatch, affordable,
+       tuning::kMostUnrolledLanes / run.width});
 
   IntExpr hostMembers =
       powerOfTwoCeiling(hostSteps / (usualBatch + 1) + 1, workgroupSize);
@@ -231,7 +232,6 @@ SmallVector<Known> Team::recall(Device &device, const Step &step) {
   SmallVector<Known> lanes =
       byColumns ? rows : SmallVector<Known>(run.width, rows.front());
   for (auto [value, memory] : carried) {
-
     auto again = [&] {
       SmallVector<Known> copies(lanes.begin(), lanes.end());
       compute(device, step, value, copies);

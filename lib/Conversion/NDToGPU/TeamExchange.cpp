@@ -58,8 +58,10 @@ Team::Exchanged Team::exchange(Device &device, const Accumulators &sums,
     return Exchanged{Words(both.take_front(state.size())),
                      Words(both.drop_front(state.size()))};
   };
+  // Lavapipe takes minutes to compile hundreds of barriers.
+  bool isLarge = !wantsPrefix && state.size() > tuning::kMostUnrolledWords;
   return halves(device.loop(
-      llvm::Log2_32(workgroupSize), start, Unroll::Yes,
+      llvm::Log2_32(workgroupSize), start, isLarge ? Unroll::No : Unroll::Yes,
       [&](IntExpr level, const Words &both) {
         IntExpr bit = 1 << level;
         return device.update(bit < members, both, [&] {

@@ -151,7 +151,6 @@ Tile::Tile(Launch &launch, const Nest &nest)
              .outer = SmallVector<Axis>(llvm::drop_begin(host)),
              .peels = 1,
              .lead = signature.lead(),
-
              .fold = order.folding},
             axes[0]);
 

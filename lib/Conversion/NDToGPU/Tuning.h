@@ -83,11 +83,15 @@ inline constexpr int kBatch = 4;
 /// The most vectors, and words in all, that a thread keeps between passes.
 inline constexpr int kMostKeptVectors = 16;
 inline constexpr int kMostKeptWords = 64;
+/// Each lane of each vector is a copy of the body for the driver to compile.
+inline constexpr int kMostUnrolledLanes = 64;
 /// The most words of an element's intermediate values that a pass leaves for
 /// later ones.
 inline constexpr size_t kMostCarriedWords = 2;
 /// Words that threads trade between one pair of barriers.
 inline constexpr size_t kMostSwappedWords = 4;
+/// A reduction with more words of state trades them in a loop.
+inline constexpr size_t kMostUnrolledWords = 8;
 /// A scan trades every column's total at every step, so it takes few at a time.
 inline constexpr int kMostScannedColumns = 4;
 /// Shorter runs would spend more on their heads than alignment saves.

@@ -95,3 +95,16 @@ gpu.module @window {
     nd.yield %sum : f32
   }
 }
+
+// Each kept lane is a copy of the body: with 16 vectors, lavapipe compiles for a minute.
+// CHECK-LABEL: gpu.module @bytes_keep_few_vectors
+//       CHECK:   nd.staging : !nd.view<36xi32, space = private>
+// ACCESS-LABEL: gpu.module @bytes_keep_few_vectors
+gpu.module @bytes_keep_few_vectors {
+  nd.scheduled "reduce" ranks [1, 1] operands "mm" options [1] {
+  ^bb0(%x: ui8):
+    %most = nd.combine max %x : ui8
+    %y = nd.sub %most, %x : ui8
+    nd.yield %y : ui8
+  }
+}

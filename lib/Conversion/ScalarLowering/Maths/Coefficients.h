@@ -287,17 +287,6 @@ inline constexpr std::array<double, 2> kLn2F64 = {
 };
 inline constexpr Table kLn2 = {kLn2F32, kLn2F64};
 
-/// 1 / ln 2 in two parts.
-inline constexpr std::array<double, 2> kLog2EF32 = {
-    0x1.7154760000000p+0,
-    0x1.4ae0c00000000p-26,
-};
-inline constexpr std::array<double, 2> kLog2EF64 = {
-    0x1.71547652b82fep+0,
-    0x1.777d0ffda0d24p-56,
-};
-inline constexpr Table kLog2E = {kLog2EF32, kLog2EF64};
-
 /// 1 / ln 10 in two parts.
 inline constexpr std::array<double, 2> kLog10EF32 = {
     0x1.bcb7b20000000p-2,

@@ -12,7 +12,7 @@
 namespace mlir::nd {
 
 /// Bounds on one kernel, which keep its parameters small and drivers quick.
-inline constexpr size_t kMaxKernelOperands = 96;
+inline constexpr size_t kMaxKernelOperands = 128;
 inline constexpr size_t kMaxKernelOps = 1024;
 
 /// A block of memory.
