@@ -54,9 +54,9 @@ def test_chained_stencils_reuse_two_temporaries(ndrun):
 
 def test_more_operands_than_a_kernel_takes(ndrun):
     p = Program(static=True)
-    x = p.tensor(INTEGERS.reshape(100, 30))
+    x = p.tensor(INTEGERS.reshape(150, 20))
     total = x[0]
-    for row in range(1, 100):
+    for row in range(1, 150):
         total = total + x[row]
     assert p.check(ndrun, total)[0] == 2
 

@@ -58,7 +58,7 @@ Team::Exchanged Team::exchange(Device &device, const Accumulators &sums,
     return Exchanged{Words(both.take_front(state.size())),
                      Words(both.drop_front(state.size()))};
   };
-  // Lavapipe takes minutes to compile hundreds of barriers.
+  // Unrolled, that would be hundreds of barriers for the driver to compile.
   bool isLarge = !wantsPrefix && state.size() > tuning::kMostUnrolledWords;
   return halves(device.loop(
       llvm::Log2_32(workgroupSize), start, isLarge ? Unroll::No : Unroll::Yes,
