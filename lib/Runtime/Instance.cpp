@@ -75,6 +75,7 @@ Instance::Instance(const VulkanDevice *existing) {
   }
 
   auto created = vk::createInstanceUnique(create, nullptr, api);
+  keepChildrenFromDriverHandlers();
   if (created.result == vk::Result::eErrorIncompatibleDriver)
     fail(ErrorKind::Runtime, "no Vulkan driver was found; ", kInstallDriver);
   if (created.result == vk::Result::eErrorLayerNotPresent)

@@ -3,8 +3,11 @@
 #include "nd/Runtime/Device.h"
 
 #include <atomic>
+#include <cstdio>
+#include <cstdlib>
 #include <mutex>
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -38,6 +41,13 @@ void drainAtExit() {
   Phase running = Phase::Running;
   if (phase.compare_exchange_strong(running, Phase::Exiting))
     drainAll();
+}
+
+void leaveIfForked(int status, void *) {
+  if (phase != Phase::Forked)
+    return;
+  std::fflush(nullptr);
+  _exit(status);
 }
 
 /// A driver's threads create statics as they work, and `exit` destroys those
@@ -82,12 +92,20 @@ void watchForks() {
   });
 }
 
+void keepChildrenFromDriverHandlers() {
+  // Only `on_exit` gives the status, but it keeps its handlers past `dlclose`.
+  if (Dl_info self; dladdr(&phase, &self) != 0)
+    dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  on_exit(leaveIfForked, nullptr);
+}
+
 ExitGuard::ExitGuard(std::function<void()> drain) : drain(std::move(drain)) {
   std::scoped_lock lock(drains().mutex);
   drains().all.push_back(&this->drain);
   // Handlers run newest first, and the driver may just have been loaded anew.
   std::atexit(drainAtExit);
   drainBeforeExitHandlers();
+  keepChildrenFromDriverHandlers();
 }
 
 ExitGuard::~ExitGuard() {

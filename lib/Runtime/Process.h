@@ -14,6 +14,10 @@ void requireUsableDriver();
 /// Called before the driver is loaded.
 void watchForks();
 
+/// Called once it is loaded. In a forked child, `exit` then skips every handler
+/// registered so far: NVIDIA's would destroy the parent's device, silently.
+void keepChildrenFromDriverHandlers();
+
 /// While it lives, `drain` runs at exit, before the driver's own destructors
 /// and perhaps twice.
 class ExitGuard {

@@ -278,6 +278,22 @@ def test_fork_is_refused_clearly(python):
     assert python(script) == ["True"] * 4 + ["0", "6"]
 
 
+@pytest.mark.parametrize("start", ["nd.devices()", "nd.arange(3).tolist()"])
+def test_a_forked_child_ends_without_its_parents_exit_handlers(python, start):
+    script = f"""
+        import ctypes, os, sys, warnings
+        warnings.simplefilter("ignore")
+        libc, word = ctypes.CDLL(None), ctypes.c_char_p(b"handler")
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(word))
+        libc.__cxa_atexit(libc.puts, word, None)
+        {start}
+        if os.fork() == 0:
+            sys.exit(7)
+        print(os.waitstatus_to_exitcode(os.wait()[1]), (nd.arange(3) + 1).sum(), flush=True)
+    """
+    assert python(script) == ["7", "6", "handler"]
+
+
 def test_spawned_workers_take_jitted_functions_and_arrays(python):
     script = """
         import multiprocessing
