@@ -162,6 +162,11 @@ private:
     return operands;
   }
 
+  void scatter(const schema::StepT &step, std::span<const int64_t> results) {
+    for (size_t i = 0; i < results.size(); ++i)
+      registers[step.results[i]] = results[i];
+  }
+
   [[noreturn]] void failCheck(const schema::StepT &step) {
     std::string message = function->messages[step.index];
     // From the end, because the location at the front may hold braces too.
@@ -174,8 +179,7 @@ private:
 
   void coalesceStep(const schema::StepT &step) {
     coalesce(gather(step), step.index);
-    for (size_t i = 0; i < operands.size(); ++i)
-      registers[step.results[i]] = operands[i];
+    scatter(step, operands);
   }
 
   void boxStep(const schema::StepT &step) {
@@ -184,8 +188,7 @@ private:
     std::span<int64_t> all = operands;
     if (auto shape = BoxShape::of(step.index, count))
       chooseBox(*shape, all.first(count), all.subspan(count));
-    for (size_t i = 0; i < step.results.size(); ++i)
-      registers[step.results[i]] = all[count + i];
+    scatter(step, all.subspan(count));
   }
 
   static Footprint footprint(std::span<const int64_t> array) {

@@ -139,13 +139,13 @@ std::array<size_t, kRank> Planner::orderGrid(const PerAxis &counts) const {
 
 void Planner::describeImage(size_t number, const box::Layout &layout,
                             Geometry::Image &image) const {
-  const box::Array &array = problem.images[number];
+  const View &array = sources[number];
   const box::ImageLayout &local = layout.images[number];
-  image.begin = sources[number].begin;
-  image.end = sources[number].end;
+  image.begin = array.begin;
+  image.end = array.end;
   image.base = local.base / 4;
   image.runBytes = local.runBytes;
-  image.walk.origin = sources[number].address;
+  image.walk.origin = array.address;
 
   int64_t moves = kVectorBytes;
   for (size_t k : array.order()) {
