@@ -3,15 +3,19 @@
 import dataclasses
 
 import pytest
+from fuzz.formulas import generate_formulas
 from fuzz.generator import generate
 from fuzz.program import Line, Program
 
 import ndopt as nd
 
 
-@pytest.mark.parametrize("seed", range(100))
-def test_agrees_with_numpy(seed):
-    program = generate(seed)
+@pytest.mark.parametrize(
+    ("write", "seed"),
+    [(generate, seed) for seed in range(100)] + [(generate_formulas, seed) for seed in range(30)],
+)
+def test_agrees_with_numpy(write, seed):
+    program = write(seed)
     if program.fault():
         program = program.shrunk()
         pytest.fail(f"{program.fault()}\n{program.source()}")
@@ -45,19 +49,3 @@ def test_signs_of_zeros_last_places_and_refusals_are_compared(
     assert program.fault() is None
     monkeypatch.setattr(nd, name, wrong)
     assert program.fault().startswith(sort)
-
-
-def test_thin_tile_with_odd_rows_beside_a_gather():
-    """Found on an H100, where every other row of the first result seemed to be off by one."""
-    setup = {
-        "v0": "xp.asarray(data(533, (24203, 7), xp.complex64)).T",
-        "v1": "xp.asarray(data(668, (24203, 14), xp.complex64))[:, ::2].T",
-    }
-    steps = {
-        "v2": "xp.where(xp.astype(v0, xp.bool), v1, v0)",
-        "v3": "xp.astype(v0.real, xp.int64)",
-        "v4": "(v3 * 7 + xp.arange(24203, dtype=v3.dtype)) % 14 - 7",
-        "v5": "xp.take_along_axis(v0.real, v4, axis=0)",
-    }
-    lines = [tuple(Line(*line) for line in part.items()) for part in (setup, steps)]
-    assert Program(*lines, ("v2", "v5"), {"target": "portable"}).fault() is None

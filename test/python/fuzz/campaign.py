@@ -12,6 +12,7 @@ import multiprocessing
 import threading
 import time
 
+from .formulas import generate_formulas
 from .generator import generate
 
 # Drivers keep memory for every pipeline that a process has made.
@@ -21,7 +22,7 @@ SECONDS_BETWEEN_TOTALS = 5
 
 def serve(connection, options):
     while (seed := connection.recv()) is not None:
-        program = generate(seed, options.elements)
+        program = generate_formulas(seed) if options.formulas else generate(seed, options.elements)
         connection.send((program.setting(), program.source()))
         fault = program.fault()
         connection.send(fault)
@@ -116,6 +117,7 @@ def main():
     parser.add_argument("--elements", type=int, default=2**20, help="in the largest argument")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="to start programs for")
     parser.add_argument("--timeout", type=float, default=120, help="to run or shrink one program")
+    parser.add_argument("--formulas", action="store_true", help="try the driver's algebra instead")
     parser.add_argument("--no-shrink", action="store_true")
     options = parser.parse_args()
     seeds, tally = iter(range(options.start, options.stop)), Tally()

@@ -59,7 +59,7 @@ def _total(name, x, **options):
 
 def _quotient(name, a, b):
     # The sign of a zero sum is open, and this would expose it.
-    require(np.all(b != 0) or (name != "divide" and not is_inexact(a)))
+    require(np.all(b != 0) or (name != "divide" and not is_inexact(np.asarray(a))))
     return getattr(np, name)(a, b)
 
 
@@ -127,12 +127,22 @@ class Reference:
         return result.reshape(*a.shape[:-1], -1)
 
 
-def data(seed, shape, dtype):
+def _edges(random, count, dtype):
+    """Integers beside powers of two and their negatives, small ones, and any others."""
+    powers = np.left_shift(1, random.integers(0, 8 * dtype.itemsize, count))
+    near = powers * random.choice([-1, 1], count) + random.integers(-1, 2, count)
+    others = random.integers(-(2**63), 2**63, count)
+    return np.choose(random.integers(4, size=count), [near, near, others % 7 - 3, others])
+
+
+def data(seed, shape, dtype, edges=False):
     """Mostly small integers; for some seeds, values of every size, or negative zeros."""
     random, dtype, count = np.random.default_rng(seed), np.dtype(dtype), math.prod(shape)
     values = random.integers(0 if dtype.kind in "bu" else -3, 2 if dtype.kind == "b" else 4, count)
     if dtype.kind == "c":
         values = values + 1j * random.integers(-3, 4, count)
+    elif edges and dtype.kind in "iu":
+        values = _edges(random, count, dtype)
     elif seed % 3 == 0 and dtype.kind in "iu":
         values = random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, count, dtype, True)
     elif seed % 3 == 0 and kind(dtype) == "f":
