@@ -58,3 +58,9 @@ def test_fastmath_binary(ndrun):
     a, b = np.abs(moderate(rng, f32, 100, 2)), moderate(rng, f32, 100, 2)
     results = apply_all(ndrun, {"pow fastmath": f32, "div fastmath": f32}, [a, b])
     np.testing.assert_allclose(list(results.values()), [a**b, a / b], rtol=1e-3)
+
+
+def test_fastmath_powers_keep_their_signs(ndrun):
+    a, b = f32([-2, -2, -2, 0, 0, 3]), f32([3, -2, 0.5, 0, 2, 0])
+    (got,) = apply_all(ndrun, {"pow fastmath": f32}, [a, b]).values()
+    np.testing.assert_allclose(got, a**b, rtol=1e-3)

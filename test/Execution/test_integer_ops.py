@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from elementwise import INTEGERS, Program, assert_exact, numpy_results, operands
+from elementwise import INTEGERS, Program, assert_exact, numpy_results, operands, random_bits
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -61,6 +61,16 @@ def test_remainders_of_negative_operands(ndrun):
         "fmod": np.int32([-1, 1, -1, 1, 2]),
     }
     assert_exact(ndrun, expected, x)
+
+
+@pytest.mark.parametrize("target", [[], ["--target=portable"]], ids=["device", "portable"])
+@pytest.mark.parametrize("dtype", ["i8", "u8"])
+def test_long_division_at_every_size_and_beside_multiples(ndrun, dtype, target):
+    rng, count = np.random.default_rng(0), 100_000
+    a, b = (random_bits(rng, dtype, count) >> rng.integers(0, 64, count, dtype) for _ in range(2))
+    multiple = a - np.fmod(a, b)
+    x = [np.concatenate([a, multiple, multiple - 1, multiple + 1]), np.tile(b, 4)]
+    assert_exact(ndrun, numpy_results("floor_divide remainder", x), x, *target)
 
 
 def test_bytes_wrap(ndrun):

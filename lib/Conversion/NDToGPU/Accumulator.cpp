@@ -32,6 +32,11 @@ Accumulator::Accumulator(Operation *op)
       type(op->getOperand(0).getType()), op(op) {
   if (isa<Float16Type, BFloat16Type>(type))
     type = Float32Type::get(op->getContext());
+  if (!type.isInteger(1))
+    return;
+  type = IntegerType::get(op->getContext(), 32, IntegerType::Unsigned);
+  if (kind == Combiner::Add)
+    kind = Combiner::Or;
 }
 
 size_t Accumulator::words() const {
@@ -80,7 +85,7 @@ static APInt floatIdentity(Combiner kind, FloatType type,
 
 static APInt integerIdentity(Combiner kind, IntegerType type) {
   unsigned bits = type.getWidth();
-  bool isSigned = !type.isUnsigned() && bits > 1;
+  bool isSigned = !type.isUnsigned();
   if (mnemonicOf(kind) == "minimum")
     return isSigned ? APInt::getSignedMaxValue(bits) : APInt::getMaxValue(bits);
   if (mnemonicOf(kind) == "maximum" && isSigned)

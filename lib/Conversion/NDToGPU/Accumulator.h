@@ -6,7 +6,7 @@
 namespace mlir::nd {
 
 /// The running state of one `nd.combine` or `nd.prefix`. Halves accumulate in
-/// f32, and argmin and argmax carry a position beside their value.
+/// f32 and booleans in words, and argmin and argmax carry a position too.
 class Accumulator {
 public:
   explicit Accumulator(Operation *op);

@@ -15,6 +15,7 @@ nd_add_library(ScalarLowering
   Maths/Floats.cpp
   Maths/Logarithm.cpp
   Maths/Scalar.cpp
+  Maths/Subroutines.cpp
   Maths/Trigonometric.cpp
   Pipeline.cpp
   USES_MLIR

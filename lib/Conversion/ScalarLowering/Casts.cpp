@@ -6,17 +6,6 @@
 
 namespace mlir::nd::scalar {
 
-/// Exact even if the device flushes f32's subnormals.
-static Scalar singleToDouble(Scalar x) {
-  Type f64 = x.emitter->builder.getF64Type();
-  if (!mayFlush(x))
-    return toFloat(x, f64);
-  Scalar bits = magnitudeBits(x);
-  Scalar tiny = toFloat(bits, f64) * twoTo(-149);
-  tiny = fromBits(bitsOf(tiny) | resize(bitsOf(x) >> 31, 64) << 63);
-  return select(bits < Format(x).smallestNormal, tiny, toFloat(x, f64));
-}
-
 static Scalar doubleToSingle(Scalar x) {
   // The last place of this number is f32's smallest subnormal.
   Scalar tiny = resize(bitsOf(abs(x) + twoTo(52 - 149)), 32);
@@ -33,7 +22,7 @@ static Scalar roundToOdd(Scalar bits, int count) {
 
 static Scalar floatToFloat(Scalar x, Type to) {
   if (to.isF64())
-    return x.width() == 64 ? x : singleToDouble(x);
+    return toFloat(x, to);
   if (x.width() == 64 && isHalf(to))
     // Thirteen bits are two more than a half has, and f32 holds them even where
     // bf16 is subnormal.

@@ -1,6 +1,7 @@
 #include "Elements.h"
 
 #include "Maths/Complex.h"
+#include "Maths/Subroutines.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::nd::scalar {
@@ -57,6 +58,24 @@ static Scalar repack(ValueRange parts, Emitter &e, VectorType type) {
   return e.wrap(vector::ExtractOp::create(e.builder, e.loc, vector, 0));
 }
 
+Scalar conceal(Scalar x) {
+  if (x.width() != 64 || x.constant())
+    return x;
+  Scalars words = toWords({x, x.type()});
+  return repack({words[0].value, words[1].value}, *x.emitter,
+                VectorType::get(1, x.type()));
+}
+
+/// 0 or 1, but drivers cannot see that. NVIDIA's would turn logic on it into
+/// logic on predicates, where it confuses the AND and the OR of a pair.
+static Scalar concealedWord(Scalar boolean) {
+  Emitter &e = *boolean.emitter;
+  if (boolean.constant())
+    return resize(boolean, 32);
+  return repack(resize(boolean, 64).value, e,
+                VectorType::get(2, e.builder.getI32Type()));
+}
+
 /// The f16 that `fromNativeHalf` made `carrier` from, if it did.
 static Value packedHalf(Value carrier) {
   auto extract = carrier.getDefiningOp<vector::ExtractOp>();
@@ -93,17 +112,6 @@ Scalar fromNativeHalf(Scalar half) {
 static constexpr int kExtraBits = 23 - 10;
 static constexpr int kExtraBias = (127 - 15) << 23;
 
-static Scalar widenHalf(Scalar bits, const Format &half) {
-  Scalar size = bits & (half.sign - 1);
-  Scalar rebias =
-      select(size < half.infinity, kExtraBias, size.like(2 * kExtraBias));
-  Scalar subnormal =
-      toFloat(size, bits.emitter->builder.getF32Type()) * twoTo(-24);
-  size = select(size < half.smallestNormal, bitsOf(subnormal),
-                (size << kExtraBits) + rebias);
-  return fromBits(size | (bits & half.sign) << 16);
-}
-
 /// Drops the low `count` bits, rounding to nearest even.
 static Scalar roundOff(Scalar bits, int count) {
   return (bits + ((1 << (count - 1)) - 1) + ((bits >> count) & 1)) >> count;
@@ -126,11 +134,11 @@ Scalar widen(Element x) {
   if (isNativeHalf(e, x.type))
     return toFloat(toNativeHalf(carrier), e.builder.getF32Type());
   if (x.type.isF16())
-    return widenHalf(carrier, Format(x.type));
+    return extendBits(carrier, x.type, e.builder.getF32Type());
   if (x.type.isBF16())
     return fromBits(carrier << 16);
   if (x.type.isInteger(1))
-    return resize(carrier, 32);
+    return concealedWord(carrier);
   // Given shifts, NVIDIA's driver works in 16 bits, where it takes the negative
   // of -32768 for 32768.
   if (isSigned(x.type) && x.type.isInteger(16))

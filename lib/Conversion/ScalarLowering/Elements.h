@@ -29,6 +29,10 @@ Scalar widen(Element x);
 /// `isExact` says that `type` holds the value.
 Scalar narrow(Scalar value, Type type, bool isExact = false);
 
+/// The same integer, but if it has 64 bits, drivers cannot see where it came
+/// from. NVIDIA's multiplies one that it knows to fit in 32 by -2^31 for 2^31.
+Scalar conceal(Scalar x);
+
 /// Whether `type` is f16 and the device's arithmetic on it is IEEE's.
 bool isNativeHalf(Emitter &emitter, Type type);
 Scalar toNativeHalf(Scalar carrier);

@@ -1,4 +1,5 @@
 #include "Maths/Real.h"
+#include "Maths/Subroutines.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -68,6 +69,15 @@ static Scalar device(Scalar x) {
   return approximate(apply<Op>(x));
 }
 
+/// Upstream's pattern would take a remainder, which is a subroutine.
+static Scalar approximatePow(Scalar x, Scalar y) {
+  auto isWhole = [](Scalar z) { return equal(device<math::FloorOp>(z), z); };
+  Scalar size = device<math::ExpOp>(y * device<math::LogOp>(abs(x)));
+  Scalar ofNegative =
+      select(isWhole(y * 0.5), size, select(isWhole(y), -size, kNan));
+  return select(equal(y, 0), 1, select(x < 0, ofNegative, size));
+}
+
 /// Approximations of f32 in terms of the device's instructions.
 static Rule approximateRule(StringRef name) {
   using namespace std::numbers;
@@ -76,21 +86,22 @@ static Rule approximateRule(StringRef name) {
       {"log2", [](X x) { return Scalars{device<math::LogOp>(x[0]) * log2e}; }},
       {"log10",
        [](X x) { return Scalars{device<math::LogOp>(x[0]) * log10e}; }},
+      {"powf", binary<approximatePow>},
       {"tan",
        [](X x) {
-         return Scalars{approximate(device<math::SinOp>(x[0]) /
-                                    device<math::CosOp>(x[0]))};
+         return Scalars{real::divide(device<math::SinOp>(x[0]),
+                                     device<math::CosOp>(x[0]))};
        }},
   };
   return rules.lookup(name);
 }
 
 static bool isDeviceInstruction(Operation *op) {
-  if (isa<arith::DivFOp, math::SqrtOp, math::FloorOp, math::CeilOp>(op))
+  if (isa<math::FloorOp, math::CeilOp>(op))
     return true;
   return !op->getResult(0).getType().isF64() &&
-         isa<math::ExpOp, math::LogOp, math::SinOp, math::CosOp, math::TanhOp,
-             math::PowFOp>(op);
+         isa<math::SqrtOp, math::ExpOp, math::LogOp, math::SinOp, math::CosOp,
+             math::TanhOp>(op);
 }
 
 /// Rounds away from a subnormal that the device would take for zero.
@@ -189,6 +200,30 @@ static Scalars expandFloatOp(Emitter &e, arith::ArithFastMathInterface op,
   return {};
 }
 
+static Scalar divideLongs(Emitter &e, Scalar a, Scalar b) {
+  return e.specialize("quotient", {a, b}, binary<longQuotient>)[0];
+}
+
+static Scalars replaceSubroutine(Emitter &e, Operation *op) {
+  Scalar a = e.wrap(op->getOperand(0));
+  Scalar b = e.wrap(op->getOperands().back());
+  Type result = op->getResult(0).getType();
+  if (isa<arith::ExtFOp>(op) && a.type().isF32() && result.isF64())
+    return {extendBits(bitsOf(a), a.type(), result)};
+  if (!result.isInteger(64))
+    return {};
+  if (isa<arith::FPToSIOp, arith::FPToUIOp>(op) && a.type().isF32())
+    return {singleToLong(a)};
+  auto known = dyn_cast_if_present<IntegerAttr>(b.constant());
+  if (known && known.getValue().isPowerOf2())
+    return {};
+  if (isa<arith::DivUIOp>(op))
+    return {divideLongs(e, a, b)};
+  if (isa<arith::RemUIOp>(op))
+    return {a - divideLongs(e, a, b) * b};
+  return {};
+}
+
 static Scalars expand(Emitter &e, Operation *op) {
   if (!isa_and_present<arith::ArithDialect, math::MathDialect>(
           op->getDialect()) ||
@@ -198,6 +233,8 @@ static Scalars expand(Emitter &e, Operation *op) {
   // follow from it.
   if (std::optional<Scalar> known = e.evaluate(op))
     return {*known};
+  if (Scalars replaced = replaceSubroutine(e, op); !replaced.empty())
+    return replaced;
   auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
   if (!flagged || !isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(
                       op->getOperand(0).getType()))

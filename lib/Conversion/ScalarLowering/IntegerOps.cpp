@@ -58,7 +58,8 @@ static Scalar power(const Integers &x) {
 }
 
 static Scalar shiftLeft(const Integers &x) {
-  return select(lessUnsigned(x.b, x.width), x.a << (x.b & (x.width - 1)), 0);
+  return select(lessUnsigned(x.b, x.width),
+                conceal(x.a) << (x.b & (x.width - 1)), 0);
 }
 
 static Scalar shiftRight(const Integers &x) {
@@ -68,25 +69,12 @@ static Scalar shiftRight(const Integers &x) {
   return select(inside, x.a >> (x.b & (x.width - 1)), 0);
 }
 
-/// The ops that need not widen a boolean.
-static std::optional<Scalar> lowerLogic(StringRef name, Scalar a, Scalar b) {
-  if (name == "logical_and" || name == "bitwise_and")
-    return a & b;
-  if (name == "logical_or" || name == "bitwise_or")
-    return a | b;
-  if (name == "logical_xor" || name == "bitwise_xor")
-    return a ^ b;
-  if (name == "logical_not" || (name == "bitwise_invert" && a.width() == 1))
-    return ~a;
-  return std::nullopt;
-}
-
 Scalar lowerIntegerOp(const Function &function, ArrayRef<Element> operands) {
   using X = const Integers &;
   static const llvm::StringMap<Scalar (*)(X)> rules = {
       {"add", [](X x) { return x.a + x.b; }},
       {"sub", [](X x) { return x.a - x.b; }},
-      {"mul", [](X x) { return x.a * x.b; }},
+      {"mul", [](X x) { return conceal(x.a) * conceal(x.b); }},
       {"floor_divide", [](X x) { return flooredDivision(x).quotient; }},
       {"remainder", [](X x) { return flooredDivision(x).remainder; }},
       {"fmod", [](X x) { return truncatedDivision(x).remainder; }},
@@ -95,10 +83,8 @@ Scalar lowerIntegerOp(const Function &function, ArrayRef<Element> operands) {
       {"abs", [](X x) { return x.abs(x.a); }},
       {"sign",
        [](X x) {
-         // NVIDIA's compiler can fail on a select here, beside a remainder.
-         Scalar nonzero = resize(notEqual(x.a, 0), x.a.width());
-         return x.hasSign ? shiftRightSigned(x.a, x.a.width() - 1) | nonzero
-                          : nonzero;
+         return select(x.isNegative(x.a), -1,
+                       resize(notEqual(x.a, 0), x.a.width()));
        }},
       {"signbit", [](X x) { return x.isNegative(x.a); }},
       {"isnan", [](X x) { return x.boolean(false); }},
@@ -109,6 +95,12 @@ Scalar lowerIntegerOp(const Function &function, ArrayRef<Element> operands) {
       {"less_equal", [](X x) { return ~x.less(x.b, x.a); }},
       {"minimum", [](X x) { return select(x.less(x.a, x.b), x.a, x.b); }},
       {"maximum", [](X x) { return select(x.less(x.a, x.b), x.b, x.a); }},
+      {"logical_and", [](X x) { return x.a & x.b; }},
+      {"logical_or", [](X x) { return x.a | x.b; }},
+      {"logical_xor", [](X x) { return x.a ^ x.b; }},
+      {"bitwise_and", [](X x) { return x.a & x.b; }},
+      {"bitwise_or", [](X x) { return x.a | x.b; }},
+      {"bitwise_xor", [](X x) { return x.a ^ x.b; }},
       {"bitwise_invert", [](X x) { return ~x.a; }},
       {"bitwise_left_shift", shiftLeft},
       {"bitwise_right_shift", shiftRight},
@@ -118,9 +110,9 @@ Scalar lowerIntegerOp(const Function &function, ArrayRef<Element> operands) {
   if (llvm::is_contained({"floor", "ceil", "trunc", "round", "conj"},
                          function.name))
     return a.carrier;
-  if (std::optional<Scalar> result =
-          lowerLogic(function.name, a.carrier, b.carrier))
-    return *result;
+  if (function.name == "logical_not" ||
+      (function.name == "bitwise_invert" && a.type.isInteger(1)))
+    return ~a.carrier;
   Integers x{widen(a), widen(b), isSigned(a.type),
              a.type.getIntOrFloatBitWidth()};
   return narrow(rules.at(function.name)(x), function.resultType);

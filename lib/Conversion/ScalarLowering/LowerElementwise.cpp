@@ -69,6 +69,10 @@ static Scalar lower(Function function, ArrayRef<Element> x) {
   if (name == "where" && isa<ComplexType>(type))
     return join(
         select(x[0].carrier, partsOf(x[1].carrier), partsOf(x[2].carrier)));
+  // A select would be logic on predicates, which `widen` keeps from drivers.
+  if (name == "where" && type.isInteger(1))
+    return narrow(widen(x[2]) ^ (widen(x[0]) & (widen(x[1]) ^ widen(x[2]))),
+                  type);
   if (name == "where")
     return select(x[0].carrier, x[1].carrier, x[2].carrier);
   if (name == "square")

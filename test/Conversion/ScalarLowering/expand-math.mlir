@@ -68,3 +68,22 @@ module attributes {nd.target = "desktop+fusedMultiplyAdd"} {
     return %quotient : f32
   }
 }
+
+// -----
+
+// Each of these would be a subroutine of NVIDIA's driver.
+// CHECK-LABEL: @subroutines_are_replaced
+// CHECK-NOT: arith.{{divui|remui|fptosi|extf|divf}}
+// CHECK: arith.divui %arg0, %c8_i64
+// CHECK: func.func private @nd_quotient_i64
+// CHECK-NOT: arith.{{divui|remui|fptosi|extf|divf}}
+func.func @subroutines_are_replaced(%a: i64, %b: i64, %x: f32) -> (i64, i64, i64, f64, f32, i64) {
+  %quotient = arith.divui %a, %b : i64
+  %remainder = arith.remui %a, %b : i64
+  %long = arith.fptosi %x : f32 to i64
+  %double = arith.extf %x : f32 to f64
+  %ratio = arith.divf %x, %x fastmath<afn> : f32
+  %eight = arith.constant 8 : i64
+  %shift = arith.divui %a, %eight : i64
+  return %quotient, %remainder, %long, %double, %ratio, %shift : i64, i64, i64, f64, f32, i64
+}

@@ -24,6 +24,36 @@ func.func @shorts_extend_by_subtraction(%v: i32) -> f32 {
   return %wide : f32
 }
 
+// A driver that saw the extension could multiply by -2^31 instead.
+// CHECK-LABEL: @factors_are_concealed
+// CHECK: vector.bitcast %{{.*}} : vector<2xi32> to vector<1xi64>
+// CHECK: %[[FACTOR:.*]] = vector.extract
+// CHECK: arith.muli %[[FACTOR]], %c2147483648_i64
+// CHECK: vector.bitcast %{{.*}} : vector<2xi32> to vector<1xi64>
+// CHECK: %[[SHIFTED:.*]] = vector.extract
+// CHECK: arith.shli %[[SHIFTED]], %c31_i64
+func.func @factors_are_concealed(%a: i32) -> (i64, i64) {
+  %wide = nd.cast %a : i32 to i64
+  %factor = arith.constant 2147483648 : i64
+  %count = arith.constant 31 : i64
+  %product = nd.mul %wide, %factor : i64
+  %shifted = nd.bitwise_left_shift %wide, %count : i64
+  return %product, %shifted : i64, i64
+}
+
+// A driver could confuse these two if they were logic on its predicates.
+// CHECK-LABEL: @booleans_combine_in_concealed_words
+// CHECK-COUNT-2: vector.bitcast %{{.*}} : vector<1xi64> to vector<2xi32>
+// CHECK: arith.andi %{{.*}} : i32
+// CHECK: arith.ori %{{.*}} : i32
+// CHECK-NOT: arith.select
+func.func @booleans_combine_in_concealed_words(%a: i1, %b: i1) -> i1 {
+  %both = nd.logical_and %a, %b : i1
+  %either = nd.logical_or %a, %b : i1
+  %chosen = nd.where %a, %both, %either : i1
+  return %chosen : i1
+}
+
 // CHECK-LABEL: @halves_stay_native_between_ops
 // CHECK-DAG: %[[HALF:.*]] = arith.constant 5.000000e-01 : f16
 // CHECK: %[[PRODUCT:.*]] = arith.mulf %{{.*}}, %[[HALF]] : f16

@@ -1,5 +1,6 @@
 #include "Floats.h"
 
+#include "Subroutines.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 namespace mlir::nd::scalar {
@@ -182,27 +183,28 @@ Scalar approximate(Scalar result) {
   return withFlags(result, arith::FastMathFlags::afn);
 }
 
+/// An f32, as the type of `x`.
+static Scalar extendLike(Scalar x, Scalar single) {
+  return x.width() == 32 ? single
+                         : extendBits(bitsOf(single), single.type(), x.type());
+}
+
 Scalar roughReciprocal(Scalar x) {
   Scalar single = toFloat(x, x.emitter->builder.getF32Type());
-  // NVIDIA's driver makes any division a subroutine when told how to round.
-  auto fromRoot = [&] {
-    Scalar root = approximate(apply<math::RsqrtOp>(abs(single)));
-    return root * copySign(root, single);
-  };
-  Scalar r =
-      toFloat(hasFma(x) ? fromRoot() : approximate(1 / single), x.type());
-  // A last fused step gives the nearest number, nearly always. So the result
-  // does not depend on whether the device or the driver's folder made the seed.
-  int steps = (x.width() == 64 ? 2 : 0) + (hasFma(x) ? 1 : 0);
-  for (int step = 0; step < steps; ++step)
+  // A division would be a subroutine.
+  Scalar root = approximate(apply<math::RsqrtOp>(abs(single)));
+  Scalar r = extendLike(x, root * copySign(root, single));
+  for (int step = 0; x.width() == 64 && step < 2; ++step)
     r = mad(r, mad(-x, r, 1), r);
-  return r;
+  // An exact step gives the nearest number, nearly always. So the result does
+  // not depend on whether the device or the driver's folder made the seed.
+  return mad(r, residual(1, x, r), r);
 }
 
 Scalar roughInverseSqrt(Scalar x) {
   Scalar seed = approximate(
       apply<math::RsqrtOp>(toFloat(x, x.emitter->builder.getF32Type())));
-  Scalar r = toFloat(seed, x.type());
+  Scalar r = extendLike(x, seed);
   for (int step = 0; x.width() == 64 && step < 2; ++step)
     r = mad(r * 0.5, mad(-(x * r), r, 1), r);
   return r;

@@ -1,6 +1,6 @@
 // The pieces that functions of f32 and f64 are built from. They rely only on
 // what Vulkan promises: correctly rounded sums and products, and a reciprocal
-// and a reciprocal square root of about f32's precision.
+// square root of about f32's precision.
 
 #ifndef ND_LIB_CONVERSION_SCALARLOWERING_MATHS_FLOATS_H
 #define ND_LIB_CONVERSION_SCALARLOWERING_MATHS_FLOATS_H
