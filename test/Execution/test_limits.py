@@ -31,6 +31,24 @@ def doubling_calls(levels):
     )
 
 
+def chain(length):
+    ops = [f"%{k + 1} = nd.exp %{k} : !t" for k in range(length - 1)]
+    return f"!t = {VECTOR}\n" + function("%0: !t", "!t", *ops, f"%y = nd.exp %{length - 1} : !t")
+
+
+def sum_of_views(count, rank):
+    """No stride is known, so each is a parameter."""
+    view = f"!nd.view<{'?x' * rank}f32, strides = [{', '.join('?' * rank)}]>"
+    return f"!t = {tensor(*'?' * rank)}\n!view = {view}\n" + function(
+        ", ".join(f"%v{k}: !view" for k in range(count)),
+        "!t",
+        *[f"%x{k} = nd.load %v{k} : !view" for k in range(count)],
+        "%s1 = nd.add %x0, %x1 : !t",
+        *[f"%s{k} = nd.add %s{k - 1}, %x{k} : !t" for k in range(2, count - 1)],
+        f"%y = nd.add %s{count - 2}, %x{count - 1} : !t",
+    )
+
+
 def capped(ndrun, tool, program, *arguments):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
@@ -97,6 +115,8 @@ PAST_THE_LIMITS = {
         tensor(*"?" * 64),
         f"%y = nd.reduce add %x [] : {tensor(*'?' * 64)}",
     ),
+    "parameters; the limit is 8192": lambda: sum_of_views(125, 64),
+    "has 1000001 array ops, but the limit is 1000000": lambda: chain(1_000_001),
     "without exceeding 1000000 ops": lambda: doubling_calls(60),
     "more than 50000 results": lambda: function(
         f"%x: {tensor(1)}",
