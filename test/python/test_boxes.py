@@ -1,7 +1,10 @@
 """Permutations that take the box schedule: ragged ones, and those with a third fast axis."""
 
 import math
+import multiprocessing
 import random
+import re
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
@@ -9,6 +12,20 @@ import pytest
 import ndopt as nd
 
 DTYPES = ["uint8", "int16", "float32", "complex128"]
+
+
+@pytest.fixture
+def in_boxes(tmp_path, monkeypatch):
+    """Runs a check in a new process, whose cache then names each kernel that it launched."""
+
+    def run(check, *arguments):
+        monkeypatch.setenv("NDOPT_CACHE_DIR", str(tmp_path))
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            pool.submit(check, *arguments).result()
+        entries = tmp_path.glob("kernels/*/*")
+        assert any(re.search(rb"box_[0-9a-f]{32}", path.read_bytes()) for path in entries)
+
+    return run
 
 
 def sample(shape, dtype, seed):
@@ -45,16 +62,7 @@ def weigh(*terms):
     return -total
 
 
-@pytest.mark.parametrize(
-    ("rank", "count", "dtype", "target"),
-    [
-        *((3, 2, dtype, None) for dtype in DTYPES),
-        (3, 2, "uint8", "portable"),
-        (4, 3, "int16", "portable"),
-        (6, 4, "uint8", None),
-    ],
-)
-def test_sources_that_each_prefer_another_axis(rank, count, dtype, target):
+def check_permuted_sources(rank, count, dtype, target):
     draw = random.Random(f"{rank} {dtype} {target}")
     function = nd.jit(weigh, target=target)
     for _ in range(4):
@@ -64,8 +72,20 @@ def test_sources_that_each_prefer_another_axis(rank, count, dtype, target):
         np.testing.assert_array_equal(found, weigh(*(view(x) for x, view in views)), str(shape))
 
 
-@pytest.mark.parametrize("dtype", DTYPES[:3])
-def test_stores_stay_inside_a_ragged_destination(dtype):
+@pytest.mark.parametrize(
+    ("rank", "count", "dtype", "target"),
+    [
+        *((3, 2, dtype, None) for dtype in DTYPES),
+        (3, 2, "uint8", "portable"),
+        (4, 3, "int16", "portable"),
+        (6, 4, "uint8", None),
+    ],
+)
+def test_sources_that_each_prefer_another_axis(in_boxes, rank, count, dtype, target):
+    in_boxes(check_permuted_sources, rank, count, dtype, target)
+
+
+def check_ragged_destination(dtype):
     def add(out, x):
         out += x
 
@@ -79,10 +99,19 @@ def test_stores_stay_inside_a_ragged_destination(dtype):
         np.testing.assert_array_equal(found, expected, str(shape))
 
 
-def test_sources_of_different_widths():
+@pytest.mark.parametrize("dtype", DTYPES[:3])
+def test_stores_stay_inside_a_ragged_destination(in_boxes, dtype):
+    in_boxes(check_ragged_destination, dtype)
+
+
+def check_different_widths():
     def mix(a, b, c):
         return (a.T + b.T * c).astype("int16")
 
     arrays = [sample((17, 4001), "uint8", 0), sample((17, 4001), "float64", 1)]
     arrays.append(sample((4001, 17), "int32", 2))
     np.testing.assert_array_equal(nd.jit(mix)(*map(nd.asarray, arrays)), mix(*arrays))
+
+
+def test_sources_of_different_widths(in_boxes):
+    in_boxes(check_different_widths)
