@@ -34,6 +34,10 @@ class Array(_native.Array):
     __slots__ = ()
     __module__ = "ndopt"
 
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        # The native constructor would take a tracer's layout for memory.
+        raise TypeError("nd.Array has no constructor; use nd.asarray or nd.empty")
+
     @property
     def dtype(self) -> DType:
         """The element type, as a NumPy dtype."""

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from . import _native
 from ._array import Array
 from ._dtypes import DType, name_of
 from ._host import HostArray, shadow
@@ -41,7 +42,7 @@ class Tracer(Array):
         buffer: Buffer,
         parent: tuple[Tracer, View] | None = None,
     ) -> None:
-        super().__init__(layout)
+        _native.Array.__init__(self, layout)
         self.trace = trace
         self.buffer = buffer
         self.parent = parent
