@@ -28,6 +28,7 @@ from elementwise import Array, Program  # noqa: E402
 
 NDRUN = Path(os.environ.get("NDOPT_BIN", ROOT / "build" / "bin")) / "ndrun"
 EXACT = ulps.named("sqrt fmod remainder floor_divide") | {"div": np.divide}
+FUNCTIONS = sorted({*EXACT, *ulps.UNARY, *ulps.BINARY, *ulps.COMPLEX_UNARY, *ulps.COMPLEX_BINARY})
 TWO_OPERANDS = {*ulps.BINARY, *ulps.COMPLEX_BINARY, "fmod", "remainder", "floor_divide"}
 CHUNK = 1 << 16
 
@@ -131,7 +132,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--speed", action="store_true", help="time the f32 functions instead")
     parser.add_argument("--log2-count", type=int, help="of the inputs; 24, or 26 with --speed")
-    parser.add_argument("--only", nargs="+", default=[], metavar="FUNCTION")
+    parser.add_argument("--only", nargs="+", default=[], choices=FUNCTIONS, metavar="FUNCTION")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options, flags = parser.parse_known_args()
     if options.speed:
