@@ -57,11 +57,12 @@ def test_one_negative_alone_in_its_kernel(dtype):
 @pytest.mark.parametrize("dtype", ["int8", "int32", "int64"])
 def test_a_widened_integer_times_two_to_the_31(dtype):
     def program(y, *arrays):
-        a, b, c, d = (x.astype("int64") for x in arrays)
-        return [(a << 31) + y, b * 65536 * 32768 + y, (c << 30) * 2 > y, (d >> 32 << 31) ^ y]
+        a, b, c, d, e = (x.astype("int64") for x in arrays)
+        shifts = [(a << 31) + y, (c << 30) * 2 > y, (d >> 32 << 31) ^ y]
+        return [*shifts, b * 65536 * 32768 + y, e % 2**31 + y]
 
-    arrays = [data(seed, (100,), dtype, edges=True) for seed in range(4)]
-    assert_agrees(program, data(4, (100,), "int64", edges=True), *arrays)
+    arrays = [data(seed, (100,), dtype, edges=True) for seed in range(5)]
+    assert_agrees(program, data(5, (100,), "int64", edges=True), *arrays)
 
 
 SUBROUTINES = {

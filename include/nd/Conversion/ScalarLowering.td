@@ -38,10 +38,11 @@ def ExpandMath : Pass<"nd-expand-math"> {
     exact, and the exponential, logarithmic, trigonometric and hyperbolic
     functions, `powf` and `erf` good to 4 ULP, in f64 too. Each is a private
     function of the nearest symbol table. An op with the flag `afn` stands for
-    the device's own instruction, and stays where there is one, division aside.
-    Unsigned division of `i64`, and conversions from `f32` to 64 bits, become
-    other arithmetic too, since they upset NVIDIA's compiler. The result must
-    run without contraction or reassociation: SPIR-V's `NoContraction`.
+    the device's own approximation, below f64 and division aside. Unsigned
+    division of `i64`, unless by a constant power of two, and conversions from
+    `f32` to 64 bits become other arithmetic too, since they upset NVIDIA's
+    compiler. The result must run without contraction or reassociation: SPIR-V's
+    `NoContraction`.
   }];
   let dependentDialects = ND_MathsDialects;
 }

@@ -71,7 +71,6 @@ static Scalar device(Scalar x) {
 
 /// Upstream's pattern would take a remainder, which is a subroutine.
 static Scalar approximatePow(Scalar x, Scalar y) {
-  auto isWhole = [](Scalar z) { return equal(device<math::FloorOp>(z), z); };
   Scalar size = device<math::ExpOp>(y * device<math::LogOp>(abs(x)));
   Scalar ofNegative =
       select(isWhole(y * 0.5), size, select(isWhole(y), -size, kNan));

@@ -31,11 +31,14 @@ struct Division {
 
 } // namespace
 
+static Scalar product(Scalar a, Scalar b) { return conceal(a) * conceal(b); }
+
 static Division truncatedDivision(const Integers &x) {
   Scalar byZero = equal(x.b, 0);
   Scalar size = x.abs(x.a) / select(byZero, 1, x.abs(x.b));
   Scalar quotient = select(x.isNegative(x.a ^ x.b), -size, size);
-  return {select(byZero, 0, quotient), select(byZero, 0, x.a - quotient * x.b)};
+  return {select(byZero, 0, quotient),
+          select(byZero, 0, x.a - product(quotient, x.b))};
 }
 
 static Division flooredDivision(const Integers &x) {
@@ -51,8 +54,8 @@ static Scalar power(const Integers &x) {
       {x.a.like(1), x.a, select(negative, x.b & 1, x.b)},
       [](ArrayRef<Scalar> s) { return notEqual(s[2], 0); },
       [](ArrayRef<Scalar> s) {
-        return Scalars{s[0] * select(equal(s[2] & 1, 0), 1, s[1]), s[1] * s[1],
-                       s[2] >> 1};
+        return Scalars{product(s[0], select(equal(s[2] & 1, 0), 1, s[1])),
+                       product(s[1], s[1]), s[2] >> 1};
       })[0];
   return select(negative & notEqual(x.abs(x.a), 1), 0, result);
 }
@@ -74,7 +77,7 @@ Scalar lowerIntegerOp(const Function &function, ArrayRef<Element> operands) {
   static const llvm::StringMap<Scalar (*)(X)> rules = {
       {"add", [](X x) { return x.a + x.b; }},
       {"sub", [](X x) { return x.a - x.b; }},
-      {"mul", [](X x) { return conceal(x.a) * conceal(x.b); }},
+      {"mul", [](X x) { return product(x.a, x.b); }},
       {"floor_divide", [](X x) { return flooredDivision(x).quotient; }},
       {"remainder", [](X x) { return flooredDivision(x).remainder; }},
       {"fmod", [](X x) { return truncatedDivision(x).remainder; }},

@@ -68,6 +68,11 @@ Scalar isFinite(Scalar x) {
   return lessUnsigned(magnitudeBits(x), Format(x).infinity);
 }
 
+Scalar isWhole(Scalar x) {
+  Scalar size = magnitude(x);
+  return equal(bitsOf(approximate(apply<math::FloorOp>(size))), bitsOf(size));
+}
+
 Scalar eitherNan(Scalar a, Scalar b) {
   // The predicate `uno` would become an instruction that Vulkan lacks.
   return keepsNan(a) ? notEqual(a, a) | notEqual(b, b) : isNan(a) | isNan(b);

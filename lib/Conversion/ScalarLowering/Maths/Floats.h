@@ -66,6 +66,7 @@ Scalar isNan(Scalar x);
 Scalar eitherNan(Scalar a, Scalar b);
 Scalar isInf(Scalar x);
 Scalar isFinite(Scalar x);
+Scalar isWhole(Scalar x);
 /// Limits the magnitude, and keeps a NaN.
 Scalar clampTo(Scalar x, double limit);
 /// `result`, or `x` itself where a function that starts as `x` rounds to it.

@@ -152,19 +152,14 @@ Scalar real::logAddExp(Scalar a, Scalar b) {
   return select(eitherNan(a, b), kNan, result);
 }
 
-static Scalar isWhole(Scalar size) {
-  return equal(bitsOf(approximate(apply<math::FloorOp>(size))), bitsOf(size));
-}
-
 /// Corrects `|x| ^ y` for all that is not a positive base and a finite
 /// exponent.
 static Scalar withPowLimits(Scalar x, Scalar y, Scalar result) {
-  Scalar whole = isWhole(magnitude(y));
+  Scalar whole = isWhole(y);
   result = select(signBit(x) & ~whole, kNan, result);
   result = select(isZero(x) | isInf(x),
                   select(isZero(x) ^ signBit(y), 0, x.like(kInf)), result);
-  result =
-      select(whole & ~isWhole(magnitude(y) * 0.5), copySign(result, x), result);
+  result = select(whole & ~isWhole(y * 0.5), copySign(result, x), result);
   return select(isZero(y) | equal(x, 1), 1,
                 select(eitherNan(x, y), kNan, result));
 }

@@ -116,10 +116,9 @@ Scalar resize(Scalar x, unsigned width, bool isSigned) {
   if (width < x.width())
     return e.create<arith::TruncIOp>(type, x);
   // Mesa 22 compares a sign-extended `i32` wrongly with a constant.
-  if (isSigned && x.width() == 32)
-    return shiftRightSigned(resize(x, width, false) << 32, 32);
-  return isSigned ? e.create<arith::ExtSIOp>(type, x)
-                  : e.create<arith::ExtUIOp>(type, x);
+  Scalar wide = e.create<arith::ExtUIOp>(type, x);
+  unsigned spare = width - x.width();
+  return isSigned ? shiftRightSigned(wide << spare, spare) : wide;
 }
 
 static Scalar bitcast(Scalar x, Type type) {
