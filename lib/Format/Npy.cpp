@@ -27,6 +27,8 @@ const ElementInfo &typeOfCode(std::string_view code) {
     fail(ErrorKind::Type, "object arrays are not supported");
   if (code.starts_with('U') || code.starts_with('S'))
     fail(ErrorKind::Type, "string arrays are not supported");
+  if (code == "f16" || code == "c32")
+    fail(ErrorKind::Type, "long double arrays are not supported");
   fail(ErrorKind::Type, "the dtype '", code, "' is not supported");
 }
 

@@ -133,8 +133,9 @@ private:
       return checkIndex("constant", step.index, module.constants.size());
     case Opcode::Dispatch:
       if (step.parameters > kMaxParameters)
-        refuse("has ", step.parameters, " parameters; the limit is ",
-               kMaxParameters);
+        fail(ErrorKind::Value, "a kernel of @", function.name,
+             " has too many operands for its rank: it needs ", step.parameters,
+             " parameters; the limit is ", kMaxParameters);
       return checkIndex("kernel", step.index, module.kernels.size());
     default:
       return;

@@ -8,7 +8,6 @@
 #include "nd/InitAll.h"
 #include "nd/Pipelines/Source.h"
 #include "nd/Target/Export.h"
-#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -71,12 +70,8 @@ struct ParsedFile {
     nd::registerAllDialects(registry);
     context.appendDialectRegistry(registry);
     context.printOpOnDiagnostic(false);
-    // Upstream's parsers trust damaged bytecode, and a few typing errors. This
-    // is a plain call unless the process has enabled recovery, as our tools do.
-    if (!llvm::CrashRecoveryContext().RunSafely(
-            [&] { module = parseSourceFile<ModuleOp>(sources, &context); }))
-      llvm::report_fatal_error("MLIR's parser crashed on '" + Twine(path) +
-                               "'");
+    nd::guardParser(
+        path, [&] { module = parseSourceFile<ModuleOp>(sources, &context); });
   }
 
   std::shared_ptr<llvm::SourceMgr> sources =

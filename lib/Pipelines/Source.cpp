@@ -3,6 +3,7 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "nd/Format/Module.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace mlir;
@@ -63,4 +64,10 @@ std::unique_ptr<llvm::MemoryBuffer> nd::openSource(StringRef path) {
     return refuse("out of memory");
   llvm::copy(contents, copy->getBufferStart());
   return copy;
+}
+
+void nd::guardParser(StringRef path, function_ref<void()> parse) {
+  if (!llvm::CrashRecoveryContext().RunSafely(parse))
+    llvm::report_fatal_error("MLIR's parser crashed on '" + path +
+                             "', which may be damaged");
 }

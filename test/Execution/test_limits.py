@@ -206,7 +206,7 @@ def test_a_view_cannot_leave_its_buffer(ndrun, view, message):
     assert message in ndrun.error(program, np.zeros(4, np.float32), np.int64(5))
 
 
-@pytest.mark.parametrize("tool", ["ndcompile", "ndrun"])
+@pytest.mark.parametrize("tool", ["ndopt", "ndcompile", "ndrun"])
 def test_a_crash_of_upstreams_parser_is_an_error(ndrun, tool):
     program = "module attributes {my.sizes = array<index: 0>} {}"
     assert "error: " in refusal(ndrun, tool, program)

@@ -60,6 +60,7 @@ def test_reads_files_as_numpy_saves_them(ndrun, tmp_path, element, array, versio
     ("array", "message"),
     [
         (np.array([[None]]), "in0.npy: object arrays"),
+        (np.zeros((1, 1), np.longdouble), "in0.npy: long double arrays"),
         (np.array([["a"]]), "string arrays"),
         (np.array([[b"a"]]), "string arrays"),
         (np.zeros((1, 1), "i4,f4"), "structured arrays"),

@@ -53,6 +53,17 @@ def test_a_full_disk_keeps_the_old_output(ndrun, tmp_path, tool):
     assert {path.name for path in tmp_path.iterdir()} == {"file", "program.mlir"}
 
 
+@pytest.mark.parametrize("command", [["ndopt"], ["ndcompile", "--describe"]], ids=" ".join)
+def test_a_full_standard_output_is_not_blamed_on_the_input(ndrun, tmp_path, command):
+    def redirect():
+        os.dup2(os.open(tmp_path / "listing", os.O_WRONLY | os.O_CREAT), 1)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+
+    done = ndrun.tool(*command, *ndrun.files(PROGRAM, []), preexec_fn=redirect)
+    assert (done.returncode, "File too large" in done.stderr) == (1, True), done.stderr
+    assert "damaged" not in done.stderr
+
+
 def test_a_kernels_name_cannot_leave_the_folder(ndrun, tmp_path):
     planned = ndrun.tool("ndopt", *ndrun.files(PROGRAM, []), "--nd-to-plan").stdout
     program = re.sub(r"@(stream_\w+)", r'@"../\1"', planned)

@@ -11,16 +11,15 @@
 namespace ndopt {
 
 /// Makes errors of what would otherwise kill a tool: a file that grows past its
-/// limit, LLVM running out of memory, and a crash in `compileFile`'s parser.
+/// limit, LLVM running out of memory, and a crash under `guardParser`.
 /// Comes after `llvm::InitLLVM`, which has handlers of its own.
 inline void failInsteadOfCrashing() {
   std::signal(SIGXFSZ, SIG_IGN);
   llvm::CrashRecoveryContext::Enable();
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
-    std::fprintf(
-        stderr,
-        "error: cannot go on, perhaps because the input is damaged: %s\n",
-        reason);
+    bool isParsing = llvm::CrashRecoveryContext::GetCurrent() != nullptr;
+    std::fprintf(stderr, "error: %s%s\n", reason,
+                 isParsing ? "; the input may be damaged" : "");
     std::_Exit(EXIT_FAILURE);
   });
   llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
