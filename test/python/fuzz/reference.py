@@ -124,7 +124,8 @@ class Reference:
             _require_small_integers(a, lambda sizes: sizes * abs(widen(taps)).sum())
             rows = [map(widen, pair) for pair in rows]
         result = np.array([np.convolve(*pair, mode) for pair in rows]).astype(a.dtype)
-        return result.reshape(*a.shape[:-1], -1)
+        length = len(np.convolve(np.zeros(a.shape[-1]), np.zeros(len(taps)), mode))
+        return result.reshape(*a.shape[:-1], length)
 
 
 def _edges(random, count, dtype):
