@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from fuzz.program import Line, Program
 from fuzz.reference import data
 
 import ndopt as nd
@@ -94,6 +95,22 @@ def test_a_thin_tile_finds_its_rows_beside_a_remainder(columns):
         return [a.T % b.T]
 
     assert_agrees(program, *(data(seed, (24203, columns), "int64", edges=True) for seed in (1, 2)))
+
+
+def test_thin_tile_with_odd_rows_beside_a_gather():
+    """Given the device's own 64-bit instructions, an H100 shifted every other row by one."""
+    setup = {
+        "v0": "xp.asarray(data(533, (24203, 7), xp.complex64)).T",
+        "v1": "xp.asarray(data(668, (24203, 14), xp.complex64))[:, ::2].T",
+    }
+    steps = {
+        "v2": "xp.where(xp.astype(v0, xp.bool), v1, v0)",
+        "v3": "xp.astype(v0.real, xp.int64)",
+        "v4": "(v3 * 7 + xp.arange(24203, dtype=v3.dtype)) % 14 - 7",
+        "v5": "xp.take_along_axis(v0.real, v4, axis=0)",
+    }
+    lines = [tuple(Line(*line) for line in part.items()) for part in (setup, steps)]
+    assert Program(*lines, ("v2", "v5"), {"target": "portable"}).fault() is None
 
 
 def test_the_and_and_the_or_of_one_pair_among_many_booleans():
