@@ -1,6 +1,6 @@
-// Stand-ins for instructions that NVIDIA's driver takes from a library of its
-// own. Linking that in sends the whole kernel through another round of
-// optimization, which gets unrelated integer arithmetic wrong.
+// Stand-ins for instructions that make NVIDIA's driver get unrelated integer
+// arithmetic in the same kernel wrong. They seem to be the ones that it takes
+// from a library of subroutines.
 
 #ifndef ND_LIB_CONVERSION_SCALARLOWERING_MATHS_SUBROUTINES_H
 #define ND_LIB_CONVERSION_SCALARLOWERING_MATHS_SUBROUTINES_H
