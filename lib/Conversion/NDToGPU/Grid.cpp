@@ -16,6 +16,18 @@ IntExpr nd::quickQuotient(Device &device, const IntExpr &dividend,
   return low(device, product >> (kReciprocalBits - 32));
 }
 
+/// Right below 2^60. The product with the reciprocal is at most one too large.
+static IntExpr wideQuotient(Device &device, const IntExpr &dividend,
+                            const IntExpr &divisor, const IntExpr &reciprocal) {
+  IntExpr high = dividend >> 32;
+  IntExpr small = low(device, dividend);
+  IntExpr middle = small * (reciprocal >> 32) + high * low(device, reciprocal) +
+                   ((small * low(device, reciprocal)) >> 32);
+  IntExpr guess = ((high * (reciprocal >> 32)) << (64 - kReciprocalBits)) +
+                  (middle >> (kReciprocalBits - 32));
+  return select(guess * divisor > dividend, guess - 1, guess);
+}
+
 Grid::Grid(Launch &launch, ArrayRef<IntExpr> leading, ArrayRef<Axis> axes)
     : hostCount(1) {
   SmallVector<IntExpr> sizes(leading);
@@ -42,8 +54,9 @@ Grid::Grid(Launch &launch, ArrayRef<IntExpr> leading, ArrayRef<Axis> axes)
 SmallVector<IntExpr> Grid::coordinates(Device &device, IntExpr index) const {
   SmallVector<IntExpr> result;
   for (auto [k, divisor] : llvm::enumerate(divisors)) {
-    IntExpr quotient = select(isWide, index / divisor.value,
-                              quickQuotient(device, index, divisor.reciprocal));
+    IntExpr quotient = select(
+        isWide, wideQuotient(device, index, divisor.value, divisor.reciprocal),
+        quickQuotient(device, index, divisor.reciprocal));
     IntExpr divides = usedRank > static_cast<int64_t>(k) + 1;
     IntExpr remainder = index - quotient * divisor.value;
     result.push_back(select(

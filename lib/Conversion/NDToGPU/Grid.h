@@ -15,8 +15,8 @@ IntExpr quickQuotient(Device &device, const IntExpr &dividend,
                       const IntExpr &reciprocal);
 
 /// Turns a linear index into coordinates, the first varying fastest. Axes of
-/// size 1 at the end cost nothing, and division is a multiplication unless the
-/// grid needs more than 31 bits.
+/// size 1 at the end cost nothing, and division is a multiplication, which is
+/// longer if the grid needs more than 31 bits.
 class Grid {
 public:
   Grid() = default;
