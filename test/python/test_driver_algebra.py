@@ -1,4 +1,4 @@
-"""Arithmetic that NVIDIA's driver has rewritten wrongly. On lavapipe it was always right."""
+"""Integer arithmetic that NVIDIA's driver has rewritten wrongly. Lavapipe got it right."""
 
 import numpy as np
 import pytest

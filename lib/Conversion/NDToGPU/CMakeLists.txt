@@ -4,6 +4,7 @@ nd_add_library(ToGPU
   Atomics.cpp
   Box.cpp
   BoxImage.cpp
+  Concealment.cpp
   ConvertPass.cpp
   Cursor.cpp
   Device.cpp

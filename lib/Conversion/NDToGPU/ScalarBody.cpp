@@ -34,7 +34,7 @@ void nd::loadElements(Device &device, const Signature &signature,
 }
 
 ScalarBody::ScalarBody(Launch &launch, const Nest &nest)
-    : body(launch.signature.body) {
+    : body(launch.signature.body), concealment(launch) {
   for (auto [number, operand] : llvm::enumerate(launch.signature.operands)) {
     if (operand.isArray())
       continue;
@@ -157,6 +157,9 @@ Words ScalarBody::emit(Device &device, const Part &part, ArrayRef<Value> wanted,
       });
     } else {
       device.clone(op, values);
+      for (Value value : op.getResults())
+        values.map(value,
+                   concealment.apply(device, value, values.lookup(value)));
     }
   }
   Words results;

@@ -1,8 +1,7 @@
 #ifndef ND_LIB_CONVERSION_NDTOGPU_SCALARBODY_H
 #define ND_LIB_CONVERSION_NDTOGPU_SCALARBODY_H
 
-#include "Device.h"
-#include "Launch.h"
+#include "Concealment.h"
 
 #include <map>
 
@@ -53,6 +52,7 @@ private:
              ArrayRef<IntExpr> words);
 
   Block &body;
+  Concealment concealment;
   SmallVector<std::pair<Value, SmallVector<IntExpr, 2>>> scalars;
   llvm::MapVector<Operation *, IntExpr> faultAddresses;
   std::map<std::vector<void *>, size_t> partNumbers;

@@ -6,20 +6,24 @@ from .generator import BINARY, UNARY, Generator
 from .program import Program, spell
 
 BOOL = np.dtype(bool)
-TYPES = [np.dtype(name) for name in "? i1 u1 i2 i2 u2 i4 i4 u4 i8 i8 i8 u8 u8 f2 f4 f8".split()]  # noqa: SIM905
+TYPES = [
+    np.dtype(name) for name in "? i1 u1 i2 i2 u2 i4 i4 u4 i8 i8 i8 u8 u8 f2 f4 f4 f8 c8".split()
+]  # noqa: SIM905
 COMPARISONS = ["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"]
 ARITHMETIC = {
     "b": "logical_and",
     "i": "add subtract multiply multiply multiply bitwise_and bitwise_and bitwise_or right_shift",
-    "f": "add subtract multiply multiply",
+    "f": "add subtract multiply multiply copysign",
+    "c": "add subtract multiply",
 }
 
 
 class FormulaGenerator(Generator):
     def constant(self, dtype):
         """One of the numbers that compilers have rules for."""
-        if dtype.kind == "f":
-            return self.pick([0.0, -0.0, 1.0, -1.0, 2.0, 0.5, 3.0, 255.0, 32768.0])
+        if dtype.kind in "fc":
+            usual = [0.0, -0.0, 1.0, -1.0]
+            return self.pick([*usual, *usual, 2.0, 0.5, 3.0, 255.0, 32768.0, "xp.inf", "xp.nan"])
         if dtype.kind == "b":
             return self.chance()
         limits, bits = np.iinfo(dtype), 8 * dtype.itemsize
@@ -39,15 +43,17 @@ class FormulaGenerator(Generator):
             return self.formula(dtype, self.pick([depth - 1, self.between(0, depth - 1)]))
 
         other = self.any_type()
-        if dtype == BOOL and self.chance(0.7):
+        if dtype == BOOL and other.kind != "c" and self.chance(0.7):
             return self.let(f"xp.{self.pick(COMPARISONS)}({operand(other)}, {operand(other, 0.7)})")
         if self.chance(0.2):
             return self.cast(operand(other), dtype)
         x = self.formula(dtype, depth - 1)
         if self.chance(0.12):
             return self.cast(self.let(f"xp.{self.pick(self.functions(UNARY, x))}({x})"), dtype)
-        a, b = [x, operand(dtype, 0.65)][:: self.pick([1, 1, 1, -1])]
-        if self.chance(0.12):
+        a, b = [x, x if self.chance(0.08) else operand(dtype, 0.65)][:: self.pick([1, 1, 1, -1])]
+        if self.chance(0.15):
+            if self.chance(0.3):
+                a, b = self.let(f"xp.full_like({x}, {self.constant(dtype)})"), self.constant(dtype)
             return self.let(f"xp.where({operand(BOOL)}, {a}, {b})")
         name = self.pick(self.functions(BINARY, x) + self.functions(ARITHMETIC, x))
         return self.cast(self.let(f"xp.{name}({a}, {b})"), dtype)

@@ -98,6 +98,10 @@ class Reference:
         # ml_dtypes keeps the sign of a zero, and NumPy drops it.
         return np.sign(widen(x)).astype(x.dtype) if x.dtype == BFLOAT16 else np.sign(x)
 
+    def copysign(self, x, sign):
+        require(not np.isnan(sign).any())
+        return np.copysign(x, sign)
+
     def astype(self, x, dtype):
         x, dtype = np.asarray(x), np.dtype(dtype)
         if dtype.kind in "iu" and is_inexact(x):
@@ -144,6 +148,8 @@ def data(seed, shape, dtype, edges=False):
         values = values + 1j * random.integers(-3, 4, count)
     elif edges and dtype.kind in "iu":
         values = _edges(random, count, dtype)
+    elif edges and seed % 3 == 1 and dtype.kind == "f":
+        values = random.choice([0.0, -0.0, 1, -1, 0.5, -2.5, 1000, np.inf, -np.inf, np.nan], count)
     elif seed % 3 == 0 and dtype.kind in "iu":
         values = random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, count, dtype, True)
     elif seed % 3 == 0 and kind(dtype) == "f":
