@@ -31,6 +31,6 @@ def microseconds(
     if once * CALLS > longest_batch:
         calls = max(1, int(longest_batch / once))
     warm_up = 0.0
-    while warm_up < min(WARM_UP_SECONDS, longest_batch):
+    while warm_up < WARM_UP_SECONDS:
         warm_up += batch_seconds(call, wait, calls)
     return statistics.median(batch_seconds(call, wait, calls) for _ in range(BATCHES)) / calls * 1e6

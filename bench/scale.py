@@ -90,6 +90,13 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
         flat[position] = int(element(position))
         return found == position
 
+    def sums_a_cube() -> bool:
+        """So many vectors that their coordinates take the longer division, in no memory at all."""
+        side = round((16 * boundary) ** (1 / 3)) + 3
+        edges = [element(np.arange(side) + k * 1000).astype(np.uint32) for k in range(3)]
+        outer = nd.jit(lambda a, b, c: nd.sum(a[:, None, None] * b[:, None] * c))
+        return int(outer(*map(nd.asarray, edges))) == math.prod(int(x.sum()) for x in edges)
+
     # fmt: off
     yield "stream", check(lambda x: x + 1, flat, lambda i: element(i) + 1)
     yield "stream, reversed", check(lambda x: x[::-1] + 1, flat,
@@ -109,6 +116,7 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
         lambda i: sum_down(i + size - min(RUN, width), width), boundary)
     yield "reduce, then broadcast", check(lambda x: x + total(1)(x)[:, None], square,
         lambda i: element(i) + row_sum(i // width))
+    yield "reduce, a cube of products", sums_a_cube
     yield "argmax", lambda: finds(nd.argmax, 255, size - 2)
     yield "argmin", lambda: finds(nd.argmin, 0, boundary + 5)
     yield "scan, all", check(running(0), flat, lambda i: sum_before(i + 1))
@@ -120,7 +128,7 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
     # fmt: on
 
 
-def memory_stays_flat(calls: int) -> bool:
+def memory_stays_flat(calls: int, boundary: int) -> bool:
     function = nd.jit(lambda x, y: nd.floor(x * y + x))
     x = nd.ones(1024, nd.float32)
 
@@ -131,6 +139,9 @@ def memory_stays_flat(calls: int) -> bool:
         host = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10
         return host, nd.stats()["bytes_in_use"], nd.stats()["bytes_reserved"]
 
+    memory_after(1)
+    # Behind a slow call the queue fills to its bound, as it might at any time on a busy device.
+    nd.jit(lambda a: nd.sum(a[:, None] * a))(nd.ones(16 * math.isqrt(boundary), nd.float32))
     before = memory_after(calls // 10)
     host, in_use, reserved = np.subtract(memory_after(calls), before)
     print(
@@ -154,9 +165,12 @@ def main() -> int:
     parser.add_argument("--bits", type=int, default=32, help="arrays exceed 2^BITS elements")
     parser.add_argument("--calls", type=int, default=1_000_000)
     options = parser.parse_args()
+    boundary = 1 << options.bits
     # First, while the host's peak of memory is still its present use.
-    flat = passes(f"{options.calls} small calls", lambda: memory_stays_flat(options.calls))
-    verdicts = [passes(name, check) for name, check in size_checks(1 << options.bits)]
+    flat = passes(
+        f"{options.calls} small calls", lambda: memory_stays_flat(options.calls, boundary)
+    )
+    verdicts = [passes(name, check) for name, check in size_checks(boundary)]
     return 0 if flat and all(verdicts) else 1
 
 
