@@ -7,6 +7,7 @@ import warnings
 import ml_dtypes
 import numpy as np
 import pytest
+from fuzz.comparison import difference
 from hypothesis import HealthCheck, settings
 
 import ndopt as nd
@@ -98,6 +99,14 @@ class Judge:
 
 def agree(function, *arguments, **options):
     Judge(function, **options)(*arguments)
+
+
+def assert_same_bits(function, *arguments, **options):
+    """For a list of results, compiled as one program. The signs of zeros count too."""
+    found = nd.jit(functools.partial(function, nd), **options)(*map(nd.asarray, arguments))
+    for number, pair in enumerate(zip(found, function(np, *arguments), strict=True)):
+        fault = difference(f"result {number}", *map(np.asarray, pair), 0, has_signed_zeros=True)
+        assert fault is None, fault
 
 
 @contextlib.contextmanager

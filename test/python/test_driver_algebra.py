@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from fuzz.program import Line, Program
 from fuzz.reference import data
-
-import ndopt as nd
+from oracle import assert_same_bits
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -26,44 +25,37 @@ USES = {
 }
 
 
-def assert_agrees(program, *arguments, **options):
-    found = nd.jit(program, **options)(*map(nd.asarray, arguments))
-    for actual, expected in zip(found, program(*arguments), strict=True):
-        np.testing.assert_array_equal(actual, expected)
-
-
 @pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "int64"])
 @pytest.mark.parametrize("use", USES)
 def test_the_negative_of_the_least_integer_stays_negative(use, dtype):
     # A gather loads each element in its own width. Values used twice would not be narrowed.
-    def program(picks, *arrays):
+    def program(_, picks, *arrays):
         return [USES[use](negate(x[picks])) for negate, x in zip(NEGATIONS, arrays, strict=True)]
 
     limits = np.iinfo(dtype)
     x = np.array([limits.min, limits.min + 1, -1, 0, 1, limits.max, limits.min], dtype)
-    assert_agrees(program, np.arange(len(x)), *(x.copy() for _ in NEGATIONS))
+    assert_same_bits(program, np.arange(len(x)), *(x.copy() for _ in NEGATIONS))
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex64", "int32"])
 def test_one_negative_alone_in_its_kernel(dtype):
     def program(xp, x):
         picks = (x.astype("int32") * 7 + xp.arange(4096, dtype="int32")) % 8192 - 4096
-        return (-xp.take_along_axis(x, picks, axis=1)).astype(dtype)
+        return [(-xp.take_along_axis(x, picks, axis=1)).astype(dtype)]
 
     x = np.random.default_rng(0).choice(np.int16([-32768, -1, 5]), (3, 4096))
-    found = nd.jit(lambda x: program(nd, x))(nd.asarray(x))
-    np.testing.assert_array_equal(found, program(np, x))
+    assert_same_bits(program, x)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "int32", "int64"])
 def test_a_widened_integer_times_two_to_the_31(dtype):
-    def program(y, *arrays):
+    def program(_, y, *arrays):
         a, b, c, d, e = (x.astype("int64") for x in arrays)
         shifts = [(a << 31) + y, (c << 30) * 2 > y, (d >> 32 << 31) ^ y]
         return [*shifts, b * 65536 * 32768 + y, e % 2**31 + y]
 
     arrays = [data(seed, (100,), dtype, edges=True) for seed in range(5)]
-    assert_agrees(program, data(5, (100,), "int64", edges=True), *arrays)
+    assert_same_bits(program, data(5, (100,), "int64", edges=True), *arrays)
 
 
 SUBROUTINES = {
@@ -82,19 +74,23 @@ SUBROUTINES = {
 def test_an_op_leaves_the_rest_of_its_kernel_alone(name, fastmath):
     dtype, op = SUBROUTINES[name]
 
-    def program(a, x, y):
+    def program(_, a, x, y):
         return [x + x <= 1, abs(abs(y) | 2), (op(a) > 1.5) * (x ^ y)]
 
     x, y = data(1, (1000,), "int64", edges=True), data(2, (1000,), "int32", edges=True)
-    assert_agrees(program, np.resize([1, 2, 5, 7, 11], 1000).astype(dtype), x, y, fastmath=fastmath)
+    assert_same_bits(
+        program, np.resize([1, 2, 5, 7, 11], 1000).astype(dtype), x, y, fastmath=fastmath
+    )
 
 
 @pytest.mark.parametrize("columns", [3, 7])
 def test_a_thin_tile_finds_its_rows_beside_a_remainder(columns):
-    def program(a, b):
+    def program(_, a, b):
         return [a.T % b.T]
 
-    assert_agrees(program, *(data(seed, (24203, columns), "int64", edges=True) for seed in (1, 2)))
+    assert_same_bits(
+        program, *(data(seed, (24203, columns), "int64", edges=True) for seed in (1, 2))
+    )
 
 
 def test_thin_tile_with_odd_rows_beside_a_gather():
@@ -115,7 +111,7 @@ def test_thin_tile_with_odd_rows_beside_a_gather():
 
 def test_the_and_and_the_or_of_one_pair_among_many_booleans():
     # The first is a | ~b and the third a & ~b. The others use up the predicate registers.
-    def program(a, b):
+    def program(_, a, b):
         false = b.astype("int64") > 32
         return [
             (b < b) == (True ^ ((a < b) == np.False_)),
@@ -124,4 +120,6 @@ def test_the_and_and_the_or_of_one_pair_among_many_booleans():
             (-(a.astype("int64") % 3) != -2) >= True,
         ]
 
-    assert_agrees(program, *(data(seed, (301,), "bool") for seed in (72, 474)), target="portable")
+    assert_same_bits(
+        program, *(data(seed, (301,), "bool") for seed in (72, 474)), target="portable"
+    )

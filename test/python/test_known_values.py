@@ -4,9 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from fuzz.comparison import difference
-
-import ndopt as nd
+from oracle import assert_same_bits
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 floats = pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
@@ -22,13 +20,6 @@ ZEROS = {
     "a power of a broadcast": lambda xp, x, i: x[:1] ** 0 - 1,
     "an imaginary part": lambda xp, x, i: x[:1].astype("complex128").imag.astype(x.dtype),
 }
-
-
-def assert_same_bits(program, *arguments):
-    found = nd.jit(lambda *arrays: program(nd, *arrays))(*map(nd.asarray, arguments))
-    for number, pair in enumerate(zip(found, program(np, *arguments), strict=True)):
-        actual, expected = map(np.asarray, pair)
-        assert difference(f"result {number}", actual, expected, 0, has_signed_zeros=True) is None
 
 
 @floats
