@@ -6,9 +6,7 @@ from .generator import BINARY, UNARY, Generator
 from .program import Program, spell
 
 BOOL = np.dtype(bool)
-TYPES = [
-    np.dtype(name) for name in "? i1 u1 i2 i2 u2 i4 i4 u4 i8 i8 i8 u8 u8 f2 f4 f4 f8 c8".split()
-]  # noqa: SIM905
+TYPES = [*map(np.dtype, "? i1 u1 i2 i2 u2 i4 i4 u4 i8 i8 i8 u8 u8 f2 f4 f4 f8 c8".split())]  # noqa: SIM905
 COMPARISONS = ["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"]
 ARITHMETIC = {
     "b": "logical_and",
