@@ -181,11 +181,25 @@ Words Accumulator::merge(Device &device, const Words &a, const Words &b) const {
       });
 }
 
+/// Drivers drop the +0 that a sum starts from, and may then give -0. Here it is
+/// a constant, which `nd-expand-math` adds without their help.
+Words Accumulator::addIdentity(Device &device, const Words &state) const {
+  return device.call("add_zero_" + StringRef(elementInfo(type).numpyName),
+                     device.i32(state), [&](ArrayRef<IntExpr> words) {
+                       return device.toWords(createElementwise(
+                           device, device.getLoc(), "add",
+                           {device.fromWords(words, type),
+                            device.fromWords(identity(device), type)}));
+                     });
+}
+
 Words Accumulator::finish(Device &device, const Words &state) const {
   if (locates())
     return Words(ArrayRef(state).take_back(2));
-  return convert(device, ranks() ? rank(device, state, /*undoes=*/true) : state,
-                 type, result().getType());
+  Words total = ranks() ? rank(device, state, /*undoes=*/true) : state;
+  if (isa<CombineOp>(op) && kind == Combiner::Add && !isa<IntegerType>(type))
+    total = addIdentity(device, total);
+  return convert(device, total, type, result().getType());
 }
 
 SmallVector<Value> Accumulators::inputs() const {

@@ -31,6 +31,7 @@ private:
     return kind == Combiner::ArgMin || kind == Combiner::ArgMax;
   }
   Words convert(Device &device, const Words &words, Type from, Type to) const;
+  Words addIdentity(Device &device, const Words &state) const;
   bool ranks() const;
   Words rank(Device &device, const Words &words, bool undoes) const;
   Words mergeLocated(Device &device, ArrayRef<IntExpr> a,

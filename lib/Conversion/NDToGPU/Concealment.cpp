@@ -44,16 +44,28 @@ static bool isOpaque(Value value) {
   return llvm::none_of(op->getOperands(), isConstant);
 }
 
+/// Whether the op chooses between something made of this integer and another.
+/// Mesa takes both for the floats that have the same bits.
+static bool isChoice(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (mnemonic(user) == "where")
+    return use.getOperandNumber() == 1;
+  // These give 0 for some second operands.
+  return llvm::is_contained({"bitwise_left_shift", "bitwise_right_shift",
+                             "floor_divide", "remainder", "fmod", "pow"},
+                            mnemonic(user)) &&
+         use.getOperandNumber() == 0 && !isConstant(user->getOperand(1));
+}
+
 static bool misleads(OpOperand &use) {
   Operation *user = use.getOwner();
   Value value = use.get();
-  // Mesa takes integers for the floats that have the same bits.
-  if (mnemonic(user) == "where" && !isInexact(value))
-    return use.getOperandNumber() == 1 &&
-           value.getType().getIntOrFloatBitWidth() >= 32;
-  // `nd-expand-math` takes care of arithmetic on constants.
-  return isInexact(value) && llvm::any_of(user->getResults(), isInexact) &&
-         (!isConstant(value) || mnemonic(user) == "where");
+  if (!isInexact(value))
+    return isChoice(use) && value.getType().getIntOrFloatBitWidth() >= 32;
+  // `nd-expand-math` takes care of the constants that it can see in arithmetic.
+  if (isConstant(value) && isElementwise(user) && mnemonic(user) != "where")
+    return false;
+  return llvm::any_of(user->getResults(), isInexact);
 }
 
 Concealment::Concealment(Launch &launch) {

@@ -16,7 +16,7 @@ IntExpr nd::quickQuotient(Device &device, const IntExpr &dividend,
   return low(device, product >> (kReciprocalBits - 32));
 }
 
-/// Right below 2^60. The product with the reciprocal is at most one too large.
+/// Exact for dividends below 2^60, where the guess is at most one too large.
 static IntExpr wideQuotient(Device &device, const IntExpr &dividend,
                             const IntExpr &divisor, const IntExpr &reciprocal) {
   IntExpr high = dividend >> 32;

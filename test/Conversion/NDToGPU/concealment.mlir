@@ -50,6 +50,20 @@ gpu.module @twice {
   }
 }
 
+// A shift chooses between its result and 0.
+// CHECK-LABEL: gpu.module @shifted
+//       CHECK:   nd.immediate
+//       CHECK:   %[[HIDDEN:.+]] = nd.from_words
+//       CHECK:   nd.bitwise_right_shift %[[HIDDEN]]
+gpu.module @shifted {
+  nd.scheduled "stream" ranks [1, 0] operands "mm" options [0] {
+  ^bb0(%count: ui64):
+    %bits = nd.immediate dense<0xBFF0000000000000> : tensor<ui64>
+    %y = nd.bitwise_right_shift %bits, %count : ui64
+    nd.yield %y : ui64
+  }
+}
+
 // Arithmetic on what comes from memory costs nothing more.
 // CHECK-LABEL: gpu.module @plain
 //       CHECK:   %[[X:.+]] = nd.cast

@@ -40,10 +40,8 @@ class Line:
         return 1 if value.itemsize == 2 else 4
 
     def loses_signs(self, value):
-        """Whether the sign of a zero depends on the order of a sum."""
-        sums = ["sum", "cumsum", "convolve"]
-        sums += ["multiply", "prod", "cumprod"] if value.dtype.kind == "c" else []
-        return reference.is_inexact(value) and self.function() in sums
+        """Whether the sign of a zero depends on the order of a product, or on Annex G."""
+        return value.dtype.kind == "c" and self.function() in ("multiply", "prod", "cumprod")
 
     def evaluate(self, values):
         """Runs with NumPy, and gives what the expression came to."""
