@@ -8,21 +8,25 @@ static IntExpr low(Device &device, const IntExpr &value) {
   return device.widen(device.narrow(value));
 }
 
-IntExpr nd::quickQuotient(Device &device, const IntExpr &dividend,
+/// The low word of `dividend` times `reciprocal`, without the last 32 bits.
+static IntExpr lowProduct(Device &device, const IntExpr &dividend,
                           const IntExpr &reciprocal) {
   IntExpr small = low(device, dividend);
-  IntExpr product =
-      small * (reciprocal >> 32) + ((small * low(device, reciprocal)) >> 32);
-  return low(device, product >> (kReciprocalBits - 32));
+  return small * (reciprocal >> 32) + ((small * low(device, reciprocal)) >> 32);
+}
+
+IntExpr nd::quickQuotient(Device &device, const IntExpr &dividend,
+                          const IntExpr &reciprocal) {
+  return low(device, lowProduct(device, dividend, reciprocal) >>
+                         (kReciprocalBits - 32));
 }
 
 /// Exact for dividends below 2^60, where the guess is at most one too large.
 static IntExpr wideQuotient(Device &device, const IntExpr &dividend,
                             const IntExpr &divisor, const IntExpr &reciprocal) {
   IntExpr high = dividend >> 32;
-  IntExpr small = low(device, dividend);
-  IntExpr middle = small * (reciprocal >> 32) + high * low(device, reciprocal) +
-                   ((small * low(device, reciprocal)) >> 32);
+  IntExpr middle =
+      lowProduct(device, dividend, reciprocal) + high * low(device, reciprocal);
   IntExpr guess = ((high * (reciprocal >> 32)) << (64 - kReciprocalBits)) +
                   (middle >> (kReciprocalBits - 32));
   return select(guess * divisor > dividend, guess - 1, guess);
