@@ -19,9 +19,36 @@ std::string typeCode(const ElementInfo &element) {
   return kind + std::to_string(element.bytes);
 }
 
-const ElementInfo &typeOfCode(std::string_view code) {
+/// The other spellings that `numpy.dtype` takes on 64-bit Linux, by type code.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 16>
+    kAliases{{
+        {"b1", " ? bool_ "},
+        {"i1", " b byte "},
+        {"u1", " B ubyte "},
+        {"i2", " h short "},
+        {"u2", " H ushort "},
+        {"i4", " i intc "},
+        {"u4", " I uintc "},
+        {"i8", " l q n p int int_ intp long longlong "},
+        {"u8", " L Q N P uint uintp ulong ulonglong "},
+        {"f2", " e half "},
+        {"f4", " f single "},
+        {"f8", " d double float "},
+        {"c8", " F csingle "},
+        {"c16", " D cdouble complex "},
+        {"f16", " g longdouble float128 "},
+        {"c32", " G clongdouble complex256 "},
+    }};
+
+const ElementInfo &typeOfCode(std::string_view spelling) {
+  std::string_view code = spelling;
+  for (auto [usual, others] : kAliases)
+    if (spelling.find(' ') == std::string_view::npos &&
+        others.find(" " + std::string(spelling) + " ") !=
+            std::string_view::npos)
+      code = usual;
   for (const ElementInfo &element : kElementTypes)
-    if (typeCode(element) == code)
+    if (typeCode(element) == code || element.numpyName == code)
       return element;
   if (code.starts_with('O'))
     fail(ErrorKind::Type, "object arrays are not supported");

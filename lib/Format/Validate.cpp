@@ -121,6 +121,11 @@ private:
       for (uint32_t number : *registers)
         checkIndex("register", number, function.registers.size());
 
+    if (step.bytes != 0)
+      checkIndex("register", step.bytes, function.registers.size());
+    if (step.lines != 0)
+      checkIndex("message", step.lines - 1, function.messages.size());
+
     switch (step.opcode) {
     case Opcode::SkipUnless:
       return checkIndex("step", position + step.index, function.steps.size());
@@ -148,11 +153,27 @@ private:
   size_t position = 0;
 };
 
+bool canStandIn(const schema::FunctionT &a, const schema::FunctionT &b) {
+  return a.results.size() == b.results.size() &&
+         std::ranges::equal(
+             a.arguments, b.arguments, [](const auto &x, const auto &y) {
+               return x->kind == y->kind && x->element == y->element;
+             });
+}
+
 } // namespace
 
 void validateModule(const schema::ModuleT &module) {
-  for (const auto &function : module.functions)
-    FunctionValidator(module, *function).run();
+  const auto &functions = module.functions;
+  for (size_t index = 0; index < functions.size(); ++index) {
+    const schema::FunctionT &function = *functions[index];
+    FunctionValidator(module, function).run();
+    size_t next = function.fallback;
+    if (next != 0 && (next <= index || next >= functions.size() ||
+                      !canStandIn(function, *functions[next])))
+      fail(ErrorKind::Value, "the module is invalid: @", function.name,
+           " cannot fall back on function ", next);
+  }
 }
 
 } // namespace ndopt

@@ -118,8 +118,10 @@ const std::byte *Array::data() const {
   if (space() != AddressSpace::GlobalHost)
     fail(ErrorKind::Value,
          "the array is in device memory; copy it to the host first");
-  if (const Device *owner = device())
+  if (const Device *owner = device()) {
     owner->state().wait(detail::lastWrite(*this));
+    owner->state().faults.requireSound(*this);
+  }
   return shared->host + byteLayout.offset;
 }
 

@@ -7,6 +7,11 @@
 /// The Vulkan objects behind a `Queue`.
 namespace ndopt::detail {
 
+struct Timestamps {
+  Owned<vk::QueryPool> handle;
+  uint32_t used = 0;
+};
+
 struct Queue::Batch {
   /// Makes all earlier commands precede `stages`, and their writes visible.
   void barrier(const Api &api, vk::PipelineStageFlags stages = kStages,
@@ -27,12 +32,14 @@ struct Queue::Batch {
   VkPipeline bound = VK_NULL_HANDLE;
   int count = 0;
   int64_t bytes = 0;
+  /// Those that its commands write, which must outlive them.
+  std::vector<std::shared_ptr<Timestamps>> timestamps;
 };
 
 struct Queue::Objects {
   vk::Queue queue;
   Owned<vk::Semaphore> timeline;
-  Owned<vk::QueryPool> timestamps;
+  std::shared_ptr<Timestamps> timestamps;
 };
 
 } // namespace ndopt::detail

@@ -9,6 +9,7 @@ nd_add_library(Runtime
   Cuda.cpp
   Device.cpp
   Driver.cpp
+  Faults.cpp
   Gpu.cpp
   HostCopy.cpp
   Instance.cpp
@@ -17,8 +18,11 @@ nd_add_library(Runtime
   Module.cpp
   PendingCall.cpp
   PhysicalDevice.cpp
+  Placement.cpp
   Pool.cpp
   Process.cpp
+  Profile.cpp
+  ProfileTable.cpp
   Queue.cpp
   Recorder.cpp
   Timing.cpp

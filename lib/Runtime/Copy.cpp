@@ -3,6 +3,7 @@
 // staging memory, which mirrors the device's layout.
 
 #include "Geometry.h"
+#include "Profiling.h"
 #include "State.h"
 
 namespace ndopt {
@@ -188,7 +189,22 @@ void copyOnDevice(DeviceState &device, const Array &from, const Array &to) {
     recorder.copy(*source.lease.block, *target.lease.block, regions);
     markUsed(from, recorder.ticket(), false);
     markUsed(to, recorder.ticket(), true);
+    device.faults.track(
+        recorder.ticket(),
+        std::array<Use, 2>{{{&from, Access::Read}, {&to, Access::Write}}});
   });
+}
+
+/// A profile times a transfer alone: after earlier work, and to its end.
+template <class Copy>
+void transfer(DeviceState &device, std::string_view name, int64_t bytes,
+              const Copy &copy) {
+  if (!isProfiling())
+    return copy();
+  device.wait(device.queue.newest());
+  ProfileSpan span(ProfileEvent::Kind::Transfer, name, {}, bytes);
+  copy();
+  device.wait(device.queue.newest());
 }
 
 } // namespace
@@ -216,17 +232,25 @@ void Array::copyTo(const Array &destination) const {
       overlap(footprintOf(*this), footprintOf(destination)) != Overlap::None)
     return (source ? toDevice(*source) : toHost()).copyTo(destination);
 
+  if (source && !target)
+    source->state().faults.requireSound(*this);
+  if (target)
+    target->state().faults.forget(destination);
+
   if (source && target) {
-    copyOnDevice(source->state(), *this, destination);
+    transfer(source->state(), "on device", 2 * bytes,
+             [&] { copyOnDevice(source->state(), *this, destination); });
   } else if (source) {
-    download(source->state(), *this, destination);
+    transfer(source->state(), "to host", bytes,
+             [&] { download(source->state(), *this, destination); });
     source->state().bytesDownloaded += bytes;
   } else if (destination.space() == AddressSpace::GlobalHost) {
     copyOnHost(shared->host, byteLayout,
                destination.mutableData() - destination.layout().offset,
                destination.layout(), elementBytes(*this));
   } else {
-    upload(target->state(), *this, destination);
+    transfer(target->state(), "to device", bytes,
+             [&] { upload(target->state(), *this, destination); });
     target->state().bytesUploaded += bytes;
   }
 }

@@ -153,7 +153,9 @@ std::optional<int> findCudaOrdinal(const Device &device) {
 std::shared_ptr<void> lendToCuda(const Array &array) {
   const CudaMapping &mapping = mapBlock(array);
   // Not only this array's work: its memory's last owner may still be running.
-  array.device()->synchronize();
+  DeviceState &device = array.device()->state();
+  device.wait(device.queue.newest());
+  device.faults.requireSound(array);
   // Consumers let go while their kernels are queued, and the pool would reuse
   // the memory at once.
   return {pointerTo(array, mapping),
@@ -174,7 +176,7 @@ Array copyFromCuda(const Device &device, const void *data, ElementType type,
   const Storage &span = source.storage();
   Array copy = Array::allocate(device, ElementType::UInt8, {span.bytes});
   const CudaMapping &mapping = mapBlock(copy);
-  device.synchronize();
+  device.state().wait(device.state().queue.newest());
   Current current(mapping.context);
   call("cuMemcpyDtoD_v2", pointerTo(copy, mapping), span.host,
        static_cast<size_t>(span.bytes));

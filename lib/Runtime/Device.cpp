@@ -1,7 +1,5 @@
 #include "State.h"
 
-#include <cstring>
-
 namespace ndopt {
 namespace detail {
 
@@ -14,33 +12,9 @@ DeviceState::DeviceState(const DeviceOptions &options)
 
 DeviceState::~DeviceState() { queue.stop(); }
 
-void DeviceState::collectFaults(Ticket completed) {
-  for (; !faults.empty() && faults.front().ticket <= completed;
-       faults.pop_front()) {
-    Fault &fault = faults.front();
-    uint32_t word = 0;
-    std::memcpy(&word, fault.word.host(), sizeof(word));
-    if (word != 0 && !raised)
-      raised.emplace(fault.ticket, std::move(fault.message));
-  }
-}
-
-void DeviceState::watch(Fault fault) {
-  std::scoped_lock lock(faultMutex);
-  collectFaults(queue.completed());
-  faults.push_back(std::move(fault));
-}
-
 void DeviceState::wait(Ticket ticket) {
   queue.wait(ticket);
   gpu.requireValid();
-  std::scoped_lock lock(faultMutex);
-  collectFaults(ticket);
-  if (raised && raised->first <= ticket) {
-    std::string message = std::move(raised->second);
-    raised.reset();
-    fail(ErrorKind::Index, message);
-  }
 }
 
 } // namespace detail
@@ -66,7 +40,10 @@ Statistics Device::statistics() const {
   return statistics;
 }
 
-void Device::synchronize() const { shared->wait(shared->queue.newest()); }
+void Device::synchronize() const {
+  shared->wait(shared->queue.newest());
+  shared->faults.throwUnreported();
+}
 
 void Device::trim() const { shared->pool.trim(); }
 

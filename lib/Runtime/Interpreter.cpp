@@ -128,7 +128,7 @@ private:
         result = module->constantAddress(step.index);
         break;
       case Opcode::FaultAddress:
-        result = call.addFault(function->messages[step.index]);
+        result = call.addFault(*step.step);
         break;
       case Opcode::SubgroupSize:
         result = module->device.info().subgroupSize;
@@ -146,12 +146,12 @@ private:
         result = overlapsItself(footprint(gather(*step.step))) ? 1 : 0;
         break;
       case Opcode::Dispatch:
-        call.addDispatch(*step.step, gather(*step.step));
+        call.addDispatch(*step.step, gather(*step.step), r[step.step->bytes]);
         break;
       }
       if (overflows)
-        fail(ErrorKind::Value, "a size, stride or index in @", function->name,
-             " overflows 64 bits");
+        fail(ErrorKind::Value, "a size, stride, index or integer in @",
+             function->name, " overflows 64 bits");
     }
   }
 
@@ -168,13 +168,8 @@ private:
   }
 
   [[noreturn]] void failCheck(const schema::StepT &step) {
-    std::string message = function->messages[step.index];
-    // From the end, because the location at the front may hold braces too.
-    size_t hole = message.size();
-    for (size_t i = step.operands.size();
-         i-- > 1 && (hole = message.rfind("{}", hole)) != std::string::npos;)
-      message.replace(hole, 2, std::to_string(registers[step.operands[i]]));
-    fail(ErrorKind::Value, message);
+    fail(ErrorKind::Value,
+         fillMessage(function->messages[step.index], gather(step).subspan(1)));
   }
 
   void coalesceStep(const schema::StepT &step) {

@@ -1,6 +1,7 @@
 #include "Kernels.h"
 
 #include "nd/Format/Module.h"
+#include "nd/Runtime/Profile.h"
 
 namespace ndopt::detail {
 
@@ -50,11 +51,16 @@ Kernel &Kernels::find(const schema::KernelT &kernel, const KernelSource &source,
   if (auto found = kernels.find(key); found != kernels.end())
     return found->second;
   lock.unlock();
-  schema::KernelT whole = deferred ? source(index) : kernel;
+  auto compile = [&] {
+    ProfileSpan span(ProfileEvent::Kind::Compilation, kernel.name, "to SPIR-V");
+    return source(index);
+  };
+  schema::KernelT whole = deferred ? compile() : kernel;
   check(whole);
   lock.lock();
   return kernels
-      .try_emplace(key, Kernel{std::move(whole.spirv), whole.push_slots})
+      .try_emplace(
+          key, Kernel{kernel.name, std::move(whole.spirv), whole.push_slots})
       .first->second;
 }
 
@@ -65,6 +71,8 @@ VkPipeline Kernels::pipeline(Kernel &kernel,
       found != kernel.pipelines.end())
     return found->second;
   lock.unlock();
+  ProfileSpan span(ProfileEvent::Kind::Compilation, kernel.name,
+                   "by the driver");
   VkPipeline pipeline = gpu.createPipeline(kernel.spirv, specializations);
   lock.lock();
   auto [entry, isFirst] =

@@ -12,6 +12,7 @@
 namespace ndopt::detail {
 
 struct Kernel {
+  std::string name;
   std::vector<uint32_t> spirv;
   uint32_t pushSlots = 0;
   /// By specialization values.

@@ -73,7 +73,8 @@ Function Module::function(std::string_view name) const {
   for (size_t index = 0; index < functions.size(); ++index) {
     if (functions[index]->name == name)
       return {shared, index};
-    known += (known.empty() ? "@" : ", @") + functions[index]->name;
+    if (index == 0 || functions[index - 1]->fallback != index)
+      known += (known.empty() ? "@" : ", @") + functions[index]->name;
   }
   fail(ErrorKind::Value, "there is no function @", name, "; the module has ",
        known.empty() ? "none" : known);
@@ -93,35 +94,89 @@ substitute(std::span<const Argument> arguments,
   return placed;
 }
 
+static bool isForTheseBooleans(const schema::FunctionT &function,
+                               std::span<const Argument> arguments) {
+  // Other mistakes are for `checkArguments` to name.
+  for (size_t i = 0; i < std::min(arguments.size(), function.arguments.size());
+       ++i)
+    if (int8_t only = function.arguments[i]->only;
+        only >= 0 && !arguments[i].array &&
+        arguments[i].scalar.type == ElementType::Bool &&
+        arguments[i].scalar.as<bool>() != (only != 0))
+      return false;
+  return true;
+}
+
+/// Runs `use` on the first of a function and its fallbacks that does not refuse
+/// the arguments. A function refuses before it has changed anything.
+template <class Use>
+static auto withFallbacks(const schema::ModuleT &module, size_t index,
+                          std::span<const Argument> arguments, const Use &use) {
+  detail::requireUsableDriver();
+  const std::string &name = module.functions[index]->name;
+  std::exception_ptr refusal;
+  do {
+    const schema::FunctionT &function = *module.functions[index];
+    try {
+      if (isForTheseBooleans(function, arguments)) {
+        detail::checkArguments(function, arguments);
+        return use(index, function);
+      }
+    } catch (const Error &error) {
+      if (error.kind() != ErrorKind::Value)
+        throw;
+      refusal = std::current_exception();
+    }
+    index = function.fallback;
+  } while (index != 0);
+  if (refusal)
+    std::rethrow_exception(refusal);
+  fail(
+      ErrorKind::Value, "@", name,
+      " was not saved for these values of its boolean arguments; save it again "
+      "with them");
+}
+
 int64_t Function::countDispatches(std::span<const Argument> arguments) const {
-  auto standIns = upload(arguments);
-  return detail::countDispatches(*module, index,
-                                 substitute(arguments, standIns));
+  return withFallbacks(module->module, index, arguments,
+                       [&](size_t chosen, const schema::FunctionT &function) {
+                         auto standIns = detail::placeArguments(
+                             module->device, function, arguments);
+                         return detail::countDispatches(
+                             *module, chosen, substitute(arguments, standIns));
+                       });
 }
 
 std::vector<Array> Function::call(std::span<const Argument> arguments) const {
-  detail::requireUsableDriver();
-  detail::checkArguments(schema(), arguments);
-  auto isOnHost = [](const Argument &argument) {
-    return argument.array && !argument.array->device();
-  };
-  if (std::ranges::none_of(arguments, isOnHost))
-    return detail::launch(*module, index, arguments);
-
-  auto standIns = detail::placeArguments(module->device, schema(), arguments);
-  std::vector<Argument> placed = substitute(arguments, standIns);
-  std::vector<Array> results = detail::launch(*module, index, placed);
-  for (size_t i = 0; i < placed.size(); ++i)
-    if (standIns[i] && detail::accessOf(*schema().arguments[i]) != Access::Read)
-      placed[i].array->copyTo(*arguments[i].array);
+  std::vector<std::optional<Array>> written;
+  std::vector<Array> results = withFallbacks(
+      module->module, index, arguments,
+      [&](size_t chosen, const schema::FunctionT &function) {
+        if (std::ranges::none_of(arguments, detail::needsStandIn))
+          return detail::launch(*module, chosen, arguments);
+        auto standIns =
+            detail::placeArguments(module->device, function, arguments);
+        std::vector<Array> results =
+            detail::launch(*module, chosen, substitute(arguments, standIns));
+        written = std::move(standIns);
+        for (size_t i = 0; i < written.size(); ++i)
+          if (detail::accessOf(*function.arguments[i]) == Access::Read)
+            written[i].reset();
+        return results;
+      });
+  for (size_t i = 0; i < written.size(); ++i)
+    if (const std::optional<Array> &standIn = written[i])
+      standIn->copyTo(*arguments[i].array);
   return results;
 }
 
 std::vector<std::optional<Array>>
 Function::upload(std::span<const Argument> arguments) const {
-  detail::requireUsableDriver();
-  detail::checkArguments(schema(), arguments);
-  return detail::placeArguments(module->device, schema(), arguments);
+  return withFallbacks(module->module, index, arguments,
+                       [&](size_t, const schema::FunctionT &function) {
+                         return detail::placeArguments(module->device, function,
+                                                       arguments);
+                       });
 }
 
 } // namespace ndopt

@@ -55,14 +55,19 @@ void PendingCall::free(int64_t address) {
   history.push_back(-history[retire(address).second]);
 }
 
-int64_t PendingCall::addFault(const std::string &message) {
-  faults.push_back({device->pool.allocate(sizeof(uint32_t), true), message});
-  std::memset(faults.back().word.host(), 0, sizeof(uint32_t));
-  return faults.back().word.address;
+int64_t PendingCall::addFault(const schema::StepT &step) {
+  std::string place =
+      step.lines != 0 ? function->messages[step.lines - 1] : describeCaller();
+  Lease record = device->pool.allocate(Fault::kBytes, true);
+  std::memset(record.host(), 0, Fault::kBytes);
+  faults.push_back({std::move(record), place + (place.empty() ? "" : ": ") +
+                                           function->messages[step.index]});
+  return faults.back().record.address;
 }
 
 void PendingCall::addDispatch(const schema::StepT &step,
-                              std::span<const int64_t> operands) {
+                              std::span<const int64_t> operands,
+                              int64_t bytes) {
   if (operands[0] <= 0)
     return;
   if (operands[0] > kMaxWorkgroups)
@@ -77,7 +82,7 @@ void PendingCall::addDispatch(const schema::StepT &step,
            operands[i + 2] != static_cast<int64_t>(Access::Read)});
   touches.emplace_back();
   dispatches.push_back({&step, operands[0], values.size(), firstTouch,
-                        touches.size() - firstTouch});
+                        touches.size() - firstTouch, bytes});
   values.insert(values.end(), operands.data() + 1, operands.data() + ranges);
 }
 
@@ -130,8 +135,29 @@ void PendingCall::prepare(Dispatch &dispatch) {
       int64_t{8} * (step.parameters - kernel.pushSlots + 1), false);
 }
 
+ProfileEvent PendingCall::describe(const Dispatch &dispatch,
+                                   const std::string &caller) const {
+  const schema::StepT &step = *dispatch.step;
+  ProfileEvent event{ProfileEvent::Kind::Kernel,
+                     module->module.kernels[step.index]->name, function->name};
+  std::istringstream lines(step.lines != 0 ? function->messages[step.lines - 1]
+                                           : caller);
+  for (std::string line; std::getline(lines, line);)
+    event.lines.push_back(line);
+  // Operands that overlap, as a stencil's do, are fetched once.
+  Hazards spanned;
+  spanned.add(
+      std::span(touches).subspan(dispatch.firstTouch, dispatch.touchCount - 1));
+  event.bytes = step.bytes != 0 ? std::min(dispatch.bytes, spanned.bytes())
+                                : spanned.bytes();
+  event.start = now();
+  return event;
+}
+
 void PendingCall::record(std::span<const Argument> arguments,
                          std::span<const Array> results) {
+  bool isProfiled = isProfiling();
+  std::string caller = isProfiled ? describeCaller() : "";
   Queue::Recorder recorder(device->queue);
   for (const Dispatch &dispatch : dispatches) {
     std::span<int64_t> parameters = std::span(values).subspan(
@@ -148,21 +174,24 @@ void PendingCall::record(std::span<const Argument> arguments,
     } else {
       touched = touched.first(touched.size() - 1);
     }
+    Stopwatch stopwatch = isProfiled ? recorder.startStopwatch() : Stopwatch();
     recorder.dispatch(dispatch.pipeline, dispatch.workgroups,
                       parameters.first(dispatch.pushSlots), touched);
+    if (isProfiled) {
+      recorder.stop(stopwatch);
+      profileKernel(describe(dispatch, caller), module->device, stopwatch);
+    }
   }
 
-  Ticket ticket = recorder.ticket();
+  uses.clear();
   for (size_t i = 0; i < arguments.size(); ++i)
     if (const Array *array = arguments[i].array)
-      markUsed(*array, ticket,
-               accessOf(*function->arguments[i]) != Access::Read);
+      uses.push_back({array, accessOf(*function->arguments[i])});
   for (const Array &result : results)
-    markUsed(result, ticket, true);
-  for (Fault &fault : faults) {
-    fault.ticket = ticket;
-    device->watch(std::move(fault));
-  }
+    uses.push_back({&result, Access::DiscardWrite});
+  for (auto [array, access] : uses)
+    markUsed(*array, recorder.ticket(), access != Access::Read);
+  device->faults.track(recorder.ticket(), uses, std::exchange(faults, {}));
 }
 
 void PendingCall::countTemporaries() {

@@ -2,6 +2,7 @@
 #define ND_LIB_RUNTIME_PENDINGCALL_H
 
 #include "Plan.h"
+#include "Profiling.h"
 
 namespace ndopt::detail {
 
@@ -24,10 +25,10 @@ public:
   /// Hands an allocation over to a row-major array.
   Array takeResult(int64_t address, ElementType type,
                    const Array::Sizes &sizes);
-  /// Gives the address of a word that kernels set to report `message`.
-  int64_t addFault(const std::string &message);
-  void addDispatch(const schema::StepT &step,
-                   std::span<const int64_t> operands);
+  /// Gives the address at which kernels report the step's message.
+  int64_t addFault(const schema::StepT &step);
+  void addDispatch(const schema::StepT &step, std::span<const int64_t> operands,
+                   int64_t bytes);
   int64_t dispatchCount() const { return std::ssize(dispatches); }
 
   /// Queues the dispatches and returns the call's memory to the pool. The
@@ -53,6 +54,7 @@ private:
     size_t firstTouch;
     /// The last is kept for the parameter buffer.
     size_t touchCount;
+    int64_t bytes;
     VkPipeline pipeline = VK_NULL_HANDLE;
     size_t pushSlots = 0;
     Lease overflow;
@@ -65,6 +67,8 @@ private:
   Kernel &compile(Dispatch &dispatch);
   /// All that may be slow or fail, so that recording is neither.
   void prepare(Dispatch &dispatch);
+  ProfileEvent describe(const Dispatch &dispatch,
+                        const std::string &caller) const;
   void record(std::span<const Argument> arguments,
               std::span<const Array> results);
   void countTemporaries();
@@ -81,6 +85,7 @@ private:
   std::vector<Dispatch> dispatches;
   std::vector<int64_t> values;
   std::vector<Touch> touches;
+  std::vector<Use> uses;
 };
 
 } // namespace ndopt::detail

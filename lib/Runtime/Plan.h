@@ -45,6 +45,19 @@ inline Access accessOf(const schema::ValueT &value) {
              : Access::Read;
 }
 
+/// Throws an error about one argument.
+template <class... Parts>
+[[noreturn]] void refuse(ErrorKind kind, const schema::FunctionT &function,
+                         size_t position, const Parts &...parts) {
+  const std::string &location = function.arguments[position]->location;
+  fail(kind, location, location.empty() ? "" : ": ", "argument ", position,
+       " of @", function.name, " ", parts...);
+}
+
+bool stridesSuit(const schema::ValueT &value, const Array &array);
+[[noreturn]] void refuseLayout(const schema::FunctionT &function,
+                               size_t position, const Array &array);
+
 /// Checks all that does not depend on where an array is, or how it is laid out.
 void checkArguments(const schema::FunctionT &function,
                     std::span<const Argument> arguments);
@@ -53,7 +66,11 @@ void checkArguments(const schema::FunctionT &function,
 void bindArguments(const Device &device, const schema::FunctionT &function,
                    std::span<const Argument> arguments, int64_t *registers);
 
-/// For each host array among checked arguments, its stand-in on the device.
+/// Whether kernels cannot use it where it is: on the host, or misaligned.
+bool needsStandIn(const Argument &argument);
+
+/// For each checked argument that needs one, or that shares written memory with
+/// one that does, its stand-in on the device.
 std::vector<std::optional<Array>>
 placeArguments(const Device &device, const schema::FunctionT &function,
                std::span<const Argument> arguments);

@@ -19,6 +19,22 @@ using Ticket = uint64_t;
 /// How far the host may run ahead of the device.
 inline constexpr Ticket kMaxBatchesAhead = 32;
 
+struct Timestamps;
+
+/// Two readings of the device's clock, around some commands.
+struct Stopwatch {
+  struct Reading {
+    /// From an arbitrary moment.
+    double start = 0;
+    double seconds = 0;
+  };
+
+  /// Null on a device without a clock.
+  std::shared_ptr<Timestamps> pool;
+  uint32_t query = 0;
+  Ticket ticket = 0;
+};
+
 /// Gathers commands into batches, because a submission costs many times what a
 /// dispatch does. A batch is submitted when it is waited for, when it is heavy
 /// and the device is short of work, or else, moments later, by a thread.
@@ -46,8 +62,12 @@ public:
     /// At most 64 KiB.
     void update(const Block &block, int64_t address,
                 std::span<const int64_t> words);
+    /// Each waits, on the device, for all earlier commands.
+    Stopwatch startStopwatch();
+    void stop(Stopwatch &stopwatch);
 
   private:
+    void stamp(Stopwatch &stopwatch, uint32_t query);
     void order(std::span<const Touch> touches);
 
     Queue &queue;
@@ -67,6 +87,8 @@ public:
   /// Ends the submitting thread, and waits for what was submitted.
   void stop();
 
+  /// Waits until it has been stopped.
+  Stopwatch::Reading read(const Stopwatch &stopwatch);
   Timing time(const std::function<void()> &enqueue);
   void addTo(Statistics &statistics);
 
@@ -89,6 +111,7 @@ private:
   std::atomic<Ticket> opened = 0;
   std::atomic<Ticket> submitted = 0;
   std::atomic<Ticket> finished = 0;
+  std::atomic<uint64_t> firstTick = 0;
 
   /// Guards all that follows.
   std::mutex mutex;

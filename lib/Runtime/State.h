@@ -1,6 +1,7 @@
 #ifndef ND_LIB_RUNTIME_STATE_H
 #define ND_LIB_RUNTIME_STATE_H
 
+#include "Faults.h"
 #include "Kernels.h"
 #include "Pool.h"
 #include "WriteLog.h"
@@ -8,21 +9,12 @@
 /// What the public handles refer to.
 namespace ndopt::detail {
 
-/// A word that kernels set to report `message`.
-struct Fault {
-  Lease word;
-  std::string message;
-  Ticket ticket = 0;
-};
-
 struct DeviceState {
   explicit DeviceState(const DeviceOptions &options);
   ~DeviceState();
 
-  /// Waits, then reports what went wrong in that work, if anything did.
+  /// Waits, then reports what the validation layers found, if they are on.
   void wait(Ticket ticket);
-  /// Takes faults in the order of their tickets.
-  void watch(Fault fault);
 
   Gpu gpu;
   Queue queue;
@@ -30,17 +22,11 @@ struct DeviceState {
   std::optional<Queue> sideQueue;
   Pool pool;
   Kernels kernels;
+  Faults faults{queue};
 
   std::atomic<int64_t> bytesUploaded = 0;
   std::atomic<int64_t> bytesDownloaded = 0;
   std::atomic<int64_t> temporaryBytes = 0;
-
-private:
-  void collectFaults(Ticket completed);
-
-  std::mutex faultMutex;
-  std::deque<Fault> faults;
-  std::optional<std::pair<Ticket, std::string>> raised;
 };
 
 /// The memory that arrays view.
@@ -60,6 +46,7 @@ struct Storage {
   int64_t address;
   int64_t bytes;
   WriteLog writes;
+  Suspects suspects;
   std::atomic<Ticket> lastUse = 0;
 };
 

@@ -11,7 +11,10 @@
 #include "nd/Dialect/ND/IR/ViewOps.h"
 #include "nd/Support/Error.h"
 #include "nd/Target/Export.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+#include <map>
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -20,13 +23,29 @@ using schema::Opcode;
 
 namespace {
 
+std::string describeLine(FileLineColLoc place) {
+  return (place.getFilename().strref() + ":" + Twine(place.getLine())).str();
+}
+
+/// A column of 0 is unknown.
 std::string describe(Location location) {
   auto place = location->findInstanceOf<FileLineColLoc>();
   if (!place)
     return "";
-  return (place.getFilename().strref() + ":" + Twine(place.getLine()) + ":" +
-          Twine(place.getColumn()))
-      .str();
+  unsigned column = place.getColumn();
+  return describeLine(place) +
+         (column != 0 ? ":" + std::to_string(column) : "");
+}
+
+/// Each source line once, in order.
+std::string describeLines(Location location) {
+  std::map<std::pair<StringRef, unsigned>, std::string> lines;
+  location->walk([&](Location part) {
+    if (auto place = dyn_cast<FileLineColLoc>(part))
+      lines[{place.getFilename(), place.getLine()}] = describeLine(place);
+    return WalkResult::advance();
+  });
+  return llvm::join(llvm::make_second_range(lines), "\n");
 }
 
 /// Numbers the kernels and constants that a module's functions share.
@@ -163,11 +182,16 @@ private:
     return result;
   }
 
-  uint32_t message(Operation *op, StringRef text) {
-    std::string place = describe(op->getLoc());
-    function.messages.push_back(place + (place.empty() ? "" : ": ") +
-                                text.str());
-    return function.messages.size() - 1;
+  uint32_t message(StringRef text) {
+    auto [entry, isNew] = messages.try_emplace(text, function.messages.size());
+    if (isNew)
+      function.messages.push_back(text.str());
+    return entry->second;
+  }
+
+  /// For `Step::lines`.
+  uint32_t lines(StringRef text) {
+    return text.empty() ? 0 : message(text) + 1;
   }
 
   /// Fusion leaves neither a ramp nor a splat where memory is needed.
@@ -229,8 +253,10 @@ private:
               return plan.compute(Opcode::SubgroupSize, {});
             })
             .Case([&](FaultAddressOp fault) {
-              return plan.compute(Opcode::FaultAddress, {},
-                                  message(op, fault.getMessage()));
+              Register address = plan.compute(Opcode::FaultAddress, {},
+                                              message(fault.getMessage()));
+              function.steps.back()->lines = lines(describe(op->getLoc()));
+              return address;
             })
             .Case([&](OverlapsItselfOp overlap) {
               return plan.compute(Opcode::OverlapsItself,
@@ -302,8 +328,10 @@ private:
     if (auto results = dyn_cast<func::ReturnOp>(op))
       return exportReturn(results);
     if (auto check = dyn_cast<CheckOp>(op)) {
+      std::string place = describe(op->getLoc());
       plan.append(Opcode::Check, of(check.getOperands()),
-                  message(op, check.getMessage()));
+                  message(place + (place.empty() ? "" : ": ") +
+                          check.getMessage().str()));
     } else if (isa<DeallocOp>(op)) {
       plan.append(Opcode::Free, arrays.at(op->getOperand(0)).address);
     } else if (auto coalesce = dyn_cast<CoalesceOp>(op)) {
@@ -357,6 +385,8 @@ private:
                     tables.kernel(op.getKernelAttr().getAttr()));
     step.specializations = op.getSpecializations().size();
     step.parameters = op.getParameters().size();
+    step.lines = lines(describeLines(op.getLoc()));
+    step.bytes = op.getBytes() ? of(Value(op.getBytes())) : 0;
   }
 
   LogicalResult exportReturn(func::ReturnOp op) {
@@ -384,6 +414,7 @@ private:
   PlanWriter plan;
   DenseMap<Value, Register> integers;
   DenseMap<Value, Array> arrays;
+  llvm::StringMap<uint32_t> messages;
 };
 
 } // namespace

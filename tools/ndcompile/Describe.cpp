@@ -25,6 +25,8 @@ describeValues(llvm::StringRef label,
     if (value->kind == schema::ValueKind::View)
       out << ", " << name(static_cast<Access>(value->access)) << ", "
           << name(static_cast<AddressSpace>(value->space));
+    if (value->only >= 0)
+      out << (value->only != 0 ? ", only true" : ", only false");
     out << "\n";
   }
 }
@@ -41,6 +43,8 @@ void ndopt::describeModule(const schema::ModuleT &module,
     out << "function " << function->name << "\n";
     describeValues("argument", function->arguments, out);
     describeValues("result", function->results, out);
+    if (function->fallback != 0)
+      out << "  falls back on function " << function->fallback << "\n";
   }
   for (const auto &kernel : module.kernels)
     out << "kernel " << kernel->name << ": " << kernel->workgroup_size

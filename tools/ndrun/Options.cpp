@@ -51,6 +51,9 @@ Options parseOptions(int argc, char **argv) {
                                    ours);
   static cl::opt<bool> stats(
       "stats", cl::desc("Count dispatches, barriers and bytes"), ours);
+  static cl::opt<bool> profile(
+      "profile", ours,
+      cl::desc("List each kernel, transfer and compilation, with its time"));
   static cl::opt<bool> benchmark(
       "benchmark", ours,
       cl::desc("Time the function, beside a copy of as many bytes"));
@@ -76,6 +79,7 @@ Options parseOptions(int argc, char **argv) {
                   .compile = compileFlags.options(),
                   .listDevices = listDevices,
                   .stats = stats,
+                  .profile = profile,
                   .benchmark = benchmark || benchmarkBytes != 0};
   std::ranges::transform(inputs, std::back_inserter(options.inputs),
                          unmarkNumber);

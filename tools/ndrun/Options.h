@@ -16,6 +16,7 @@ struct Options {
   bool hasCompileFlags = false;
   bool listDevices = false;
   bool stats = false;
+  bool profile = false;
   bool benchmark = false;
   std::optional<int64_t> benchmarkBytes;
 };

@@ -7,6 +7,7 @@
 #include "nd/Format/Npy.h"
 #include "nd/Format/ParseFile.h"
 #include "nd/Pipelines/Compile.h"
+#include "nd/Runtime/Profile.h"
 #include "nd/Target/Validate.h"
 
 #include <filesystem>
@@ -40,6 +41,8 @@ std::optional<Module> loadProgram(const Options &options,
   }
   mlir::nd::CompileOptions compile = options.compile;
   compile.target = compile.target.value_or(device.target());
+  ProfileSpan span(ProfileEvent::Kind::Compilation, options.program,
+                   "to a plan");
   auto file = mlir::nd::compileFilePlan(options.program, compile);
   if (!file)
     return std::nullopt;
@@ -74,9 +77,20 @@ Scalar loadScalar(const std::string &word, ElementType type) {
   return array.at({});
 }
 
+/// Whether the function, or one that it falls back on, writes an argument.
+bool mayWrite(const schema::ModuleT &module, const schema::FunctionT &function,
+              size_t position) {
+  const schema::ValueT &value = *function.arguments[position];
+  return (value.kind == schema::ValueKind::View &&
+          static_cast<Access>(value.access) != Access::Read) ||
+         (function.fallback != 0 &&
+          mayWrite(module, *module.functions[function.fallback], position));
+}
+
 /// A function's arguments, read and placed on its device.
 struct Inputs {
-  Inputs(const Function &function, const std::vector<std::string> &words) {
+  Inputs(const Module &module, const Function &function,
+         const std::vector<std::string> &words) {
     const auto &declared = function.schema().arguments;
     if (words.size() != declared.size())
       fail(ErrorKind::Type, "@", function.schema().name, " takes ",
@@ -93,8 +107,7 @@ struct Inputs {
     for (size_t i = 0; i < words.size(); ++i) {
       if (const std::optional<Array> &array = arrays[i])
         arguments[i] = *array;
-      if (declared[i]->kind == schema::ValueKind::View &&
-          static_cast<Access>(declared[i]->access) != Access::Read)
+      if (mayWrite(module.schema(), function.schema(), i))
         written.push_back(i);
     }
   }
@@ -166,11 +179,14 @@ void printStatistics(const Device &device, int64_t barriers) {
 bool run(const Options &options) {
   checkOutputPaths(options);
   Device device = Device::open(options.device);
+  std::optional<Profile> profile;
+  if (options.profile)
+    profile.emplace();
   std::optional<Module> program = loadProgram(options, device);
   if (!program)
     return false;
   Function function = program->function(options.entry);
-  Inputs inputs(function, options.inputs);
+  Inputs inputs(*program, function, options.inputs);
   size_t results = function.schema().results.size();
   if (options.outputs.size() > results + inputs.written.size())
     fail(ErrorKind::Value, "@", function.schema().name, " has ", results,
@@ -196,6 +212,8 @@ bool run(const Options &options) {
     }
   }
   outputs.clear();
+  if (profile)
+    std::cout << formatProfile(profile->finish());
   if (options.stats)
     printStatistics(device, barriers);
   if (options.benchmark)

@@ -7,7 +7,7 @@
 namespace ndopt {
 
 /// The newest `.ndm` format that this library reads, and the one it writes.
-inline constexpr uint32_t kFormatVersion = 1;
+inline constexpr uint32_t kFormatVersion = 2;
 
 /// The contents of a `.ndm` file: a header with the format version, the length
 /// and a checksum, then the FlatBuffer of Module.fbs.

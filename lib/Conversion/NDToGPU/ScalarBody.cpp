@@ -77,7 +77,7 @@ void ScalarBody::grow(Part &part, const Known &known, ArrayRef<Value> roots) {
 void ScalarBody::addFaults(Part &part, const Known &known) const {
   for (Operation *fault : faultAddresses.keys()) {
     Part own;
-    grow(own, known, fault->getOperand(0));
+    grow(own, known, llvm::to_vector(fault->getOperands()));
     bool related =
         own.leaves.empty() || llvm::any_of(own.leaves, [&](Value leaf) {
           return part.leaves.contains(leaf);
@@ -136,6 +136,25 @@ static Value fetch(Device &device, FetchOp op, const IRMapping &values) {
   return device.fromWords(words, element);
 }
 
+/// Fills the record that Module.fbs describes, if no other thread was first.
+static void report(Device &device, FaultOp fault, const IntExpr &record,
+                   const IRMapping &values) {
+  IntExpr wasSet =
+      device.wrap(UpdateOp::create(device, Combiner::Or, device.i32(IntExpr(1)),
+                                   device.i64(record))
+                      .getResult());
+  ValueRange reported = fault.getValues();
+  if (reported.empty())
+    return;
+  device.when(wasSet == 0, [&] {
+    int64_t isUnsigned = reported.front().getType().isUnsignedInteger() ? 1 : 0;
+    device.write({std::ssize(reported) | isUnsigned << 16}, record + 4, 4, 4);
+    for (int64_t offset = 0; Value value : reported)
+      device.write(device.toWords(values.lookup(value)), record + (offset += 8),
+                   8, 8);
+  });
+}
+
 Words ScalarBody::emit(Device &device, const Part &part, ArrayRef<Value> wanted,
                        ArrayRef<IntExpr> words) {
   IRMapping values;
@@ -150,10 +169,9 @@ Words ScalarBody::emit(Device &device, const Part &part, ArrayRef<Value> wanted,
       continue;
     if (auto read = dyn_cast<FetchOp>(op)) {
       values.map(read.getResult(), fetch(device, read, values));
-    } else if (isa<FaultOp>(op)) {
+    } else if (auto fault = dyn_cast<FaultOp>(op)) {
       device.when(device.wrap(values.lookup(op.getOperand(0))), [&] {
-        Value address = device.i64(device.reread(faultAddresses[&op]));
-        UpdateOp::create(device, Combiner::Or, device.i32(IntExpr(1)), address);
+        report(device, fault, device.reread(faultAddresses[&op]), values);
       });
     } else {
       device.clone(op, values);

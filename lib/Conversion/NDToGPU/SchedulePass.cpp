@@ -35,7 +35,17 @@ namespace {
 /// Begin and end addresses, in pairs.
 struct Ranges {
   SmallVector<Value> reads, writes, updates;
+  /// How many bytes of them are elements that the kernel uses.
+  IntExpr bytes = 0;
 };
+
+/// Of every op that the kernel was fused from.
+Location getSources(KernelOp kernel) {
+  SmallVector<Location> locations{kernel.getLoc()};
+  for (Operation &op : *kernel.getBody())
+    locations.push_back(op.getLoc());
+  return FusedLoc::get(kernel.getContext(), locations);
+}
 
 /// Reads a kernel's operands as the host sees them.
 class NestReader {
@@ -92,6 +102,16 @@ void NestReader::addRange(SmallVector<Value> &list, Value view) {
   list.append({begin.get(builder), end.get(builder)});
 }
 
+/// How many elements of the operand whose strides `axes` end with are used.
+IntExpr countUsed(const Operand &operand, ArrayRef<Axis> axes) {
+  IntExpr count = 1;
+  for (const Axis &axis : axes)
+    count = count * (operand.role == Role::Reference
+                         ? axis.size
+                         : select(axis.strides.back() == 0, 1, axis.size));
+  return count;
+}
+
 NestReader::NestReader(ImplicitLocOpBuilder &builder, KernelOp kernel,
                        const Signature &signature)
     : builder(builder), signature(signature) {
@@ -119,6 +139,10 @@ NestReader::NestReader(ImplicitLocOpBuilder &builder, KernelOp kernel,
     for (auto [axis, stride] : llvm::zip(axes, layout.strides))
       axis.strides.push_back(stride);
 
+    if (operand.isOutput || operand.isMemory() ||
+        operand.role == Role::Reference)
+      ranges.bytes = ranges.bytes + countUsed(operand, axes) *
+                                        elementInfo(operand.element).bytes;
     if (operand.isOutput)
       addRange(signature.atomic ? ranges.updates : ranges.writes, value);
     else if (operand.isMemory())
@@ -177,9 +201,9 @@ class HostLaunch final : public Launch {
 public:
   HostLaunch(ImplicitLocOpBuilder &builder, const Signature &signature,
              ndopt::Target target, ArrayRef<int64_t> options, StringAttr kernel,
-             Ranges ranges)
+             Location sources, Ranges ranges)
       : Launch(signature, target, options), builder(builder), kernel(kernel),
-        ranges(std::move(ranges)) {}
+        sources(sources), ranges(std::move(ranges)) {}
 
   IntExpr parameter(const IntExpr &value, int64_t depth) override {
     parameters.add(value.get(builder), depth);
@@ -220,10 +244,12 @@ public:
       return;
     if (stageSlot)
       specializations[*stageSlot] = stage.get(builder);
-    DispatchOp::create(builder, FlatSymbolRefAttr::get(kernel),
+    DispatchOp::create(builder, sources, FlatSymbolRefAttr::get(kernel),
                        workgroups.get(builder), specializations,
                        parameters.inOrder(), ranges.reads, ranges.writes,
-                       ranges.updates);
+                       ranges.updates, ranges.bytes.get(builder));
+    // The stages of a kernel count its bytes once.
+    ranges.bytes = select(workgroups > 0, 0, ranges.bytes);
   }
 
   void freeScratch() {
@@ -234,6 +260,7 @@ public:
 private:
   ImplicitLocOpBuilder &builder;
   StringAttr kernel;
+  Location sources;
   Ranges ranges;
   ParameterList<Value> parameters;
   SmallVector<Value> specializations, allocations;
@@ -325,9 +352,10 @@ struct SchedulePass : nd::impl::NDSchedulePassBase<SchedulePass> {
                               /*withElseRegion=*/true);
         builder.setInsertionPoint(branch.thenYield());
       }
-      HostLaunch launch(
-          builder, signature, lookupTarget(kernel), variant.options,
-          outline(kernel, signature, variant, symbols), reader.ranges);
+      HostLaunch launch(builder, signature, lookupTarget(kernel),
+                        variant.options,
+                        outline(kernel, signature, variant, symbols),
+                        getSources(kernel), reader.ranges);
       launch.given = variant.given;
       if (!makeSchedule(variant.schedule, launch, nest))
         return kernel.emitOpError() << "has no schedule: atomic updates are "

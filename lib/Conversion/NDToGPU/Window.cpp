@@ -18,17 +18,6 @@ using Unroll = Device::Unroll;
 
 namespace {
 
-/// The float product that `sum` adds up, if it does.
-Operation *productIn(const Accumulator &sum) {
-  Operation *op = sum.inputs().front().getDefiningOp();
-  bool isFloat =
-      sum.type == sum.result().getType() && !isa<IntegerType>(sum.type);
-  return sum.kind == Combiner::Add && isFloat && op &&
-                 op->getName().getStringRef() == "nd.mul"
-             ? op
-             : nullptr;
-}
-
 /// `state + a * b` by the textbook formula, in fused multiply-adds.
 Words multiplyAdd(Device &device, Type type, const Words &state, const Words &a,
                   const Words &b) {
@@ -263,13 +252,10 @@ Words Window::sumPlainly(Device &device, const PerOperand &starts) {
 void Window::finishOutput(Device &device, const IntExpr &number) {
   PerOperand starts = advance(addresses, outputs, number);
   Words state = device.get(local, number, parts.stateWords, parts.planeSize());
-  // Annex G differs from the textbook product only where that has a NaN.
   IntExpr isSuspect = 0;
   ArrayRef<IntExpr> rest = state;
   for (const Accumulator &sum : sums.members) {
-    Operation *product = productIn(sum);
-    if (product && isa<ComplexType>(sum.type) &&
-        !product->hasAttr(kBasicRangeAttrName))
+    if (needsCareAtNaN(sum))
       isSuspect =
           isSuspect |
           (device

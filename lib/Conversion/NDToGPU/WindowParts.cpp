@@ -3,9 +3,74 @@
 #include "WindowParts.h"
 
 #include "Schedule.h"
+#include "nd/Dialect/ND/IR/ConstantData.h"
+#include "nd/Dialect/ND/IR/Elementwise.h"
 
 using namespace mlir;
 using namespace mlir::nd;
+
+static Operation *definedBy(StringRef name, Value value) {
+  Operation *op = value.getDefiningOp();
+  return op && op->getName().getStringRef() == name ? op : nullptr;
+}
+
+/// The op, if `value` is `where(mask, other, 0)`.
+static Operation *asMasking(Value value) {
+  Operation *op = definedBy("nd.where", value);
+  auto zero = op ? op->getOperand(2).getDefiningOp<ImmediateOp>() : nullptr;
+  if (!zero)
+    return nullptr;
+  std::vector<char> bytes(elementInfo(zero.getType()).bytes);
+  readDeviceBytes(zero.getValue(), bytes);
+  return llvm::all_of(bytes, [](char byte) { return byte == 0; }) ? op
+                                                                  : nullptr;
+}
+
+/// The masked factor of a masked product.
+static Operation *maskedFactorOf(Value term) {
+  Operation *outer = asMasking(term);
+  Operation *product =
+      outer ? definedBy("nd.mul", outer->getOperand(1)) : nullptr;
+  for (Value factor : product ? product->getOperands() : ValueRange())
+    if (Operation *inner = asMasking(factor);
+        inner && inner->getOperand(0) == outer->getOperand(0))
+      return inner;
+  return nullptr;
+}
+
+Operation *nd::productIn(const Accumulator &sum) {
+  if (sum.kind != Combiner::Add || sum.type != sum.result().getType() ||
+      isa<IntegerType>(sum.type))
+    return nullptr;
+  Value term = sum.inputs().front();
+  return definedBy("nd.mul", maskedFactorOf(term)
+                                 ? term.getDefiningOp()->getOperand(1)
+                                 : term);
+}
+
+bool nd::needsCareAtNaN(const Accumulator &sum) {
+  Operation *product = productIn(sum);
+  return product && (product->getResult(0) != sum.inputs().front() ||
+                     (isa<ComplexType>(sum.type) &&
+                      !product->hasAttr(kBasicRangeAttrName)));
+}
+
+/// Whether `value` is only the mask of a product, which is summed without it
+/// from a factor that is among `staged`.
+static bool isSpareMask(Value value, ArrayRef<Value> staged) {
+  return llvm::all_of(value.getUsers(), [&](Operation *user) {
+    if (user->getNumResults() != 1 || user->getOperand(0) != value)
+      return false;
+    Value result = user->getResult(0);
+    if (llvm::is_contained(staged, result))
+      return true;
+    Operation *factor = maskedFactorOf(result);
+    return factor && llvm::is_contained(staged, factor->getResult(0)) &&
+           llvm::all_of(result.getUsers(), [](Operation *sum) {
+             return isa<CombineOp>(sum) && productIn(Accumulator(sum));
+           });
+  });
+}
 
 Partition::Partition(const Signature &signature, ArrayRef<int64_t> stays) {
   DenseSet<Value> uniform;
@@ -27,6 +92,9 @@ Partition::Partition(const Signature &signature, ArrayRef<int64_t> stays) {
     given.insert_range(drivers);
     SmallVector<Value> values =
         ScalarBody::frontier(signature.body, given, drivers);
+    llvm::erase_if(values, [all = values](Value value) {
+      return isSpareMask(value, all);
+    });
     for (Value value : values)
       words += static_cast<int64_t>(wordsIn(value));
     return values;

@@ -29,6 +29,15 @@ struct Partition {
   }
 };
 
+/// The float product that `sum` adds up, if it does. It may be masked, as in
+/// `where(m, where(m, a, 0) * b, 0)`, which leaves padding out of a
+/// convolution: the outer `where` then changes the sum only if the product is
+/// NaN.
+Operation *productIn(const Accumulator &sum);
+/// Whether a NaN in the sum of textbook products may differ from the body's own
+/// result: because of a mask, or of Annex G.
+bool needsCareAtNaN(const Accumulator &sum);
+
 /// How many taps apart two outputs are, going by the first sliding operand.
 IntExpr decimationOf(const Partition &parts, const Axis &outputs,
                      const Axis &taps);

@@ -129,6 +129,19 @@ LogicalResult CombineOp::verify() {
   return success();
 }
 
+LogicalResult FaultOp::verify() {
+  constexpr size_t kMaxValues = 3;
+  if (getValues().size() > kMaxValues)
+    return emitOpError() << "expects at most " << kMaxValues
+                         << " values, but found " << getValues().size();
+  for (auto [k, value] : llvm::enumerate(getValues()))
+    if (k != 0 && value.getType().isUnsignedInteger())
+      return emitOpError() << "expects only the first value to be unsigned, "
+                              "but value "
+                           << k << " is";
+  return success();
+}
+
 #define GET_OP_CLASSES
 #include "nd/Dialect/ND/IR/KernelOps.cpp.inc"
 

@@ -2,6 +2,7 @@
 
 #include "Families.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "nd/Dialect/ND/IR/CreationOps.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -24,6 +25,12 @@ void NDDialect::initialize() {
 
 LogicalResult NDDialect::verifyOperationAttribute(Operation *op,
                                                   NamedAttribute attribute) {
+  if (attribute.getName() == GatherOp::kMessageAttrName) {
+    if (!isa<GatherOp>(op) || !isa<StringAttr>(attribute.getValue()))
+      return op->emitError() << "expects " << attribute.getName()
+                             << " to be a string on an nd.gather";
+    return success();
+  }
   if (attribute.getName() != kTargetAttrName)
     return op->emitError() << "unknown attribute " << attribute.getName();
   auto text = dyn_cast<StringAttr>(attribute.getValue());

@@ -122,15 +122,28 @@ Node *ViewSinker::expandGather(GatherOp op, const Use &use) {
   Node *inRange = nullptr;
   for (auto [indices, axis] : llvm::zip(op.getIndices(), op.getAxes())) {
     Node *size = scope.getInteger(loc, from[axis]);
-    Node *position = scope.apply(loc, "cast", request(indices, use),
-                                 IntegerType::get(op.getContext(), 64));
-    if (!getElementTypeOrSelf(indices).isUnsignedInteger())
-      position = scope.wrap(loc, position, size);
-    inRange = scope.both(loc, inRange, scope.isWithin(loc, position, size));
+    bool isUnsigned = getElementTypeOrSelf(indices).isUnsignedInteger();
+    Node *index =
+        scope.apply(loc, "cast", request(indices, use),
+                    IntegerType::get(op.getContext(), 64,
+                                     isUnsigned ? IntegerType::Unsigned
+                                                : IntegerType::Signless));
+    Node *position = isUnsigned
+                         ? scope.apply(loc, "cast", index,
+                                       IntegerType::get(op.getContext(), 64))
+                         : scope.wrap(loc, index, size);
+    Node *isWithin = scope.isWithin(loc, position, size);
+    if (auto message =
+            op->getAttrOfType<StringAttr>(GatherOp::kMessageAttrName))
+      scope.faultUnless(loc, isWithin, message, {});
+    else
+      scope.faultUnless(loc, isWithin,
+                        "index out of bounds: {} for an axis with size {}",
+                        {index, size});
+    inRange = scope.both(loc, inRange, isWithin);
     map[axis].strides[scope.getRank() + positions.size()] = 1;
     positions.push_back(position);
   }
-  scope.faultUnless(loc, inRange, "index out of bounds in nd.gather");
   return request(op.getSource(),
                  {use.draft,
                   &scopes.emplace_back(scope.narrow(loc, inRange, positions)),

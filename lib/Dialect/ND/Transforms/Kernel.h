@@ -37,6 +37,8 @@ struct Root {
   StringRef reason;
   /// The type that the function returns this as, if it does.
   RankedTensorType resultType;
+  /// How many parts of it one kernel may write, if it only copies them.
+  size_t mostCopiesPerKernel = kMaxKernelOperands;
 
   /// Roots that may overlap have the same key.
   const Root *getAliasKey() const {

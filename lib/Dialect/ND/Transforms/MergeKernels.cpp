@@ -140,6 +140,12 @@ static bool fitTogether(const Kernel &a, const Kernel &b) {
          operands <= kMaxKernelOperands && guarded <= kMaxGuardedOutputs;
 }
 
+static bool areTooManyCopies(const Kernel &a, const Kernel &b) {
+  const Root *root = a.outputs.front().array.root;
+  return a.opCount + b.opCount == 0 && b.outputs.front().array.root == root &&
+         a.outputs.size() + b.outputs.size() > root->mostCopiesPerKernel;
+}
+
 /// Makes `early` do the work of both, or says why it cannot.
 StringRef Merger::merge(Kernel &early, Kernel &late) {
   if (early.atomic || late.atomic)
@@ -149,6 +155,8 @@ StringRef Merger::merge(Kernel &early, Kernel &late) {
   Kernel &guest = lateHosts ? early : late;
   if (!fitTogether(early, late))
     return "one kernel would be too large";
+  if (areTooManyCopies(early, late))
+    return "it copies one of many parts, which share a small kernel";
   std::optional<SmallVector<size_t>> axes = align(guest, host);
   if (!axes)
     return "it cannot run over the same indices as the kernel before it";

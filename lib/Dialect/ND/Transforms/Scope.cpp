@@ -118,12 +118,14 @@ Node *Scope::both(Location loc, Node *a, Node *b) const {
   return apply(loc, "logical_and", {a, b});
 }
 
-void Scope::faultUnless(Location loc, Node *condition,
-                        StringRef message) const {
-  Node *fails = both(loc, guard, apply(loc, "logical_not", {condition}));
-  kernel->faults.push_back(
-      create(loc, fails, [=](ImplicitLocOpBuilder &builder, ValueRange values) {
-        FaultOp::create(builder, values[0], message);
+void Scope::faultUnless(Location loc, Node *condition, StringRef message,
+                        ArrayRef<Node *> values) const {
+  SmallVector<Node *> operands{
+      both(loc, guard, apply(loc, "logical_not", {condition}))};
+  llvm::append_range(operands, values);
+  kernel->faults.push_back(create(
+      loc, operands, [=](ImplicitLocOpBuilder &builder, ValueRange built) {
+        FaultOp::create(builder, built[0], message, built.drop_front());
         return Value();
       }));
 }

@@ -40,7 +40,8 @@ public:
   Node *wrap(Location loc, Node *position, Node *size) const;
   /// Either may be null, for true.
   Node *both(Location loc, Node *a, Node *b) const;
-  void faultUnless(Location loc, Node *condition, StringRef message) const;
+  void faultUnless(Location loc, Node *condition, StringRef message,
+                   ArrayRef<Node *> values) const;
 
 private:
   Node *addInput(Location loc, Input input) const;

@@ -16,6 +16,11 @@ namespace mlir::nd {
 constexpr size_t kCrowdedOperands = kMaxKernelOperands * 2 / 3;
 /// Arguments, loads and views: so few that their combinations fit a kernel.
 constexpr size_t kFewSources = 12;
+/// Drivers take seconds over a kernel that copies more parts than this, so each
+/// part runs the same small one. Those side by side in memory go in groups, to
+/// fill the sectors that they write.
+constexpr size_t kManyParts = 16;
+constexpr size_t kInterleavedParts = 8;
 
 LogicalResult sinkViews(func::FuncOp function, ShapeAnalysis &shapes,
                         Plan &plan) {
@@ -169,6 +174,11 @@ bool ViewSinker::canLiveIn(Operation *op, const Access &home) {
 /// where it belongs.
 bool ViewSinker::storeOperands(Operation *op, const Access &to) {
   if (auto concat = dyn_cast<ConcatOp>(op)) {
+    if (concat.getInputs().size() > kManyParts) {
+      bool interleaves =
+          to.sizes.size() > 1 && concat.getAxis() + 1 == to.sizes.size();
+      to.root->mostCopiesPerKernel = interleaves ? kInterleavedParts : 1;
+    }
     Sym start = to.at.offset;
     for (Value input : concat.getInputs()) {
       Access part = to;

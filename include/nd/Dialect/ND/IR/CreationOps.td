@@ -123,7 +123,8 @@ def ND_GatherOp : ND_TensorOp<"gather"> {
     the result's shape, and `indices[k]` gives the position along source axis
     `axes[k]`; a negative one counts from the end. With the two shapes aligned
     at their ends, each other source axis is broadcast to the result's axis.
-    A position out of range reads nothing and is reported as an error.
+    A position out of range reads nothing and is reported as an error, which
+    gives the position and the size, or else the string attribute `nd.message`.
 
     Rules: `axes` names a distinct axis for each of one or more integer tensors
     of equal shapes; each other source axis has size 1 or its counterpart's.
@@ -137,6 +138,9 @@ def ND_GatherOp : ND_TensorOp<"gather"> {
   }];
   let arguments = (ins ND_ElementTensor:$source, Variadic<ND_ElementTensor>:$indices, DenseI64ArrayAttr:$axes);
   let assemblyFormat = "$source ` ` `[` $indices `]` `axes` $axes attr-dict `:` type($source) `,` type($indices)";
+  let declarations = [{
+    static constexpr ::llvm::StringLiteral kMessageAttrName = "nd.message";
+  }];
 }
 
 #endif // ND_CREATION_OPS_TD

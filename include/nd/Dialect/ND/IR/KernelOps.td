@@ -155,19 +155,22 @@ def ND_FetchOp : ND_Op<"fetch", [Pure,
 }
 
 def ND_FaultOp : ND_Op<"fault", [MemoryEffects<[MemWrite]>]> {
-  let summary = "Reports an error to whoever waits for the kernel, if `condition` holds";
+  let summary = "Reports an error to whoever reads what the call wrote, if `condition` holds";
   let description = [{
-    The kernel carries on, so it must stay in bounds regardless.
+    The kernel carries on, so it must stay in bounds regardless. Each `{}` of
+    `message` stands for the next of at most three `values`, as one of the
+    threads that report sees them. Only the first may be unsigned.
 
     ```mlir
-    func.func @example(%outside: i1) {
-      nd.fault if %outside, "index out of range"
+    func.func @example(%outside: i1, %index: i64) {
+      nd.fault if %outside, "index {} is out of range"(%index : i64)
       return
     }
     ```
   }];
-  let arguments = (ins I1:$condition, StrAttr:$message);
-  let assemblyFormat = "`if` $condition `,` $message attr-dict";
+  let arguments = (ins I1:$condition, StrAttr:$message, Variadic<AnyTypeOf<[I64, UI64]>>:$values);
+  let assemblyFormat = "`if` $condition `,` $message (`(` $values^ `:` type($values) `)`)? attr-dict";
+  let hasVerifier = 1;
 }
 
 #endif // ND_KERNEL_OPS_TD

@@ -219,7 +219,7 @@ def ND_SubgroupSizeOp : ND_Op<"subgroup_size", [Pure]> {
 }
 
 def ND_FaultAddressOp : ND_Op<"fault_address", [Pure]> {
-  let summary = "The address of a word that a kernel sets to report `message`";
+  let summary = "The address at which a kernel reports `message`";
   let description = [{
     ```mlir
     func.func @example() {
@@ -237,7 +237,8 @@ def ND_DispatchOp : ND_Op<"dispatch", [AttrSizedOperandSegments, MemoryEffects<[
   let summary = "Runs the kernel in a `gpu.module`";
   let description = [{
     `reads`, `writes` and `updates` (atomic ones) are pairs of begin and end
-    addresses, from which the runtime places barriers.
+    addresses, from which the runtime places barriers. A profile reports `bytes`
+    as the elements moved, and the op's location as the source lines.
 
     ```mlir
     func.func @example(%count: index, %begin: index, %end: index) {
@@ -254,11 +255,12 @@ def ND_DispatchOp : ND_Op<"dispatch", [AttrSizedOperandSegments, MemoryEffects<[
     Variadic<Index>:$parameters,
     Variadic<Index>:$reads,
     Variadic<Index>:$writes,
-    Variadic<Index>:$updates);
+    Variadic<Index>:$updates,
+    Optional<Index>:$bytes);
   let assemblyFormat = [{
     $kernel `workgroups` $workgroups `specializations` `[` $specializations `]`
     `parameters` `[` $parameters `]` `reads` `[` $reads `]` `writes` `[` $writes `]`
-    (`updates` `[` $updates^ `]`)? attr-dict
+    (`updates` `[` $updates^ `]`)? (`bytes` $bytes^)? attr-dict
   }];
 }
 
