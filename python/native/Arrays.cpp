@@ -3,6 +3,8 @@
 
 #include "Bindings.h"
 
+#include "nd/Support/Overlap.h"
+
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 
@@ -117,6 +119,14 @@ void bindArrays(nb::module_ &module) {
                             const Array::Sizes &sizes) {
     return toPython(
         Array::allocate(device.open(), findElementType(element), sizes));
+  });
+  module.def("may_overlap", [](const Array &a, const Array &b) {
+    auto footprint = [](const Array &array) {
+      return Footprint{array.address(), info(array.type()).bytes, array.sizes(),
+                       array.strides()};
+    };
+    return !a.device() == !b.device() &&
+           overlap(footprint(a), footprint(b)) != Overlap::None;
   });
   module.def("check_scalar", [](nb::handle number, std::string_view element) {
     toScalar(number, findElementType(element));

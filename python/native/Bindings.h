@@ -29,8 +29,20 @@ struct Package {
   nb::handle array;
   nb::handle numpyArray;
   nb::handle numpyScalar;
+  nb::handle numpyBool;
+  nb::handle numpyDtype;
+  /// The class of outputs that are made by calling `function(*arguments)`.
+  nb::handle deferred;
   /// Gives a NumPy array as an `Array` on the host.
-  nb::handle wrapHost;
+  nb::handle wrapOperand;
+  /// What Call.cpp asks about objects of other than the built-in classes.
+  nb::handle kindOfClass;
+  nb::handle contentsOf;
+  nb::handle keyOf;
+  /// Takes a class of exception and a message, and gives what to raise.
+  nb::handle translate;
+  /// What the names of the package's own files begin with.
+  nb::handle folder;
 };
 inline Package package;
 
@@ -47,6 +59,17 @@ inline nb::object checked(PyObject *result) {
   return nb::steal(result);
 }
 
+// Text that may hold a file's name, which need not be UTF-8.
+
+inline nb::object toText(std::string_view text) {
+  return checked(
+      PyUnicode_DecodeFSDefaultAndSize(text.data(), std::ssize(text)));
+}
+
+inline std::string toString(const nb::bytes &text) {
+  return {text.c_str(), text.size()};
+}
+
 /// Sets the Python exception that stands for `error`.
 void raise(const Error &error);
 
@@ -55,6 +78,7 @@ void bindArrays(nb::module_ &module);
 void bindCuda(nb::module_ &module);
 void bindCompiler(nb::module_ &module);
 void bindCalls(nb::module_ &module);
+void bindProfiles(nb::module_ &module);
 void bindPrograms(nb::module_ &module);
 void bindDispatcher(nb::module_ &module);
 

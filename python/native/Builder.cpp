@@ -45,14 +45,16 @@ void Builder::locate(const std::string &file, unsigned line) {
       FileLineColLoc::get(draft->context.get(), file, line, 0));
 }
 
-Builder::Value Builder::addArray(const Array &array) {
+Builder::Value Builder::addArray(const Array &array, bool isGeneral) {
   SmallVector<int64_t> sizes;
   SmallVector<int64_t> strides;
   for (size_t axis = 0; axis < array.rank(); ++axis) {
-    sizes.push_back(classify(array, axis).size);
-    strides.push_back(classify(array, axis).stride);
+    auto [size, stride] =
+        isGeneral ? AxisClass{kDynamic, kDynamic} : classify(array, axis);
+    sizes.push_back(size);
+    strides.push_back(stride);
   }
-  if (array.isRowMajor())
+  if (array.isRowMajor() && !isGeneral)
     strides.clear();
   Type element = nd::fromElementType(draft->context.get(), array.type());
   return addArgument(*draft, nd::ViewType::get(draft->context.get(), sizes,
@@ -79,12 +81,17 @@ void Builder::allowWrites(Value argument) {
   }
 }
 
-void Builder::fixSizes(Value argument, const Array::Sizes &sizes) {
+void Builder::fixLayout(Value argument, const Array &like, bool fixesStrides) {
   mlir::Value view = draft->values.at(argument);
   auto type = cast<nd::ViewType>(view.getType());
-  view.setType(nd::ViewType::get(type.getContext(), sizes,
-                                 type.getElementType(),
-                                 type.getExplicitStrides(), type.getAccess()));
+  SmallVector<int64_t> strides(type.getExplicitStrides());
+  int64_t bytes = info(like.type()).bytes;
+  for (auto [stride, given] : llvm::zip(strides, like.strides()))
+    if (fixesStrides && given % bytes == 0)
+      stride = given / bytes;
+  view.setType(nd::ViewType::get(type.getContext(), like.sizes(),
+                                 type.getElementType(), strides,
+                                 type.getAccess()));
   auto atStart = OpBuilder::atBlockBegin(&draft->function.front());
   auto general = nd::ViewCastOp::create(atStart, view.getLoc(), type, view);
   view.replaceAllUsesExcept(general, general);
@@ -99,6 +106,12 @@ static Attribute convert(Draft &draft, StringRef name,
   const auto *text = std::get_if<std::string>(&attribute);
   if (!text)
     return draft.builder.getUnitAttr();
+  if (name == nd::GatherOp::kMessageAttrName)
+    return draft.builder.getStringAttr(*text);
+  if (name == "predicate")
+    return arith::CmpIPredicateAttr::get(
+        draft.context.get(), arith::symbolizeCmpIPredicate(*text).value_or(
+                                 arith::CmpIPredicate::eq));
   if (name != "kind")
     return TypeAttr::get(getType(draft, *text));
   std::optional<nd::Combiner> combiner = nd::symbolizeCombiner(*text);
@@ -197,12 +210,30 @@ Builder::Value Builder::createMemory(Value tensor) {
   return remember(*draft, memory);
 }
 
-void Builder::checkEqual(Value first, Value second,
-                         const std::string &message) {
-  std::array sizes{draft->values.at(first), draft->values.at(second)};
-  mlir::Value areEqual = arith::CmpIOp::create(
-      draft->builder, arith::CmpIPredicate::eq, sizes[0], sizes[1]);
-  nd::CheckOp::create(draft->builder, areEqual, message, sizes);
+void Builder::check(Value condition, const std::string &message,
+                    const std::vector<Value> &values) {
+  nd::CheckOp::create(draft->builder, draft->values.at(condition), message,
+                      llvm::map_to_vector(values, [&](Value value) {
+                        return draft->values.at(value);
+                      }));
+}
+
+/// Lets the runtime know an argument whose old elements do not matter.
+static void markIfOverwritten(BlockArgument argument) {
+  auto isStore = [](Operation *user) { return isa<nd::StoreOp>(user); };
+  auto isLoadOfShape = [](Operation *user) {
+    return isa<nd::LoadOp>(user) &&
+           llvm::all_of(user->getUsers(), llvm::IsaPred<nd::DimOp>);
+  };
+  if (llvm::none_of(argument.getUsers(), isStore) ||
+      !llvm::all_of(argument.getUsers(), [&](Operation *user) {
+        return isStore(user) || isLoadOfShape(user);
+      }))
+    return;
+  auto type = cast<nd::ViewType>(argument.getType());
+  argument.setType(nd::ViewType::get(
+      type.getContext(), type.getShape(), type.getElementType(),
+      type.getExplicitStrides(), Access::DiscardReadWrite));
 }
 
 void Builder::finish(const std::vector<Value> &results) {
@@ -210,8 +241,19 @@ void Builder::finish(const std::vector<Value> &results) {
   for (Value result : results)
     returned.push_back(draft->values.at(result));
   func::ReturnOp::create(draft->builder, returned);
+  llvm::for_each(draft->function.getArguments(), markIfOverwritten);
   draft->function.setType(draft->builder.getFunctionType(
       draft->function.front().getArgumentTypes(), ValueRange(returned)));
+}
+
+std::vector<unsigned> Builder::findSources(Value index) const {
+  SizeSources::Set sources =
+      draft->sizeSources.find(draft->function.front(), draft->values.at(index));
+  return {sources.begin(), sources.end()};
+}
+
+size_t Builder::countArguments() const {
+  return draft->function.front().getNumArguments();
 }
 
 std::vector<std::optional<int64_t>> Builder::getShape(Value array) const {

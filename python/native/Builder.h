@@ -44,13 +44,15 @@ public:
   /// Of the ops and arguments that follow.
   void locate(const std::string &file, unsigned line);
 
-  /// A read-only view of any array in the layout class of `array`.
-  Value addArray(const Array &array);
+  /// A read-only view of any array in the layout class of `array` or, if
+  /// `isGeneral`, of any with its type and rank.
+  Value addArray(const Array &array, bool isGeneral);
   /// `type` is NumPy's name for an element type, or "index".
   Value addScalar(const std::string &type);
   void allowWrites(Value argument);
-  /// Makes the function refuse other sizes.
-  void fixSizes(Value argument, const Array::Sizes &sizes);
+  /// Makes the function refuse other sizes than those of `like`, and perhaps
+  /// other strides.
+  void fixLayout(Value argument, const Array &like, bool fixesStrides);
 
   /// With `element`, the result is like the first operand but for that type.
   Value create(const std::string &name, const std::vector<Value> &operands,
@@ -61,12 +63,18 @@ public:
   Value createConstant(const Array &array);
   /// New memory that holds `tensor`.
   Value createMemory(Value tensor);
-  /// Has the launch refuse sizes that differ; `message` has a `{}` for each.
-  void checkEqual(Value first, Value second, const std::string &message);
+  /// Has the launch fail unless `condition` holds; `message` has a `{}` for
+  /// each of `values`.
+  void check(Value condition, const std::string &message,
+             const std::vector<Value> &values);
   void finish(const std::vector<Value> &results);
 
   /// Nothing for a size that is known only at launch.
   std::vector<std::optional<int64_t>> getShape(Value array) const;
+
+  /// The scalar arguments that an index depends on, by position.
+  std::vector<unsigned> findSources(Value index) const;
+  size_t countArguments() const;
 
   const std::shared_ptr<Draft> &getDraft() const { return draft; }
 
@@ -82,8 +90,9 @@ public:
               const std::string &target, const std::string &leftover,
               bool fastmath);
 
-  /// Compiles the plan now, and each kernel when it first runs.
-  Function load() const;
+  /// Compiles the plan now, and each kernel when it first runs. Errors and
+  /// profiles call the function `name`.
+  Function load(const std::string &name) const;
   /// Compiles every kernel.
   schema::ModuleT compile() const;
   /// The IR after "nd", "kernels", "plan", "gpu" or "spirv".
@@ -100,6 +109,9 @@ private:
   std::shared_ptr<const Settings> settings;
   Device device;
 };
+
+/// Adds the one function of `next` to `module`, as the fallback of its last.
+void addFallback(schema::ModuleT &module, schema::ModuleT next);
 
 /// By NumPy's name.
 ElementType findElementType(std::string_view name);

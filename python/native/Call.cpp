@@ -3,28 +3,42 @@
 namespace ndopt::python {
 namespace {
 
-enum class Kind : uint8_t { Array, HostArray, Number, Sequence, Dict, Static };
+bool isA(nb::handle object, nb::handle type) {
+  return PyObject_TypeCheck(object.ptr(),
+                            reinterpret_cast<PyTypeObject *>(type.ptr())) != 0;
+}
 
-Kind getKind(nb::handle object) {
+/// Whether equality and type tell all about it.
+bool isPlainKey(nb::handle object) {
+  PyObject *pointer = object.ptr();
+  return object.is_none() || PyBool_Check(pointer) ||
+         PyUnicode_CheckExact(pointer) || PyLong_CheckExact(pointer) ||
+         PyType_Check(pointer) || isA(object, package.numpyDtype) ||
+         nb::isinstance<DeviceHandle>(object);
+}
+
+/// Nothing for a class that only the package can judge.
+std::optional<Kind> getBuiltInKind(nb::handle object) {
   PyTypeObject *type = Py_TYPE(object.ptr());
-  auto isA = [&](nb::handle base) {
-    return PyType_IsSubtype(type,
-                            reinterpret_cast<PyTypeObject *>(base.ptr())) != 0;
-  };
-  if (type == &PyFloat_Type || type == &PyLong_Type || type == &PyBool_Type ||
-      type == &PyComplex_Type)
+  if (type == &PyFloat_Type || type == &PyLong_Type || type == &PyComplex_Type)
     return Kind::Number;
-  if (type == &PyTuple_Type || type == &PyList_Type)
-    return Kind::Sequence;
-  if (isA(package.array))
+  if (type == &PyTuple_Type)
+    return Kind::Tuple;
+  if (isA(object, package.array))
     return Kind::Array;
+  if (type == &PyList_Type)
+    return Kind::List;
   if (type == &PyDict_Type)
     return Kind::Dict;
+  if (isPlainKey(object) || isA(object, package.numpyBool))
+    return Kind::Static;
   if (PyTuple_Check(object.ptr()) && nb::hasattr(object, "_make"))
-    return Kind::Sequence;
-  if (isA(package.numpyScalar) && !PyUnicode_Check(object.ptr()))
+    return Kind::Tuple;
+  if (isA(object, package.numpyScalar) && !PyUnicode_Check(object.ptr()))
     return Kind::Number;
-  return isA(package.numpyArray) ? Kind::HostArray : Kind::Static;
+  if (isA(object, package.numpyArray))
+    return Kind::HostArray;
+  return std::nullopt;
 }
 
 /// Turns a container that holds itself into a `RecursionError`.
@@ -38,17 +52,21 @@ struct Descent {
   ~Descent() { Py_LeaveRecursiveCall(); }
 };
 
-/// Kernels cannot address what `view(dtype)` has left misaligned.
-bool isAligned(const Array &array) {
-  const ElementInfo &element = info(array.type());
-  int64_t excess = array.address() & (element.alignment() - 1);
-  for (size_t axis = 0; axis < array.rank(); ++axis)
-    if (array.sizes()[axis] > 1)
-      excess |= array.strides()[axis] & (element.bytes - 1);
-  return excess == 0;
+} // namespace
+
+Kind getKind(nb::handle object) {
+  if (std::optional<Kind> kind = getBuiltInKind(object))
+    return *kind;
+  return nb::cast<Kind>(package.kindOfClass(object.type()));
 }
 
-} // namespace
+uint64_t Signature::hash() const {
+  constexpr uint64_t kMultiplier = 0x9E3779B97F4A7C15;
+  uint64_t hash = 0;
+  for (int64_t word : words)
+    hash = (std::rotl(hash, 5) ^ word) * kMultiplier;
+  return hash;
+}
 
 bool Signature::operator==(const Signature &other) const {
   return words == other.words &&
@@ -57,64 +75,107 @@ bool Signature::operator==(const Signature &other) const {
              [](nb::handle a, nb::handle b) { return a.is(b) || a.equal(b); });
 }
 
-Call::Call(nb::handle positional, nb::handle keywords) {
-  add(positional);
+Call::Call(Walk walk, nb::handle owners, nb::handle positional,
+           nb::handle keywords)
+    : walk(walk) {
+  if (owners.is_valid())
+    for (nb::handle owner : nb::borrow<nb::tuple>(owners))
+      addNode(owner);
+  addItems(positional);
   if (keywords.is_valid() && PyDict_Size(keywords.ptr()) != 0)
-    add(keywords);
+    addEntries(keywords);
   if (device.index < 0)
     device = DeviceHandle::getDefault();
   signature.words.push_back(device.index);
-  constexpr uint64_t kMultiplier = 0x9E3779B97F4A7C15;
-  for (int64_t word : signature.words)
-    signature.hash = (std::rotl(signature.hash, 5) ^ word) * kMultiplier;
 }
 
-void Call::add(nb::handle object) {
-  Kind kind = getKind(object);
+Signature Call::reach(size_t node, nb::handle name, Walk kind) {
+  nb::object value =
+      nb::steal(PyObject_GenericGetAttr(nodes[node].ptr(), name.ptr()));
+  if (!value.is_valid()) {
+    if (PyErr_ExceptionMatches(PyExc_AttributeError) == 0)
+      throw nb::python_error();
+    PyErr_Clear();
+    return {};
+  }
+  walk = kind;
+  Signature whole = std::exchange(signature, {});
+  add(value);
+  return std::exchange(signature, std::move(whole));
+}
+
+void Call::add(nb::handle object, Kind kind) {
+  if ((kind == Kind::Number && walk >= Walk::Setting) ||
+      (kind == Kind::HostArray && walk == Walk::Constant) ||
+      (kind > Kind::Dict && walk == Walk::Operands))
+    kind = Kind::Static;
   signature.words.push_back(static_cast<int64_t>(kind));
+  if (kind >= Kind::List && kind < Kind::Static && !addNode(object))
+    return;
   switch (kind) {
   case Kind::Array:
     return addArray(object, {});
   case Kind::HostArray:
-    return addArray(object, package.wrapHost(object));
+    return addArray(object, package.wrapOperand(object));
   case Kind::Number:
     leaves.push_back({nb::borrow(object)});
     return addType(object);
-  case Kind::Sequence: {
-    Descent descent;
+  case Kind::Tuple:
     addType(object);
-    signature.words.push_back(PySequence_Fast_GET_SIZE(object.ptr()));
-    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(object.ptr()); ++i)
-      add(nb::borrow(PySequence_Fast_GET_ITEM(object.ptr(), i)));
-    return;
+    return addItems(object);
+  case Kind::List:
+    return addItems(object);
+  case Kind::Dict:
+    return addEntries(object);
+  case Kind::Container: {
+    addType(object);
+    nb::object contents = package.contentsOf(object);
+    return PyDict_Check(contents.ptr()) ? addEntries(contents)
+                                        : addItems(contents);
   }
-  case Kind::Dict: {
-    Descent descent;
-    signature.words.push_back(PyDict_Size(object.ptr()));
-    for (auto [key, value] : nb::borrow<nb::dict>(object)) {
-      addStatic(key);
-      add(value);
-    }
-    return;
-  }
+  case Kind::Record:
+    return addType(object);
+  case Kind::Entity:
+    addType(object);
+    return addIdentity(object);
   case Kind::Static:
     return addStatic(object);
   }
 }
 
-void Call::addArray(nb::handle object, nb::object standIn) {
-  nb::handle holder = standIn.is_valid() ? standIn : object;
+bool Call::addNode(nb::handle object) {
+  auto [entry, isNew] = nodeNumbers.try_emplace(object.ptr(), nodes.size());
+  if (isNew)
+    nodes.push_back(nb::borrow(object));
+  signature.words.push_back(static_cast<int64_t>(entry->second));
+  return isNew;
+}
+
+void Call::addItems(nb::handle sequence) {
+  Descent descent;
+  signature.words.push_back(PySequence_Fast_GET_SIZE(sequence.ptr()));
+  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(sequence.ptr()); ++i)
+    add(nb::borrow(PySequence_Fast_GET_ITEM(sequence.ptr(), i)));
+}
+
+void Call::addEntries(nb::handle dict) {
+  Descent descent;
+  signature.words.push_back(PyDict_Size(dict.ptr()));
+  for (auto [key, value] : nb::borrow<nb::dict>(dict)) {
+    addStatic(key);
+    add(value);
+  }
+}
+
+void Call::addArray(nb::handle object, nb::object wrapper) {
+  nb::handle holder = wrapper.is_valid() ? wrapper : object;
   if (!nb::inst_ready(holder))
     fail(ErrorKind::Type, "an array was never initialised");
   const Array *array = nb::inst_ptr<Array>(holder);
   if (const Device *owner = array->device()) {
     if (device.index < 0)
       device.index = owner->info().index;
-    if (!isAligned(*array)) {
-      standIn = toPython(array->toDevice(*owner).immutable());
-      array = nb::inst_ptr<Array>(standIn);
-    }
-  } else if (!standIn.is_valid()) {
+  } else if (!wrapper.is_valid()) {
     fail(ErrorKind::Type, "a traced array was used after its function "
                           "returned; return it instead of keeping it");
   }
@@ -127,23 +188,29 @@ void Call::addArray(nb::handle object, nb::object standIn) {
     auto [size, stride] = classify(*array, axis);
     signature.words.append({size, isRowMajor ? 0 : stride});
   }
-  leaves.push_back({nb::borrow(object), array, std::move(standIn)});
+  leaves.push_back({nb::borrow(object), array, std::move(wrapper)});
 }
 
 void Call::addStatic(nb::handle object) {
-  PyTypeObject *type = Py_TYPE(object.ptr());
-  if (type->tp_hash == PyObject_HashNotImplemented)
-    fail(ErrorKind::Type, "an argument of type ", type->tp_name,
-         " is not an array, a number, a tuple, a list or a dict, so it must "
-         "be hashable");
-  Py_hash_t hash = PyObject_Hash(object.ptr());
+  nb::object key =
+      isPlainKey(object) ? nb::borrow(object) : package.keyOf(object, walk);
+  Py_hash_t hash = PyObject_Hash(key.ptr());
   if (hash == -1)
     throw nb::python_error();
-  if (nb::isinstance<DeviceHandle>(object))
+  if (walk <= Walk::Arguments && nb::isinstance<DeviceHandle>(object))
     device = nb::cast<DeviceHandle>(object);
   signature.words.push_back(hash);
-  signature.statics.push_back(nb::borrow(object));
+  signature.statics.push_back(std::move(key));
   addType(object);
+}
+
+void Call::addIdentity(nb::handle object) {
+  // A dead reference equals no other, so an address that is reused is no match.
+  signature.words.push_back(reinterpret_cast<intptr_t>(object.ptr()));
+  signature.statics.push_back(
+      PyType_SUPPORTS_WEAKREFS(Py_TYPE(object.ptr())) != 0
+          ? checked(PyWeakref_NewRef(object.ptr(), nullptr))
+          : nb::borrow(object));
 }
 
 void Call::addType(nb::handle object) {
@@ -155,8 +222,8 @@ void Call::addType(nb::handle object) {
 
 nb::object mapTree(nb::handle tree,
                    llvm::function_ref<nb::object(nb::handle)> replace) {
-  Kind kind = getKind(tree);
-  if (kind != Kind::Sequence && kind != Kind::Dict)
+  std::optional<Kind> kind = getBuiltInKind(tree);
+  if (kind != Kind::Tuple && kind != Kind::List && kind != Kind::Dict)
     return replace(tree);
   Descent descent;
   if (kind == Kind::Dict) {
@@ -168,7 +235,7 @@ nb::object mapTree(nb::handle tree,
   nb::list items;
   for (nb::handle item : tree)
     items.append(mapTree(item, replace));
-  if (PyList_Check(tree.ptr()))
+  if (kind == Kind::List)
     return items;
   if (PyTuple_CheckExact(tree.ptr()))
     return nb::tuple(items);
@@ -176,25 +243,43 @@ nb::object mapTree(nb::handle tree,
 }
 
 void bindCalls(nb::module_ &module) {
+  nb::enum_<Kind>(module, "Kind")
+      .value("ARRAY", Kind::Array)
+      .value("HOST_ARRAY", Kind::HostArray)
+      .value("NUMBER", Kind::Number)
+      .value("TUPLE", Kind::Tuple)
+      .value("LIST", Kind::List)
+      .value("DICT", Kind::Dict)
+      .value("CONTAINER", Kind::Container)
+      .value("RECORD", Kind::Record)
+      .value("ENTITY", Kind::Entity)
+      .value("STATIC", Kind::Static);
+  nb::enum_<Walk>(module, "Walk")
+      .value("OPERANDS", Walk::Operands)
+      .value("ARGUMENTS", Walk::Arguments)
+      .value("ATTRIBUTE", Walk::Attribute)
+      .value("SETTING", Walk::Setting)
+      .value("CONSTANT", Walk::Constant);
   nb::class_<Call>(module, "Call")
-      .def(nb::init<nb::tuple, nb::dict>())
-      .def_ro("device", &Call::device)
-      .def_prop_ro("leaves", [](const Call &self) {
-        nb::list leaves;
-        for (const Leaf &leaf : self.leaves)
-          leaves.append(leaf.standIn.is_valid() ? leaf.standIn : leaf.object);
-        return leaves;
-      });
-  module.def(
-      "is_leaf",
-      [](nb::handle object) { return getKind(object) <= Kind::Number; },
-      nb::arg().none());
+      .def(nb::init<Walk, nb::tuple, nb::tuple, nb::dict>())
+      .def("copy", [](const Call &self) { return self; })
+      .def_ro("device", &Call::device);
+  module.def("kind_of", getKind, nb::arg().none());
   module.def(
       "map_tree",
       [](nb::handle tree, const nb::callable &replace) {
         return mapTree(tree, [&](nb::handle item) { return replace(item); });
       },
       nb::arg().none(), nb::arg());
+  module.def("is_written_in_python", [](const nb::type_object &type) {
+    auto destructorOf = [](nb::handle type) {
+      return reinterpret_cast<PyTypeObject *>(type.ptr())->tp_dealloc;
+    };
+    return destructorOf(type) == destructorOf(package.deferred) &&
+           !PyType_HasFeature(reinterpret_cast<PyTypeObject *>(type.ptr()),
+                              Py_TPFLAGS_IMMUTABLETYPE);
+  });
+  module.def("keep_for_ever", [](nb::handle object) { object.inc_ref(); });
 }
 
 } // namespace ndopt::python

@@ -3,6 +3,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "nd/Format/DiskCache.h"
 #include "nd/Pipelines/Compile.h"
+#include "nd/Runtime/Profile.h"
 
 #include <filesystem>
 
@@ -79,7 +80,8 @@ Compilation::Compilation(const Builder &builder, const Device &device,
   settings = std::make_shared<Settings>(Settings{options});
 }
 
-Function Compilation::load() const {
+Function Compilation::load(const std::string &name) const {
+  ProfileSpan span(ProfileEvent::Kind::Compilation, name, "to a plan");
   auto planned = std::make_shared<Planned>();
   planned->context = draft->context;
   planned->module = draft->module->clone();
@@ -87,6 +89,7 @@ Function Compilation::load() const {
   std::optional<schema::ModuleT> plan =
       nd::compilePlan(*planned->module, settings->options);
   diagnostics.require(plan.has_value());
+  plan->functions.front()->name = name;
   planned->target = plan->target;
   for (const auto &kernel : plan->kernels)
     planned->names.push_back(kernel->name);
@@ -132,6 +135,39 @@ std::vector<std::string> Compilation::getRemarks() const {
   Diagnostics diagnostics(draft->context.get());
   diagnostics.require(nd::compilePlan(*copy, options).has_value());
   return diagnostics.remarks;
+}
+
+/// Moves to `all` the items that it lacks; gives the position of each there.
+template <class T, class Key>
+static std::vector<uint32_t> merge(std::vector<std::unique_ptr<T>> &all,
+                                   std::vector<std::unique_ptr<T>> items,
+                                   Key T::*key) {
+  std::vector<uint32_t> positions;
+  for (std::unique_ptr<T> &item : items) {
+    auto same = llvm::find_if(
+        all, [&](const auto &other) { return (*other).*key == (*item).*key; });
+    positions.push_back(same - all.begin());
+    if (same == all.end())
+      all.push_back(std::move(item));
+  }
+  return positions;
+}
+
+void addFallback(schema::ModuleT &module, schema::ModuleT next) {
+  std::vector<uint32_t> kernels =
+      merge(module.kernels, std::move(next.kernels), &schema::KernelT::name);
+  std::vector<uint32_t> constants = merge(
+      module.constants, std::move(next.constants), &schema::ConstantT::bytes);
+  for (const auto &step : next.functions.front()->steps) {
+    if (step->opcode == schema::Opcode::Dispatch)
+      step->index = kernels[step->index];
+    else if (step->opcode == schema::Opcode::ConstantAddress)
+      step->index = constants[step->index];
+  }
+  if (!module.functions.empty())
+    module.functions.back()->fallback = module.functions.size();
+  module.target = next.target;
+  module.functions.push_back(std::move(next.functions.front()));
 }
 
 int64_t Compilation::countLoweredKernels() { return loweredKernels; }

@@ -2,17 +2,16 @@
 
 #include "nd/Format/Module.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 
 namespace ndopt::python {
 
 static nb::bytes toBytes(std::span<const std::byte> bytes) {
   return nb::bytes(bytes.data(), bytes.size());
-}
-
-static std::string toPath(const nb::bytes &path) {
-  return {path.c_str(), path.size()};
 }
 
 static nb::dict getSpirv(const Compilation &compilation) {
@@ -24,18 +23,52 @@ static nb::dict getSpirv(const Compilation &compilation) {
   return binaries;
 }
 
-/// For each parameter: its element type, whether it is a scalar, and whether a
-/// row-major copy could stand in for its argument.
-static nb::list describeParameters(const Function &function) {
+/// For each parameter: its element type, whether it is a scalar, whether the
+/// function may write it, and whether it wants a row-major copy of an argument
+/// in another layout.
+static nb::list describeParameters(const Module &module,
+                                   const Function &function) {
   nb::list parameters;
-  for (const auto &value : function.schema().arguments) {
-    bool isRead = value->kind == schema::ValueKind::Tensor ||
-                  static_cast<Access>(value->access) == Access::Read;
-    parameters.append(nb::make_tuple(kElementTypes[value->element].numpyName,
-                                     value->kind == schema::ValueKind::Scalar,
-                                     isRead && value->strides.empty()));
+  for (auto [position, first] : llvm::enumerate(function.schema().arguments)) {
+    bool isWritten = false;
+    bool wantsCopy = first->kind != schema::ValueKind::Scalar;
+    for (const schema::FunctionT *variant = &function.schema(); variant;
+         variant = variant->fallback != 0
+                       ? module.schema().functions[variant->fallback].get()
+                       : nullptr) {
+      const schema::ValueT &value = *variant->arguments[position];
+      isWritten |= value.kind == schema::ValueKind::View &&
+                   static_cast<Access>(value.access) != Access::Read;
+      wantsCopy &= value.strides.empty();
+    }
+    parameters.append(nb::make_tuple(kElementTypes[first->element].numpyName,
+                                     first->kind == schema::ValueKind::Scalar,
+                                     isWritten, wantsCopy && !isWritten));
   }
   return parameters;
+}
+
+/// One function of a saved module: its compilation, the booleans that it is for
+/// by position, and whether it needs its arguments' exact strides.
+using Variant = std::tuple<Compilation, std::map<size_t, bool>, bool>;
+
+static void save(const std::vector<Variant> &variants, const nb::bytes &path) {
+  schema::ModuleT module;
+  for (const auto &[compilation, booleans, needsExactStrides] : variants) {
+    try {
+      addFallback(module, compilation.compile());
+    } catch (const Error &) {
+      // A module can do without any fallback that is beyond a limit.
+      if (module.functions.empty())
+        throw;
+      continue;
+    }
+    schema::FunctionT &function = *module.functions.back();
+    function.needs_exact_strides = needsExactStrides;
+    for (auto [position, value] : booleans)
+      function.arguments.at(position)->only = value ? 1 : 0;
+  }
+  writeFile(toString(path), serializeModule(module).data);
 }
 
 static std::vector<Argument> toArguments(const Function &function,
@@ -57,11 +90,11 @@ void bindCompiler(nb::module_ &module) {
   nb::class_<Builder>(module, "Builder")
       .def(nb::init<>())
       .def("locate", [](Builder &self, const nb::bytes &file,
-                        unsigned line) { self.locate(toPath(file), line); })
+                        unsigned line) { self.locate(toString(file), line); })
       .def("add_array", &Builder::addArray)
       .def("add_scalar", &Builder::addScalar)
       .def("allow_writes", &Builder::allowWrites)
-      .def("fix_sizes", &Builder::fixSizes)
+      .def("fix_layout", &Builder::fixLayout)
       .def("create", &Builder::create, nb::arg(), nb::arg(), nb::arg(),
            nb::arg().none())
       .def("create_index", &Builder::createIndex)
@@ -72,12 +105,13 @@ void bindCompiler(nb::module_ &module) {
            })
       .def("create_constant", &Builder::createConstant)
       .def("create_memory", &Builder::createMemory)
-      .def("check_equal", &Builder::checkEqual)
+      .def("check", &Builder::check)
+      .def("find_sources", &Builder::findSources)
+      .def("count_arguments", &Builder::countArguments)
       .def("finish", &Builder::finish)
       .def("shape", &Builder::getShape);
 
   nb::class_<Function>(module, "Function")
-      .def_prop_ro("parameters", describeParameters)
       .def("count_dispatches",
            [](const Function &self, const nb::list &arguments) {
              return self.countDispatches(toArguments(self, arguments));
@@ -97,18 +131,26 @@ void bindCompiler(nb::module_ &module) {
              new (self) Compilation(builder, device.open(), target, leftover,
                                     fastmath);
            })
-      .def("load", &Compilation::load)
+      .def("load",
+           [](const Compilation &self, const nb::bytes &name) {
+             return self.load(toString(name));
+           })
       .def("print", &Compilation::print)
       .def("remarks", &Compilation::getRemarks)
-      .def("spirv", getSpirv)
-      .def("save", [](const Compilation &self, const nb::bytes &path) {
-        writeFile(toPath(path), serializeModule(self.compile()).data);
-      });
+      .def("spirv", getSpirv);
 
+  module.def("save", save);
+  module.def(
+      "write_file", [](const nb::bytes &path, const nb::bytes &contents) {
+        writeFile(toString(path),
+                  std::as_bytes(std::span(contents.c_str(), contents.size())));
+      });
   module.def("load", [](const nb::bytes &contents, DeviceHandle device,
                         std::string_view entry) {
     std::span bytes(contents.c_str(), contents.size());
-    return Module(device.open(), std::as_bytes(bytes)).function(entry);
+    Module loaded(device.open(), std::as_bytes(bytes));
+    Function function = loaded.function(entry);
+    return nb::make_tuple(function, describeParameters(loaded, function));
   });
 }
 

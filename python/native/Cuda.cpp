@@ -1,4 +1,4 @@
-// DLPack capsules of CUDA memory.
+// DLPack capsules, most of them of CUDA memory.
 
 #include "Bindings.h"
 #include "nd/Runtime/Interop.h"
@@ -22,7 +22,7 @@ static nb::dlpack::dtype toDLPack(const ElementInfo &element) {
 }
 
 /// The strides must be whole elements.
-static nb::ndarray<> lend(const Array &array) {
+static nb::ndarray<nb::array_api> lend(const Array &array) {
   using Loan = std::shared_ptr<void>;
   auto *loan = new Loan(lendToCuda(array));
   nb::capsule owner(
@@ -58,7 +58,22 @@ static nb::object copy(DeviceHandle device, const nb::ndarray<nb::ro> &source) {
                                sizes, strides));
 }
 
+/// Only capsules of DLPack 1.0 and later have flags.
+static nb::capsule markCopied(nb::capsule capsule) {
+  struct Header {
+    std::array<uint32_t, 2> version;
+    void *context;
+    void *deleter;
+    uint64_t flags;
+  };
+  constexpr uint64_t kIsCopied = 2;
+  if (PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned") != 0)
+    static_cast<Header *>(capsule.data())->flags |= kIsCopied;
+  return capsule;
+}
+
 void bindCuda(nb::module_ &module) {
+  module.def("mark_copied", markCopied);
   module.def("cuda_ordinal", [](DeviceHandle device) {
     return findCudaOrdinal(device.open());
   });

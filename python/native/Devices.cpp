@@ -42,6 +42,8 @@ static nb::dict describe(const Statistics &statistics) {
   result["bytes_in_use"] = statistics.bytesInUse;
   result["peak_bytes_in_use"] = statistics.peakBytesInUse;
   result["bytes_reserved"] = statistics.bytesReserved;
+  result["bytes_to_host"] = statistics.bytesDownloaded;
+  result["bytes_to_device"] = statistics.bytesUploaded;
   return result;
 }
 

@@ -9,38 +9,124 @@ namespace {
 /// The trace in progress on this thread, which the package keeps alive.
 thread_local nb::handle currentTrace;
 
+/// What an eager operation takes a parameter for; the values are the package's.
+enum class Role : char {
+  Operand = 'o',
+  Operands = 'l',
+  Array = 'a',
+  Setting = 's'
+};
+
+/// Whether an argument can be traced as it is, or must be converted first.
+bool suits(Role role, nb::handle argument) {
+  if (role == Role::Array)
+    return true;
+  Kind kind = getKind(argument);
+  if (role == Role::Operand)
+    return kind <= Kind::Number || argument.is_none() ||
+           PyBool_Check(argument.ptr());
+  if (kind != Kind::Tuple && kind != Kind::List)
+    return role == Role::Operands ? kind <= Kind::HostArray
+                                  : kind > Kind::HostArray;
+  // Anything nested more deeply takes the slow way.
+  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(argument.ptr()); ++i) {
+    Kind item = getKind(PySequence_Fast_GET_ITEM(argument.ptr(), i));
+    if (role == Role::Operands ? item > Kind::Number
+                               : item != Kind::Number && item != Kind::Static)
+      return false;
+  }
+  return true;
+}
+
+/// Its Python subclass has `_trace(call, args, kwargs)`, which gives a
+/// `Program` and the call as that left it, and for an eager operation
+/// `_convert(args, kwargs)`.
 class Dispatcher {
 public:
-  /// `self` has `_trace(call, args, kwargs)`, which gives a `Program`.
+  /// For a jitted function, which is bound to `owners`.
+  explicit Dispatcher(nb::tuple owners)
+      : walk(Walk::Arguments), owners(std::move(owners)) {}
+  /// For an eager operation: a `Role` for each position, the last of which
+  /// repeats, and for each name.
+  Dispatcher(std::string roles, nb::dict namedRoles)
+      : walk(Walk::Operands), roles(std::move(roles)),
+        namedRoles(std::move(namedRoles)) {}
+
   nb::object call(nb::handle self, nb::handle positional, nb::handle keywords) {
-    Call call(positional, keywords);
+    if (walk != Walk::Operands || areReady(positional, keywords))
+      return dispatch(self, positional, keywords);
+    nb::object converted = self.attr("_convert")(
+        positional, keywords.is_valid() ? keywords : nb::dict());
+    return dispatch(self, nb::tuple(converted[0]), nb::dict(converted[1]));
+  }
+
+  nb::list listPrograms() const {
+    nb::list programs;
+    for (const Entry &entry : entries)
+      programs.append(entry.program);
+    return programs;
+  }
+
+  void forget(nb::handle program) {
+    std::erase_if(
+        entries, [&](const Entry &entry) { return entry.program.is(program); });
+  }
+
+  template <class Visit>
+  void visitObjects(const Visit &visit) {
+    visit(owners);
+    for (Entry &entry : entries)
+      visit(entry.program);
+  }
+
+private:
+  static constexpr size_t kMaxPrograms = 256;
+
+  bool areReady(nb::handle positional, nb::handle keywords) const {
+    for (size_t i = 0; nb::handle argument : nb::borrow<nb::tuple>(positional))
+      if (!suits(static_cast<Role>(roles[std::min(i++, roles.size() - 1)]),
+                 argument))
+        return false;
+    if (keywords.is_valid())
+      for (auto [name, argument] : nb::borrow<nb::dict>(keywords))
+        if (nb::handle role = PyDict_GetItem(namedRoles.ptr(), name.ptr());
+            role &&
+            !suits(static_cast<Role>(*nb::borrow<nb::str>(role).c_str()),
+                   argument))
+          return false;
+    return true;
+  }
+
+  nb::object dispatch(nb::handle self, nb::handle positional,
+                      nb::handle keywords) {
+    Call call(walk, owners, positional, keywords);
+    uint64_t hash = call.signature.hash();
     // Other threads may reorder the entries whenever a program runs.
     for (size_t i = 0; i < entries.size(); ++i) {
-      if (entries[i].hash != call.signature.hash)
+      if (entries[i].hash != hash)
         continue;
       nb::object held = entries[i].program;
       const Program &program = *nb::inst_ptr<Program>(held);
       if (program.getSignature() != call.signature)
         continue;
-      if (nb::object result = program.run(call, /*mustRun=*/false)) {
+      if (nb::object result = program.tryRun(call)) {
         if (i < entries.size())
           moveToFront(i);
         return result;
       }
     }
 
-    nb::object program = self.attr("_trace")(
-        Call(call), positional, keywords.is_valid() ? keywords : nb::dict());
+    nb::object traced =
+        self.attr("_trace")(std::move(call), positional,
+                            keywords.is_valid() ? keywords : nb::dict());
+    nb::object program = traced[0];
     nb::object result =
-        nb::cast<Program &>(program).run(call, /*mustRun=*/true);
+        nb::cast<Program &>(program).run(nb::cast<const Call &>(traced[1]));
     if (!result)
       fail(ErrorKind::Runtime, "the arguments changed while they were traced");
-    remember({call.signature.hash, std::move(program)});
+    remember({hash, std::move(program)});
     return result;
   }
-
-private:
-  static constexpr size_t kMaxPrograms = 256;
 
   struct Entry {
     uint64_t hash;
@@ -61,6 +147,10 @@ private:
     moveToFront(entries.size() - 1);
   }
 
+  Walk walk;
+  nb::object owners;
+  std::string roles;
+  nb::object namedRoles;
   /// The most recently used first.
   std::vector<Entry> entries;
 };
@@ -101,9 +191,14 @@ void bindDispatcher(nb::module_ &module) {
   static PyType_Slot slots[] = {
       {Py_tp_call, reinterpret_cast<void *>(callSlot)},
       {Py_tp_descr_get, reinterpret_cast<void *>(getSlot)},
+      {Py_tp_traverse, reinterpret_cast<void *>(traverseSlot<Dispatcher>)},
+      {Py_tp_clear, reinterpret_cast<void *>(clearSlot<Dispatcher>)},
       {0, nullptr}};
   nb::class_<Dispatcher>(module, "Dispatcher", nb::type_slots(slots))
-      .def(nb::init<>());
+      .def(nb::init<nb::tuple>())
+      .def(nb::init<std::string, nb::dict>())
+      .def("_programs", &Dispatcher::listPrograms)
+      .def("_forget", &Dispatcher::forget);
   module.def("current_trace", [] {
     return currentTrace.is_valid() ? nb::borrow(currentTrace) : nb::none();
   });

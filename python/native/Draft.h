@@ -1,6 +1,7 @@
 #ifndef ND_PYTHON_DRAFT_H
 #define ND_PYTHON_DRAFT_H
 
+#include "SizeSources.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -17,6 +18,7 @@ struct Draft {
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::func::FuncOp function;
   std::vector<mlir::Value> values;
+  SizeSources sizeSources;
 };
 
 /// Collects a context's diagnostics for as long as it lives.

@@ -7,9 +7,14 @@ namespace ndopt::python {
 void raise(const Error &error) {
   PyObject *types[] = {PyExc_ValueError,  PyExc_IndexError, PyExc_TypeError,
                        PyExc_MemoryError, PyExc_OSError,    PyExc_RuntimeError};
-  // A message may quote a file name, which need not be UTF-8.
-  if (nb::object message = nb::steal(PyUnicode_DecodeFSDefault(error.what())))
-    PyErr_SetObject(types[static_cast<size_t>(error.kind())], message.ptr());
+  try {
+    nb::object exception =
+        package.translate(nb::handle(types[static_cast<size_t>(error.kind())]),
+                          toText(error.what()));
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  } catch (nb::python_error &other) {
+    other.restore();
+  }
 }
 
 static void translate(const std::exception_ptr &exception, void *) {
@@ -54,16 +59,22 @@ NB_MODULE(_native, module) {
   ndopt::setWaitHook(waitWithoutGil);
 
   module.attr("VERSION") = ND_VERSION;
-  module.def("register", [](nb::object array, nb::object numpyArray,
-                            nb::object numpyScalar, nb::object wrapHost) {
-    package = {array.release(), numpyArray.release(), numpyScalar.release(),
-               wrapHost.release()};
+  module.def("register", [](const nb::kwargs &given) {
+    auto keep = [&](const char *name) {
+      return nb::object(given[name]).release();
+    };
+    package = {
+        keep("array"),        keep("numpy_array"),   keep("numpy_scalar"),
+        keep("numpy_bool"),   keep("numpy_dtype"),   keep("deferred"),
+        keep("wrap_operand"), keep("kind_of_class"), keep("contents_of"),
+        keep("key_of"),       keep("translate"),     keep("folder")};
   });
   bindDevices(module);
   bindArrays(module);
   bindCuda(module);
   bindCompiler(module);
   bindCalls(module);
+  bindProfiles(module);
   bindPrograms(module);
   bindDispatcher(module);
 }

@@ -1,28 +1,68 @@
 #include "Program.h"
 
 namespace ndopt::python {
+namespace {
 
 /// Tells -0.0 from 0.0, and takes NaN for NaN. The types are equal.
-static bool isSameNumber(nb::handle a, nb::handle b) {
+bool isSameNumber(nb::handle a, nb::handle b) {
   if (a.is(b))
     return true;
   return PyLong_Check(a.ptr()) ? a.equal(b) : nb::repr(a).equal(nb::repr(b));
 }
 
-static nb::object makeView(const Array &base, const Program::Output &output,
-                           DeviceHandle device) {
-  const Array &like =
-      *output.like; // NOLINT(bugprone-unchecked-optional-access)
-  Array view = base.strided(like.type(), {base.layout().offset + output.offset,
-                                          like.sizes(), like.strides()});
-  if (!view.device())
-    return toPython(view.toDevice(device.open()));
-  return toPython(like.isMutable() ? view : view.immutable());
-}
+/// What the slots, nodes and results of a program stand for in one call.
+class Objects {
+public:
+  Objects(const Call &call, nb::object computed)
+      : call(call), computed(std::move(computed)) {}
 
-Program::Program(const Call &call) : signature(call.signature) {
-  for (const Leaf &leaf : call.leaves)
-    layouts.push_back(leaf.array ? leaf.array->layout() : Layout<int64_t>());
+  nb::object getSlot(int64_t slot) const {
+    return slot >= 0 ? call.leaves[slot].object : nb::object(computed[~slot]);
+  }
+
+  /// Fills in a tree of outputs.
+  nb::object build(nb::handle tree) {
+    return mapTree(tree, [&](nb::handle item) { return buildItem(item); });
+  }
+
+  llvm::SmallVector<nb::object, 4> results;
+
+private:
+  nb::object buildItem(nb::handle item) {
+    using Output = Program::Output;
+    if (nb::isinstance<Output>(item)) {
+      auto [kind, index] = *nb::inst_ptr<Output>(item);
+      if (kind == Output::Kind::Slot)
+        return getSlot(index);
+      return (kind == Output::Kind::Result ? results : call.nodes)[index];
+    }
+    if (!item.type().is(package.deferred))
+      return nb::borrow(item);
+    if (auto found = made.find(item.ptr()); found != made.end())
+      return found->second;
+    nb::object object = item.attr("function")(*build(item.attr("arguments")));
+    return made[item.ptr()] = object;
+  }
+
+  const Call &call;
+  nb::object computed;
+  /// Each deferred call is made once, however often its result is wanted.
+  llvm::SmallDenseMap<PyObject *, nb::object, 4> made;
+};
+
+} // namespace
+
+bool Program::reachAll(Call &call) const {
+  try {
+    return std::ranges::all_of(reaches, [&](const Reach &reach) {
+      return call.reach(reach.node, reach.name, reach.walk) == reach.signature;
+    });
+  } catch (const nb::python_error &error) {
+    // The attribute is no longer something that this walk can take.
+    if (!error.matches(PyExc_TypeError))
+      throw;
+  }
+  return false;
 }
 
 bool Program::assumptionsHold(const Call &call) const {
@@ -36,87 +76,116 @@ bool Program::assumptionsHold(const Call &call) const {
   });
 }
 
-nb::object Program::run(const Call &call, bool mustRun) const {
+void Program::noticeRebinding() const {
+  for (size_t i = 0; i < watches.size(); ++i) {
+    Watch &watch = watches[i];
+    if (!watch.holder.is_valid())
+      continue;
+    PyObject *holder = watch.holder.ptr();
+    nb::object value = nb::borrow(
+        PyCell_Check(holder) ? PyCell_GET(holder)
+                             : PyDict_GetItem(holder, watch.name.ptr()));
+    if (value.is(watch.value))
+      continue;
+    Watch old = std::exchange(watch, {});
+    // Deleting a variable changes no answer, and an equal value is still true.
+    if (value.is_valid() &&
+        !nb::cast<bool>(notes.attr("report_rebinding")(i, old.value, value)))
+      watch = {old.holder, old.name, value};
+  }
+}
+
+nb::object Program::tryRun(const Call &given) const {
+  std::optional<Call> reached;
+  if (!reaches.empty() && !reachAll(reached.emplace(given)))
+    return {};
+  const Call &call = reached ? *reached : given;
   if (!assumptionsHold(call))
     return {};
   // Another trace will broadcast otherwise, or raise what NumPy would.
   try {
-    return launch(call);
+    return run(call);
   } catch (const Error &error) {
-    if (mustRun || error.kind() != ErrorKind::Value)
+    if (error.kind() != ErrorKind::Value)
       throw;
   } catch (const nb::python_error &error) {
-    if (mustRun || !error.matches(PyExc_OverflowError))
+    if (!error.matches(PyExc_OverflowError))
       throw;
   }
   return {};
 }
 
-nb::object Program::launch(const Call &call) const {
+nb::object Program::run(const Call &call) const {
   nb::object computed;
   if (compute.is_valid()) {
-    nb::list objects;
+    nb::list leaves;
     for (const Leaf &leaf : call.leaves)
-      objects.append(leaf.object);
-    computed = compute(objects);
+      leaves.append(leaf.object);
+    computed = compute(leaves);
     if (computed.is_none())
       return {};
   }
-  auto getObject = [&](size_t index) {
-    return index < call.leaves.size() ? call.leaves[index].object
-                                      : nb::object(computed[index]);
-  };
+  noticeRebinding();
+  Objects objects(call, std::move(computed));
 
   llvm::SmallVector<Argument, 8> arguments;
-  for (const auto &[leaf, type, fixed] : bindings) {
-    if (!leaf && nb::isinstance<Array>(fixed))
-      arguments.emplace_back(*nb::inst_ptr<Array>(fixed));
-    else if (leaf && *leaf < call.leaves.size() && call.leaves[*leaf].array)
-      arguments.emplace_back(*call.leaves[*leaf].array);
+  for (const auto &[slot, type, fixed] : bindings) {
+    if (slot && *slot >= 0 && call.leaves[*slot].array) {
+      arguments.emplace_back(*call.leaves[*slot].array);
+      continue;
+    }
+    nb::object object = slot ? objects.getSlot(*slot) : fixed;
+    if (nb::isinstance<Array>(object))
+      arguments.emplace_back(*nb::inst_ptr<Array>(object));
     else
-      arguments.emplace_back(toScalar(leaf ? getObject(*leaf) : fixed, type));
+      arguments.emplace_back(toScalar(object, type));
   }
-  llvm::SmallVector<nb::object, 4> results;
   if (function)
     for (Array &result : function->call(arguments))
-      results.push_back(toPython(std::move(result)));
-
-  return mapTree(outputs, [&](nb::handle item) -> nb::object {
-    if (!nb::isinstance<Output>(item))
-      return nb::borrow(item);
-    const Output &output = *nb::inst_ptr<Output>(item);
-    if (output.kind == Output::Kind::Result)
-      return results[output.index];
-    if (output.kind == Output::Kind::Leaf)
-      return getObject(output.index);
-    return makeView(*call.leaves[output.index].array, output, call.device);
-  });
+      objects.results.push_back(toPython(std::move(result)));
+  return objects.build(outputs);
 }
 
 void bindPrograms(nb::module_ &module) {
   using Output = Program::Output;
+  auto making = [](Output::Kind kind) {
+    return [kind](int64_t index) { return Output{kind, index}; };
+  };
   nb::class_<Output>(module, "Output")
-      .def_static(
-          "result",
-          [](size_t index) { return Output{Output::Kind::Result, index}; })
-      .def_static(
-          "leaf",
-          [](size_t index) { return Output{Output::Kind::Leaf, index}; })
-      .def_static("view", [](size_t index, const Array &like, int64_t offset) {
-        return Output{Output::Kind::ViewOfLeaf, index, like, offset};
-      });
+      .def_static("result", making(Output::Kind::Result))
+      .def_static("slot", making(Output::Kind::Slot))
+      .def_static("node", making(Output::Kind::Node));
 
-  nb::class_<Program>(module, "Program")
+  static PyType_Slot slots[] = {
+      {Py_tp_traverse, reinterpret_cast<void *>(traverseSlot<Program>)},
+      {Py_tp_clear, reinterpret_cast<void *>(clearSlot<Program>)},
+      {0, nullptr}};
+  nb::class_<Program>(module, "Program", nb::type_slots(slots))
       .def(nb::init<const Call &>())
       .def_rw("sizes_are_pinned", &Program::sizesArePinned)
       .def_rw("strides_are_pinned", &Program::stridesArePinned)
+      .def_rw("notes", &Program::notes)
+      .def("reach",
+           [](Program &self, Call &call, size_t node, const nb::str &name,
+              Walk walk) {
+             Signature signature = call.reach(node, name, walk);
+             self.reaches.push_back({node, name, walk, std::move(signature)});
+           })
       .def("pin_number",
            [](Program &self, size_t leaf, nb::object value) {
              self.pinnedNumbers.emplace_back(leaf, std::move(value));
            })
-      .def("bind_leaf",
-           [](Program &self, size_t leaf, std::string_view type) {
-             self.bindings.push_back({leaf, findElementType(type)});
+      .def(
+          "watch",
+          [](Program &self, nb::object holder, nb::object name,
+             nb::object value) {
+            self.watches.push_back(
+                {std::move(holder), std::move(name), std::move(value)});
+          },
+          nb::arg(), nb::arg().none(), nb::arg().none())
+      .def("bind_slot",
+           [](Program &self, int64_t slot, std::string_view type) {
+             self.bindings.push_back({slot, findElementType(type)});
            })
       .def("bind_fixed",
            [](Program &self, nb::object value, std::string_view type) {
@@ -125,14 +194,17 @@ void bindPrograms(nb::module_ &module) {
            })
       .def(
           "finish",
-          [](Program &self, std::optional<Function> function,
+          [](Program &self, const Call &call, std::optional<Function> function,
              nb::object outputs, nb::object compute) {
+            for (const Leaf &leaf : call.leaves)
+              self.layouts.push_back(leaf.array ? leaf.array->layout()
+                                                : Layout<int64_t>());
             self.function = std::move(function);
             self.outputs = std::move(outputs);
             if (!compute.is_none())
               self.compute = std::move(compute);
           },
-          nb::arg().none(), nb::arg().none(), nb::arg().none());
+          nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none());
 }
 
 } // namespace ndopt::python

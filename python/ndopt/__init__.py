@@ -130,6 +130,7 @@ from ._manipulation import concat, pad, repeat, roll, stack, tile
 from ._modules import Lowered, load
 from ._native import Device
 from ._products import convolve, dot, matmul, tensordot, vecdot
+from ._profile import Profile, profile
 from ._reductions import all, any, argmax, argmin, count_nonzero, max, min, prod, sum
 from ._statistics import mean, std, var
 from ._views import (
@@ -191,6 +192,7 @@ __all__ = [
     "Device",
     "Jitted",
     "Lowered",
+    "Profile",
     "__array_namespace_info__",
     "abs",
     "absolute",
@@ -329,6 +331,7 @@ __all__ = [
     "pow",
     "power",
     "prod",
+    "profile",
     "ravel",
     "real",
     "reciprocal",

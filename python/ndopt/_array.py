@@ -12,12 +12,13 @@ import numpy as np
 
 import ndopt as nd
 
-from . import _dlpack, _dtypes, _native
+from . import _dlpack, _dtypes, _errors, _native, _printing, _trees
 from ._dtypes import DType, DTypeLike
-from ._host import HostArray, wrap_host
+from ._host import HostArray, wrap_host, wrap_operand
 from ._native import Device
-from ._operators import Method, arithmetic, binary, equality, unary
+from ._operators import Method, arithmetic, binary, unary
 from ._symbols import Dim
+from ._trace import PACKAGE
 
 Axes: TypeAlias = int | Sequence[int] | None
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
@@ -96,6 +97,9 @@ class Array(_native.Array):
     def _is_same_view(self, other: Array) -> bool:
         layout = operator.attrgetter("_device", "_address", "_type", "_shape", "_strides")
         return bool(layout(self) == layout(other))
+
+    def _copy_for_lack_of_view(self) -> Array:
+        return nd.copy(self)
 
     def __len__(self) -> int:
         if self.ndim == 0:
@@ -200,6 +204,12 @@ class Array(_native.Array):
         self._copy_to(wrap_host(result))
         return result
 
+    def _only_element(self) -> HostArray:
+        """NumPy refuses any other size, and need not be given those elements to do so."""
+        if math.prod(self._shape) <= 1 or _native.current_trace() is not None:
+            return self._to_numpy()
+        return np.broadcast_to(np.zeros((), self.dtype), self._shape)
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
         if copy is False:
             raise ValueError("an array on a device cannot become a NumPy array without a copy")
@@ -207,44 +217,68 @@ class Array(_native.Array):
 
     def item(self, *position: Any) -> Any:
         """One element, or the only one, as a Python number."""
-        return self._to_numpy().item(*position)
+        if not position or _native.current_trace() is not None:
+            return self._only_element().item(*position)
+        index = position[0] if len(position) == 1 else position
+        if not isinstance(index, tuple) and self.ndim != 1:
+            # A range counts from the end, and checks its bounds.
+            index = np.unravel_index(range(self.size)[index], self.shape)
+        element = self[index]
+        if element.ndim:
+            raise ValueError("incorrect number of indices for array")
+        return element.item()
 
     def tolist(self) -> Any:
         """The elements as nested lists of Python numbers."""
         return self._to_numpy().tolist()
 
     def __bool__(self) -> bool:
-        return bool(self._to_numpy())
+        return bool(self._only_element())
 
     def __int__(self) -> int:
-        return int(self._to_numpy())
+        return int(self._only_element())
 
     def __float__(self) -> float:
-        return float(self._to_numpy())
+        return float(self._only_element())
 
     def __complex__(self) -> complex:
-        return complex(self._to_numpy())
+        return complex(self._only_element())
 
     def __index__(self) -> int:
         if self.ndim != 0 or not _dtypes.is_integer(self.dtype):
             raise TypeError("only integer scalar arrays can be converted to a scalar index")
         return int(self)
 
+    def __round__(self, ndigits: int | None = None, /) -> Any:
+        return round(self._as_real()) if ndigits is None else nd.round(self, ndigits)
+
+    def _as_real(self) -> float:
+        return int(self) if _dtypes.is_integer(self.dtype) else float(self)
+
+    def __floor__(self) -> int:
+        return math.floor(self._as_real())
+
+    def __ceil__(self) -> int:
+        return math.ceil(self._as_real())
+
+    def __trunc__(self) -> int:
+        return int(self)
+
     def __contains__(self, value: ArrayLike) -> bool:
         return bool(nd.any(self == value))
 
     def __repr__(self) -> str:
-        elements = np.array2string(self._download(), separator=", ", prefix="Array(")
+        elements = _printing.to_text(self, separator=", ", prefix="Array(")
         is_evident = 0 < self.size <= np.get_printoptions()["threshold"]
         return (
             f"Array({elements}, {'' if is_evident else f'shape={self.shape}, '}dtype={self.dtype})"
         )
 
     def __str__(self) -> str:
-        return str(self._download())
+        return _printing.to_text(self)
 
     def __format__(self, specification: str) -> str:
-        return format(self._to_numpy(), specification) if specification else str(self)
+        return format(self._only_element(), specification) if specification else str(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return nd.asarray, (self._to_numpy(),)
@@ -304,8 +338,8 @@ class Array(_native.Array):
     __xor__, __rxor__, __ixor__ = arithmetic("bitwise_xor")
     __lshift__, __rlshift__, __ilshift__ = arithmetic("bitwise_left_shift")
     __rshift__, __rrshift__, __irshift__ = arithmetic("bitwise_right_shift")
-    __eq__ = equality("equal")  # type: ignore[assignment]
-    __ne__ = equality("not_equal")  # type: ignore[assignment]
+    __eq__ = binary("equal")  # type: ignore[assignment]
+    __ne__ = binary("not_equal")  # type: ignore[assignment]
     __lt__ = binary("less")
     __le__ = binary("less_equal")
     __gt__ = binary("greater")
@@ -324,4 +358,17 @@ class Array(_native.Array):
 
 ArrayLike: TypeAlias = Array | HostArray | np.generic | complex | Sequence[Any]
 
-_native.register(Array, np.ndarray, np.generic, wrap_host)
+_native.register(
+    array=Array,
+    numpy_array=np.ndarray,
+    numpy_scalar=np.generic,
+    numpy_bool=np.bool_,
+    numpy_dtype=np.dtype,
+    deferred=_trees.Deferred,
+    wrap_operand=wrap_operand,
+    kind_of_class=_trees.kind_of_class,
+    contents_of=_trees.contents_of,
+    key_of=_trees.key_of,
+    translate=_errors.translate,
+    folder=PACKAGE,
+)

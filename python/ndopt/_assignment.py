@@ -15,6 +15,7 @@ from ._indexing import pick
 from ._masked import Masked, fitted_mask
 from ._operands import assign, lift, operand, writable
 from ._operation import operation
+from ._picked import picked_view, picks_by_scalars
 from ._subscripts import Selection, check_bounds, is_element, items_of, masked_view, on_host, select
 
 
@@ -27,13 +28,14 @@ def put(x: Array, key: Any, value: Any) -> None:
         _assign_where(whole, items[0], value)
         return
     selection = select(x, items)
-    view = selection.view
-    if selection.indices:
+    if selection.indices and not picks_by_scalars(selection):
         _scatter(selection, value)
-    elif (is_sequence or is_element(view, items)) and getattr(value, "ndim", 0) > view.ndim:
+        return
+    view = picked_view(selection) if selection.indices else selection.view
+    if (is_sequence or is_element(view, items)) and getattr(value, "ndim", 0) > view.ndim:
         raise ValueError("setting an array element with a sequence")
     # `x[key] += y` ends by assigning a view to itself.
-    elif not (view._mutable and isinstance(value, Array) and view._is_same_view(value)):
+    if not (view._mutable and isinstance(value, Array) and view._is_same_view(value)):
         _assign(view, value)
 
 

@@ -13,12 +13,13 @@ from . import _dlpack, _dtypes, _native
 from ._array import Array, ArrayLike, Shape
 from ._devices import choose_device
 from ._dtypes import FLOAT64, INT64, DType, DTypeLike, as_dtype, name_of
-from ._host import wrap_host
+from ._host import require_plain, wrap_host
 from ._native import Device
 from ._operands import assign, cast, iota, kind_of, lift, operand, spread
 from ._operation import operation
-from ._symbols import Number, as_dim, as_dims, derive, greatest
-from ._tracer import Tracer, constant
+from ._symbols import Number, as_dim, as_dims, derive, greatest, is_number, peek
+from ._trace import current
+from ._tracer import Tracer, constant, gathered
 
 
 def _dtype_or(dtype: DTypeLike | None, default: DTypeLike) -> DType:
@@ -27,10 +28,14 @@ def _dtype_or(dtype: DTypeLike | None, default: DTypeLike) -> DType:
 
 def stack_traced(items: Any, dtype: DType | None = None) -> Any:
     """Nested sequences as one tracer if they hold anything traced, or else as they are."""
-    leaves: list[object] = []
-    _native.map_tree(items, leaves.append)
+    leaves: list[Any] = []
+    values = _native.map_tree(items, lambda leaf: leaves.append(leaf) or peek(leaf))  # type: ignore[func-returns-value]
     if not any(isinstance(leaf, (Array, Number)) for leaf in leaves):
         return items
+    has_slots = any(isinstance(leaf, Number) and leaf.slot is not None for leaf in leaves)
+    if has_slots and all(map(is_number, leaves)) and not current().standalone:
+        example = np.asarray(values, dtype)
+        return gathered(leaves, example.shape, as_dtype(example.dtype))
     return nd.stack([asarray(item, dtype) for item in items])
 
 
@@ -59,8 +64,8 @@ def asarray(
     chosen = choose_device(device)
     if isinstance(obj, Number):
         return lift(obj, wanted)
-    host = wrap_host(np.asarray(obj, wanted))
-    return constant(host) if is_tracing else host._to_device(chosen)
+    host = np.asarray(require_plain(obj), wanted)
+    return constant(host) if is_tracing else wrap_host(host)._to_device(chosen)
 
 
 def array(obj: Any, /, dtype: DTypeLike | None = None, *, device: Device | None = None) -> Array:
@@ -206,7 +211,7 @@ def arange(
     choose_device(device)
     given = [number for number in (start, stop, step) if number is not None]
     if any(isinstance(number, Array) for number in given):
-        raise TypeError("the length of arange cannot depend on an array; pass Python numbers")
+        raise TypeError("inside nd.jit, the length of arange cannot depend on an array")
     natural = _dtypes.promote(INT64, *map(kind_of, given))
     wanted = _dtype_or(dtype, natural)
     if len(given) == 1 and natural == INT64:

@@ -40,7 +40,7 @@ def cumulative_sum(
     include_initial: bool = False,
 ) -> Array:
     """The running sum along an axis; with `include_initial` it starts at 0."""
-    return deliver(_scan("add", for_totals(x, dtype), axis, include_initial), out)
+    return deliver(_scan("add", for_totals(x, dtype, out), axis, include_initial), out)
 
 
 @operation
@@ -54,7 +54,7 @@ def cumulative_prod(
     include_initial: bool = False,
 ) -> Array:
     """The running product along an axis; with `include_initial` it starts at 1."""
-    return deliver(_scan("mul", for_totals(x, dtype), axis, include_initial), out)
+    return deliver(_scan("mul", for_totals(x, dtype, out), axis, include_initial), out)
 
 
 @operation

@@ -7,6 +7,8 @@ import copyreg
 from . import _native
 from ._native import Device
 
+_traces = 0
+
 
 def devices() -> list[Device]:
     """The usable Vulkan devices, the most capable first."""
@@ -14,13 +16,18 @@ def devices() -> list[Device]:
 
 
 def synchronize() -> None:
-    """Waits for all work given to any device, and raises any error that it met."""
+    """Waits for all work given to any device, and raises a fault that this thread has missed."""
     _native.synchronize()
 
 
 def stats(device: Device | None = None) -> dict[str, int]:
     """Counters of work and memory; docs/python.md lists them."""
-    return _native.statistics(choose_device(device))
+    return _native.statistics(choose_device(device)) | {"traces": _traces}
+
+
+def count_trace() -> None:
+    global _traces
+    _traces += 1
 
 
 def choose_device(device: Device | None) -> Device:

@@ -46,13 +46,15 @@ def export(
     if place == _HOST:
         if copy is False:
             raise BufferError("an array on a device is exported as a copy on the host")
-        return array._to_numpy().__dlpack__(max_version=max_version, copy=copy)
-    if copy or not _can_be_lent(array):
+        return _native.mark_copied(array._to_numpy().__dlpack__(max_version=max_version))
+    is_copied = copy or not _can_be_lent(array)
+    if is_copied:
         if copy is False:
             raise BufferError("a read-only, reversed or misaligned array is exported as a copy")
         array = nd.copy(array)
     # This waits for our work, so every stream may go on at once.
-    return _native.lend_to_cuda(array)
+    capsule = _native.lend_to_cuda(array).__dlpack__(max_version=max_version)
+    return _native.mark_copied(capsule) if is_copied else capsule
 
 
 def copy_from(x: Any, device: Device) -> Array:

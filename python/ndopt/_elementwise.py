@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import builtins
 import operator
 
 import numpy as np
 
 from . import _dtypes, _ufuncs
 from ._array import Array, ArrayLike
+from ._dtypes import DType
 from ._operands import Operand, cast, deliver, kind_of, lift, operand
 from ._operation import operation
-from ._symbols import peek
+from ._symbols import derive, peek
+from ._trace import current
 from ._tracer import Tracer
 from ._ufuncs import apply, binary, compare, like, logical, unary
 
@@ -121,20 +124,35 @@ def clip(
     min: ArrayLike | None = None,
     max: ArrayLike | None = None,
     out: Array | None = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
 ) -> Array:
-    """Limits `x` to the range from `min` to `max`; either may be None."""
+    """Limits `x` to the range from `min` to `max`, or `a_min` to `a_max`; either may be None."""
     x = lift(x)
-
-    def is_idle(bound: Operand, beyond: int) -> bool:
-        if kind_of(bound) is not int or not _dtypes.is_integer(x.dtype):
-            return False
-        return not _dtypes.fits(peek(bound), x.dtype) and int(bound) * beyond > 0
-
     result: Array = cast(x, x.dtype)
-    for bound, beyond, limit in ((min, -1, maximum), (max, 1, minimum)):
-        if bound is not None and not is_idle(bound := operand(bound), beyond):
+    for name, limit, bounds in (("min", maximum, (min, a_min)), ("max", minimum, (max, a_max))):
+        given = [operand(bound) for bound in bounds if bound is not None]
+        if len(given) > 1:
+            raise ValueError(f"{name} and a_{name} cannot both be given")
+        for bound in given:
+            if kind_of(bound) is int and _dtypes.is_integer(x.dtype):
+                bound = _within(bound, x.dtype, name)
             result = limit(result, bound)
     return deliver(result, out, broadcasts=True)
+
+
+def _within(bound: Operand, dtype: DType, side: str) -> Operand:
+    """A bound beyond its own end of the type limits nothing."""
+    end = getattr(np.iinfo(dtype), side)
+    if side == "min":
+        return derive(builtins.max, bound, end)
+    # A saved module's integers are never that large.
+    return (
+        bound
+        if end >= 2**63 and current().standalone and peek(bound) < 2**63
+        else derive(builtins.min, bound, end)
+    )
 
 
 @operation

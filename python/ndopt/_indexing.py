@@ -15,11 +15,12 @@ from ._array import Array, ArrayLike
 from ._masked import Masked
 from ._operands import common_dims, deliver, lift, spread
 from ._operation import operation
+from ._picked import picked_view, picks_by_scalars
 from ._subscripts import check_bounds, is_element, items_of, masked_view, normalize, select
 from ._symbols import Dim, peek
 from ._trace import current
 from ._tracer import Tracer, computed
-from ._views import one_axis
+from ._views import flattened_unless, one_axis
 
 
 def get(x: Array, key: Any) -> Array:
@@ -29,6 +30,10 @@ def get(x: Array, key: Any) -> Array:
         return cast(Array, Masked.of(whole, items[0]))
     selection = select(x, items)
     view = selection.view
+    # One element is a copy anyway, so there is no need to wait for its position.
+    is_whole_pick = view.ndim == len(selection.axes) and not any(item is ... for item in items)
+    if selection.indices and picks_by_scalars(selection) and not is_whole_pick:
+        return picked_view(selection)
     if selection.indices:
         for axis, index in zip(selection.axes, selection.indices, strict=True):
             check_bounds(index, view._shape[axis])
@@ -52,7 +57,7 @@ def _emit_gather(
 
 
 @operation
-def pick(x: ArrayLike, axes: Sequence[int], indices: Sequence[Any], position: int) -> Array:
+def pick(x: ArrayLike, axes: Sequence[int], indices: Sequence[ArrayLike], position: int) -> Array:
     """Indexes `axes` with arrays, whose common shape stands at `position` in the result."""
     x = lift(x)
     axes, position = [*map(operator.index, axes)], operator.index(position)
@@ -84,8 +89,7 @@ def take(
     """The elements at `indices` along an axis, or in the flattened array."""
     if mode != "raise":
         raise ValueError(f"only mode='raise' is supported, not {mode!r}")
-    x = nd.reshape(x, -1) if axis is None else nd.asarray(x)
-    axis = one_axis(0 if axis is None else axis, x.ndim)
+    x, axis = flattened_unless(x, axis)
     index = normalize(indices)
     check_bounds(np.asarray(index) if type(index) is int else index, x._shape[axis])
     return _take(x, index, axis, out)

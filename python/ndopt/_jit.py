@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
+import os
 import sys
-from collections.abc import Callable, Iterable
+import types
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, Literal, ParamSpec, TypeVar, overload
 
-from . import _native
+from . import _native, _trees
+from ._devices import count_trace
 from ._modules import Lowered
 from ._operation import Options, Traced
-from ._recording import Recording
+from ._recording import Recording, record
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -19,16 +23,31 @@ R = TypeVar("R")
 class Jitted(Traced, Generic[P, R]):
     """What `jit` returns."""
 
+    def __init__(self, function: Callable[P, R], options: Options) -> None:
+        self._owners = tuple(_find_owners(function))
+        super().__init__(self._owners)
+        self._wrap(function, options)
+
     if TYPE_CHECKING:
 
         def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
     def lower(self, *args: P.args, **kwargs: P.kwargs) -> Lowered:
         """Traces the function for these arguments, without running it."""
-        call = _native.Call(args, kwargs)
-        return Lowered(
-            Recording(self.__wrapped__, self._options, call, args, kwargs, standalone=True)
-        )
+        count_trace()
+        return Lowered(self, args, kwargs)
+
+    def _trace(
+        self, call: _native.Call, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[_native.Program, _native.Call]:
+        def run() -> tuple[Recording, bytes]:
+            recording = record(self, call, args, kwargs)
+            earlier = self._programs() if _native.is_profiling() else []
+            reason = recording.trace.notes.explain([program.notes for program in earlier])
+            return recording, os.fsencode(reason)
+
+        count_trace()
+        return _native.profile_trace(os.fsencode(self._name), run).link()
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         name = getattr(self, "__qualname__", "")
@@ -41,6 +60,17 @@ class Jitted(Traced, Generic[P, R]):
             # Workers may lack this script, so the function goes too; its old name is now ours.
             self.__wrapped__.__qualname__ = f"{name}.__wrapped__"
         return _restore, (self.__wrapped__, self._options)
+
+
+def _find_owners(function: object) -> Iterator[object]:
+    """The objects that are arguments of every call, such as a bound method's `self`."""
+    if isinstance(function, functools.partial):
+        for part in (function.func, *function.args, *function.keywords.values()):
+            yield from _find_owners(part)
+    elif isinstance(function, types.MethodType):
+        yield from _find_owners(function.__self__)
+    elif _native.kind_of(function) in _trees.OBJECTS:
+        yield function
 
 
 def _restore(function: Callable[P, R], options: Options) -> Jitted[P, R]:

@@ -12,12 +12,13 @@ import ndopt as nd
 
 from . import _dtypes
 from ._array import Array, ArrayLike, Axes, Shape
-from ._operands import iota, lift, scalar
+from ._dtypes import BOOL
+from ._operands import iota, lift, scalar, spread
 from ._operation import operation
 from ._symbols import Dim, as_dim, as_dims, greatest, is_number, peek, truncated_remainder
 from ._trace import current
-from ._tracer import Tracer, computed
-from ._views import WHOLE, along, one_axis
+from ._tracer import WHOLE, Tracer, computed
+from ._views import along, as_array, flattened_unless, one_axis
 
 
 @operation
@@ -48,18 +49,30 @@ def stack(arrays: Sequence[ArrayLike], /, axis: int = 0) -> Array:
     return concat([nd.expand_dims(x, axis) for x in parts], axis)
 
 
+def _rolled_positions(count: Dim, period: Dim, shift: Array) -> Array:
+    if not _dtypes.is_integer(shift.dtype):
+        raise TypeError(f"a shift must be an integer, not {shift.dtype}")
+    wide = np.dtype(np.uint64 if shift.dtype.kind == "u" else np.int64)
+    return iota([count], 0) - nd.astype(lift(shift, wide) % lift(period, wide), np.int64)
+
+
 @operation
 def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Array:
     """Shifts elements along axes, or in the flattened array; those that leave come round."""
     x = lift(x)
     if axis is None:
         return nd.reshape(roll(nd.reshape(x, -1), shift, 0), x._dims)
-    shifts = as_dims(shift)
+    is_listed = isinstance(shift, (tuple, list, range)) or getattr(shift, "ndim", 0) > 0
+    shifts: list[Any] = [*shift] if is_listed else [shift]  # type: ignore[misc]
     axes = [one_axis(k, x.ndim) for k in (axis if isinstance(axis, Sequence) else [axis])]
     pairs = np.broadcast(np.arange(len(shifts)), axes)
     result = nd.copy(x)
     for which, k in ((int(which), int(k)) for which, k in pairs):
-        cut = 0 - truncated_remainder(shifts[which], greatest(x._dims[k], 1))
+        size = greatest(x._dims[k], 1)
+        if isinstance(shifts[which], Array):
+            result = nd.take(result, _rolled_positions(x._dims[k], size, shifts[which]), k)
+            continue
+        cut = 0 - truncated_remainder(as_dim(shifts[which]), size)
         result = concat([along(result, k, (cut, None, 1)), along(result, k, (None, cut, 1))], k)
     return result
 
@@ -91,9 +104,8 @@ def _repeat_evenly(x: Array, count: int, axis: int) -> Array:
 
 def repeat(x: ArrayLike, /, repeats: int | ArrayLike, axis: int | None = None) -> Array:
     """Repeats each element along an axis, or in the flattened array."""
-    x = nd.reshape(x, -1) if axis is None else nd.asarray(x)
-    axis = one_axis(0 if axis is None else axis, x.ndim)
-    if is_number(repeats):
+    x, axis = flattened_unless(x, axis)
+    if is_number(repeats) or getattr(repeats, "ndim", None) == 0:
         return _repeat_evenly(x, repeats, axis)  # type: ignore[arg-type]
     return nd.take(x, np.repeat(np.arange(int(x._dims[axis])), np.asarray(repeats)), axis)
 
@@ -105,12 +117,17 @@ def pad_with(x: Tracer, value: Any, widths: Sequence[Sequence[Dim]]) -> Tracer:
     return computed(tensor, x.dtype, shape)
 
 
+def padding_mask(x: Tracer, widths: Sequence[Sequence[Dim]]) -> Tracer:
+    """Which elements of the padded array are those of `x`."""
+    return pad_with(spread(True, BOOL, x._dims), False, widths)
+
+
 def _pairs(widths: Any, rank: int) -> list[list[Dim]]:
     """Broadcasts to a low and a high width for each axis."""
     given: list[Dim] = []
 
     def number(item: Any) -> Any:
-        if isinstance(item, (tuple, list, np.ndarray)):
+        if isinstance(item, (tuple, list)) or getattr(item, "ndim", 0) > 0:
             return [number(part) for part in item]
         given.append(as_dim(item))
         return len(given) - 1
@@ -144,17 +161,19 @@ def pad(
     """Widens each axis at both ends, with a constant or with the array's own elements."""
     if mode not in ("constant", "edge", "reflect", "symmetric", "wrap"):
         raise ValueError(f"mode {mode!r} is not supported")
-    if not is_number(constant_values):
+    if not is_number(constant_values) and getattr(constant_values, "ndim", None) != 0:
         raise TypeError("constant_values must be one number")
-    x = nd.asarray(x)
+    x = as_array(x)
     return _pad(x, _pairs(pad_width, x.ndim), mode, constant_values)
 
 
 @operation
-def _pad(x: Array, pairs: Sequence[Sequence[Any]], mode: str, value: complex) -> Array:
+def _pad(x: Array, pairs: Sequence[Sequence[Any]], mode: str, value: ArrayLike) -> Array:
     x, widths = lift(x), [as_dims(pair) for pair in pairs]
-    if mode == "constant":
+    if mode == "constant" and is_number(value):
         return pad_with(x, value, widths)
+    if mode == "constant":
+        return nd.where(padding_mask(x, widths), pad_with(x, 0, widths), lift(value, x.dtype))
     if any(size == 0 and any(map(peek, pair)) for size, pair in zip(x._shape, widths, strict=True)):
         raise ValueError(f"cannot extend an empty axis with mode {mode!r}")
     indices = []

@@ -3,29 +3,52 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 import ndopt as nd
 
 from . import _native
+from ._arguments import is_boolean
 from ._array import Array
 from ._devices import choose_device
-from ._host import wrap_host
-from ._native import Device
+from ._dtypes import named
+from ._host import wrap_operand
+from ._native import Device, Walk
+from ._operation import Traced
 from ._recording import Recording
+from ._trace import Form
+
+# A module has a function for each combination of up to this many boolean arguments.
+_MOST_BOOLEANS = 5
 
 
 class Lowered:
     """The program that a jitted function becomes for some arguments."""
 
-    def __init__(self, recording: Recording) -> None:
-        self._recording = recording
-        self._compilation = recording.compilation()
+    def __init__(self, function: Traced, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self._function, self._args, self._kwargs = function, args, kwargs
+        leaves: list[object] = []
+        for key, argument in (*enumerate(args), *kwargs.items()):
+            if key not in function._options.static:
+                _native.map_tree(argument, leaves.append)
+        booleans = tuple(bool(leaf) for leaf in leaves if is_boolean(leaf))
+        self._booleans = booleans if len(booleans) <= _MOST_BOOLEANS else None
+        self._recording = self._record(Form.STANDALONE, self._booleans, warns=True)
+        self._compilation = self._recording.compilation()
+
+    def _record(
+        self, form: Form, booleans: Sequence[bool] | None, *, warns: bool = False
+    ) -> Recording:
+        call = _native.Call(Walk.ARGUMENTS, self._function._owners, self._args, self._kwargs)
+        recording = Recording(self._function, call, form, booleans=booleans)
+        recording.run(self._args, self._kwargs, warns=warns)
+        return recording
 
     @property
     def mlir(self) -> str:
@@ -44,7 +67,9 @@ class Lowered:
     @functools.cached_property
     def dispatches(self) -> int:
         """How many kernels run for these arguments."""
-        return self._compilation.load().count_dispatches(self._recording.arguments)
+        return self._compilation.load(os.fsencode(self._function._name)).count_dispatches(
+            self._recording.arguments.leaves
+        )
 
     @functools.cached_property
     def remarks(self) -> list[str]:
@@ -53,15 +78,52 @@ class Lowered:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a module that `load` and `ndrun` run."""
-        trace = self._recording.trace
-        if trace.pins_numbers:
-            raise TypeError(
-                "cannot save a function whose Python code looks at the value of a number "
-                "argument; declare it static"
-            )
-        if trace.writes_captured:
-            raise TypeError("cannot save a function that writes a captured array; pass it instead")
-        self._compilation.save(os.fsencode(path))
+        if reason := _reason_not_to_save(self._recording):
+            raise TypeError(f"cannot save a function {reason}")
+        _native.save([*self._variants()], os.fsencode(path))
+
+    def _variants(self) -> Iterator[tuple[_native.Compilation, dict[int, bool], bool]]:
+        """For each value of the booleans: the function for these layouts, then one for any."""
+        given = self._booleans
+        # If what it captured has changed since, further traces would be of another function.
+        again = self._try(Form.STANDALONE, given)
+        is_repeatable = again is not None and again.compilation().print("nd") == self.mlir
+        others = itertools.product((False, True), repeat=len(given or ())) if is_repeatable else ()
+        for booleans in (given, *(values for values in others if values and values != given)):
+            special = self._recording if booleans == given else self._try(Form.STANDALONE, booleans)
+            general = self._try(Form.GENERAL, booleans) if is_repeatable and special else None
+            is_exact = general is None or general.trace.program.strides_are_pinned
+            for recording in filter(None, (special, None if is_exact else general)):
+                needs_strides = is_exact and (general is not None or _pins_strides(recording))
+                yield recording.compilation(), recording.arguments.booleans, needs_strides
+
+    def _try(self, form: Form, booleans: Sequence[bool] | None) -> Recording | None:
+        """Without this one, the module refuses the calls that would need it."""
+        try:
+            recording = self._record(form, booleans)
+        except Exception:
+            return None
+        is_alike = _describe_interface(recording) == _describe_interface(self._recording)
+        return recording if is_alike and not _reason_not_to_save(recording) else None
+
+
+def _pins_strides(recording: Recording) -> bool:
+    return recording.trace.program.strides_are_pinned
+
+
+def _describe_interface(recording: Recording) -> tuple[int, int]:
+    return len(recording.arguments.leaves), len(recording.results.tensors)
+
+
+def _reason_not_to_save(recording: Recording) -> str | None:
+    trace = recording.trace
+    if trace.pins_numbers:
+        return "whose Python code looks at the value of a number argument; declare it static"
+    if trace.writes_captured:
+        return "that writes a captured array, or one in an object; pass it instead"
+    if trace.keeps_state:
+        return "that updates an attribute of an object; pass the value, and return the new one"
+    return None
 
 
 def load(
@@ -72,22 +134,58 @@ def load(
     It takes arrays and numbers by position, and returns None, an array or a tuple of arrays.
     """
     chosen = choose_device(device)
-    function = _native.load(Path(path).read_bytes(), chosen, entry or "")
-    parameters = function.parameters
-
-    def convert(argument: Any, type: str, is_scalar: bool, takes_copy: bool) -> Any:
-        if is_scalar:
-            return argument.item() if isinstance(argument, Array) else argument
-        if not isinstance(argument, Array):
-            return wrap_host(np.asarray(argument))
-        return nd.copy(argument) if takes_copy and not argument._row_major else argument
+    function, parameters = _native.load(Path(path).read_bytes(), chosen, entry or "")
+    parameters = [_Parameter(*fields) for fields in parameters]
+    name = Path(path).name
 
     def call(*args: Any) -> Array | tuple[Array, ...] | None:
         if _native.current_trace() is not None:
             raise TypeError("a loaded module is compiled already, so call it outside nd.jit")
         if len(args) != len(parameters):
             raise TypeError(f"{path} takes {len(parameters)} arguments, not {len(args)}")
-        results = function.call([convert(a, *p) for a, p in zip(args, parameters, strict=True)])
+        try:
+            results = function.call(_convert(args, parameters))
+        except (TypeError, ValueError) as error:
+            error.args = (str(error).replace("@main", name),)
+            raise
         return results[0] if len(results) == 1 else tuple(results) or None
 
     return call
+
+
+class _Parameter(NamedTuple):
+    type: str
+    is_scalar: bool
+    is_written: bool
+    # Whether it must be row-major, and is only read.
+    wants_copy: bool
+
+
+def _as_scalar(position: int, number: Any, type: str) -> Any:
+    """Nothing is lost on the way to the parameter's type, but for rounding."""
+    number = number.item() if isinstance(number, (Array, np.ndarray)) else number
+    given, wanted = (
+        "bifc".find(dtype.kind.replace("u", "i").replace("V", "f"))
+        for dtype in (np.asarray(0 if isinstance(number, int) else number).dtype, named(type))
+    )
+    if not 0 <= given <= max(wanted, 1) or (wanted == 0 and number not in (0, 1)):
+        raise TypeError(f"argument {position} of @main is saved as {type}, so cannot be {number!r}")
+    return number
+
+
+def _convert(args: Sequence[Any], parameters: Sequence[_Parameter]) -> list[Any]:
+    converted = [
+        _as_scalar(k, x, parameter.type)
+        if parameter.is_scalar
+        else (x if isinstance(x, Array) else wrap_operand(np.asanyarray(x)))
+        for k, (x, parameter) in enumerate(zip(args, parameters, strict=True))
+    ]
+    written = [
+        x for x, parameter in zip(converted, parameters, strict=True) if parameter.is_written
+    ]
+    for k, (x, parameter) in enumerate(zip(converted, parameters, strict=True)):
+        is_misplaced = parameter.wants_copy and x._device is not None and not x._row_major
+        # The module refuses it otherwise, which is better than a copy that misses a write.
+        if is_misplaced and not any(_native.may_overlap(x, other) for other in written):
+            converted[k] = nd.copy(x)
+    return converted

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import operator
+import functools
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -10,10 +10,11 @@ import numpy as np
 
 import ndopt as nd
 
-from . import _dtypes
+from . import _dtypes, _saved_numbers
 from ._array import Array
 from ._dtypes import INT64, DType, Kind, name_of
-from ._symbols import Dim, Number, Size, derive, is_number, peek
+from ._host import wrap_operand
+from ._symbols import Dim, Number, Size, broadcast, derive, is_number, peek
 from ._trace import current
 from ._tracer import Tracer, captured, computed
 
@@ -29,6 +30,8 @@ def operand(item: Any) -> Operand:
     if isinstance(item, Size):
         index = item.trace.index(item)
         return fill(current().emit("arith.index_cast", [index], element="int64"), INT64, ())
+    if isinstance(item, np.ndarray):
+        wrap_operand(item)
     return operand(nd.asarray(item))
 
 
@@ -40,6 +43,8 @@ def lift(item: Any, dtype: DType | None = None) -> Tracer:
     """Anything array-like as a tracer, which may share its elements."""
     item = operand(item)
     if not isinstance(item, Tracer):
+        if dtype is None and current().standalone:
+            _saved_numbers.require_kind(item)
         return spread(item, _dtypes.as_dtype(kind_of(item)) if dtype is None else dtype, ())
     return item if dtype is None or dtype == item.dtype else cast(item, dtype)
 
@@ -76,24 +81,10 @@ def iota(dims: Sequence[Dim], axis: int, dtype: DType = INT64) -> Tracer:
     return result
 
 
-def _on_device(number: Number) -> Tracer | None:
-    """A saved module has no Python beside it, so its kernels do the arithmetic on numbers."""
-    if number.formula is None:
-        return None
-    function, operands = number.formula
-    is_ours = isinstance(function, np.ufunc) or getattr(function, "__module__", "") == "_operator"
-    if not is_ours or any(isinstance(peek(x), bool) for x in operands):
-        return None
-    arrays = [lift(x) if isinstance(x, Number) else x for x in operands]
-    if function is operator.pow:
-        arrays = [lift(x, number.natural_dtype) for x in arrays]
-    return lift(function(*arrays), number.natural_dtype)
-
-
 def spread(item: Operand, dtype: DType, dims: Sequence[Dim]) -> Tracer:
     """Casts and broadcasts; the op that takes the result compares the other sizes at launch."""
     if isinstance(item, Number) and item.trace.standalone:
-        array = _on_device(item)
+        array = _saved_numbers.as_array(item, dtype)
         item = item if array is None else array
     if not isinstance(item, Tracer):
         return fill(scalar(item, dtype), dtype, dims)
@@ -101,7 +92,7 @@ def spread(item: Operand, dtype: DType, dims: Sequence[Dim]) -> Tracer:
     target = list(dims)
     grows = x.ndim != len(dims)
     for axis in range(-x.ndim, 0):
-        if x._shape[axis] != 1:
+        if x._shape[axis] != 1 and not x.trace.is_general:
             # Its own size, so that the compiler knows the stride to stay.
             target[axis] = x._dims[axis]
         else:
@@ -118,8 +109,11 @@ def common_dims(items: Sequence[Any]) -> list[Dim]:
         if len({peek(size) for size in sizes} - {1}) > 1:
             shapes = " ".join(str(x._shape).replace(" ", "") for x in arrays)
             raise ValueError(f"operands could not be broadcast together with shapes {shapes}")
-        # A size that is 1 only in this call is the better guess at what other calls have.
-        dims.append(max(sizes, key=lambda size: (peek(size) != 1, isinstance(size, Size))))
+        if any(isinstance(size, Size) and size.trace.is_general for size in sizes):
+            dims.append(functools.reduce(broadcast, sizes))
+        else:
+            # A size that is 1 only in this call is the better guess at what other calls have.
+            dims.append(max(sizes, key=lambda size: (peek(size) != 1, isinstance(size, Size))))
     return dims
 
 
@@ -147,12 +141,21 @@ def assign(destination: Tracer, value: Operand) -> None:
     destination.write(spread(value, destination.dtype, destination._dims))
 
 
+def out_of(out: Any) -> Any:
+    return out[0] if isinstance(out, tuple) and len(out) == 1 else out
+
+
+def accumulating(dtype: DType, out: Any) -> DType:
+    """The type in which NumPy adds up elements whose total goes to `out`."""
+    out = out_of(out)
+    return _dtypes.promote(dtype, out.dtype) if isinstance(out, Array) else dtype
+
+
 def deliver(result: Array, out: Any, *, broadcasts: bool = False) -> Array:
     """What a function with an `out` parameter returns."""
     if out is None:
         return result
-    if isinstance(out, tuple) and len(out) == 1:
-        (out,) = out
+    out = out_of(out)
     destination = writable(out, "output array")
     if not _dtypes.can_cast(result.dtype, destination.dtype, "same_kind"):
         raise TypeError(

@@ -5,54 +5,49 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-
 import ndopt as nd
 
-from ._operation import operation
+from ._operation import Operator
 from ._symbols import Size, is_number, peek
 
 if TYPE_CHECKING:
     from ._array import Array, ArrayLike
 
-Operator: TypeAlias = Callable[["Array", "ArrayLike"], "Array"]
+Binary: TypeAlias = Callable[["Array", "ArrayLike"], "Array"]
 
 
-def _operator(compute: Callable[[Any, Any], Any]) -> Operator:
-    def method(self: Array, other: Any, /) -> Any:
-        if is_number(other) or isinstance(other, (nd.Array, np.ndarray, Size, tuple, list, range)):
+def _binary(compute: Callable[[Any, Any], Any], unequal: bool | None = None) -> Binary:
+    """`unequal` is the answer beside None or a string, which no element equals."""
+
+    def method(self: Array, other: ArrayLike, /) -> Any:
+        is_data = hasattr(type(other), "__array__") and type(other).__hash__ is None
+        if is_data or is_number(other) or isinstance(other, (Size, tuple, list, range)):
             return compute(self, other)
+        if unequal is not None and (other is None or isinstance(other, str)):
+            return nd.full_like(self, unequal, bool)
         return NotImplemented
 
-    return operation(method)
+    return Operator(method)
 
 
 def unary(name: str) -> Callable[[Array], Array]:
-    return operation(lambda self: getattr(nd, name)(self))
+    def method(self: Array, /) -> Any:
+        return getattr(nd, name)(self)
+
+    return Operator(method)
 
 
-def binary(name: str) -> Operator:
-    return _operator(lambda self, other: getattr(nd, name)(self, other))
+def binary(name: str) -> Binary:
+    unequal = {"equal": False, "not_equal": True}.get(name)
+    return _binary(lambda self, other: getattr(nd, name)(self, other), unequal)
 
 
-def equality(name: str) -> Operator:
-    """No element equals None or a string."""
-    compare = binary(name)
-
-    def method(self: Array, other: Any, /) -> Array:
-        if other is None or isinstance(other, str):
-            return nd.full_like(self, name == "not_equal", bool)
-        return compare(self, other)
-
-    return operation(method)
-
-
-def arithmetic(name: str) -> tuple[Operator, Operator, Operator]:
+def arithmetic(name: str) -> tuple[Binary, Binary, Binary]:
     """The plain, the reflected and the in-place form."""
     return (
-        _operator(_raise_to) if name == "pow" else binary(name),
-        _operator(lambda self, other: getattr(nd, name)(other, self)),
-        _operator(lambda self, other: getattr(nd, name)(self, other, out=self)),
+        _binary(_raise_to) if name == "pow" else binary(name),
+        _binary(lambda self, other: getattr(nd, name)(other, self)),
+        _binary(lambda self, other: getattr(nd, name)(self, other, out=self)),
     )
 
 

@@ -10,7 +10,7 @@ import ndopt as nd
 
 from . import _dtypes
 from ._array import Array, ArrayLike
-from ._manipulation import pad_with
+from ._manipulation import pad_with, padding_mask
 from ._operands import deliver, lift
 from ._operation import operation
 from ._symbols import Dim, greatest, least
@@ -19,8 +19,11 @@ from ._tracer import Tracer
 from ._views import along, some_axes
 
 
-def _contract(a: Array, b: Array, count: int = 1) -> Tracer:
-    """Sums the products along the last `count` axes, which do not broadcast."""
+def _contract(a: Array, b: Array, count: int = 1, mask: Array | None = None) -> Tracer:
+    """Sums the products along the last `count` axes, which do not broadcast.
+
+    Those outside `mask` are left out, even if a factor is not finite.
+    """
     axes = tuple(range(-count, 0))
     for axis in axes:
         if a._shape[axis] != b._shape[axis]:
@@ -31,7 +34,11 @@ def _contract(a: Array, b: Array, count: int = 1) -> Tracer:
     current().keep_equal(a._dims[a.ndim - count :], b._dims[b.ndim - count :], complaint)
     dtype = _dtypes.promote(a.dtype, b.dtype)
     wide = _dtypes.widened(dtype)
-    return lift(nd.sum(lift(a, wide) * lift(b, wide), axes, wide), dtype)
+    a, b = lift(a, wide), lift(b, wide)
+    if mask is None or not _dtypes.is_inexact(wide):
+        return lift(nd.sum(a * b, axes, wide), dtype)
+    # In this form the window schedule needs the mask only for sums that come out as NaN.
+    return lift(nd.sum(nd.where(mask, nd.where(mask, a, 0) * b, 0), axes, wide), dtype)
 
 
 @operation
@@ -101,6 +108,9 @@ def convolve(
         start, count = least(n, k) - 1, greatest(n, k) - least(n, k) + 1
     else:
         raise ValueError(f"mode must be 'full', 'same' or 'valid', not {mode!r}")
-    if mode != "valid" or signal._shape[-1] < taps._shape[-1]:
-        signal = pad_with(signal, 0, [*[(0, 0)] * last, (k - 1 - start, start + count - n)])
-    return _contract(signal._window(last, k), nd.expand_dims(nd.flip(taps, -1), -2))
+    mask = None
+    if mode != "valid" or signal._shape[-1] < taps._shape[-1] or current().is_general:
+        widths = [*[(0, 0)] * last, (k - 1 - start, start + count - n)]
+        mask = padding_mask(signal, widths)._window(last, k)
+        signal = pad_with(signal, 0, widths)
+    return _contract(signal._window(last, k), nd.expand_dims(nd.flip(taps, -1), -2), mask=mask)

@@ -1,115 +1,90 @@
-"""Runs a Python function on tracers, and turns what it returns into results."""
+"""Runs a Python function on tracers, and links what it did into a program."""
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import os
-from collections.abc import Callable
-from typing import Any
+import types
+import weakref
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from . import _native, _trees
+from ._arguments import Arguments
+from ._native import Walk
+from ._results import Results
+from ._trace import Form, Trace, tracing
+from ._variables import Variables
 
-from . import _native
-from ._array import Array
-from ._masked import Masked
-from ._operands import lift
-from ._operation import Options
-from ._symbols import Number, is_number
-from ._trace import Trace
-from ._tracer import Tracer, passed
+if TYPE_CHECKING:
+    from ._operation import Traced
 
 
 class Recording:
+    """One run of a function. `attributes` says how it sees the insides of objects."""
+
     def __init__(
         self,
-        function: Callable[..., Any],
-        options: Options,
+        function: Traced,
         call: _native.Call,
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
+        form: Form = Form.CALLED,
         *,
-        standalone: bool = False,
+        attributes: Walk = Walk.ATTRIBUTE,
+        booleans: Sequence[bool] | None = None,
     ) -> None:
-        self.trace = Trace(call, options, standalone=standalone)
-        # What a standalone trace takes.
-        self.arguments: list[Any] = []
-        self._leaves = enumerate(call.leaves)
-        self._arrays: dict[int, Tracer] = {}
-        self._results: list[int] = []
-        self._returned: dict[int, tuple[object, object]] = {}
+        self.function = function
+        self.trace = Trace(call, function._options, form)
+        self.arguments = Arguments(self.trace, call, attributes, booleans)
+        self.results = Results(self.arguments)
+        self._outputs: object = None
 
-        enclosing = _native.current_trace()
-        _native.set_current_trace(self.trace)
-        try:
-            if code := getattr(function, "__code__", None):
-                self.trace.locate(code.co_filename, code.co_firstlineno)
-            args = tuple(self._enter(key, value) for key, value in enumerate(args))
-            kwargs = {key: self._enter(key, value) for key, value in kwargs.items()}
-            self._outputs = _native.map_tree(function(*args, **kwargs), self._leave)
-            self._finish()
-        finally:
-            _native.set_current_trace(enclosing)
-
-    def _enter(self, key: int | str, argument: object) -> Any:
-        trace = self.trace
-
-        def replace(item: object) -> object:
-            if not _native.is_leaf(item):
-                return item
-            slot, leaf = next(self._leaves)
-            if key in trace.options.static:
-                if isinstance(leaf, Array):
-                    raise TypeError(f"argument {key!r} is declared static, but holds an array")
-                trace.program.pin_number(slot, leaf)
-                return leaf
-            self.arguments.append(leaf)
-            if isinstance(leaf, Array):
-                trace.program.bind_leaf(slot, leaf._type)
-                self._arrays[slot] = passed(leaf, slot)
-                return self._arrays[slot]
-            number = Number(trace, leaf, slot)
+    def run(self, args: tuple[Any, ...], kwargs: dict[str, Any], *, warns: bool = True) -> None:
+        trace, function = self.trace, self.function
+        with tracing(trace), self.arguments:
+            if code := getattr(function.__wrapped__, "__code__", None):
+                trace.locate(code.co_filename, code.co_firstlineno)
+            stand_ins = self._enter(args, kwargs)
+            variables = Variables(function, args, kwargs) if trace.options.is_jit else None
+            returned = function.__wrapped__(*stand_ins[0], **stand_ins[1])
             if trace.standalone:
-                number.declare()
-            return number
+                self.results.flatten(returned)
+            else:
+                self._outputs = self.results.outputs(returned)
+            self._finish()
+        if variables is not None and warns:
+            variables.report_draws()
+            variables.watch(trace.program, trace.notes, self.arguments.nodes)
 
-        return _native.map_tree(argument, replace)
+    def _enter(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
+        options = self.trace.options
+        for owner in self.function._owners:
+            self.arguments.add_owner(owner, "self")
+        names = _parameter_names(self.function.__wrapped__)
 
-    def _leave(self, item: object) -> object:
-        if self.trace.standalone:
-            return self._output(item)
-        if id(item) not in self._returned:
-            self._returned[id(item)] = (item, self._output(item))
-        return self._returned[id(item)][1]
+        def enter(key: int | str, item: object) -> object:
+            path = key if isinstance(key, str) else names.get(key, f"args[{key}]")
+            walk = Walk.ARGUMENTS if options.is_jit else Walk.OPERANDS
+            return self.arguments.enter(item, path, walk, key in options.static)
 
-    def _output(self, item: object) -> object:
-        if isinstance(item, (Tracer, Number)):
-            item.trace.require_current()
-        if isinstance(item, Masked):
-            item.refuse()
-        if self.trace.standalone:
-            is_result = isinstance(item, (Array, np.ndarray)) or is_number(item)
-            return self._result(item) if is_result else item
-        if isinstance(item, Number):
-            return _native.Output.leaf(item.slot)
-        if isinstance(item, Tracer) and isinstance(slot := item.buffer.origin, int):
-            if item.parent is None:
-                return _native.Output.leaf(slot)
-            self.trace.pin_layouts()
-            layout = _native.Array(item)
-            return _native.Output.view(slot, layout, item._address - self._arrays[slot]._address)
-        return self._result(item) if isinstance(item, (Tracer, np.ndarray)) else item
-
-    def _result(self, item: object) -> _native.Output:
-        self._results.append(lift(item).read())
-        return _native.Output.result(len(self._results) - 1)
+        keywords = "".join(f" and {name}=" for name in kwargs)
+        self.trace.notes.describe("the call", f"one with {len(args)} arguments{keywords}")
+        self.trace.notes.describe("the device", str(self.trace.device))
+        return _trees.map_contents(enter, args), _trees.map_contents(enter, kwargs)
 
     def _finish(self) -> None:
         trace = self.trace
-        if trace.mutates and trace.reshapes_by_chance:
-            trace.pin_layouts()
-        if trace.standalone and trace.program.sizes_are_pinned:
-            for array in self._arrays.values():
-                trace.builder.fix_sizes(array.buffer.value, array._shape)
-        trace.builder.finish(self._results)
+        if trace.standalone:
+            # `is` leaves no other sign.
+            trace.pins_numbers |= any(not number.is_used for number in trace.booleans)
+            trace.keeps_state = any(
+                visit.read.keys() & visit.written for _, visit in self.arguments.changed_objects()
+            )
+            for array in self.arguments.arrays if trace.program.sizes_are_pinned else ():
+                trace.builder.fix_layout(
+                    array.buffer.value, array, trace.program.strides_are_pinned
+                )
+        trace.builder.finish(self.results.tensors)
 
     def compilation(self) -> _native.Compilation:
         options = self.trace.options
@@ -121,10 +96,54 @@ class Recording:
             options.fastmath,
         )
 
-    def link(self) -> _native.Program:
-        trace = self.trace
-        tape = trace.tape if trace.tape.steps else None
-        trace.program.finish(self.compilation().load(), self._outputs, tape)
-        # Tracers and their trace refer to each other; captured arrays need not wait for that.
-        trace.captured.clear()
-        return trace.program
+    def link(self) -> tuple[_native.Program, _native.Call]:
+        """Also gives the call, with the attributes that the function read."""
+        trace, call = self.trace, self.arguments.call
+        compiled = self.compilation().load(os.fsencode(self.function._name))
+        trace.program.finish(
+            call, compiled, self._outputs, trace.tape if trace.tape.steps else None
+        )
+        trace.program.notes = trace.notes
+        forget = functools.partial(_forget, weakref.ref(self.function), weakref.ref(trace.notes))
+        for entity in self.arguments.entities():
+            # Not every object can be weakly referred to; the program then keeps it alive.
+            with contextlib.suppress(TypeError):
+                trace.notes.references.append(weakref.ref(entity, forget))
+        program = trace.program
+        self.release()
+        return program, call
+
+    def release(self) -> None:
+        """Tracers and their trace refer to each other; the arguments need not wait for that."""
+        self.trace.release()
+        vars(self.arguments).clear()
+
+
+def _parameter_names(function: Any) -> dict[int, str]:
+    code = getattr(function, "__code__", None)
+    names = code.co_varnames[: code.co_argcount] if code else ()
+    return dict(enumerate(names[isinstance(function, types.MethodType) :]))
+
+
+def _forget(function: weakref.ref[Traced], notes: weakref.ref[object], _: object) -> None:
+    if (dispatcher := function()) is not None:
+        for program in dispatcher._programs():
+            if program.notes is notes():
+                dispatcher._forget(program)
+
+
+def record(
+    function: Traced, call: _native.Call, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Recording:
+    """Code that needs the real numbers and NumPy arrays of its objects gets them, as constants."""
+    for attributes in (Walk.ATTRIBUTE, Walk.CONSTANT):
+        recording = Recording(function, call.copy(), attributes=attributes)
+        try:
+            recording.run(args, kwargs)
+            break
+        except Exception:
+            may_help = recording.arguments.has_replaced_settings
+            recording.release()
+            if not may_help:
+                raise
+    return recording

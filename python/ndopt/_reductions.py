@@ -10,11 +10,11 @@ import numpy as np
 from . import _dtypes
 from ._array import Array, ArrayLike, Axes
 from ._dtypes import BOOL, INT64, DType, DTypeLike, as_dtype
-from ._operands import deliver, lift
+from ._operands import accumulating, deliver, lift
 from ._operation import operation
 from ._trace import current
 from ._tracer import Tracer, computed
-from ._views import some_axes
+from ._views import some_axes, unless_scalar
 
 
 def combiner(kind: str, dtype: DType) -> str:
@@ -22,7 +22,7 @@ def combiner(kind: str, dtype: DType) -> str:
 
 
 def reduce_with(kind: str, x: Tracer, axis: Axes, keepdims: bool) -> Tracer:
-    axes = sorted(some_axes(axis, x.ndim))
+    axes = sorted(some_axes(unless_scalar(axis, x.ndim), x.ndim))
     if kind.endswith(("min", "max")):
         if x.dtype.kind == "c":
             raise TypeError(f"complex numbers have no order, and so no {kind}")
@@ -36,9 +36,11 @@ def reduce_with(kind: str, x: Tracer, axis: Axes, keepdims: bool) -> Tracer:
     return result._expand_dims(axes) if keepdims else result
 
 
-def for_totals(x: ArrayLike, dtype: DTypeLike | None) -> Tracer:
+def for_totals(x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> Tracer:
     x = lift(x)
-    if dtype is None and not _dtypes.is_inexact(x.dtype):
+    if dtype is None and out is not None:
+        dtype = accumulating(x.dtype, out)
+    elif dtype is None and not _dtypes.is_inexact(x.dtype):
         dtype = np.uint64 if x.dtype.kind == "u" else np.int64
     return x if dtype is None else lift(x, as_dtype(dtype))
 
@@ -53,7 +55,7 @@ def sum(
     keepdims: bool = False,
 ) -> Array:
     """The sum along axes; by default integers widen to 64 bits."""
-    return deliver(reduce_with("add", for_totals(x, dtype), axis, keepdims), out)
+    return deliver(reduce_with("add", for_totals(x, dtype, out), axis, keepdims), out)
 
 
 @operation
@@ -66,7 +68,7 @@ def prod(
     keepdims: bool = False,
 ) -> Array:
     """The product along axes; by default integers widen to 64 bits."""
-    return deliver(reduce_with("mul", for_totals(x, dtype), axis, keepdims), out)
+    return deliver(reduce_with("mul", for_totals(x, dtype, out), axis, keepdims), out)
 
 
 @operation

@@ -10,20 +10,21 @@ import ndopt as nd
 from . import _dtypes
 from ._array import Array, ArrayLike, Axes
 from ._dtypes import FLOAT64, DType, DTypeLike, as_dtype
-from ._operands import deliver, lift
+from ._operands import accumulating, deliver, lift
 from ._operation import operation
 from ._reductions import reduce_with
 from ._tracer import Tracer
 from ._views import some_axes
 
 
-def _for_statistics(x: ArrayLike, dtype: DTypeLike | None) -> tuple[Tracer, DType]:
-    """The elements in the type to compute in, and the type of their mean."""
-    x = lift(x)
-    result = as_dtype(dtype) if dtype is not None else x.dtype
-    if dtype is None and not _dtypes.is_inexact(result):
-        result = FLOAT64
-    return lift(lift(x, result), _dtypes.widened(result)), result
+def _type_of_mean(elements: DType, dtype: DTypeLike | None, out: Array | None = None) -> DType:
+    if dtype is not None:
+        return as_dtype(dtype)
+    return accumulating(elements, out) if _dtypes.is_inexact(elements) else FLOAT64
+
+
+def _widened(x: ArrayLike, dtype: DType) -> Tracer:
+    return lift(lift(x, dtype), _dtypes.widened(dtype))
 
 
 def _average(x: Tracer, axis: Axes, keepdims: bool, correction: Any = None) -> Array:
@@ -45,22 +46,33 @@ def mean(
     keepdims: bool = False,
 ) -> Array:
     """The mean along axes; that of integers is a float64."""
-    wide, result = _for_statistics(x, dtype)
-    return deliver(lift(_average(wide, axis, keepdims), result), out)
+    x = lift(x)
+    result = _type_of_mean(x.dtype, dtype, out)
+    return deliver(lift(_average(_widened(x, result), axis, keepdims), result), out)
 
 
 def _variance(
-    x: ArrayLike, axis: Axes, dtype: DTypeLike | None, keepdims: bool, *corrections: float | None
+    x: ArrayLike,
+    axis: Axes,
+    dtype: DTypeLike | None,
+    out: Array | None,
+    keepdims: bool,
+    *corrections: float | None,
 ) -> tuple[Array, DType]:
+    """As in NumPy, `dtype` is that of the two sums, and the deviations keep their own."""
     given = [correction for correction in corrections if correction is not None]
     if len(given) > 1:
         raise ValueError("ddof and correction cannot both be given")
-    wide, result = _for_statistics(x, dtype)
-    deviation = wide - _average(wide, axis, True)
+    x = lift(x)
+    of_mean = _type_of_mean(x.dtype, dtype)
+    centre = lift(_average(_widened(x, of_mean), axis, True), _dtypes.widened(of_mean))
+    deviation = _widened(x, x.dtype) - centre
     squares = nd.square(deviation.real)
-    if result.kind == "c":
+    if deviation.dtype.kind == "c":
         squares = squares + nd.square(deviation.imag)
-    return _average(lift(squares), axis, keepdims, *given), _dtypes.part_of(result)
+    result = _type_of_mean(_dtypes.part_of(x.dtype), dtype, out)
+    variance = _average(lift(squares, _dtypes.widened(result)), axis, keepdims, *given)
+    return lift(variance, _dtypes.widened(result)), result
 
 
 @operation
@@ -76,7 +88,7 @@ def var(
     correction: float | None = None,
 ) -> Array:
     """The variance along axes; `correction` or `ddof` is taken from the count that divides."""
-    variance, result = _variance(x, axis, dtype, keepdims, ddof, correction)
+    variance, result = _variance(x, axis, dtype, out, keepdims, ddof, correction)
     return deliver(lift(variance, result), out)
 
 
@@ -93,5 +105,5 @@ def std(
     correction: float | None = None,
 ) -> Array:
     """The square root of `var`."""
-    variance, result = _variance(x, axis, dtype, keepdims, ddof, correction)
+    variance, result = _variance(x, axis, dtype, out, keepdims, ddof, correction)
     return deliver(lift(nd.sqrt(variance), result), out)

@@ -12,9 +12,10 @@ import numpy as np
 from . import _native
 from ._array import Array
 from ._creation import stack_traced
-from ._host import HostArray
+from ._host import HostArray, require_plain
+from ._operands import lift
 from ._symbols import Dim, Size, as_dim, is_number, peek
-from ._views import WHOLE
+from ._tracer import WHOLE
 
 _NOT_AN_INDEX = (
     "only integers, slices (`:`), ellipsis (`...`), None and integer or boolean arrays are "
@@ -28,7 +29,7 @@ UNKNOWN_POSITIONS = (
 _FAR = 2**62
 
 
-def _integer(item: Any) -> Dim:
+def as_position(item: Any) -> Dim:
     size = item if type(item) is int else as_dim(item)
     return size if isinstance(size, Size) else max(-_FAR, min(size, _FAR))
 
@@ -36,10 +37,15 @@ def _integer(item: Any) -> Dim:
 def _triple(item: slice) -> tuple[Dim | None, Dim | None, Dim]:
     start, stop, step = item.start, item.stop, item.step
     return (
-        None if start is None else _integer(start),
-        None if stop is None else _integer(stop),
-        1 if step is None else _integer(step),
+        None if start is None else as_position(start),
+        None if stop is None else as_position(stop),
+        1 if step is None else as_position(step),
     )
+
+
+def _is_symbolic(subscript: Any) -> bool:
+    parts = subscript if isinstance(subscript, tuple) else (subscript,)
+    return any(isinstance(part, Size) for part in parts)
 
 
 def normalize(item: Any) -> Any:
@@ -52,7 +58,7 @@ def normalize(item: Any) -> Any:
         item = stack_traced(item)
     if not isinstance(item, Array):
         is_sequence = isinstance(item, (list, tuple, range))
-        item = np.asarray(item)
+        item = np.asarray(require_plain(item))
         if is_sequence and item.size == 0:
             item = item.astype(np.int64)
     if item.dtype.kind not in "biu":
@@ -116,7 +122,7 @@ def select(x: Array, items: Sequence[Any]) -> Selection:
             picks.append((place, rank))
             if not is_array(item):
                 kept = 0
-                subscripts.append(_integer(item))
+                subscripts.append(as_position(item))
             elif is_mask(item):
                 check_mask(item, x, len(subscripts))
                 for size in x._dims[len(subscripts) : len(subscripts) + item.ndim]:
@@ -132,6 +138,9 @@ def select(x: Array, items: Sequence[Any]) -> Selection:
                 axes.append(rank)
         rank += kept
 
+    if _native.current_trace() is not None and any(map(_is_symbolic, subscripts)):
+        # The view of a captured array then follows the numbers of each call.
+        x = lift(x)
     view = x._slice(subscripts) if subscripts or not new_axes else x
     if new_axes:
         view = view._expand_dims(new_axes)
@@ -148,7 +157,7 @@ def is_element(view: Array, items: Sequence[Any]) -> bool:
 
 
 def check_bounds(index: Any, size: int) -> None:
-    """Indices on the device are checked there, and reported by the next wait."""
+    """Indices on the device are checked there, and reported to whoever reads the result."""
     if isinstance(index, np.ndarray) and index.size:
         for extreme in (int(index.min()), int(index.max())):
             if not -size <= extreme < size:

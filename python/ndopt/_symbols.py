@@ -26,9 +26,13 @@ if TYPE_CHECKING:
 class Size:
     """An `index` value. Only the package sees these; users get integers."""
 
-    def __init__(self, trace: Trace, value: int, emit: Callable[[], int]) -> None:
+    def __init__(
+        self, trace: Trace, value: int, emit: Callable[[], int], number: Number | None = None
+    ) -> None:
         self.trace = trace
         self.value = value
+        # The number that it is, if it is one.
+        self.number = number
         self._emit = emit
 
     @functools.cached_property
@@ -36,7 +40,11 @@ class Size:
         return self._emit()
 
     def __index__(self) -> int:
-        self.trace.pin_sizes()
+        self.trace.require_current()
+        if self.number is None:
+            self.trace.pin_sizes()
+        for number in self.trace.numbers_behind(self) if self.number is None else [self.number]:
+            number.pin()
         return self.value
 
     def __add__(self, other: Dim) -> Dim:
@@ -84,6 +92,18 @@ def truncated_remainder(a: Dim, b: Dim) -> Dim:
     return _combine("remsi", lambda a, b: a % b if a >= 0 else -(-a % b), a, b)
 
 
+def broadcast(a: Dim, b: Dim) -> Dim:
+    """`a`, unless it is 1."""
+    if not isinstance(a, Size) or a is b:
+        return b if a == 1 else a
+    if not isinstance(b, Size):
+        return a if b == 1 else b
+    trace = a.trace
+    is_one = trace.emit("arith.cmpi", [a.index, trace.index(1)], predicate="eq")
+    index = trace.emit("arith.select", [is_one, b.index, a.index])
+    return Size(trace, b.value if a.value == 1 else a.value, functools.partial(int, index))
+
+
 def peek(item: Any) -> Any:
     """The value in the traced call, without pinning: fit only for what the launch checks again."""
     return item.value if isinstance(item, (Size, Number)) else item
@@ -109,11 +129,13 @@ class Formula(NamedTuple):
 
 
 class Tape:
-    """The arithmetic that the function does on its numbers, which the host repeats at each call."""
+    """The arithmetic that the function does on its numbers, which the host repeats at each call.
 
-    def __init__(self, leaves: int) -> None:
-        self._leaves = leaves
-        # A function, its operands (an index or else a constant), and the type of its result.
+    A slot is a position among the call's leaves or, if negative, the result of step `~slot`.
+    """
+
+    def __init__(self) -> None:
+        # A function, its operands (a slot or else a constant), and the type of its result.
         self.steps: list[tuple[Callable[..., Any], list[tuple[int | None, Any]], type]] = []
 
     def append(self, formula: Formula, value: object) -> int:
@@ -121,10 +143,12 @@ class Tape:
             (x.slot, None) if isinstance(x, Number) else (None, x) for x in formula.operands
         ]
         self.steps.append((formula.function, operands, type(value)))
-        return self._leaves + len(self.steps) - 1
+        return -len(self.steps)
 
-    def __call__(self, values: list[Any]) -> list[Any] | None:
-        for function, operands, expected in self.steps:
+    def __call__(self, leaves: list[Any]) -> list[Any] | None:
+        # Negative slots count from the end.
+        values = leaves + [None] * len(self.steps)
+        for step, (function, operands, expected) in enumerate(self.steps):
             try:
                 value = function(*(x if slot is None else values[slot] for slot, x in operands))
             except (ArithmeticError, TypeError, ValueError):
@@ -132,8 +156,8 @@ class Tape:
                 return None
             if type(value) is not expected:
                 return None
-            values.append(value)
-        return values
+            values[~step] = value
+        return values[: -len(self.steps) - 1 : -1]
 
 
 def _expect(value: object, text: str) -> None:
@@ -141,20 +165,37 @@ def _expect(value: object, text: str) -> None:
         raise ValueError("the traced call had another value")
 
 
+NEGATIVE_POWER = "Integers to negative integer powers are not allowed."
+
+
+def not_negative(exponent: int) -> int:
+    if exponent < 0:
+        raise ValueError(NEGATIVE_POWER)
+    return exponent
+
+
 def is_number(item: object) -> bool:
     return isinstance(item, (Number, int, float, complex, np.generic))
 
 
+def record(function: Callable[..., Any], *operands: Any) -> tuple[Any, Formula, int | None]:
+    """Gives `function(*operands)`; and, if each call must evaluate it again, its slot."""
+    operands = tuple(x.pin() if isinstance(x, Number) and x.slot is None else x for x in operands)
+    numbers = [operand for operand in operands if isinstance(operand, Number)]
+    for number in numbers:
+        number.trace.require_current()
+        number.is_used = True
+    value, formula = function(*map(peek, operands)), Formula(function, operands)
+    return value, formula, numbers[0].trace.tape.append(formula, value) if numbers else None
+
+
 def derive(function: Callable[..., Any], *operands: Any) -> Any:
-    """`function(*operands)`, evaluated again at each call if an operand is a `Number`."""
-    value = function(*map(peek, operands))
-    traces = [operand.trace for operand in operands if isinstance(operand, Number)]
-    if not traces:
+    """`function(*operands)`, as a `Number` if an operand is one. A boolean is a real one."""
+    value, formula, slot = record(function, *operands)
+    if slot is None:
         return value
-    for trace in traces:
-        trace.require_current()
-    formula = Formula(function, operands)
-    return Number(trace, value, trace.tape.append(formula, value), formula)
+    number = Number(_native.current_trace(), value, slot, formula)
+    return number.pin() if number.is_boolean and not number.trace.standalone else number
 
 
 def _derived(function: Callable[..., Any], *, reflected: bool = False) -> Any:
@@ -176,6 +217,10 @@ def _both_ways(function: Callable[..., Any]) -> tuple[Any, Any]:
     return _derived(function), _derived(function, reflected=True)
 
 
+def _pin(item: Any) -> Any:
+    return item.pin() if isinstance(item, Number) else item
+
+
 def _pinned(function: Callable[..., Any]) -> Any:
     return lambda self, *args, **kwargs: function(self.pin(), *args, **kwargs)
 
@@ -183,67 +228,79 @@ def _pinned(function: Callable[..., Any]) -> Any:
 class Number:
     """A Python or NumPy scalar that is an argument, or is computed from arguments."""
 
-    def __init__(self, trace: Trace, value: Any, slot: int, formula: Formula | None = None) -> None:
+    def __init__(
+        self,
+        trace: Trace,
+        value: Any,
+        slot: int | None,
+        formula: Formula | None = None,
+        *,
+        name: str = "a computed number",
+    ) -> None:
         self.trace = trace
         self.value = value
         self.slot = slot
         self.formula = formula
-        self.is_pinned = False
+        self.name = name
+        self.is_boolean = type(value) in (bool, np.bool_)
+        self.is_pinned = self.is_used = False
         self._scalars: dict[str, int] = {}
+        if self.is_boolean and trace.standalone:
+            trace.booleans.append(self)
 
     @property
     def natural_dtype(self) -> DType:
         return as_dtype(kind_of_number(self.value))
 
     def pin(self) -> Any:
-        self.trace.require_current()
+        trace = self.trace
+        trace.require_current()
         if not self.is_pinned:
-            self.is_pinned = self.trace.is_specific = self.trace.pins_numbers = True
+            self.is_pinned = self.is_used = trace.pins_numbers = True
+            trace.is_specific |= not self.is_boolean
+            trace.notes.looks.append((self.name, repr(self.value), trace.describe_caller()))
             if self.formula is None:
-                self.trace.program.pin_number(self.slot, self.value)
+                assert self.slot is not None
+                trace.program.pin_number(self.slot, self.value)
             else:
-                derive(_expect, self, repr(self.value))
+                record(_expect, self, repr(self.value))
         return self.value
 
     def scalar(self, dtype: DType) -> int:
         """The value of the IR that holds this number."""
-        trace = self.trace
-        trace.require_current()
-        name = name_of(dtype)
-        _native.check_scalar(self.value, name)
-        if not trace.standalone:
-            return self._argument(name)
-        if self.formula is not None:
-            return trace.literal(self.pin(), dtype)
-        if dtype == self.natural_dtype:
-            return self.declare()
-        return trace.emit("nd.cast", [self.declare()], element=name)
+        self.trace.require_current()
+        self.is_used = True
+        _native.check_scalar(self.value, name_of(dtype))
+        if self.trace.standalone:
+            return nd._saved_numbers.as_scalar(self, dtype)
+        return self._argument(name_of(dtype))
 
     def declare(self) -> int:
         """The one argument that a standalone trace has for this number."""
         return self._argument(name_of(self.natural_dtype))
 
     def _argument(self, name: str) -> int:
+        trace = self.trace
         if name not in self._scalars:
-            self.trace.program.bind_leaf(self.slot, "int64" if name == "index" else name)
-            self._scalars[name] = self.trace.builder.add_scalar(name)
+            assert self.slot is not None
+            trace.program.bind_slot(self.slot, "int64" if name == "index" else name)
+            trace.number_arguments[trace.builder.count_arguments()] = self
+            self._scalars[name] = trace.builder.add_scalar(name)
         return self._scalars[name]
 
     @functools.cached_property
     def dim(self) -> Dim:
         trace = self.trace
+        trace.require_current()
+        self.is_used = True
         value = operator.index(self.value)
-        is_plain = self.formula is None and self.natural_dtype == INT64
-        if not fits(value, INT64) or (trace.standalone and not is_plain):
+        emit: Callable[[], int] | None = functools.partial(self._argument, "index")
+        if trace.standalone:
+            emit = nd._saved_numbers.as_index(self)
+        if emit is None or not fits(value, INT64):
             return operator.index(self.pin())
         trace.sizing_numbers.append(self)
-        if not trace.standalone:
-            return Size(trace, value, lambda: self._argument("index"))
-        return Size(
-            trace,
-            value,
-            lambda: trace.emit("arith.index_cast", [self.declare()], element="index"),
-        )
+        return Size(trace, value, emit, self)
 
     # So that `isinstance(step, float)` is what it would be outside `jit`.
     @property  # type: ignore[misc]
@@ -252,12 +309,21 @@ class Number:
 
     def __bool__(self) -> bool:
         # Only the branch is pinned, and not every value that takes it.
-        return bool((self if type(self.value) is bool else derive(bool, self)).pin())
+        return bool(_pin(self if self.is_boolean else derive(bool, self)))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         if method == "__call__" and ufunc.nout == 1 and not kwargs and all(map(is_number, inputs)):
             return derive(ufunc, *inputs)
         return nd.Array.__array_ufunc__(nd.asarray(self), ufunc, method, *inputs, **kwargs)
+
+    def __array_function__(
+        self, function: Any, types: object, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        """NumPy's own code needs real numbers."""
+        if not kwargs and all(map(is_number, args)) and is_number(function(*map(peek, args))):
+            return derive(function, *args)
+        args, kwargs = _native.map_tree((args, kwargs), _pin)
+        return function._implementation(*args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -265,7 +331,9 @@ class Number:
         if name in ("real", "imag"):
             return derive(operator.attrgetter(name), self)
         attribute = getattr(self.value, name)
-        if name not in ("dtype", "ndim", "shape"):
+        if name in ("item", "conjugate", "astype"):
+            return lambda *args: derive(operator.methodcaller(name, *args), self)
+        if name not in ("dtype", "ndim", "shape", "size", "itemsize"):
             self.pin()
         return attribute
 
@@ -304,9 +372,36 @@ class Number:
     __str__ = _pinned(str)
     __format__ = _pinned(format)
     __array__ = _pinned(np.asarray)
+    __reduce_ex__ = _pinned(lambda value, protocol: (_pin, (value,)))
+
+    def __copy__(self, memo: object = None) -> Number:
+        return self
+
+    __deepcopy__ = __copy__
 
     def __divmod__(self, other: Any) -> tuple[Any, Any]:
         return self // other, self % other
 
     def __rdivmod__(self, other: Any) -> tuple[Any, Any]:
         return other // self, other % self
+
+
+class Extent(Number):
+    """A size in `shape` that depends on a number, which it pins only if its value is needed."""
+
+    def __init__(self, size: Size) -> None:
+        super().__init__(size.trace, size.value, None)
+        self.dim = size
+
+    def pin(self) -> int:
+        return int(self.dim)
+
+    def scalar(self, dtype: DType) -> int:
+        return self.trace.literal(self.pin(), dtype)
+
+    def __repr__(self) -> str:
+        return repr(self.pin())
+
+
+# Python's own messages name the class.
+Number.__name__ = Extent.__name__ = "number"

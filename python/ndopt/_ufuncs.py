@@ -7,17 +7,19 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from . import _dtypes
+from . import _dtypes, _saved_numbers
 from ._array import Array, ArrayLike
 from ._dtypes import BOOL, DType
 from ._operands import Operand, cast, common_dims, deliver, kind_of, lift, operand, spread
 from ._operation import operation
-from ._symbols import Number, derive, peek
+from ._symbols import Number, derive, not_negative, peek
 from ._trace import current
 from ._tracer import Tracer, computed
 
 F = TypeVar("F", bound=Callable[..., Any])
 Rule = Callable[..., Tracer]
+
+_ORDERING = ("less", "less_equal", "greater", "greater_equal", "minimum", "maximum")
 
 # The function of the namespace that does each of NumPy's.
 BY_UFUNC: dict[np.ufunc, Callable[..., Array]] = {}
@@ -35,10 +37,19 @@ def apply(op: str, operands: Sequence[Operand], loop: Sequence[DType]) -> Tracer
     """`loop` has the type of each operand, then that of the result."""
     trace = current()
     dims = common_dims(operands)
+    has_floats = any(isinstance(x, Tracer) and _dtypes.is_inexact(x.dtype) for x in operands)
+    if trace.standalone and not has_floats and op != "div" and loop[-1] != BOOL:
+        for x in operands:
+            _saved_numbers.require_kind(x)
     tensors = [spread(x, dtype, dims).read() for x, dtype in zip(operands, loop, strict=False)]
     is_loose = trace.options.basic_range and op in ("mul", "div") and loop[-1].kind == "c"
     flags: dict[str, Any] = {"basic_range": True} if is_loose else {}
-    return computed(trace.emit(f"nd.{op}", tensors, **flags), loop[-1], dims)
+    try:
+        tensor = trace.emit(f"nd.{op}", tensors, **flags)
+    except TypeError:
+        reason = ", which have no order" if loop[0].kind == "c" and op in _ORDERING else ""
+        raise TypeError(f"{op} does not take {loop[0]} numbers{reason}") from None
+    return computed(tensor, loop[-1], dims)
 
 
 def like(ufunc: np.ufunc, op: str) -> Rule:
@@ -54,6 +65,9 @@ def _comparison(op: str, compare: Callable[[int, int], bool]) -> Rule:
     """Integers compare by value, even where no type holds both."""
 
     def rule(*operands: Operand) -> Tracer:
+        if current().standalone and _dtypes.is_integer(_dtypes.promote(*map(kind_of, operands))):
+            # Later calls may pass a number that the array's type cannot hold.
+            operands = tuple(lift(x) if isinstance(x, Number) else x for x in operands)
         kinds = [*map(kind_of, operands)]
         dtype = _dtypes.promote(*kinds)
         for side, (x, kind) in enumerate(zip(operands, kinds, strict=True)):
@@ -75,32 +89,35 @@ def _comparison(op: str, compare: Callable[[int, int], bool]) -> Rule:
     return rule
 
 
-def _not_negative(exponent: int) -> int:
-    if exponent < 0:
-        raise ValueError("Integers to negative integer powers are not allowed.")
-    return exponent
+# As in NumPy, these are exact. Products of three and four factors keep within the contract.
+_EXACT_POWERS = {-1: "reciprocal", 0.5: "sqrt", 1: "positive", 2: "square"}
+_SIMPLE_POWERS = (*_EXACT_POWERS, 3, 4)
 
 
-def _is_simple_power(exponent: complex) -> bool:
-    return exponent in (-1, 0.5, 1, 2, 3, 4)
+def _simple_power(base: Operand, exponent: float, dtype: DType) -> Tracer:
+    if exact := _EXACT_POWERS.get(exponent):
+        return apply(exact, [base], [dtype] * 2)
+    wide = lift(lift(base, dtype), _dtypes.widened(dtype))
+    square = apply("square", [wide], [wide.dtype] * 2)
+    return cast(apply("mul", [square, wide if exponent == 3 else square], [wide.dtype] * 3), dtype)
 
 
 def power(base: Operand, exponent: Operand) -> Tracer:
     loop = _dtypes.resolve(np.power, [kind_of(base), kind_of(exponent)])
     dtype = loop[-1]
-    if isinstance(exponent, Tracer) or (isinstance(exponent, Number) and current().standalone):
+    if isinstance(exponent, Tracer):
         return apply("pow", [base, exponent], loop)
     if not _dtypes.is_inexact(dtype):
-        return apply("pow", [base, derive(_not_negative, exponent)], loop)
-    if not derive(_is_simple_power, exponent):
+        return apply("pow", [base, derive(not_negative, exponent)], loop)
+    if isinstance(exponent, Number) and current().standalone:
+        result = apply("pow", [base, exponent], loop)
+        for simple in _SIMPLE_POWERS:
+            choices = [exponent == simple, _simple_power(base, simple, dtype), result]
+            result = apply("where", choices, [BOOL, dtype, dtype, dtype])
+        return result
+    if derive(lambda number: number not in _SIMPLE_POWERS, exponent):
         return apply("pow", [base, exponent], loop)
-    # As in NumPy, these are exact. Products of three and four factors keep within the contract.
-    value = complex(exponent).real
-    if exact := {-1: "reciprocal", 0.5: "sqrt", 1: "positive", 2: "square"}.get(value):
-        return apply(exact, [base], loop[1:])
-    wide = lift(lift(base, dtype), _dtypes.widened(dtype))
-    square = apply("square", [wide], [wide.dtype] * 2)
-    return cast(apply("mul", [square, wide if value == 3 else square], [wide.dtype] * 3), dtype)
+    return _simple_power(base, complex(exponent).real, dtype)
 
 
 def reciprocal(x: Operand) -> Tracer:

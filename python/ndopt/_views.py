@@ -12,13 +12,15 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 import ndopt as nd
 
 from ._array import Array, ArrayLike, Axes, Shape
+from ._host import wrap_operand
 from ._operands import common_dims
 from ._symbols import as_dim, as_dims, peek
-
-WHOLE = (None, None, 1)
+from ._tracer import WHOLE, Tracer
 
 
 def as_array(x: ArrayLike) -> Array:
+    if isinstance(x, np.ndarray):
+        wrap_operand(x)
     return x if isinstance(x, Array) else nd.asarray(x)
 
 
@@ -31,6 +33,19 @@ def some_axes(axes: Axes, rank: int) -> tuple[int, ...]:
     if axes is None:
         return tuple(range(rank))
     return normalize_axis_tuple(axes if np.iterable(axes) else [axes], rank)
+
+
+def unless_scalar(axis: Any, rank: int) -> Any:
+    """NumPy's reductions, and a few other functions, let a 0-d array have an axis 0 or -1."""
+    return None if rank == 0 and not np.iterable(axis) and axis in (0, -1) else axis
+
+
+def flattened_unless(x: ArrayLike, axis: int | None) -> tuple[Array, int]:
+    """The array and the axis to work along, which is the only one if none is given."""
+    x = as_array(x)
+    if unless_scalar(axis, x.ndim) is None or axis is None:
+        return reshape(x, -1), 0
+    return x, one_axis(axis, x.ndim)
 
 
 def along(x: Array, axis: int, subscript: Any) -> Array:
@@ -83,9 +98,13 @@ def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
 def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
     """A view without some axes of size 1; by default, without all of them."""
     x = as_array(x)
-    axes = [k for k in some_axes(axis, x.ndim) if int(x._dims[k]) == 1]
-    if axis is not None and len(axes) != len(some_axes(axis, x.ndim)):
-        raise ValueError("cannot select an axis to squeeze out which has size not equal to one")
+    axis = unless_scalar(axis, x.ndim)
+    axes = [k for k in some_axes(axis, x.ndim) if axis is not None or int(x._dims[k]) == 1]
+    complaint = "cannot select an axis to squeeze out which has size not equal to one"
+    if any(x._shape[k] != 1 for k in axes):
+        raise ValueError(complaint)
+    if isinstance(x, Tracer):
+        x.trace.keep_equal([x._dims[k] for k in axes], [1] * len(axes), complaint)
     return x._slice([0 if k in axes else WHOLE for k in range(x.ndim)])
 
 
@@ -110,16 +129,17 @@ def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array
     view = None if copy else x._try_reshape(dims)
     if view is None and copy is not None and not copy:
         raise ValueError("unable to avoid creating a copy while reshaping")
-    result = nd.copy(x)._try_reshape(dims) if view is None else view
-    assert result is not None
-    return result
+    if view is None:
+        view = (nd.copy(x) if copy else x._copy_for_lack_of_view())._try_reshape(dims)
+    assert view is not None
+    return view
 
 
 def ravel(x: ArrayLike, /) -> Array:
     """The elements along one axis; a view if they are contiguous."""
     x = as_array(x)
     flat = reshape(x, -1)
-    return flat if flat._row_major else nd.copy(flat)
+    return flat if flat._row_major else flat._copy_for_lack_of_view()
 
 
 def broadcast_to(x: ArrayLike, /, shape: Shape) -> Array:

@@ -1,10 +1,7 @@
 """Permutations that take the box schedule: ragged ones, and those with a third fast axis."""
 
 import math
-import multiprocessing
 import random
-import re
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
@@ -14,18 +11,10 @@ import ndopt as nd
 DTYPES = ["uint8", "int16", "float32", "complex128"]
 
 
-@pytest.fixture
-def in_boxes(tmp_path, monkeypatch):
-    """Runs a check in a new process, whose cache then names each kernel that it launched."""
-
-    def run(check, *arguments):
-        monkeypatch.setenv("NDOPT_CACHE_DIR", str(tmp_path))
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            pool.submit(check, *arguments).result()
-        entries = tmp_path.glob("kernels/*/*")
-        assert any(re.search(rb"box_[0-9a-f]{32}", path.read_bytes()) for path in entries)
-
-    return run
+def in_boxes(check, *arguments):
+    with nd.profile() as profile:
+        check(*arguments)
+    assert any(event.kind == "kernel" and event.name.startswith("box_") for event in profile.events)
 
 
 def sample(shape, dtype, seed):
@@ -81,7 +70,7 @@ def check_permuted_sources(rank, count, dtype, target):
         (6, 4, "uint8", None),
     ],
 )
-def test_sources_that_each_prefer_another_axis(in_boxes, rank, count, dtype, target):
+def test_sources_that_each_prefer_another_axis(rank, count, dtype, target):
     in_boxes(check_permuted_sources, rank, count, dtype, target)
 
 
@@ -100,7 +89,7 @@ def check_ragged_destination(dtype):
 
 
 @pytest.mark.parametrize("dtype", DTYPES[:3])
-def test_stores_stay_inside_a_ragged_destination(in_boxes, dtype):
+def test_stores_stay_inside_a_ragged_destination(dtype):
     in_boxes(check_ragged_destination, dtype)
 
 
@@ -113,5 +102,5 @@ def check_different_widths():
     np.testing.assert_array_equal(nd.jit(mix)(*map(nd.asarray, arrays)), mix(*arrays))
 
 
-def test_sources_of_different_widths(in_boxes):
+def test_sources_of_different_widths():
     in_boxes(check_different_widths)

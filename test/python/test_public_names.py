@@ -12,6 +12,7 @@ OWNERS = {
     "Device": nd.Device,
     "Jitted": nd.Jitted,
     "Lowered": nd.Lowered,
+    "Profile": nd.Profile,
     "finfo()": nd.finfo(float),
     "__array_namespace_info__()": nd.__array_namespace_info__(),
 }
@@ -47,6 +48,6 @@ def test_the_module_shows_nothing_else():
 
 def test_everything_is_documented():
     members = [member for member in public(nd).values() if callable(member)]
-    for owner in (nd.Array, nd.Device, nd.Jitted, nd.Lowered):
+    for owner in (nd.Array, nd.Device, nd.Jitted, nd.Lowered, nd.Profile):
         members += public(owner).values()
     assert [member for member in members if not member.__doc__] == []

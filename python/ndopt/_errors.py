@@ -1,0 +1,21 @@
+"""Puts the runtime's and the compiler's errors in the user's terms."""
+
+from __future__ import annotations
+
+import builtins
+import re
+
+# A message may begin with a file and a line, and then name an op or an exception.
+_PLACE = r"^(?P<place>(?:.*?:\d+: )?)"
+_OP = re.compile(_PLACE + r"(?:nd\.(\w+): |'nd\.(\w+)' op )(?P<index>index )?")
+_EXCEPTION = re.compile(_PLACE + r"(?P<name>(?:Overflow|ZeroDivision|Type|Value)Error): ")
+
+
+def translate(cls: type[Exception], message: str) -> Exception:
+    if match := _EXCEPTION.match(message):
+        cls = getattr(builtins, match["name"])
+        message = match["place"] + message[match.end() :]
+    elif match := _OP.match(message):
+        cls = IndexError if match["index"] else cls
+        message = match["place"] + (match["index"] or "") + message[match.end() :]
+    return cls(message)

@@ -1,0 +1,61 @@
+"""Indexing with 0-d arrays, which stand for NumPy's integer scalars and so give a view."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import ndopt as nd
+
+from . import _native
+from ._array import Array
+from ._operands import assign, cast, iota, lift
+from ._subscripts import Selection, as_position
+from ._trace import Trace, current
+from ._tracer import WHOLE, Buffer, Tracer
+
+
+def picks_by_scalars(selection: Selection) -> bool:
+    return all(isinstance(index, Array) and index.ndim == 0 for index in selection.indices)
+
+
+def _at(view: Array, axes: Sequence[int], positions: Sequence[Any]) -> Array:
+    chosen = dict(zip(axes, positions, strict=True))
+    return _native.Array._slice(view, [chosen.get(axis, WHOLE) for axis in range(view.ndim)])
+
+
+def picked_view(selection: Selection) -> Array:
+    view, axes, indices = selection.view, selection.axes, selection.indices
+    if _native.current_trace() is None:
+        return _at(view, axes, [as_position(index) for index in indices])
+    source = lift(view)
+    buffer = _Picked(source, axes, [cast(lift(index), index.dtype) for index in indices])
+    return Tracer(_at(source, axes, [0] * len(axes)), current(), buffer)
+
+
+class _Picked(Buffer):
+    """Only kernels know where it is, so it is gathered when read, and merged back when written."""
+
+    def __init__(self, source: Tracer, axes: Sequence[int], indices: Sequence[Tracer]) -> None:
+        super().__init__(-1, has_known_layout=False)
+        self._source, self._axes, self._indices = source, axes, indices
+        self._gathered_from: int | None = None
+
+    def count_writes(self, trace: Trace) -> int:
+        return self._source.buffer.count_writes(trace)
+
+    def refresh(self) -> None:
+        if self._gathered_from != self._source.read():
+            self._gathered_from = self._source.read()
+            picked = nd._indexing.pick(self._source, self._axes, self._indices, 0)
+            self.value, self.in_memory = lift(picked).read(), False
+
+    def publish(self, whole: Tracer) -> None:
+        source = self._source
+        is_picked: Any = True
+        for axis, index in zip(self._axes, self._indices, strict=True):
+            positions = iota([source._dims[axis]], 0)
+            # The gather counts from the end, and reports an index out of range.
+            matches = positions == nd._indexing.pick(positions, [0], [index], 0)
+            is_picked = is_picked & matches._expand_dims(range(1, source.ndim - axis))
+        assign(source, lift(nd.where(is_picked, whole._expand_dims(self._axes), source)))
