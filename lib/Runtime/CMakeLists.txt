@@ -7,19 +7,24 @@ nd_add_library(Runtime
   Array.cpp
   Copy.cpp
   Cuda.cpp
+  CudaDriver.cpp
   Device.cpp
   Driver.cpp
   Faults.cpp
   Gpu.cpp
+  Heaps.cpp
   HostCopy.cpp
   Instance.cpp
   Interpreter.cpp
+  KeepAwake.cpp
   Kernels.cpp
   Module.cpp
   PendingCall.cpp
   PhysicalDevice.cpp
   Placement.cpp
   Pool.cpp
+  Probe.cpp
+  ProbeKernels.cpp
   Process.cpp
   Profile.cpp
   ProfileTable.cpp

@@ -3,18 +3,17 @@
 // both may use a loan in turn without telling us, and NVIDIA's driver, the only
 // one asked to export memory, needs none for buffers.
 
+#include "CudaDriver.h"
 #include "State.h"
 #include "nd/Runtime/Interop.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 namespace ndopt {
 namespace {
 
 using namespace detail;
-
-// What we use of CUDA's driver interface, so that building needs no toolkit.
+using namespace detail::cuda;
 
 /// CUDA_EXTERNAL_MEMORY_HANDLE_DESC, for an opaque file descriptor.
 struct MemoryDescription {
@@ -32,34 +31,6 @@ struct BufferDescription {
   uint64_t bytes = 0;
   std::array<uint32_t, 17> flags{};
 };
-
-void *library() {
-  static void *handle = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  return handle;
-}
-
-/// Gives the function's CUresult. The arguments must have its exact types.
-template <class... Arguments>
-int attempt(const char *name, Arguments... arguments) {
-  constexpr int kNotFound = 500;
-  void *function = library() ? dlsym(library(), name) : nullptr;
-  return function
-             ? reinterpret_cast<int (*)(Arguments...)>(function)(arguments...)
-             : kNotFound;
-}
-
-void require(int result, const char *name) {
-  const char *text = "an unknown error";
-  if (result != 0) {
-    attempt("cuGetErrorString", result, &text);
-    fail(ErrorKind::Runtime, "CUDA's ", name, " failed: ", text ? text : "");
-  }
-}
-
-template <class... Arguments>
-void call(const char *name, Arguments... arguments) {
-  require(attempt(name, arguments...), name);
-}
 
 /// Makes a context current, and then restores the thread's own.
 class Current {
@@ -135,19 +106,8 @@ static std::byte *pointerTo(const Array &array, const CudaMapping &mapping) {
 
 std::optional<int> findCudaOrdinal(const Device &device) {
   requireUsableDriver();
-  int count = 0;
-  if (!device.state().gpu.exportsMemory() || attempt("cuInit", 0U) != 0 ||
-      attempt("cuDeviceGetCount", &count) != 0)
-    return std::nullopt;
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    int handle = 0;
-    std::array<uint8_t, 16> uuid{};
-    call("cuDeviceGet", &handle, ordinal);
-    call("cuDeviceGetUuid_v2", uuid.data(), handle);
-    if (uuid == device.info().uuid)
-      return ordinal;
-  }
-  return std::nullopt;
+  return device.state().gpu.exportsMemory() ? findOrdinal(device.info())
+                                            : std::nullopt;
 }
 
 std::shared_ptr<void> lendToCuda(const Array &array) {

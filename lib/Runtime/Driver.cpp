@@ -28,7 +28,6 @@ Driver::Driver(const DeviceOptions &options)
     : instance(options.existing),
       physical(options.existing ? describe(*options.existing, instance.api)
                                 : instance.choose(options.index)),
-      memory(physical.handle.getMemoryProperties(instance.api)),
       api(instance.api) {
   if (!options.existing)
     ownDevice = createDevice();
@@ -46,17 +45,14 @@ Driver::Driver(const DeviceOptions &options)
 
 Owned<vk::Device> Driver::createDevice() const {
   const Target &target = physical.info.target;
-  bool floatAtomics = target.has(Feature::ShaderBufferFloat32AtomicAdd);
-  Features features(floatAtomics);
+  const std::vector<const char *> &extensions = physical.extensions;
+  Features features(extensions);
   for (auto [name, enabled] : features.baseline())
     *enabled = VK_TRUE;
   for (auto [feature, enabled] : features.optional())
     *enabled = target.has(feature) ? VK_TRUE : VK_FALSE;
-  std::vector<const char *> extensions;
-  if (floatAtomics)
-    extensions.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
-  if (physical.exportsMemory)
-    extensions.push_back(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
+  features.subgroups.subgroupSizeControl = physical.setsSubgroupSize;
+  features.subgroups.computeFullSubgroups = physical.fillsSubgroups;
   std::array priorities{1.0F, 1.0F};
   vk::DeviceQueueCreateInfo queues{.queueFamilyIndex = physical.queueFamily,
                                    .queueCount = queueCount(),

@@ -3,18 +3,28 @@
 
 #include "Vulkan.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace ndopt::detail {
 
 /// The feature structures of a device, for asking and for enabling alike.
 class Features {
 public:
-  explicit Features(bool floatAtomics) {
+  /// Chains those of the core and of `extensions`.
+  explicit Features(std::span<const char *const> extensions) {
     core.pNext = &vulkan11;
     vulkan11.pNext = &vulkan12;
-    vulkan12.pNext = floatAtomics ? &atomics : nullptr;
+    auto link = [&](auto &features, std::string_view extension) {
+      if (std::ranges::find(extensions, extension) != extensions.end())
+        features.pNext = std::exchange(vulkan12.pNext, &features);
+    };
+    link(atomics, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+    link(subgroups, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
   }
   /// Copies those of a chain of structures.
   explicit Features(const VkPhysicalDeviceFeatures2 *chain) {
+    vk::PhysicalDeviceVulkan13Features vulkan13;
     for (const auto *link =
              reinterpret_cast<const vk::BaseInStructure *>(chain);
          link; link = link->pNext) {
@@ -26,7 +36,11 @@ public:
       copy(vulkan11);
       copy(vulkan12);
       copy(atomics);
+      copy(subgroups);
+      copy(vulkan13);
     }
+    subgroups.subgroupSizeControl |= vulkan13.subgroupSizeControl;
+    subgroups.computeFullSubgroups |= vulkan13.computeFullSubgroups;
   }
   Features(const Features &) = delete;
   Features &operator=(const Features &) = delete;
@@ -51,6 +65,7 @@ public:
   }
 
   vk::PhysicalDeviceFeatures2 core;
+  vk::PhysicalDeviceSubgroupSizeControlFeatures subgroups;
 
 private:
   vk::PhysicalDeviceVulkan11Features vulkan11;

@@ -1,28 +1,14 @@
 #include "Gpu.h"
 
-#include "Vulkan.h"
+#include "Heaps.h"
+#include "KeepAwake.h"
+#include "Probe.h"
+#include "Spirv.h"
 
 namespace ndopt::detail {
 namespace {
 
-using Property = vk::MemoryPropertyFlagBits;
-
-constexpr vk::MemoryPropertyFlags kMappable =
-    Property::eHostVisible | Property::eHostCoherent;
-/// Reading uncached memory on the host is hundreds of times slower.
-constexpr vk::MemoryPropertyFlags kReadable = kMappable | Property::eHostCached;
 constexpr auto kDescriptor = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
-
-/// Drivers list their memory types best first.
-std::optional<uint32_t>
-findMemoryType(const vk::PhysicalDeviceMemoryProperties &memory,
-               uint32_t allowed, vk::MemoryPropertyFlags wanted) {
-  for (uint32_t type = 0; type < memory.memoryTypeCount; ++type)
-    if ((allowed >> type & 1) != 0 &&
-        (memory.memoryTypes[type].propertyFlags & wanted) == wanted)
-      return type;
-  return std::nullopt;
-}
 
 bool isExhaustion(vk::Result result) {
   return result == vk::Result::eErrorOutOfDeviceMemory ||
@@ -30,16 +16,38 @@ bool isExhaustion(vk::Result result) {
          result == vk::Result::eErrorTooManyObjects;
 }
 
-template <class T>
-void appendBytes(std::string &key, std::span<const T> values) {
-  key.append(reinterpret_cast<const char *>(values.data()),
-             values.size_bytes());
+/// Gives a kernel that shuffles the subgroups that its plan was told of.
+void fixSubgroups(
+    const PhysicalDevice &device, std::span<const uint32_t> binary,
+    vk::PipelineShaderStageCreateInfo &stage,
+    vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo &required) {
+  auto size = static_cast<uint32_t>(device.info.subgroupSize);
+  spirv::Declarations kernel(binary);
+  if (size == 1 || !kernel.usesSubgroups)
+    return;
+  if (device.fillsSubgroups && kernel.workgroupSize % size == 0)
+    stage.flags = vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups;
+  if (!device.setsSubgroupSize)
+    return;
+  if (kernel.workgroupSize > uint64_t{size} * device.maxSubgroups)
+    fail(ErrorKind::Runtime, "a kernel has ", kernel.workgroupSize,
+         " threads in subgroups of ", size,
+         ", but the maxComputeWorkgroupSubgroups of ", device.info.name, " is ",
+         device.maxSubgroups);
+  required.requiredSubgroupSize = size;
+  stage.pNext = &required;
 }
 
 } // namespace
 
 Gpu::Gpu(const DeviceOptions &options)
-    : objects(std::make_unique<Driver>(options)) {}
+    : objects(std::make_unique<Driver>(options)),
+      heaps(std::make_unique<Heaps>(objects->physical)) {
+  if (!recallProbes(objects->physical))
+    runProbes(*this);
+  if (objects->physical.hasCuda && KeepAwake::isWanted())
+    keepAwake = std::make_unique<KeepAwake>(info());
+}
 
 Gpu::~Gpu() = default;
 
@@ -52,8 +60,8 @@ void Gpu::requireValid() const { objects->instance.requireValid(); }
 std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
   vk::Device device = objects->device;
   const Api &api = objects->api;
-  const vk::PhysicalDeviceMemoryProperties &types = objects->memory;
-  if (bytes > info().memoryBytes)
+  if (bytes > info().memoryBytes ||
+      static_cast<uint64_t>(bytes) > objects->physical.maxBufferSize)
     return std::nullopt;
 
   bool exportable = exportsMemory() && !hostVisible;
@@ -71,15 +79,6 @@ std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
 
   vk::MemoryRequirements needs =
       device.getBufferMemoryRequirements(*buffer, api);
-  std::optional<uint32_t> type =
-      findMemoryType(types, needs.memoryTypeBits,
-                     hostVisible ? kReadable : Property::eDeviceLocal);
-  if (!type)
-    type = findMemoryType(types, needs.memoryTypeBits, kMappable);
-  if (!type ||
-      needs.size > types.memoryHeaps[types.memoryTypes[*type].heapIndex].size)
-    return std::nullopt;
-  // maxMemoryAllocationSize is not consulted: drivers often give more.
   vk::ExportMemoryAllocateInfo exported{.handleTypes = kDescriptor};
   // Otherwise NVIDIA's driver now and then gives memory that is slow to stride
   // across.
@@ -87,29 +86,46 @@ std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
       .pNext = exportable ? &exported : nullptr, .buffer = *buffer};
   vk::MemoryAllocateFlagsInfo flags{
       .pNext = &dedicated, .flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
-  auto allocated = device.allocateMemoryUnique(
-      {.pNext = &flags, .allocationSize = needs.size, .memoryTypeIndex = *type},
-      nullptr, api);
-  if (isExhaustion(allocated.result))
-    return std::nullopt;
-  Owned<vk::DeviceMemory> memory =
-      take(std::move(allocated), "allocate device memory");
-  check(device.bindBufferMemory(*buffer, *memory, 0, api),
-        "bind device memory");
+  for (uint32_t type : heaps->choose(needs, hostVisible)) {
+    if (!heaps->claim(type, bytes))
+      break;
+    auto unclaim = [&](Heaps *from) { from->release(type, bytes); };
+    std::unique_ptr<Heaps, decltype(unclaim)> claim(heaps.get(), unclaim);
+    // Past maxMemoryAllocationSize this may fail, but NVIDIA's driver obliges.
+    auto allocated = device.allocateMemoryUnique({.pNext = &flags,
+                                                  .allocationSize = needs.size,
+                                                  .memoryTypeIndex = type},
+                                                 nullptr, api);
+    if (isExhaustion(allocated.result))
+      continue;
+    Owned<vk::DeviceMemory> memory =
+        take(std::move(allocated), "allocate device memory");
+    check(device.bindBufferMemory(*buffer, *memory, 0, api),
+          "bind device memory");
 
-  void *host = nullptr;
-  if (hostVisible ||
-      (types.memoryTypes[*type].propertyFlags & kReadable) == kReadable)
-    host = take(device.mapMemory(*memory, 0, VK_WHOLE_SIZE, {}, api),
-                "map device memory");
-  auto address =
-      static_cast<int64_t>(device.getBufferAddress({.buffer = *buffer}, api));
-  return Block{memory.release(),
-               buffer.release(),
-               address,
-               bytes,
-               static_cast<std::byte *>(host),
-               exportable ? needs.size : 0};
+    Heaps::Mapping mapping = heaps->mappingOf(type, hostVisible);
+    std::byte *host = nullptr;
+    if (mapping != Heaps::Mapping::None)
+      host = static_cast<std::byte *>(
+          take(device.mapMemory(*memory, 0, VK_WHOLE_SIZE, {}, api),
+               "map device memory"));
+    auto address =
+        static_cast<int64_t>(device.getBufferAddress({.buffer = *buffer}, api));
+    static_cast<void>(claim.release());
+    return Block{.memory = memory.release(),
+                 .buffer = buffer.release(),
+                 .address = address,
+                 .bytes = bytes,
+                 .host = mapping == Heaps::Mapping::ReadWrite ? host : nullptr,
+                 .hostToWrite = host,
+                 .memoryType = type,
+                 .exportableBytes = exportable ? needs.size : 0};
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Gpu::findExceededLimit(int64_t bytes) const {
+  return heaps->findExceededLimit(bytes);
 }
 
 Block Gpu::borrow(VkBuffer buffer, int64_t bytes) const {
@@ -140,6 +156,7 @@ void Gpu::free(const Block &block) const {
   block.cuda.reset();
   objects->device.destroyBuffer(block.buffer, nullptr, objects->api);
   objects->device.freeMemory(block.memory, nullptr, objects->api);
+  heaps->release(block.memoryType, block.bytes);
 }
 
 VkPipeline
@@ -156,8 +173,7 @@ Gpu::createPipeline(std::span<const uint32_t> spirv,
 
   // A driver cache for each pipeline: a run reads only what it uses.
   std::string key =
-      info().name + info().driver + std::to_string(specializations.size());
-  appendBytes<uint8_t>(key, objects->physical.properties.pipelineCacheUUID);
+      objects->physical.identity() + std::to_string(specializations.size());
   appendBytes(key, specializations);
   appendBytes(key, spirv);
   Bytes saved = pipelineCache.get(key).value_or(Bytes());
@@ -179,6 +195,8 @@ Gpu::createPipeline(std::span<const uint32_t> spirv,
                 .pName = "main",
                 .pSpecializationInfo = &constants},
       .layout = *objects->layout};
+  vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo required;
+  fixSubgroups(objects->physical, spirv, create.stage, required);
   auto pipeline =
       take(device.createComputePipelineUnique(*cache, create, nullptr, api),
            "compile a kernel");

@@ -11,6 +11,8 @@ namespace ndopt::detail {
 
 struct CudaMapping;
 class Driver;
+class Heaps;
+class KeepAwake;
 
 /// One allocation from the driver, with a buffer over all of it.
 struct Block {
@@ -18,8 +20,11 @@ struct Block {
   VkBuffer buffer = VK_NULL_HANDLE;
   int64_t address = 0;
   int64_t bytes = 0;
-  /// Null unless it is mapped.
+  /// Null unless it is mapped, and quick to read.
   std::byte *host = nullptr;
+  /// Null unless it is mapped.
+  std::byte *hostToWrite = nullptr;
+  uint32_t memoryType = 0;
   /// The allocation's size if it can be exported, else 0.
   uint64_t exportableBytes = 0;
   mutable std::shared_ptr<CudaMapping> cuda;
@@ -39,6 +44,8 @@ public:
 
   /// Gives nothing if memory has run out.
   std::optional<Block> allocate(int64_t bytes, bool hostVisible) const;
+  /// Names the stated limit, if any, that such an allocation would pass.
+  std::optional<std::string> findExceededLimit(int64_t bytes) const;
   void free(const Block &block) const;
   /// An application's buffer, which is not ours to free.
   Block borrow(VkBuffer buffer, int64_t bytes) const;
@@ -53,6 +60,8 @@ public:
 
 private:
   std::unique_ptr<Driver> objects;
+  std::unique_ptr<Heaps> heaps;
+  std::unique_ptr<KeepAwake> keepAwake;
   DiskCache pipelineCache = DiskCache::standard("pipelines");
 };
 

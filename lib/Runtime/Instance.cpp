@@ -1,5 +1,6 @@
 // Loads the driver and lists its devices.
 
+#include "Probe.h"
 #include "Process.h"
 #include "Vulkan.h"
 
@@ -20,6 +21,14 @@ constexpr std::string_view kInstallDriver =
 bool wantsValidation() {
   const char *value = std::getenv("NDOPT_VALIDATE");
   return value && *value != '\0' && std::string_view(value) != "0";
+}
+
+bool offers(const Api &api, std::string_view extension) {
+  auto [result, all] = vk::enumerateInstanceExtensionProperties(nullptr, api);
+  return result == vk::Result::eSuccess &&
+         std::ranges::any_of(all, [&](const auto &offered) {
+           return extension == offered.extensionName.data();
+         });
 }
 
 VKAPI_ATTR VkBool32 VKAPI_CALL onMessage(
@@ -63,16 +72,22 @@ Instance::Instance(const VulkanDevice *existing) {
                                            &synchronization,
                                        .disabledValidationFeatureCount = 1,
                                        .pDisabledValidationFeatures = &caching};
-  std::array extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
-                        VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
+  std::vector<const char *> extensions;
   bool validates = wantsValidation();
   if (validates) {
     create.pNext = &validation;
     create.enabledLayerCount = 1;
     create.ppEnabledLayerNames = &kValidationLayer;
-    create.enabledExtensionCount = extensions.size();
-    create.ppEnabledExtensionNames = extensions.data();
+    extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
+                  VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME};
   }
+  // Drivers on top of another API, such as MoltenVK, are hidden otherwise.
+  if (offers(api, VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME)) {
+    extensions.push_back(VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME);
+    create.flags = vk::InstanceCreateFlagBits::eEnumeratePortabilityKHR;
+  }
+  create.enabledExtensionCount = extensions.size();
+  create.ppEnabledExtensionNames = extensions.data();
 
   auto created = vk::createInstanceUnique(create, nullptr, api);
   keepChildrenFromDriverHandlers();
@@ -162,8 +177,18 @@ void Instance::requireValid() {
 std::vector<DeviceInfo> listDevices() {
   detail::Instance instance;
   std::vector<DeviceInfo> infos;
-  for (detail::PhysicalDevice &device : instance.devices())
-    infos.push_back(std::move(device.info));
+  for (detail::PhysicalDevice &device : instance.devices()) {
+    DeviceInfo &info = device.info;
+    if (info.missing.empty() && !recallProbes(device)) {
+      try {
+        info = detail::Gpu({.index = info.index}).info();
+      } catch (const Error &) {
+        // Opening it will say why; the other devices are still of use.
+        info.subgroupSize = 1;
+      }
+    }
+    infos.push_back(std::move(info));
+  }
   return infos;
 }
 

@@ -51,8 +51,42 @@ void describeFloats(const vk::PhysicalDeviceVulkan12Properties &floats,
        floats.shaderDenormPreserveFloat64});
 }
 
-/// Fills in what only Vulkan 1.2 can tell.
-void describeAbilities(PhysicalDevice &device, const Api &api) {
+/// Decides the size of the subgroups of kernels that shuffle, or 1 if it cannot
+/// be known. `enabled` are the controls that may be used.
+void describeSubgroups(
+    PhysicalDevice &device, const vk::PhysicalDeviceVulkan11Properties &basics,
+    const vk::PhysicalDeviceSubgroupSizeControlProperties &sizes,
+    const vk::PhysicalDeviceSubgroupSizeControlFeatures &enabled) {
+  constexpr auto kCompute = vk::ShaderStageFlagBits::eCompute;
+  bool shuffles = (basics.subgroupSupportedStages & kCompute) &&
+                  (basics.subgroupSupportedOperations &
+                   vk::SubgroupFeatureFlagBits::eShuffle);
+  device.info.target.set(Feature::SubgroupShuffle, shuffles);
+  bool varies = sizes.minSubgroupSize != sizes.maxSubgroupSize;
+  device.fillsSubgroups = enabled.computeFullSubgroups != 0;
+  if (!shuffles || (varies && !device.fillsSubgroups))
+    return;
+
+  uint32_t size = basics.subgroupSize;
+  if (varies && enabled.subgroupSizeControl != 0 &&
+      (sizes.requiredSubgroupSizeStages & kCompute)) {
+    device.setsSubgroupSize = true;
+    device.maxSubgroups = sizes.maxComputeWorkgroupSubgroups;
+    // Narrow subgroups leave each thread more registers, but one should still
+    // have a lane for every subgroup of the largest workgroup.
+    constexpr uint32_t kThreads = 256;
+    size = sizes.minSubgroupSize;
+    while (size < sizes.maxSubgroupSize &&
+           size * std::min(size, device.maxSubgroups) < kThreads)
+      size *= 2;
+  }
+  device.info.subgroupSize = static_cast<int>(size);
+}
+
+/// Fills in what only Vulkan 1.2 can tell. An application's device has only the
+/// features in `enabled`.
+void describeAbilities(PhysicalDevice &device, const Api &api,
+                       Features *enabled) {
   DeviceInfo &info = device.info;
   auto extensions =
       take(device.handle.enumerateDeviceExtensionProperties(nullptr, api),
@@ -62,52 +96,71 @@ void describeAbilities(PhysicalDevice &device, const Api &api) {
       return name == extension.extensionName.data();
     });
   };
+  auto use = [&](const char *name) {
+    if (has(name))
+      device.extensions.push_back(name);
+    return has(name);
+  };
+  use(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+  // It must be enabled if it is there; all that it withholds is for graphics.
+  use("VK_KHR_portability_subset");
+  bool tellsSizes = use(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
 
-  Features features(has(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME));
-  device.handle.getFeatures2(&features.core, api);
-  for (auto [name, present] : features.baseline())
+  Features supported(device.extensions);
+  device.handle.getFeatures2(&supported.core, api);
+  for (auto [name, present] : supported.baseline())
     if (*present == 0)
       info.missing = name;
+  Features &features = enabled ? *enabled : supported;
   for (auto [feature, present] : features.optional())
     info.target.set(feature, *present != 0);
 
-  vk::PhysicalDeviceSubgroupSizeControlProperties sizes;
-  bool tellsSizes = has(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
-  vk::PhysicalDeviceVulkan12Properties vulkan12{.pNext = tellsSizes ? &sizes
-                                                                    : nullptr};
+  vk::PhysicalDeviceVulkan12Properties vulkan12;
   vk::PhysicalDeviceVulkan11Properties vulkan11{.pNext = &vulkan12};
   vk::PhysicalDeviceProperties2 all{.pNext = &vulkan11};
+  vk::PhysicalDeviceSubgroupSizeControlProperties sizes;
+  vk::PhysicalDeviceMaintenance4Properties buffers{.maxBufferSize = UINT64_MAX};
+  bool isVulkan13 = device.properties.apiVersion >= VK_API_VERSION_1_3;
+  if (tellsSizes || isVulkan13)
+    sizes.pNext = std::exchange(vulkan12.pNext, &sizes);
+  if (has(VK_KHR_MAINTENANCE_4_EXTENSION_NAME) || isVulkan13)
+    buffers.pNext = std::exchange(vulkan12.pNext, &buffers);
   device.handle.getProperties2(&all, api);
   info.driver = std::string(vulkan12.driverName.data()) + " " +
                 vulkan12.driverInfo.data();
   info.uuid = vulkan11.deviceUUID;
   describeFloats(vulkan12, info.target);
+  describeSubgroups(device, vulkan11, sizes, features.subgroups);
+  device.maxBufferSize = buffers.maxBufferSize;
+  device.maxAllocationSize = vulkan11.maxMemoryAllocationSize;
 
-  bool shuffles =
-      (vulkan11.subgroupSupportedStages & vk::ShaderStageFlagBits::eCompute) &&
-      (vulkan11.subgroupSupportedOperations &
-       vk::SubgroupFeatureFlagBits::eShuffle);
-  info.target.set(Feature::SubgroupShuffle, shuffles);
-  if (shuffles && sizes.minSubgroupSize == sizes.maxSubgroupSize)
-    info.subgroupSize = static_cast<int>(vulkan11.subgroupSize);
-
-  constexpr uint32_t kAmd = 0x1002;
-  constexpr uint32_t kNvidia = 0x10de;
-  constexpr uint32_t kIntel = 0x8086;
-  uint32_t vendor = device.properties.vendorID;
+  device.hasCuda =
+      !enabled && vulkan12.driverID == vk::DriverId::eNvidiaProprietary;
   device.exportsMemory =
-      vendor == kNvidia && has(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
-  info.target.set(
-      Feature::FusedMultiplyAdd,
-      info.kind != DeviceKind::Cpu &&
-          (vendor == kAmd || vendor == kNvidia || vendor == kIntel));
+      device.hasCuda && use(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME);
 }
 
-} // namespace
+/// Work on a family without graphics does not hold up the desktop's.
+std::optional<uint32_t>
+chooseFamily(std::span<const vk::QueueFamilyProperties> families) {
+  std::optional<uint32_t> first;
+  for (uint32_t index = 0; index < families.size(); ++index) {
+    const vk::QueueFamilyProperties &family = families[index];
+    if (!(family.queueFlags & vk::QueueFlagBits::eCompute))
+      continue;
+    if (!(family.queueFlags & vk::QueueFlagBits::eGraphics) &&
+        family.timestampValidBits != 0)
+      return index;
+    first = first.value_or(index);
+  }
+  return first;
+}
 
-PhysicalDevice describe(vk::PhysicalDevice handle, const Api &api) {
+PhysicalDevice describe(vk::PhysicalDevice handle, const Api &api,
+                        Features *enabled) {
   PhysicalDevice device{.handle = handle,
-                        .properties = handle.getProperties(api)};
+                        .properties = handle.getProperties(api),
+                        .memory = handle.getMemoryProperties(api)};
   DeviceInfo &info = device.info;
   info.name = device.properties.deviceName.data();
   info.kind = kindOf(device.properties.deviceType);
@@ -118,41 +171,55 @@ PhysicalDevice describe(vk::PhysicalDevice handle, const Api &api) {
   info.target.maxPushConstantBytes =
       std::min(limits.maxPushConstantsSize, 256U);
 
-  vk::PhysicalDeviceMemoryProperties memory = handle.getMemoryProperties(api);
-  for (const vk::MemoryHeap &heap :
-       std::span(memory.memoryHeaps.data(), memory.memoryHeapCount))
-    if (heap.flags & vk::MemoryHeapFlagBits::eDeviceLocal)
-      info.memoryBytes =
-          std::max(info.memoryBytes, static_cast<int64_t>(heap.size));
+  for (const vk::MemoryHeap &heap : std::span(device.memory.memoryHeaps.data(),
+                                              device.memory.memoryHeapCount)) {
+    auto bytes = static_cast<int64_t>(heap.size);
+    if (device.sharesMemory())
+      info.memoryBytes += bytes;
+    else if (heap.flags & vk::MemoryHeapFlagBits::eDeviceLocal)
+      info.memoryBytes = std::max(info.memoryBytes, bytes);
+  }
 
   auto families = handle.getQueueFamilyProperties(api);
-  auto family = std::ranges::find_if(families, [](const auto &candidate) {
-    return static_cast<bool>(candidate.queueFlags &
-                             vk::QueueFlagBits::eCompute);
-  });
+  std::optional<uint32_t> family = chooseFamily(families);
   if (device.properties.apiVersion < VK_API_VERSION_1_2) {
     info.missing = "Vulkan 1.2";
-  } else if (family == families.end()) {
+  } else if (!family) {
     info.missing = "a compute queue";
   } else {
-    device.queueFamily = family - families.begin();
-    device.queues = *family;
-    describeAbilities(device, api);
+    device.queueFamily = *family;
+    device.queues = families[*family];
+    describeAbilities(device, api, enabled);
   }
   return device;
 }
 
+} // namespace
+
+std::string PhysicalDevice::identity() const {
+  std::string key = info.name + "\n" + info.driver + "\n";
+  appendBytes<uint32_t>(
+      key, std::array{properties.vendorID, properties.deviceID,
+                      properties.driverVersion,
+                      static_cast<uint32_t>(info.subgroupSize),
+                      uint32_t{fillsSubgroups}, uint32_t{setsSubgroupSize}});
+  appendBytes<uint8_t>(key, properties.pipelineCacheUUID);
+  return key;
+}
+
+PhysicalDevice describe(vk::PhysicalDevice handle, const Api &api) {
+  return describe(handle, api, nullptr);
+}
+
 PhysicalDevice describe(const VulkanDevice &existing, const Api &api) {
-  PhysicalDevice device = describe(existing.physicalDevice, api);
+  Features features(existing.enabledFeatures);
+  PhysicalDevice device = describe(existing.physicalDevice, api, &features);
   DeviceInfo &info = device.info;
   if (!info.missing.empty())
     fail(ErrorKind::Runtime, info.name, " lacks ", info.missing);
-  Features features(existing.enabledFeatures);
   for (auto [name, enabled] : features.baseline())
     if (*enabled == 0)
       fail(ErrorKind::Value, "the application's device must enable ", name);
-  for (auto [feature, enabled] : features.optional())
-    info.target.set(feature, *enabled != 0);
 
   auto families = device.handle.getQueueFamilyProperties(api);
   uint32_t family = existing.queueFamily;
@@ -165,7 +232,6 @@ PhysicalDevice describe(const VulkanDevice &existing, const Api &api) {
   device.firstQueue = existing.queueIndex;
   device.queues = families[family];
   device.queues.queueCount = 1;
-  device.exportsMemory = false;
   return device;
 }
 

@@ -179,12 +179,14 @@ Lease Pool::allocate(int64_t wanted, bool hostVisible) {
     range = grow(bytes, blockBytesFor(bytes), hostVisible);
   if (!range)
     range = grow(bytes, bytes, hostVisible);
-  if (!range)
-    fail(ErrorKind::Memory, "out of ", hostVisible ? "host-visible" : "device",
-         " memory: cannot allocate ", wanted, " bytes on ", gpu.info().name,
-         ", where ", inUse, " of ", std::min(limit, gpu.info().memoryBytes),
-         " are in use");
-  return lease(*range);
+  if (range)
+    return lease(*range);
+  std::optional<std::string> exceeded =
+      gpu.findExceededLimit(bytes + kAlignment);
+  fail(ErrorKind::Memory, "out of ", hostVisible ? "host-visible" : "device",
+       " memory: cannot allocate ", wanted, " bytes on ", gpu.info().name,
+       ", where ", inUse, " of ", std::min(limit, gpu.info().memoryBytes),
+       " are in use", exceeded ? "; " + *exceeded : "");
 }
 
 Lease Pool::tryAllocate(int64_t wanted) {

@@ -37,13 +37,40 @@ T take(vk::ResultValue<T> outcome, std::string_view action) {
   return std::move(outcome.value);
 }
 
+/// For the keys of caches.
+template <class T>
+void appendBytes(std::string &key, std::span<const T> values) {
+  key.append(reinterpret_cast<const char *>(values.data()),
+             values.size_bytes());
+}
+
 struct PhysicalDevice {
+  /// Changes whenever the way that a kernel is compiled may.
+  std::string identity() const;
+  /// Whether all of its heaps are the host's own memory.
+  bool sharesMemory() const {
+    return info.kind == DeviceKind::Integrated || info.kind == DeviceKind::Cpu;
+  }
+
   vk::PhysicalDevice handle;
+  /// Incomplete until the device has been probed (Probe.h).
   DeviceInfo info;
   vk::PhysicalDeviceProperties properties;
+  vk::PhysicalDeviceMemoryProperties memory;
   uint32_t queueFamily = 0;
   vk::QueueFamilyProperties queues;
   uint32_t firstQueue = 0;
+  /// Those to enable.
+  std::vector<const char *> extensions;
+  /// What a pipeline may ask for, to have subgroups of `info.subgroupSize`.
+  bool fillsSubgroups = false;
+  bool setsSubgroupSize = false;
+  uint32_t maxSubgroups = UINT32_MAX;
+  /// A larger buffer is invalid, whereas a larger allocation may only fail.
+  uint64_t maxBufferSize = UINT64_MAX;
+  uint64_t maxAllocationSize = UINT64_MAX;
+  /// Whether its driver is also CUDA's.
+  bool hasCuda = false;
   /// Whether its memory is made so that CUDA can import it.
   bool exportsMemory = false;
 };
@@ -97,7 +124,6 @@ public:
 
   Instance instance;
   PhysicalDevice physical;
-  vk::PhysicalDeviceMemoryProperties memory;
   Api api;
   /// Empty if the device is the application's.
   Owned<vk::Device> ownDevice;

@@ -31,14 +31,14 @@ VkResult draw(std::string_view function) {
   HOOK(name, [](auto... arguments) {                                           \
     VkResult result = draw(#name);                                             \
     if (result == VK_SUCCESS)                                                  \
-      result = FIND(findWorking, name)(arguments...);                          \
+      result = BELOW(Failures, name)(arguments...);                            \
     objects += result == VK_SUCCESS ? (made) : 0;                              \
     return result;                                                             \
   })
 
 #define DESTROYS(name)                                                         \
   HOOK(name, [](auto... arguments) {                                           \
-    FIND(findWorking, name)(arguments...);                                     \
+    BELOW(Failures, name)(arguments...);                                       \
     --objects;                                                                 \
   })
 

@@ -11,25 +11,37 @@ namespace ndopt::test {
 /// Replacements for Vulkan's functions, by name.
 using Hooks = std::map<std::string_view, PFN_vkVoidFunction>;
 
+/// A call passes through these in order, on its way to the real loader.
+enum class Layer : uint8_t {
+  Failures,
+  PosedDevice,
+  PosedKernels,
+  PosedMemory,
+  Discrete,
+  Reorder
+};
+
+Hooks failureHooks();
+Hooks posedDeviceHooks();
+Hooks posedKernelHooks();
+Hooks posedMemoryHooks();
 Hooks discreteHooks();
 Hooks reorderHooks();
-/// These come first, and call `findWorking`.
-Hooks failureHooks();
 
-PFN_vkVoidFunction findReal(const char *name);
-/// A discrete or reordering hook, or else the real function.
-PFN_vkVoidFunction findWorking(const char *name);
+/// The first hook after `layer`'s, or else the real function.
+PFN_vkVoidFunction findBelow(Layer layer, const char *name);
 
 } // namespace ndopt::test
 
 #define HOOK(name, ...)                                                        \
   {#name, reinterpret_cast<PFN_vkVoidFunction>(PFN_##name(__VA_ARGS__))}
 
-#define FIND(finder, name)                                                     \
+#define BELOW(layer, name)                                                     \
   [] {                                                                         \
-    static auto found = reinterpret_cast<PFN_##name>(finder(#name));           \
+    static auto found = reinterpret_cast<PFN_##name>(                          \
+        ::ndopt::test::findBelow(::ndopt::test::Layer::layer, #name));         \
     return found;                                                              \
   }()
-#define REAL(name) FIND(::ndopt::test::findReal, name)
+#define REAL(name) BELOW(Reorder, name)
 
 #endif // ND_TEST_LOADER_HOOKS_H

@@ -1,44 +1,37 @@
 #include "Hooks.h"
 
+#include <array>
+
 #include <dlfcn.h>
 
 using namespace ndopt::test;
 
-static PFN_vkVoidFunction choose(const Hooks &hooks, const char *name,
-                                 PFN_vkVoidFunction otherwise) {
-  auto found = hooks.find(name);
-  return found == hooks.end() ? otherwise : found->second;
+static PFN_vkVoidFunction findFrom(size_t layer, const char *name,
+                                   PFN_vkVoidFunction real) {
+  static const auto &layers = *new std::array{
+      failureHooks(),     posedDeviceHooks(), posedKernelHooks(),
+      posedMemoryHooks(), discreteHooks(),    reorderHooks()};
+  for (; layer < layers.size(); ++layer)
+    if (auto found = layers[layer].find(name); found != layers[layer].end())
+      return found->second;
+  return real;
 }
 
-static PFN_vkVoidFunction working(const char *name, PFN_vkVoidFunction real) {
-  static const Hooks &discrete = *new Hooks(discreteHooks());
-  static const Hooks &reorder = *new Hooks(reorderHooks());
-  return choose(discrete, name, choose(reorder, name, real));
-}
-
-static PFN_vkVoidFunction outermost(const char *name, PFN_vkVoidFunction real) {
-  static const Hooks failures = failureHooks();
-  return choose(failures, name, working(name, real));
-}
-
-PFN_vkVoidFunction ndopt::test::findReal(const char *name) {
+PFN_vkVoidFunction ndopt::test::findBelow(Layer layer, const char *name) {
   static void *loader = dlopen(REAL_LOADER, RTLD_NOW | RTLD_LOCAL);
-  return reinterpret_cast<PFN_vkVoidFunction>(dlsym(loader, name));
-}
-
-PFN_vkVoidFunction ndopt::test::findWorking(const char *name) {
-  return working(name, findReal(name));
+  return findFrom(static_cast<size_t>(layer) + 1, name,
+                  reinterpret_cast<PFN_vkVoidFunction>(dlsym(loader, name)));
 }
 
 static PFN_vkVoidFunction getDeviceProcAddr(VkDevice device, const char *name) {
   return name == std::string_view("vkGetDeviceProcAddr")
              ? reinterpret_cast<PFN_vkVoidFunction>(getDeviceProcAddr)
-             : outermost(name, REAL(vkGetDeviceProcAddr)(device, name));
+             : findFrom(0, name, REAL(vkGetDeviceProcAddr)(device, name));
 }
 
 extern "C" PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance,
                                                     const char *name) {
   return name == std::string_view("vkGetDeviceProcAddr")
              ? reinterpret_cast<PFN_vkVoidFunction>(getDeviceProcAddr)
-             : outermost(name, REAL(vkGetInstanceProcAddr)(instance, name));
+             : findFrom(0, name, REAL(vkGetInstanceProcAddr)(instance, name));
 }

@@ -5,6 +5,23 @@
 //  - the host cannot map device memory, and there is a second queue;
 //  - work starts only once it is waited for;
 //  - commands with no barrier between them run last to first.
+//
+// $ND_POSE, a list with commas, also makes it pose as other vendors' devices
+// do:
+//
+//   split-fma          an AMD card whose `Fma` rounds twice
+//   no-f64             no shaderFloat64
+//   tied-floats        all widths share their float controls, as on Intel
+//   tied-halves        f16 and f64 do, as on AMD
+//   varying-subgroups  a kernel that shuffles must ask for a size
+//   loose-subgroups    the size varies, and cannot be asked for
+//   scattered-lanes    a shuffle does not reach the neighbouring thread
+//   small-limits       little memory of each kind, and a small grid
+//   generous           with that, allocates past maxMemoryAllocationSize
+//   two-heaps          an APU, with heaps of 256 and 128 MiB
+//   compute-queue      a second family, without graphics, which must be used
+//   portability        listed and opened only as MoltenVK is
+//   cuda               NVIDIA's driver, for the library of Cuda.cpp
 
 #ifndef ND_TEST_LOADER_LOADER_H
 #define ND_TEST_LOADER_LOADER_H
@@ -22,6 +39,8 @@ void failCall(const char *function, int skip, VkResult result);
 bool endFailure();
 /// How many Vulkan objects have been made and not destroyed.
 int liveObjects();
+int pipelinesCreated();
+int mebibytesInHeap(uint32_t heap);
 
 /// While set, no work starts unless a queue is drained.
 void stall(bool stalled);

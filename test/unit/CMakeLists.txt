@@ -32,6 +32,7 @@ nd_add_unit_tests(Runtime
 nd_run_unit_tests(RuntimeUnderTestLoader RuntimeTests)
 set_tests_properties(RuntimeUnderTestLoader PROPERTIES
   ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:NDTestLoader>)
-nd_add_unit_tests(RuntimeFault Runtime/FaultTest.cpp LINK NDTestModule NDTestLoader)
+nd_add_unit_tests(RuntimeFault Runtime/FaultTest.cpp Runtime/PoseTest.cpp
+  LINK NDTestModule NDTestLoader)
 
 nd_add_unit_tests(Leftover Conversion/LeftoverTest.cpp LINK NDCompiler NDRuntime)
