@@ -8,12 +8,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from . import compile_time, report, rows, sweep, transfers
+from . import bursts, compile_time, report, rows, sweep, transfers
 from .contenders import ENTRIES, IREE_FOLDER_VARIABLE, OURS, PEERS
 from .session import Session
 from .workloads import COPY, WORKLOADS
 
-SECTIONS = ["rows", "sweep", "transfers", "compile"]
+SECTIONS = ["rows", "bursts", "sweep", "transfers", "compile"]
 SMALLEST_SCALE = 1 / 128
 
 
@@ -30,6 +30,7 @@ def parse_options() -> argparse.Namespace:
     add("--cases", type=int, nargs="+", default=range(150), metavar="N", help="of the sweep")
     add("--compile-seconds", type=float, default=75, help="for all peers to compile, side by side")
     add("--peer-seconds", type=float, default=30, help="for one peer's measurements")
+    add("--pause-seconds", type=float, default=5, help="before a burst")
     add("--step-seconds", type=float, default=15, help="for one measurement")
     add(
         "--render", type=Path, metavar="JSON", help="only make the table and chart of these results"
@@ -56,7 +57,8 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
         rows.run(session, chosen, [OURS, *(peer for peer in options.peers if peer not in last)])
     elif "sweep" in options.sections:
         rows.run(session, [COPY.name], [OURS])
-    for name, section in {"sweep": sweep, "transfers": transfers, "compile": compile_time}.items():
+    sections = {"bursts": bursts, "sweep": sweep, "transfers": transfers, "compile": compile_time}
+    for name, section in sections.items():
         if name in options.sections:
             section.run(session)
     if "rows" in options.sections and last:

@@ -128,6 +128,11 @@ def _targets(results: Results) -> Iterator[list[str]]:
     if large := [r for row, r in ours.items() if WORKLOADS[row].bandwidth_bound]:
         peak = max(r["peak_bytes"] / r["array_bytes"] for r in large)
         yield ["Peak memory over inputs and outputs, worst row", f"{peak:.3f}", "1.01"]
+    for r in results.get("bursts", []):
+        if "burst_us" in r:
+            title = f"First 20 ms of {r['row']} after {r['pause_seconds']:g} s idle"
+            ratio = max(r["burst_us"]) / r["steady_us"]
+            yield [f"{title}, over steady, worst of {len(r['burst_us'])}", f"{ratio:.2f}", "1.05"]
     if cases := _large_cases(results):
         tenth, median = np.percentile([percent for percent, _ in cases], [10, 50])
         title = f"Sweep, {len(cases)} cases above 256 MiB, share of the limit"
@@ -176,6 +181,7 @@ def faults(results: Results) -> list[str]:
     """Where ndopt failed or was wrong."""
     records = {name: row["contenders"][OURS] for name, row in results["rows"].items()}
     records |= {f"sweep case {r['case']}, `{r['program']}`": r for r in results.get("sweep", [])}
+    records |= {f"burst of {r['row']}": r for r in results.get("bursts", [])}
     records |= {f"transfer of {r['bytes']} bytes": r for r in results.get("transfers", [])}
     records |= {f"{r['program']} of {r['operations']}": r for r in results.get("compile", [])}
     return [

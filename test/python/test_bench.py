@@ -77,6 +77,7 @@ def test_a_worker_outlives_errors_crashes_and_hangs():
 
 def test_one_command_writes_every_section(tmp_path):
     options = "--scale 0.0078125 --only floor_f32 --cases 0 1 --peers --step-seconds 120"
+    options += " --pause-seconds 0.01"
     environment = {**os.environ, "PYTHONPATH": str(Path(nd.__file__).parents[1])}
     command = [sys.executable, "-m", "bench", *options.split(), "--out", tmp_path]
     subprocess.run(command, cwd=ROOT, env=environment, check=True)
@@ -88,6 +89,9 @@ def test_one_command_writes_every_section(tmp_path):
         6,
     ]
     assert (tmp_path / "results.md").read_text(encoding="utf-8") == report.markdown(results)
+
+    assert len(results["bursts"][0]["burst_us"]) == 3
+    assert "after 0.01 s idle" in report.markdown(results)
 
     ours = results["rows"]["floor_f32"]["contenders"]["ndopt"]
     assert (ours["temporary_bytes"], ours["kernels_for_new_size"]) == (0, 0)
