@@ -33,6 +33,24 @@ static const std::vector<DeviceInfo> &getAllDevices() {
   return *all;
 }
 
+/// Listing may open every device to probe it, which an open one can spare.
+static const DeviceInfo &getInfo(DeviceHandle device) {
+  auto found = getOpenDevices().find(device.index);
+  return found != getOpenDevices().end() ? found->second.info()
+                                         : getAllDevices()[device.index];
+}
+
+static nb::dict describe(const DeviceInfo &info) {
+  constexpr std::array kKinds{"discrete", "integrated", "other", "cpu"};
+  nb::dict result;
+  result["driver"] = info.driver;
+  result["kind"] = kKinds[static_cast<size_t>(info.kind)];
+  result["memory, MiB"] = info.memoryBytes >> 20;
+  result["subgroup size"] = info.subgroupSize;
+  result["target"] = info.target.str();
+  return result;
+}
+
 static nb::dict describe(const Statistics &statistics) {
   nb::dict result;
   result["dispatches"] = statistics.dispatches;
@@ -48,9 +66,7 @@ static nb::dict describe(const Statistics &statistics) {
 }
 
 void bindDevices(nb::module_ &module) {
-  auto getName = [](DeviceHandle self) {
-    return getAllDevices()[self.index].name;
-  };
+  auto getName = [](DeviceHandle self) { return getInfo(self).name; };
   nb::class_<DeviceHandle>(module, "Device",
                            "A Vulkan device, as listed by `devices`.")
       .def_ro("index", &DeviceHandle::index, "The position in `devices()`.")
@@ -77,8 +93,10 @@ void bindDevices(nb::module_ &module) {
       device.synchronize();
   });
   module.def("has_float64", [](DeviceHandle device) {
-    return getAllDevices()[device.index].target.has(Feature::ShaderFloat64);
+    return getInfo(device).target.has(Feature::ShaderFloat64);
   });
+  module.def("describe_device",
+             [](DeviceHandle device) { return describe(getInfo(device)); });
   module.def("statistics", [](DeviceHandle device) {
     return describe(device.open().statistics());
   });
