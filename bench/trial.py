@@ -1,6 +1,7 @@
 """One contender on one row: the part that runs in a worker."""
 
 import functools
+import os
 import time
 from typing import Any
 
@@ -17,6 +18,8 @@ PEER_TOLERANCE = 1e-2
 
 
 def describe(contender: str) -> str:
+    # Two dozen workers that each start CUDA would disturb the one that is being timed.
+    os.environ["NDOPT_KEEP_AWAKE"] = "0"
     return open_contender(contender).describe()
 
 
