@@ -89,6 +89,7 @@ private:
     case Opcode::ConstantAddress:
     case Opcode::FaultAddress:
     case Opcode::SubgroupSize:
+    case Opcode::ThreadRegisters:
       return operands == 0 && results == 1;
     case Opcode::Coalesce:
       return rank <= kMaxArrayRank && operands >= rank &&
@@ -121,8 +122,9 @@ private:
       for (uint32_t number : *registers)
         checkIndex("register", number, function.registers.size());
 
-    if (step.bytes != 0)
-      checkIndex("register", step.bytes, function.registers.size());
+    for (uint32_t number : {step.bytes, step.work})
+      if (number != 0)
+        checkIndex("register", number, function.registers.size());
     if (step.lines != 0)
       checkIndex("message", step.lines - 1, function.messages.size());
 

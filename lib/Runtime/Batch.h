@@ -27,8 +27,13 @@ struct Queue::Batch {
   static constexpr auto kReads = Use::eShaderRead | Use::eTransferRead;
 
   Owned<vk::CommandPool> pool;
-  vk::CommandBuffer commands;
+  /// The first `used` are submitted one by one, and the last signals `ticket`.
+  std::vector<vk::CommandBuffer> buffers;
   Ticket ticket = 0;
+  size_t used = 0;
+  /// The last of those, and the work in it.
+  vk::CommandBuffer commands;
+  int64_t work = 0;
   VkPipeline bound = VK_NULL_HANDLE;
   int count = 0;
   int64_t bytes = 0;

@@ -92,6 +92,17 @@ VkBufferCopy region(const Lease &from, int64_t fromOffset, const Lease &to,
 void upload(DeviceState &device, const Array &from, const Array &to) {
   const std::byte *source = from.data() - from.layout().offset;
   Storage &target = to.storage();
+  // Where host and device share memory, only work in flight calls for staging.
+  if (const Block &block = *target.lease.block; block.hostToWrite) {
+    requireUsableDriver();
+    if (target.lastUse <= device.queue.poll()) {
+      // Returns at once, unless the device is lost.
+      device.wait(target.lastUse);
+      return copyOnHost(source, from.layout(),
+                        block.hostToWrite + (target.address - block.address),
+                        to.layout(), elementBytes(to));
+    }
+  }
   auto isRun = [](const Piece &piece, int64_t payload) {
     return piece.bytes == payload && payload <= kChunkBytes;
   };

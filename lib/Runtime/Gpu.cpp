@@ -55,6 +55,10 @@ const DeviceInfo &Gpu::info() const { return objects->physical.info; }
 
 uint32_t Gpu::queueCount() const { return objects->queueCount(); }
 
+int64_t Gpu::threadRegisters() const {
+  return objects->physical.threadRegisters;
+}
+
 void Gpu::requireValid() const { objects->instance.requireValid(); }
 
 std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
@@ -159,9 +163,9 @@ void Gpu::free(const Block &block) const {
   heaps->release(block.memoryType, block.bytes);
 }
 
-VkPipeline
-Gpu::createPipeline(std::span<const uint32_t> spirv,
-                    std::span<const uint32_t> specializations) const {
+VkPipeline Gpu::createPipeline(std::span<const uint32_t> spirv,
+                               std::span<const uint32_t> specializations,
+                               bool inParts) const {
   vk::Device device = objects->device;
   const Api &api = objects->api;
   auto shader =
@@ -172,8 +176,9 @@ Gpu::createPipeline(std::span<const uint32_t> spirv,
   requireValid();
 
   // A driver cache for each pipeline: a run reads only what it uses.
-  std::string key =
-      objects->physical.identity() + std::to_string(specializations.size());
+  std::string key = objects->physical.identity() +
+                    std::to_string(specializations.size()) +
+                    (inParts ? "p" : "w");
   appendBytes(key, specializations);
   appendBytes(key, spirv);
   Bytes saved = pipelineCache.get(key).value_or(Bytes());
@@ -195,6 +200,8 @@ Gpu::createPipeline(std::span<const uint32_t> spirv,
                 .pName = "main",
                 .pSpecializationInfo = &constants},
       .layout = *objects->layout};
+  if (inParts)
+    create.flags = vk::PipelineCreateFlagBits::eDispatchBase;
   vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo required;
   fixSubgroups(objects->physical, spirv, create.stage, required);
   auto pipeline =

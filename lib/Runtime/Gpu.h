@@ -39,6 +39,8 @@ public:
   const DeviceInfo &info() const;
   /// 1 or 2.
   uint32_t queueCount() const;
+  /// As `Opcode::ThreadRegisters` says.
+  int64_t threadRegisters() const;
   Driver &driver() const { return *objects; }
   void requireValid() const;
 
@@ -54,8 +56,10 @@ public:
   /// A new file descriptor for the whole of an exportable block.
   int exportMemory(const Block &block) const;
 
+  /// Only one that is `inParts` can run some of a grid's workgroups.
   VkPipeline createPipeline(std::span<const uint32_t> spirv,
-                            std::span<const uint32_t> specializations) const;
+                            std::span<const uint32_t> specializations,
+                            bool inParts = false) const;
   void destroy(VkPipeline pipeline) const;
 
 private:

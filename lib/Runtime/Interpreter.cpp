@@ -133,6 +133,9 @@ private:
       case Opcode::SubgroupSize:
         result = module->device.info().subgroupSize;
         break;
+      case Opcode::ThreadRegisters:
+        result = module->device.state().gpu.threadRegisters();
+        break;
       case Opcode::Coalesce:
         coalesceStep(*step.step);
         break;
@@ -146,7 +149,8 @@ private:
         result = overlapsItself(footprint(gather(*step.step))) ? 1 : 0;
         break;
       case Opcode::Dispatch:
-        call.addDispatch(*step.step, gather(*step.step), r[step.step->bytes]);
+        call.addDispatch(*step.step, gather(*step.step), r[step.step->bytes],
+                         r[step.step->work]);
         break;
       }
       if (overflows)

@@ -7,8 +7,9 @@ namespace ndopt::detail {
 
 Kernels::~Kernels() {
   for (const auto &[key, kernel] : kernels)
-    for (const auto &[values, pipeline] : kernel.pipelines)
-      gpu.destroy(pipeline);
+    for (const auto &pipelines : kernel.pipelines)
+      for (const auto &[values, pipeline] : pipelines)
+        gpu.destroy(pipeline);
 }
 
 void Kernels::check(const schema::KernelT &kernel) const {
@@ -65,18 +66,19 @@ Kernel &Kernels::find(const schema::KernelT &kernel, const KernelSource &source,
 }
 
 VkPipeline Kernels::pipeline(Kernel &kernel,
-                             const std::vector<uint32_t> &specializations) {
+                             const std::vector<uint32_t> &specializations,
+                             bool inParts) {
+  auto &pipelines = kernel.pipelines[inParts ? 1 : 0];
   std::unique_lock lock(mutex);
-  if (auto found = kernel.pipelines.find(specializations);
-      found != kernel.pipelines.end())
+  if (auto found = pipelines.find(specializations); found != pipelines.end())
     return found->second;
   lock.unlock();
   ProfileSpan span(ProfileEvent::Kind::Compilation, kernel.name,
                    "by the driver");
-  VkPipeline pipeline = gpu.createPipeline(kernel.spirv, specializations);
+  VkPipeline pipeline =
+      gpu.createPipeline(kernel.spirv, specializations, inParts);
   lock.lock();
-  auto [entry, isFirst] =
-      kernel.pipelines.try_emplace(specializations, pipeline);
+  auto [entry, isFirst] = pipelines.try_emplace(specializations, pipeline);
   if (isFirst)
     ++created;
   else

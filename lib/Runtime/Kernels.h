@@ -15,8 +15,8 @@ struct Kernel {
   std::string name;
   std::vector<uint32_t> spirv;
   uint32_t pushSlots = 0;
-  /// By specialization values.
-  std::map<std::vector<uint32_t>, VkPipeline> pipelines;
+  /// By whether they run in parts, then by specialization values.
+  std::array<std::map<std::vector<uint32_t>, VkPipeline>, 2> pipelines;
 };
 
 /// Every kernel and pipeline of a device, shared by its modules. Compilation
@@ -32,7 +32,8 @@ public:
   Kernel &find(const schema::KernelT &kernel, const KernelSource &source,
                uint32_t index);
   VkPipeline pipeline(Kernel &kernel,
-                      const std::vector<uint32_t> &specializations);
+                      const std::vector<uint32_t> &specializations,
+                      bool inParts);
 
   int64_t pipelinesCreated() const { return created; }
 

@@ -9,9 +9,7 @@ ModuleState::ModuleState(const Device &device, schema::ModuleT &&contents,
       isWarm(module.functions.size()), source(std::move(source)),
       kernels(module.kernels.size()), constants(module.constants.size()) {
   validateModule(module);
-  for (const auto &kernel : module.kernels)
-    if (!kernel->spirv.empty() || !this->source)
-      device.state().kernels.check(*kernel);
+  findRefusals();
 
   auto nth = [](const std::vector<uint32_t> &registers, size_t position) {
     return position < registers.size() ? registers[position] : 0;
@@ -23,6 +21,33 @@ ModuleState::ModuleState(const Device &device, schema::ModuleT &&contents,
                       nth(step->operands, 1), nth(step->results, 0),
                       step.get()});
   }
+}
+
+void ModuleState::findRefusals() {
+  std::vector<std::exception_ptr> ofKernel(module.kernels.size());
+  for (size_t i = 0; i < ofKernel.size(); ++i) {
+    try {
+      if (!module.kernels[i]->spirv.empty() || !source)
+        device.state().kernels.check(*module.kernels[i]);
+    } catch (const Error &error) {
+      // Damage is the whole module's.
+      if (error.kind() != ErrorKind::Runtime)
+        throw;
+      ofKernel[i] = std::current_exception();
+    }
+  }
+  refusals.resize(module.functions.size());
+  // Backwards, because a function needs what its fallback does.
+  for (size_t i = refusals.size(); i-- > 0;) {
+    const schema::FunctionT &function = *module.functions[i];
+    if (function.fallback != 0)
+      refusals[i] = refusals[function.fallback];
+    for (const auto &step : function.steps)
+      if (step->opcode == schema::Opcode::Dispatch && !refusals[i])
+        refusals[i] = ofKernel[step->index];
+  }
+  if (!refusals.empty() && std::ranges::count(refusals, nullptr) == 0)
+    std::rethrow_exception(refusals.front());
 }
 
 Kernel &ModuleState::kernel(uint32_t index) {
@@ -65,14 +90,19 @@ const schema::ModuleT &Module::schema() const { return shared->module; }
 
 Function Module::function(std::string_view name) const {
   const auto &functions = shared->module.functions;
+  auto load = [&](size_t index) {
+    if (shared->refusals[index])
+      std::rethrow_exception(shared->refusals[index]);
+    return Function(shared, index);
+  };
   if (name.empty() && functions.size() == 1)
-    return {shared, 0};
+    return load(0);
   if (name.empty())
     name = "main";
   std::string known;
   for (size_t index = 0; index < functions.size(); ++index) {
     if (functions[index]->name == name)
-      return {shared, index};
+      return load(index);
     if (index == 0 || functions[index - 1]->fallback != index)
       known += (known.empty() ? "@" : ", @") + functions[index]->name;
   }

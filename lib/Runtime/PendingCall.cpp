@@ -1,5 +1,6 @@
 #include "PendingCall.h"
 
+#include "Watchdog.h"
 #include <future>
 
 namespace ndopt::detail {
@@ -66,8 +67,8 @@ int64_t PendingCall::addFault(const schema::StepT &step) {
 }
 
 void PendingCall::addDispatch(const schema::StepT &step,
-                              std::span<const int64_t> operands,
-                              int64_t bytes) {
+                              std::span<const int64_t> operands, int64_t bytes,
+                              int64_t work) {
   if (operands[0] <= 0)
     return;
   if (operands[0] > kMaxWorkgroups)
@@ -80,9 +81,12 @@ void PendingCall::addDispatch(const schema::StepT &step,
       touches.push_back(
           {operands[i], operands[i + 1],
            operands[i + 2] != static_cast<int64_t>(Access::Read)});
+  if (step.work == 0)
+    work = guessWork(std::span(touches).subspan(firstTouch));
   touches.emplace_back();
   dispatches.push_back({&step, operands[0], values.size(), firstTouch,
-                        touches.size() - firstTouch, bytes});
+                        touches.size() - firstTouch, bytes,
+                        std::clamp<int64_t>(work, 0, kMostWork)});
   values.insert(values.end(), operands.data() + 1, operands.data() + ranges);
 }
 
@@ -101,7 +105,10 @@ Kernel &PendingCall::compile(Dispatch &dispatch) {
   Kernel &kernel = module->kernel(step.index);
   const int64_t *first = values.data() + dispatch.firstValue;
   specializations.assign(first, first + step.specializations);
-  dispatch.pipeline = device->kernels.pipeline(kernel, specializations);
+  dispatch.pipeline = device->kernels.pipeline(
+      kernel, specializations,
+      countParts(device->gpu.info().kind, dispatch.workgroups, dispatch.work) >
+          1);
   return kernel;
 }
 
@@ -176,7 +183,8 @@ void PendingCall::record(std::span<const Argument> arguments,
     }
     Stopwatch stopwatch = isProfiled ? recorder.startStopwatch() : Stopwatch();
     recorder.dispatch(dispatch.pipeline, dispatch.workgroups,
-                      parameters.first(dispatch.pushSlots), touched);
+                      parameters.first(dispatch.pushSlots), touched,
+                      dispatch.work);
     if (isProfiled) {
       recorder.stop(stopwatch);
       profileKernel(describe(dispatch, caller), module->device, stopwatch);

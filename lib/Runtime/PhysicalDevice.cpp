@@ -83,6 +83,19 @@ void describeSubgroups(
   device.info.subgroupSize = static_cast<int>(size);
 }
 
+/// Vulkan does not tell, so this goes by what scripts/drivers shows. No result
+/// of an elementwise op depends on it, and a wrong guess costs only speed.
+uint32_t guessThreadRegisters(vk::DriverId driver, uint32_t subgroupSize,
+                              uint32_t narrowestSubgroup) {
+  // Newer than the oldest headers that this builds with.
+  constexpr auto kHoneykrisp = static_cast<vk::DriverId>(26);
+  // A subgroup has 128 registers, each as wide as the narrowest subgroup.
+  if (driver == vk::DriverId::eIntelOpenSourceMESA ||
+      driver == vk::DriverId::eIntelProprietaryWindows)
+    return subgroupSize > narrowestSubgroup ? 64 : 128;
+  return driver == kHoneykrisp || driver == vk::DriverId::eMoltenvk ? 128 : 256;
+}
+
 /// Fills in what only Vulkan 1.2 can tell. An application's device has only the
 /// features in `enabled`.
 void describeAbilities(PhysicalDevice &device, const Api &api,
@@ -131,6 +144,8 @@ void describeAbilities(PhysicalDevice &device, const Api &api,
   info.uuid = vulkan11.deviceUUID;
   describeFloats(vulkan12, info.target);
   describeSubgroups(device, vulkan11, sizes, features.subgroups);
+  device.threadRegisters = guessThreadRegisters(
+      vulkan12.driverID, info.subgroupSize, sizes.minSubgroupSize);
   device.maxBufferSize = buffers.maxBufferSize;
   device.maxAllocationSize = vulkan11.maxMemoryAllocationSize;
 

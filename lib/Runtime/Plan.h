@@ -31,8 +31,13 @@ struct ModuleState {
   std::vector<std::vector<Instruction>> plans;
   /// Whether each function has been launched.
   std::vector<std::atomic<bool>> isWarm;
+  /// For each function, null unless it needs what the device lacks.
+  std::vector<std::exception_ptr> refusals;
 
 private:
+  /// Throws if no function is left.
+  void findRefusals();
+
   KernelSource source;
   std::vector<std::atomic<Kernel *>> kernels;
   std::mutex constantMutex;

@@ -64,19 +64,31 @@ void Queue::open() {
                             .queueFamilyIndex = driver.physical.queueFamily},
                            nullptr, driver.api),
                        "create a command pool");
-    vk::CommandBufferAllocateInfo one{.commandPool = *batch->pool,
-                                      .commandBufferCount = 1};
-    check(device.allocateCommandBuffers(&one, &batch->commands, driver.api),
-          "create a command buffer");
   }
-  check(batch->commands.begin(
+  *batch = {std::move(batch->pool), std::move(batch->buffers), opened + 1};
+  extend(*batch);
+  current = batches.emplace_back(std::move(batch)).get();
+  ++opened;
+  if (asleep)
+    wake.notify_one();
+}
+
+void Queue::extend(Batch &batch) {
+  if (batch.used == batch.buffers.size()) {
+    vk::CommandBufferAllocateInfo one{.commandPool = *batch.pool,
+                                      .commandBufferCount = 1};
+    vk::CommandBuffer added;
+    check(driver.device.allocateCommandBuffers(&one, &added, driver.api),
+          "create a command buffer");
+    batch.buffers.push_back(added);
+  }
+  check(batch.buffers[batch.used].begin(
             {.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit},
             driver.api),
         "record commands");
-  current = batches.emplace_back(std::move(batch)).get();
-  *current = {std::move(current->pool), current->commands, ++opened};
-  if (asleep)
-    wake.notify_one();
+  batch.commands = batch.buffers[batch.used++];
+  batch.bound = VK_NULL_HANDLE;
+  batch.work = 0;
 }
 
 void Queue::flush() {
@@ -86,12 +98,21 @@ void Queue::flush() {
   Batch *batch = std::exchange(current, nullptr);
   if (!batch)
     return;
-  ++counts.submissions;
+  counts.submissions += static_cast<int64_t>(batch->used);
   // Copied, because the batch may be reused as soon as it has run.
   Ticket ticket = batch->ticket;
   vk::CommandBuffer commands = batch->commands;
   lock.unlock();
 
+  for (vk::CommandBuffer part :
+       std::span(batch->buffers).first(batch->used - 1)) {
+    driver.checkOrLose(part.end(driver.api), "record commands");
+    driver.checkOrLose(
+        objects->queue.submit(
+            vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &part},
+            {}, driver.api),
+        "submit work");
+  }
   batch->barrier(driver.api, Batch::Stage::eHost, Batch::Use::eHostRead);
   vk::TimelineSemaphoreSubmitInfo signal{.signalSemaphoreValueCount = 1,
                                          .pSignalSemaphoreValues = &ticket};

@@ -54,9 +54,10 @@ public:
     ~Recorder();
 
     Ticket ticket() const { return queue.newest(); }
+    /// If `countParts` cuts up so much `work`, `pipeline` must allow for that.
     void dispatch(VkPipeline pipeline, int64_t workgroups,
                   std::span<const int64_t> parameters,
-                  std::span<const Touch> touches);
+                  std::span<const Touch> touches, int64_t work = 0);
     void copy(const Block &from, const Block &to,
               std::span<const VkBufferCopy> regions);
     /// At most 64 KiB.
@@ -69,6 +70,8 @@ public:
   private:
     void stamp(Stopwatch &stopwatch, uint32_t query);
     void order(std::span<const Touch> touches);
+    /// Moves on to another submission, if this one has no room for `work`.
+    void makeRoom(int64_t work);
 
     Queue &queue;
     std::unique_lock<std::mutex> lock;
@@ -97,6 +100,8 @@ private:
   struct Objects;
 
   void open();
+  /// Gives the batch a further command buffer, and records into that.
+  void extend(Batch &batch);
   /// Gives up after a moment.
   bool reach(Ticket ticket);
   /// Likewise, without sleeping.

@@ -1,6 +1,5 @@
 #include "Batch.h"
-
-#include "nd/Support/Rounding.h"
+#include "Watchdog.h"
 
 namespace ndopt::detail {
 namespace {
@@ -50,26 +49,54 @@ void Queue::Recorder::order(std::span<const Touch> touches) {
   }
 }
 
+void Queue::Recorder::makeRoom(int64_t work) {
+  Batch &batch = *queue.current;
+  if (batch.work != 0 &&
+      batch.work + work > workPerSubmission(queue.driver.physical.info.kind)) {
+    try {
+      queue.extend(batch);
+    } catch (const Error &) {
+      // A long submission is better than half of a call.
+      batch.work = 0;
+    }
+  }
+  batch.work += work;
+}
+
 void Queue::Recorder::dispatch(VkPipeline pipeline, int64_t workgroups,
                                std::span<const int64_t> parameters,
-                               std::span<const Touch> touches) {
+                               std::span<const Touch> touches, int64_t work) {
   const Driver &driver = queue.driver;
   const auto &most = driver.physical.properties.limits.maxComputeWorkGroupCount;
+  int64_t parts = countParts(driver.physical.info.kind, workgroups, work);
   // Spread evenly over the axes, so that few workgroups are surplus.
-  int64_t z = divideUp(divideUp(workgroups, most[0]), most[1]);
+  int64_t z = std::max(divideUp(divideUp(workgroups, most[0]), most[1]), parts);
   int64_t y = divideUp(divideUp(workgroups, z), most[0]);
   int64_t x = divideUp(workgroups, y * z);
 
   order(touches);
   Batch &batch = *queue.current;
-  if (std::exchange(batch.bound, pipeline) != pipeline)
-    batch.commands.bindPipeline(vk::PipelineBindPoint::eCompute, pipeline,
-                                driver.api);
-  if (!parameters.empty())
-    batch.commands.pushConstants(
-        *driver.layout, vk::ShaderStageFlagBits::eCompute, 0,
-        parameters.size_bytes(), parameters.data(), driver.api);
-  batch.commands.dispatch(x, y, z, driver.api);
+  auto prepare = [&](int64_t share) {
+    makeRoom(share);
+    if (std::exchange(batch.bound, pipeline) != pipeline)
+      batch.commands.bindPipeline(vk::PipelineBindPoint::eCompute, pipeline,
+                                  driver.api);
+    if (!parameters.empty())
+      batch.commands.pushConstants(
+          *driver.layout, vk::ShaderStageFlagBits::eCompute, 0,
+          parameters.size_bytes(), parameters.data(), driver.api);
+  };
+  if (parts == 1) {
+    prepare(work);
+    batch.commands.dispatch(x, y, z, driver.api);
+  } else {
+    // A workgroup's number does not involve the grid's depth, so a kernel
+    // cannot tell that its planes come one at a time.
+    for (int64_t plane = 0; plane < z; ++plane) {
+      prepare(work / z);
+      batch.commands.dispatchBase(0, 0, plane, x, y, 1, driver.api);
+    }
+  }
   ++queue.counts.dispatches;
 }
 
@@ -86,6 +113,7 @@ void Queue::Recorder::copy(const Block &from, const Block &to,
     widen(touches[1], to.address + region.dstOffset, region.size);
   }
   order(touches);
+  makeRoom(guessWork(touches));
   queue.current->commands.copyBuffer(
       from.buffer, to.buffer, regions.size(),
       reinterpret_cast<const vk::BufferCopy *>(regions.data()),

@@ -36,7 +36,9 @@ struct Storage {
         address(reinterpret_cast<int64_t>(host)), bytes(bytes) {}
   Storage(const Device &device, Lease memory, int64_t bytes)
       : device(device), lease(std::move(memory)), host(lease.host()),
-        address(lease.address), bytes(bytes) {}
+        address(lease.address), bytes(bytes),
+        // The pool reuses device memory while its last owner's work is queued.
+        lastUse(lease.hostVisible ? 0 : device.state().queue.newest()) {}
 
   std::optional<Device> device;
   Lease lease;

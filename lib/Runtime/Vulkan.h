@@ -66,6 +66,7 @@ struct PhysicalDevice {
   bool fillsSubgroups = false;
   bool setsSubgroupSize = false;
   uint32_t maxSubgroups = UINT32_MAX;
+  uint32_t threadRegisters = 0;
   /// A larger buffer is invalid, whereas a larger allocation may only fail.
   uint64_t maxBufferSize = UINT64_MAX;
   uint64_t maxAllocationSize = UINT64_MAX;

@@ -249,6 +249,9 @@ private:
                                    elementInfo(immediate.getType()).bytes)});
               return plan.constants(halves);
             })
+            .Case([&](ThreadRegistersOp) {
+              return plan.compute(Opcode::ThreadRegisters, {});
+            })
             .Case([&](SubgroupSizeOp) {
               return plan.compute(Opcode::SubgroupSize, {});
             })
@@ -387,6 +390,7 @@ private:
     step.parameters = op.getParameters().size();
     step.lines = lines(describeLines(op.getLoc()));
     step.bytes = op.getBytes() ? of(Value(op.getBytes())) : 0;
+    step.work = op.getWork() ? of(Value(op.getWork())) : 0;
   }
 
   LogicalResult exportReturn(func::ReturnOp op) {

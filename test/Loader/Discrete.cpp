@@ -8,13 +8,16 @@
 #include <list>
 #include <mutex>
 #include <thread>
+#include <utility>
+#include <vector>
 
 namespace ndopt::test {
 namespace {
 
 struct Batch {
   VkQueue queue;
-  VkCommandBuffer commands;
+  /// The last is the one that signals.
+  std::vector<VkCommandBuffer> commands;
   VkSemaphore timeline;
   uint64_t ticket;
   int polls = 0;
@@ -37,8 +40,9 @@ void start(const Predicate &isNeeded) {
         .pSignalSemaphoreValues = &batch.ticket};
     VkSubmitInfo submit{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                         .pNext = &signal,
-                        .commandBufferCount = 1,
-                        .pCommandBuffers = &batch.commands,
+                        .commandBufferCount =
+                            static_cast<uint32_t>(batch.commands.size()),
+                        .pCommandBuffers = batch.commands.data(),
                         .signalSemaphoreCount = 1,
                         .pSignalSemaphores = &batch.timeline};
     if (REAL(vkQueueSubmit)(batch.queue, 1, &submit, {}) != VK_SUCCESS)
@@ -49,8 +53,13 @@ void start(const Predicate &isNeeded) {
 
 VkResult submit(VkQueue queue, uint32_t, const VkSubmitInfo *one, VkFence) {
   std::scoped_lock lock(mutex);
+  // A batch's submissions come from one thread, one after the other.
+  thread_local std::vector<VkCommandBuffer> gathered;
+  gathered.push_back(*one->pCommandBuffers);
+  if (one->signalSemaphoreCount == 0)
+    return VK_SUCCESS;
   held.push_back(
-      {queue, *one->pCommandBuffers, *one->pSignalSemaphores,
+      {queue, std::exchange(gathered, {}), *one->pSignalSemaphores,
        *static_cast<const VkTimelineSemaphoreSubmitInfo *>(one->pNext)
             ->pSignalSemaphoreValues});
   return VK_SUCCESS;

@@ -16,6 +16,7 @@
 //   varying-subgroups  a kernel that shuffles must ask for a size
 //   loose-subgroups    the size varies, and cannot be asked for
 //   scattered-lanes    a shuffle does not reach the neighbouring thread
+//   few-registers      Intel's driver, whose threads have few
 //   small-limits       little memory of each kind, and a small grid
 //   generous           with that, allocates past maxMemoryAllocationSize
 //   two-heaps          an APU, with heaps of 256 and 128 MiB
@@ -40,6 +41,8 @@ bool endFailure();
 /// How many Vulkan objects have been made and not destroyed.
 int liveObjects();
 int pipelinesCreated();
+/// Calls of vkCmdDispatchBase.
+int partsDispatched();
 int mebibytesInHeap(uint32_t heap);
 
 /// While set, no work starts unless a queue is drained.

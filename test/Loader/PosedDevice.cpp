@@ -15,11 +15,14 @@
 namespace ndopt::test {
 namespace {
 
-constexpr std::array<std::string_view, 13> kPoses = {
-    "compute-queue",    "cuda",        "generous",        "loose-subgroups",
-    "no-f64",           "portability", "scattered-lanes", "small-limits",
-    "split-fma",        "tied-floats", "tied-halves",     "two-heaps",
-    "varying-subgroups"};
+constexpr std::array<std::string_view, 14> kPoses = {
+    "compute-queue",   "cuda",
+    "few-registers",   "generous",
+    "loose-subgroups", "no-f64",
+    "portability",     "scattered-lanes",
+    "small-limits",    "split-fma",
+    "tied-floats",     "tied-halves",
+    "two-heaps",       "varying-subgroups"};
 constexpr std::string_view kSubset = "VK_KHR_portability_subset";
 
 std::atomic<bool> listsPortableDevices = false;
@@ -109,6 +112,8 @@ void getProperties2(VkPhysicalDevice device,
   if (auto *driver = CHAINED(Vulkan12Properties, VULKAN_1_2_PROPERTIES)) {
     if (poses("cuda"))
       driver->driverID = VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+    if (poses("few-registers"))
+      driver->driverID = VK_DRIVER_ID_INTEL_OPEN_SOURCE_MESA;
     if (poses("tied-floats") || poses("tied-halves"))
       driver->denormBehaviorIndependence = driver->roundingModeIndependence =
           poses("tied-floats")

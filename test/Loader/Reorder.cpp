@@ -20,6 +20,7 @@ struct Recording {
 };
 
 std::atomic<bool> dropsBarriers = false;
+std::atomic<int> parts = 0;
 
 Recording &recording(VkCommandBuffer commands) {
   static std::mutex mutex;
@@ -67,7 +68,9 @@ void push(VkCommandBuffer commands, VkPipelineLayout layout, VkShaderStageFlags,
   recording(commands).constants = copyOf(values, size);
 }
 
-void dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z) {
+template <class... Grid>
+void dispatch(VkCommandBuffer commands, Grid... grid) {
+  parts += sizeof...(grid) > 3 ? 1 : 0;
   Recording &now = recording(commands);
   now.unordered.emplace_back([=, pipeline = now.pipeline, layout = now.layout,
                               constants = now.constants] {
@@ -75,7 +78,10 @@ void dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z) {
     if (!constants.empty())
       REAL(vkCmdPushConstants)(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                                constants.size(), constants.data());
-    REAL(vkCmdDispatch)(commands, x, y, z);
+    if constexpr (sizeof...(grid) == 3)
+      REAL(vkCmdDispatch)(commands, grid...);
+    else
+      REAL(vkCmdDispatchBase)(commands, grid...);
   });
 }
 
@@ -97,11 +103,15 @@ void update(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset,
 } // namespace
 
 Hooks reorderHooks() {
-  return {HOOK(vkBeginCommandBuffer, begin),   HOOK(vkCmdBindPipeline, bind),
-          HOOK(vkCmdCopyBuffer, copy),         HOOK(vkCmdDispatch, dispatch),
-          HOOK(vkCmdPipelineBarrier, barrier), HOOK(vkCmdPushConstants, push),
-          HOOK(vkCmdUpdateBuffer, update),     HOOK(vkEndCommandBuffer, end)};
+  return {
+      HOOK(vkBeginCommandBuffer, begin), HOOK(vkCmdBindPipeline, bind),
+      HOOK(vkCmdCopyBuffer, copy),       HOOK(vkCmdDispatch, dispatch),
+      HOOK(vkCmdDispatchBase, dispatch), HOOK(vkCmdPipelineBarrier, barrier),
+      HOOK(vkCmdPushConstants, push),    HOOK(vkCmdUpdateBuffer, update),
+      HOOK(vkEndCommandBuffer, end)};
 }
+
+extern "C" int partsDispatched() { return parts; }
 
 extern "C" void dropBarriers(bool dropped) { dropsBarriers = dropped; }
 

@@ -20,6 +20,7 @@ WITH_CUDA = {
 POSES = [
     "split-fma,tied-halves,varying-subgroups,two-heaps,compute-queue",
     "tied-floats,loose-subgroups",
+    "varying-subgroups,few-registers",
     "scattered-lanes,small-limits,portability",
 ]
 
@@ -138,3 +139,21 @@ def test_a_forked_child_leaves_cuda_to_its_parent(python, tmp_path):
     """
     said = python(script, ND_CUDA_SLOW="1", **WITH_CUDA)
     assert (said.count("7"), said.count("unloaded")) == (1, 1)
+
+
+def test_a_long_dispatch_gives_the_same_bits_in_parts(python):
+    """Only f64 arithmetic is estimated high enough to be cut, yet quick enough here."""
+    script = """
+        import numpy as np
+        x = np.arange(3001 * 2000.0).reshape(3001, -1)
+        def chain(x):
+            for _ in range(50):
+                x = x * 0.75 + 1
+            return x
+        f = nd.jit(chain)
+        y = f(nd.asarray(x))
+        print(np.array_equal(y, chain(x)), loader.partsDispatched())
+        f(nd.asarray(x[:1000]))
+        print(nd.stats()["pipelines_created"], loader.partsDispatched())
+    """
+    assert python(LOADER, script, ND_POSE="two-heaps", **UNDER_LOADER) == ["True", "2", "2", "2"]

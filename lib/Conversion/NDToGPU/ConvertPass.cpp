@@ -40,6 +40,7 @@ public:
   IntExpr stage() override { return specialization(0); }
   IntExpr faultAddress(FaultOp) override { return parameter(0, 0); }
   IntExpr subgroupSize() override { return IntExpr::unknown(); }
+  IntExpr threadRegisters() override { return IntExpr::unknown(); }
   IntExpr scratch(const IntExpr &) override { return IntExpr::unknown(); }
   void dispatch(const IntExpr &, const IntExpr &) override {}
 

@@ -55,6 +55,8 @@ public:
   virtual IntExpr faultAddress(FaultOp fault) = 0;
   /// The host's `nd.subgroup_size`.
   virtual IntExpr subgroupSize() = 0;
+  /// The host's `nd.thread_registers`.
+  virtual IntExpr threadRegisters() = 0;
   /// The host's address of memory that lives across the dispatches.
   virtual IntExpr scratch(const IntExpr &bytes) = 0;
   /// Follows every other call. Runs nothing for zero workgroups.

@@ -37,6 +37,8 @@ struct Ranges {
   SmallVector<Value> reads, writes, updates;
   /// How many bytes of them are elements that the kernel uses.
   IntExpr bytes = 0;
+  /// What going over them once is worth, in additions.
+  IntExpr work = 0;
 };
 
 /// Of every op that the kernel was fused from.
@@ -119,6 +121,8 @@ NestReader::NestReader(ImplicitLocOpBuilder &builder, KernelOp kernel,
   SmallVector<Axis> axes;
   for (auto [k, size] : llvm::enumerate(kernel.getSizes()))
     axes.push_back({wrap(size), {}, k >= keptRank});
+  int64_t cost = signature.costOfPoint();
+  ranges.work = min(countElements(axes), INT64_MAX / cost) * cost;
   for (auto [operand, value] : llvm::zip(
            signature.operands,
            llvm::concat<Value>(kernel.getInputs(), kernel.getOutputs()))) {
@@ -226,6 +230,9 @@ public:
   IntExpr subgroupSize() override {
     return {builder, SubgroupSizeOp::create(builder).getResult()};
   }
+  IntExpr threadRegisters() override {
+    return {builder, ThreadRegistersOp::create(builder).getResult()};
+  }
 
   IntExpr scratch(const IntExpr &bytes) override {
     auto type = ViewType::get(builder.getContext(), {ShapedType::kDynamic},
@@ -247,7 +254,8 @@ public:
     DispatchOp::create(builder, sources, FlatSymbolRefAttr::get(kernel),
                        workgroups.get(builder), specializations,
                        parameters.inOrder(), ranges.reads, ranges.writes,
-                       ranges.updates, ranges.bytes.get(builder));
+                       ranges.updates, ranges.bytes.get(builder),
+                       ranges.work.get(builder));
     // The stages of a kernel count its bytes once.
     ranges.bytes = select(workgroups > 0, 0, ranges.bytes);
   }

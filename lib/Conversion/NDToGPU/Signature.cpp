@@ -1,6 +1,7 @@
 #include "Signature.h"
 
 #include "Tuning.h"
+#include "nd/Dialect/ND/IR/Cost.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -90,4 +91,26 @@ int64_t Signature::mostEvaluations() const {
       trips += int64_t{8} * elementInfo(type).bytes;
   }
   return trips == 0 ? INT64_MAX : tuning::kMostScalarTrips / trips;
+}
+
+int64_t Signature::costOfPoint() const {
+  // A strided access moves a whole line, and most GPUs are slow at f64, or
+  // emulate it.
+  constexpr int64_t kAccess = 16;
+  constexpr int64_t kComplexFactor = 4;
+  constexpr int64_t kFloat64Factor = 32;
+  int64_t cost = 1;
+  for (const Operand &operand : operands)
+    cost += operand.isFull() && operand.role != Role::Ramp ? kAccess : 0;
+  for (Operation &op : body.without_terminator()) {
+    int64_t factor = 1;
+    for (Type type : op.getOperandTypes()) {
+      auto complex = dyn_cast<ComplexType>(type);
+      bool isWide = (complex ? complex.getElementType() : type).isF64();
+      factor = std::max(factor, (complex ? kComplexFactor : 1) *
+                                    (isWide ? kFloat64Factor : 1));
+    }
+    cost += factor * getElementwiseCost(&op);
+  }
+  return cost;
 }

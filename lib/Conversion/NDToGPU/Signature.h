@@ -50,6 +50,9 @@ struct Signature {
   /// How often one thread may evaluate the body before the loops inside its ops
   /// could exceed `tuning::kMostScalarTrips`.
   int64_t mostEvaluations() const;
+  /// How many additions one point of the nest may be worth on a slow device,
+  /// with its accesses to memory. At least 1.
+  int64_t costOfPoint() const;
 
   Block &body;
   /// Inputs, then outputs.

@@ -78,10 +78,8 @@ void Team::divide(Launch &launch, const IntExpr &hostSteps,
   size_t payload = 0;
   for (unsigned number : batched)
     payload += run.vectorOf(number).packedWords();
-  int64_t affordable =
-      std::max<int64_t>(tuning::kMostKeptWords /
-                            std::max(static_cast<int64_t>(payload), int64_t{1}),
-                        1);
+  int64_t stepWords = std::max<int64_t>(payload, 1);
+  int64_t affordable = std::max<int64_t>(tuning::kMostKeptWords / stepWords, 1);
   int64_t usualBatch = std::clamp<int64_t>(affordable * tuning::kBatch /
                                                tuning::kMostKeptVectors,
                                            1, tuning::kBatch);
@@ -100,11 +98,17 @@ void Team::divide(Launch &launch, const IntExpr &hostSteps,
                 min(abreast, powerOfTwoCeiling(hostTeams, workgroupSize)));
   }
   IntExpr share = max(ceilDiv(hostSteps, hostMembers), 1);
-  IntExpr fits = share <= largestBatch;
+  IntExpr available = launch.threadRegisters();
+  IntExpr mostKept =
+      min(max(available * tuning::kKeptSixteenths / (16 * stepWords), 1),
+          largestBatch);
+  IntExpr fits = share <= mostKept;
   // Few classes of row length, since each costs a pipeline.
-  IntExpr hostBatch = select(
-      fits, select(share > 8, min((share + 3) & -4, largestBatch), share),
-      usualBatch);
+  IntExpr hostBatch =
+      select(fits, select(share > 8, min((share + 3) & -4, mostKept), share),
+             select(available <= tuning::kFewRegisters,
+                    std::min<int64_t>(usualBatch, tuning::kBatchInFewRegisters),
+                    usualBatch));
   IntExpr allRounds = ceilDiv(share, hostBatch);
 
   hostGroupsPerSlice = ceilDiv(hostTeams, workgroupSize / hostMembers);

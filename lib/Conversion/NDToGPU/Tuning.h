@@ -83,6 +83,13 @@ inline constexpr int kBatch = 4;
 /// The most vectors, and words in all, that a thread keeps between passes.
 inline constexpr int kMostKeptVectors = 16;
 inline constexpr int kMostKeptWords = 64;
+/// On a device with few registers, those words are at most this share of them.
+inline constexpr int kKeptSixteenths = 5;
+/// With no more registers than this, a thread that goes over a row in rounds
+/// requests fewer vectors, and one of a window keeps fewer outputs.
+inline constexpr int kFewRegisters = 64;
+inline constexpr int kBatchInFewRegisters = 2;
+inline constexpr int kWindowOutputsInFewRegisters = 5;
 /// Each lane of each vector is a copy of the body for the driver to compile.
 inline constexpr int kMostUnrolledLanes = 64;
 /// The most words of an element's intermediate values that a pass leaves for

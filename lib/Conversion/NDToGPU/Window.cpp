@@ -104,7 +104,11 @@ Window::Window(Launch &launch, const Nest &nest, Partition partition)
   taps.size = launch.parameter(hostTaps.size);
 
   IntExpr hostDecimation = max(decimationOf(parts, hostOutputs, hostTaps), 1);
-  IntExpr hostPerThread = max(parts.mostOutputs / hostDecimation, 1);
+  IntExpr affordable = select(
+      launch.threadRegisters() > tuning::kFewRegisters, parts.mostOutputs,
+      std::min<int64_t>(parts.mostOutputs,
+                        tuning::kWindowOutputsInFewRegisters));
+  IntExpr hostPerThread = max(affordable / hostDecimation, 1);
   IntExpr hostPerGroup =
       min(hostPerThread * workgroupSize,
           parts.mostOutputs * workgroupSize / hostDecimation);

@@ -64,7 +64,7 @@ TEST(Device, WaitsCanBeAbandoned) {
   setWaitHook([](const std::function<void()> &) {
     fail(ErrorKind::Runtime, "interrupted");
   });
-  EXPECT_ERROR(Runtime, "interrupted", iota({2}).toDevice(device()),
+  EXPECT_ERROR(Runtime, "interrupted", y.toDevice(device()),
                device().synchronize());
   setWaitHook(nullptr);
   EXPECT_EQ(elements(y), (Ints{1, 2}));

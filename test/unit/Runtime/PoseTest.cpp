@@ -3,6 +3,8 @@
 #include "../../Loader/Loader.h"
 #include "TestModule.h"
 
+#include <numeric>
+
 namespace ndopt::test {
 namespace {
 
@@ -71,6 +73,88 @@ TEST_F(Pose, BothHeapsOfAnApuAreFilled) {
   EXPECT_EQ(mebibytesInHeap(1), 100);
   EXPECT_TRUE(computes(apu));
   EXPECT_ERROR(Memory, "its largest heap is 268435456", allocate(apu, 300));
+}
+
+TEST_F(Pose, AnIdleApuIsWrittenInPlace) {
+  Device apu = open("two-heaps");
+  Array x = iota({2, 3}).transpose({1, 0}).toDevice(apu);
+  apu.synchronize();
+  EXPECT_EQ(apu.statistics().submissions, 0);
+  EXPECT_EQ(elements(x), (Ints{0, 3, 1, 4, 2, 5}));
+}
+
+TEST_F(Pose, AnUploadNeverOvertakesWorkOnItsMemory) {
+  Device apu = open("two-heaps");
+  Function function = increment().load(apu);
+  Array backwards = iota({3}).slice(0, {{}, {}, -1});
+  stall(true);
+  Array kept = iota({3}).toDevice(apu);
+  std::optional<Array> dropped = iota({3}).toDevice(apu);
+  int64_t address = dropped->address();
+  std::array results{function.call({kept})[0], function.call({*dropped})[0]};
+  backwards.copyTo(kept);
+  dropped.reset();
+  Array heir = backwards.toDevice(apu);
+  stall(false);
+  EXPECT_EQ(heir.address(), address);
+  for (const Array &result : results)
+    EXPECT_EQ(elements(result), (Ints{1, 2, 3}));
+  for (const Array &written : {kept, heir})
+    EXPECT_EQ(elements(written), (Ints{2, 1, 0}));
+}
+
+/// Adds 1 in place `times` times, claiming so much work for each.
+Function heavyIncrement(const Device &on, int times, int64_t work) {
+  Plan plan;
+  Plan::Line x = plan.view(Access::ReadWrite);
+  for (int i = 0; i < times; ++i) {
+    uint32_t estimate = plan.number(work);
+    plan.add(x, x, 1);
+    plan.module.functions[0]->steps.back()->work = estimate;
+  }
+  return plan.load(on);
+}
+
+TEST_F(Pose, LongWorkIsSpreadOverSubmissions) {
+  constexpr int64_t kShare = int64_t{1} << 37;
+  struct Case {
+    int size;
+    int times;
+    int64_t work;
+    int64_t submissions;
+  };
+  Device device = open("small-limits");
+  for (auto [size, times, work, submissions] :
+       {Case{1000, 4, kShare / 4, 1}, Case{1000, 6, kShare / 2, 3},
+        Case{1000, 2, 7 * kShare, 14}, Case{5000, 1, 2 * kShare, 3},
+        Case{3, 1, INT64_MAX, 3}}) {
+    Array x = iota({size}).toDevice(device);
+    Function function = heavyIncrement(device, times, work);
+    device.synchronize();
+    int64_t before = device.statistics().submissions;
+    function.call({x});
+    device.synchronize();
+    EXPECT_EQ(device.statistics().submissions - before, submissions) << work;
+    Ints expected(size);
+    std::iota(expected.begin(), expected.end(), times);
+    EXPECT_EQ(elements(x), expected) << work;
+  }
+}
+
+TEST_F(Pose, AFunctionLoadsWithoutTheFeaturesOfAnother) {
+  Plan plan = increment();
+  Plan wide = increment();
+  wide.module.kernels[0]->features = {"shaderFloat64"};
+  wide.module.functions[0]->name = "wide";
+  for (auto &step : wide.module.functions[0]->steps)
+    if (step->opcode == schema::Opcode::Dispatch)
+      step->index = 1;
+  plan.module.kernels.push_back(std::move(wide.module.kernels[0]));
+  plan.module.functions.push_back(std::move(wide.module.functions[0]));
+  Module module(open("no-f64"), std::move(plan.module));
+  EXPECT_EQ(elements(module.function("f").call({iota({2})})[0]), (Ints{1, 2}));
+  EXPECT_ERROR(Runtime, "needs the feature shaderFloat64",
+               module.function("wide"));
 }
 
 TEST_F(Pose, LimitsOnSizeAreNamed) {

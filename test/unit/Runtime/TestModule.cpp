@@ -83,7 +83,9 @@ schema::KernelT addKernel(bool indirect) {
   text += R"(
     %id = OpLoad %u32x3 %group  %grid = OpLoad %u32x3 %groups
     %x = OpCompositeExtract %u32 %id 0  %y = OpCompositeExtract %u32 %id 1
-    %nx = OpCompositeExtract %u32 %grid 0  %row = OpIMul %u32 %nx %y
+    %z = OpCompositeExtract %u32 %id 2  %nx = OpCompositeExtract %u32 %grid 0
+    %ny = OpCompositeExtract %u32 %grid 1  %plane = OpIMul %u32 %ny %z
+    %rows = OpIAdd %u32 %plane %y  %row = OpIMul %u32 %nx %rows
     %flat = OpIAdd %u32 %row %x  %i = OpUConvert %u64 %flat
     %inside = OpULessThan %bool %i %count
     OpSelectionMerge %done None  OpBranchConditional %inside %body %done

@@ -218,6 +218,20 @@ def ND_SubgroupSizeOp : ND_Op<"subgroup_size", [Pure]> {
   let assemblyFormat = "attr-dict";
 }
 
+def ND_ThreadRegistersOp : ND_Op<"thread_registers", [Pure]> {
+  let summary = "About how many 32-bit words a thread can hold before the driver spills";
+  let description = [{
+    ```mlir
+    func.func @example() {
+      %words = nd.thread_registers
+      return
+    }
+    ```
+  }];
+  let results = (outs Index:$result);
+  let assemblyFormat = "attr-dict";
+}
+
 def ND_FaultAddressOp : ND_Op<"fault_address", [Pure]> {
   let summary = "The address at which a kernel reports `message`";
   let description = [{
@@ -238,7 +252,8 @@ def ND_DispatchOp : ND_Op<"dispatch", [AttrSizedOperandSegments, MemoryEffects<[
   let description = [{
     `reads`, `writes` and `updates` (atomic ones) are pairs of begin and end
     addresses, from which the runtime places barriers. A profile reports `bytes`
-    as the elements moved, and the op's location as the source lines.
+    as the elements moved, and the op's location as the source lines. `work`,
+    counted in additions, lets the runtime cut up a dispatch that would run long.
 
     ```mlir
     func.func @example(%count: index, %begin: index, %end: index) {
@@ -256,11 +271,12 @@ def ND_DispatchOp : ND_Op<"dispatch", [AttrSizedOperandSegments, MemoryEffects<[
     Variadic<Index>:$reads,
     Variadic<Index>:$writes,
     Variadic<Index>:$updates,
-    Optional<Index>:$bytes);
+    Optional<Index>:$bytes,
+    Optional<Index>:$work);
   let assemblyFormat = [{
     $kernel `workgroups` $workgroups `specializations` `[` $specializations `]`
     `parameters` `[` $parameters `]` `reads` `[` $reads `]` `writes` `[` $writes `]`
-    (`updates` `[` $updates^ `]`)? (`bytes` $bytes^)? attr-dict
+    (`updates` `[` $updates^ `]`)? (`bytes` $bytes^)? (`work` $work^)? attr-dict
   }];
 }
 
