@@ -168,6 +168,14 @@ VkPipeline Gpu::createPipeline(std::span<const uint32_t> spirv,
                                bool inParts) const {
   vk::Device device = objects->device;
   const Api &api = objects->api;
+  // NVIDIA's own caches ignore eDispatchBase, and would give back the code of
+  // the whole dispatch, in which every part is the first.
+  std::vector<uint32_t> distinct;
+  if (inParts) {
+    distinct.assign(spirv.begin(), spirv.end());
+    ++distinct[spirv::kBoundWord];
+    spirv = distinct;
+  }
   auto shader =
       take(device.createShaderModuleUnique(
                {.codeSize = spirv.size_bytes(), .pCode = spirv.data()}, nullptr,
@@ -176,9 +184,8 @@ VkPipeline Gpu::createPipeline(std::span<const uint32_t> spirv,
   requireValid();
 
   // A driver cache for each pipeline: a run reads only what it uses.
-  std::string key = objects->physical.identity() +
-                    std::to_string(specializations.size()) +
-                    (inParts ? "p" : "w");
+  std::string key =
+      objects->physical.identity() + std::to_string(specializations.size());
   appendBytes(key, specializations);
   appendBytes(key, spirv);
   Bytes saved = pipelineCache.get(key).value_or(Bytes());

@@ -10,6 +10,8 @@ namespace ndopt::detail::spirv {
 
 inline constexpr uint32_t kMagic = 0x07230203;
 inline constexpr uint32_t kHeaderWords = 5;
+/// The header's word that every id is less than.
+inline constexpr uint32_t kBoundWord = 3;
 
 enum class Op : uint16_t {
   ExtInstImport = 11,

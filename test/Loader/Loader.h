@@ -4,7 +4,8 @@
 //
 //  - the host cannot map device memory, and there is a second queue;
 //  - work starts only once it is waited for;
-//  - commands with no barrier between them run last to first.
+//  - commands with no barrier between them run last to first;
+//  - one binary cannot be compiled both with and without a dispatch base.
 //
 // $ND_POSE, a list with commas, also makes it pose as other vendors' devices
 // do:

@@ -28,8 +28,15 @@ constexpr uint32_t kFma = 50;
 
 using Words = std::vector<uint32_t>;
 
+struct Module {
+  size_t hash;
+  bool shuffles;
+};
+
 std::mutex mutex;
-auto &shuffles = *new std::map<VkShaderModule, bool>;
+auto &modules = *new std::map<VkShaderModule, Module>;
+/// Whether each binary was first compiled for vkCmdDispatchBase.
+auto &compiledWithBase = *new std::map<size_t, bool>;
 std::atomic<int> pipelines = 0;
 
 void append(Words &words, uint32_t op, const Words &operands) {
@@ -75,7 +82,10 @@ VkResult createModule(VkDevice device, const VkShaderModuleCreateInfo *info,
   VkResult result = NEXT(vkCreateShaderModule)(device, &real, host, module);
   std::scoped_lock lock(mutex);
   if (result == VK_SUCCESS)
-    shuffles[*module] = shufflesHere;
+    modules[*module] = {
+        std::hash<std::string_view>()(
+            {reinterpret_cast<const char *>(info->pCode), info->codeSize}),
+        shufflesHere};
   return result;
 }
 
@@ -83,6 +93,14 @@ VkResult createPipeline(VkDevice device, VkPipelineCache cache, uint32_t,
                         const VkComputePipelineCreateInfo *one,
                         const VkAllocationCallbacks *host,
                         VkPipeline *pipeline) {
+  std::unique_lock lock(mutex);
+  Module module = modules[one->stage.module];
+  bool hasBase = (one->flags & VK_PIPELINE_CREATE_DISPATCH_BASE) != 0;
+  if (compiledWithBase.try_emplace(module.hash, hasBase).first->second !=
+      hasBase)
+    return refuse("NVIDIA's cache would mistake this pipeline for another");
+  lock.unlock();
+
   VkComputePipelineCreateInfo real = *one;
   if (poses("varying-subgroups")) {
     bool isFixed =
@@ -91,8 +109,7 @@ VkResult createPipeline(VkDevice device, VkPipelineCache cache, uint32_t,
         findInChain<VkBaseInStructure>(
             one->stage.pNext,
             VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
-    std::scoped_lock lock(mutex);
-    if (shuffles[one->stage.module] && !isFixed)
+    if (module.shuffles && !isFixed)
       return refuse("a kernel shuffles in subgroups of unknown size");
     real.stage.pNext = nullptr;
   }
