@@ -80,30 +80,35 @@ Compilation::Compilation(const Builder &builder, const Device &device,
   settings = std::make_shared<Settings>(Settings{options});
 }
 
+/// Gives the plan, whose kernels have only their names, and what lowers those.
+static std::pair<schema::ModuleT, KernelSource>
+plan(const Draft &draft, const nd::CompileOptions &options) {
+  auto planned = std::make_shared<Planned>();
+  planned->context = draft.context;
+  planned->module = draft.module.get().clone();
+  Diagnostics diagnostics(draft.context.get());
+  std::optional<schema::ModuleT> module =
+      nd::compilePlan(*planned->module, options);
+  diagnostics.require(module.has_value());
+  planned->target = module->target;
+  for (const auto &kernel : module->kernels)
+    planned->names.push_back(kernel->name);
+  return {*std::move(module),
+          [planned](uint32_t index) { return planned->getKernel(index); }};
+}
+
 Function Compilation::load(const std::string &name) const {
   ProfileSpan span(ProfileEvent::Kind::Compilation, name, "to a plan");
-  auto planned = std::make_shared<Planned>();
-  planned->context = draft->context;
-  planned->module = draft->module->clone();
-  Diagnostics diagnostics(draft->context.get());
-  std::optional<schema::ModuleT> plan =
-      nd::compilePlan(*planned->module, settings->options);
-  diagnostics.require(plan.has_value());
-  plan->functions.front()->name = name;
-  planned->target = plan->target;
-  for (const auto &kernel : plan->kernels)
-    planned->names.push_back(kernel->name);
-  return Module(device, *std::move(plan),
-                [planned](uint32_t index) { return planned->getKernel(index); })
-      .function();
+  auto [module, source] = plan(*draft, settings->options);
+  module.functions.front()->name = name;
+  return Module(device, std::move(module), source).function();
 }
 
 schema::ModuleT Compilation::compile() const {
-  OwningOpRef<ModuleOp> copy = draft->module->clone();
-  Diagnostics diagnostics(draft->context.get());
-  std::optional<schema::ModuleT> module = nd::compile(*copy, settings->options);
-  diagnostics.require(module.has_value());
-  return *std::move(module);
+  auto [module, source] = plan(*draft, settings->options);
+  for (auto [index, kernel] : llvm::enumerate(module.kernels))
+    *kernel = source(index);
+  return std::move(module);
 }
 
 std::string Compilation::print(const std::string &stage) const {

@@ -39,14 +39,14 @@ class _Picked(Buffer):
     def __init__(self, source: Tracer, axes: Sequence[int], indices: Sequence[Tracer]) -> None:
         super().__init__(-1, has_known_layout=False)
         self._source, self._axes, self._indices = source, axes, indices
-        self._gathered_from: int | None = None
+        self._gathered_after: int | None = None
 
     def count_writes(self, trace: Trace) -> int:
         return self._source.buffer.count_writes(trace)
 
     def refresh(self) -> None:
-        if self._gathered_from != self._source.read():
-            self._gathered_from = self._source.read()
+        if self._gathered_after != (writes := self.count_writes(current())):
+            self._gathered_after = writes
             picked = nd._indexing.pick(self._source, self._axes, self._indices, 0)
             self.value, self.in_memory = lift(picked).read(), False
 

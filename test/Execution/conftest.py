@@ -1,6 +1,7 @@
 """Runs programs through ndrun. NDOPT_BIN names the folder that holds the tools."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -18,16 +19,20 @@ class NdRun:
     def __init__(self, folder):
         self.folder = folder
         self.stats = {}
+        self.schedules = set()
 
     def __call__(self, program, *inputs, outputs=1, flags=()):
         """Gives the results, then the written views; a list unless there is one output."""
         paths = [self.folder / f"out{i}.npy" for i in range(outputs)]
         options = [part for path in paths for part in ("-o", path)]
-        done = self.tool("ndrun", *self.files(program, inputs), *options, "--stats", *flags)
+        done = self.tool(
+            "ndrun", *self.files(program, inputs), *options, "--stats", "--profile", *flags
+        )
         assert done.returncode == 0, done.stderr
         assert not done.stderr, done.stderr
         lines = (line.partition(": ") for line in done.stdout.splitlines())
         self.stats = {name: int(value) for name, _, value in lines if value.isdigit()}
+        self.schedules = set(re.findall(r" kernel +(\w+)_[0-9a-f]+ ", done.stdout))
         arrays = [np.load(path) for path in paths]
         arrays = [a.view(ml_dtypes.bfloat16) if a.dtype.kind == "V" else a for a in arrays]
         return arrays[0] if outputs == 1 else arrays

@@ -189,3 +189,27 @@ def test_benchmark_counts_bytes_read_and_written(ndrun):
     figures = dict(line.split(": ") for line in done.stdout.splitlines())
     assert int(figures["bytes moved"]) == 2 * X.nbytes, done.stderr
     assert figures["share of copy"].endswith("%")
+
+
+@pytest.mark.parametrize(
+    ("spelling", "element"),
+    [("<f", "f32"), ("float32", "f32"), ("?", "i1"), ("|b", "i8"), (">H", "ui16"), ("int", "i64")],
+)
+def test_reads_other_spellings_of_a_type(ndrun, tmp_path, spelling, element):
+    path, array = tmp_path / "x.npy", X.astype(spelling)
+    with path.open("wb") as file:
+        header = {"descr": spelling, "fortran_order": False, "shape": X.shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(array.tobytes())
+    assert ndrun(identity(element), path).tolist() == np.load(path).tolist() == array.tolist()
+
+
+def test_profile(ndrun, tmp_path):
+    program = ndrun.files(DOUBLE_INTO.replace("ACCESS", "discard_write"), [X, X])
+    done = ndrun.tool("ndrun", *program, "--profile", "-o", tmp_path / "y.npy")
+    header, *rows = (line.split() for line in done.stdout.splitlines())
+    assert header[:5] == ["time/us", "count", "bytes", "GB/s", "kind"]
+    (kernel,) = (row for row in rows if "kernel" in row)
+    assert (kernel[1], kernel[2]) == ("1", str(3 * X.nbytes))
+    assert kernel[6].startswith("program.mlir:")
+    assert {"transfer", "compilation"} <= {word for row in rows for word in row}

@@ -35,8 +35,11 @@ def sample(shape, element, limit=4):
     return values.astype(TYPES[element])
 
 
-def check(ndrun, cases, flags=(), compare=np.testing.assert_array_equal):
-    """Runs (inputs, body, expected) cases as one program; a body makes %r from %x0, %x1..."""
+def check(ndrun, schedules, cases, flags=(), compare=np.testing.assert_array_equal):
+    """Runs (inputs, body, expected) cases as one program; a body makes %r from %x0, %x1...
+
+    `schedules` names all those that must run, and no other may.
+    """
     functions, calls, inputs = [], [], []
     for k, (arrays, body, expected) in enumerate(cases):
         types = [type_of(array) for array in arrays]
@@ -59,6 +62,7 @@ def check(ndrun, cases, flags=(), compare=np.testing.assert_array_equal):
         ]
     )
     found = ndrun(program, *inputs, outputs=len(cases), flags=flags)
+    assert ndrun.schedules == set(schedules.split())
     for result, (arrays, body, expected) in zip(
         found if len(cases) > 1 else [found], cases, strict=True
     ):
@@ -76,7 +80,7 @@ def transposed_sum(shape, axes, element):
 @pytest.mark.parametrize("element", ["ui8", "f16", "f32", "complex<f32>", "complex<f64>"])
 def test_transposes(ndrun, element):
     shapes = [(256, 128), (131, 257), (17, 9), (5000, 3), (3, 5000), (16, 16), (1001, 16), (0, 40)]
-    check(ndrun, [transposed_sum(shape, (1, 0), element) for shape in shapes])
+    check(ndrun, "tile stream", [transposed_sum(shape, (1, 0), element) for shape in shapes])
     assert ndrun.stats["temporary bytes"] == 0
 
 
@@ -84,7 +88,12 @@ def test_transposes(ndrun, element):
 def test_permutations(ndrun, flags):
     orders = [(0, 3, 1, 2), (3, 2, 1, 0), (2, 0, 3, 1), (1, 0, 2, 3)]
     shapes = [(2, 19, 21, 3), (18, 3, 20, 33)]
-    check(ndrun, [transposed_sum(s, axes, "i16") for s in shapes for axes in orders], flags)
+    check(
+        ndrun,
+        "tile stream",
+        [transposed_sum(s, axes, "i16") for s in shapes for axes in orders],
+        flags,
+    )
 
 
 @pytest.mark.parametrize("flags", TARGETS)
@@ -97,7 +106,7 @@ def test_more_transposed_operands_than_a_tile_holds(ndrun, flags):
     for array in arrays[1:]:
         expected = array - expected
     body = "\n".join([*lines, f"%r = nd.transpose %s5 [1, 0] : {f64}"])
-    check(ndrun, [(arrays, body, expected.T)], flags)
+    check(ndrun, "tile", [(arrays, body, expected.T)], flags)
 
 
 def reduction(kind, x, axes):
@@ -117,19 +126,25 @@ ASPECTS = [(3001, 7), (5, 4099), (70, 130), (2, 300_001), (100_003, 3), (1, 1)]
 def test_sums_of_every_aspect(ndrun, element, flags):
     shapes = [*ASPECTS, (3, 0)]
     cases = [reduction("add", sample(s, element), axes) for s in shapes for axes in ([0], [1])]
-    check(ndrun, [*cases, reduction("add", sample((1001, 999), element), [0, 1])], flags)
+    check(ndrun, "reduce", [*cases, reduction("add", sample((1001, 999), element), [0, 1])], flags)
 
 
 @pytest.mark.parametrize("width", [128, 256, 512])
 def test_any_subgroup_size(ndrun, monkeypatch, width):
     monkeypatch.setenv("LP_NATIVE_VECTOR_WIDTH", str(width))
     x = sample((40, 1500), "i32", 1000)
-    check(ndrun, [reduction("add", x, [1]), reduction("argmax", x, [1]), reduction("add", x, [0])])
+    check(
+        ndrun,
+        "reduce",
+        [reduction("add", x, [1]), reduction("argmax", x, [1]), reduction("add", x, [0])],
+    )
 
 
 def test_several_axes(ndrun):
     x = sample((7, 33, 5, 65), "i32", 1000)
-    check(ndrun, [reduction("max", x, axes) for axes in ([0, 2], [1, 3], [1, 2], [0, 1, 3])])
+    check(
+        ndrun, "reduce", [reduction("max", x, axes) for axes in ([0, 2], [1, 3], [1, 2], [0, 1, 3])]
+    )
 
 
 @pytest.mark.parametrize("element", ["f16", "f32", "f64"])
@@ -144,12 +159,14 @@ def test_extremes_of_special_floats(ndrun, element):
         negative = np.any if " min " in err_msg else np.all
         assert (np.signbit(found[zeros]) == negative(np.signbit(pairs[zeros]), 1)).all()
 
-    check(ndrun, [reduction(kind, pairs, [1]) for kind in ("min", "max")], compare=compare)
+    check(
+        ndrun, "reduce", [reduction(kind, pairs, [1]) for kind in ("min", "max")], compare=compare
+    )
 
 
 def test_rows_that_just_fill_a_team(ndrun):
     lengths = [1023, 1024, 1025, 3071, 3072, 4096, 4099]
-    check(ndrun, [reduction("add", sample((3, n), "i32"), [1]) for n in lengths])
+    check(ndrun, "reduce", [reduction("add", sample((3, n), "i32"), [1]) for n in lengths])
 
 
 @pytest.mark.parametrize("kind", ["argmax", "argmin", "max", "min"])
@@ -158,11 +175,11 @@ def test_first_of_ties_and_nan(ndrun, kind):
     for x in arrays:
         x[1, [5, -1]] = np.nan
         x[2] = -np.inf if "max" in kind else np.inf
-    check(ndrun, [reduction(kind, x, axes) for x in arrays for axes in ([0], [1])])
+    check(ndrun, "reduce", [reduction(kind, x, axes) for x in arrays for axes in ([0], [1])])
 
 
 def test_halves_accumulate_in_f32(ndrun):
-    check(ndrun, [reduction("add", np.ones((2, 50_000), np.float16), [1])])
+    check(ndrun, "reduce", [reduction("add", np.ones((2, 50_000), np.float16), [1])])
 
 
 def test_long_sums_are_as_accurate_as_pairwise(ndrun):
@@ -172,7 +189,9 @@ def test_long_sums_are_as_accurate_as_pairwise(ndrun):
     def close(found, expected, err_msg):
         np.testing.assert_allclose(found, expected, rtol=2**-21, err_msg=err_msg)
 
-    check(ndrun, [([x], f"%r = nd.reduce add %x0 [0] : {type_of(x)}", exact)], compare=close)
+    check(
+        ndrun, "reduce", [([x], f"%r = nd.reduce add %x0 [0] : {type_of(x)}", exact)], compare=close
+    )
 
 
 def recentred(x, axis):
@@ -196,12 +215,16 @@ def recentred(x, axis):
 
 @pytest.mark.parametrize("element", ["i16", "i32"])
 def test_reduce_then_broadcast(ndrun, element):
-    check(ndrun, [recentred(sample(s, element, 999), axis) for s in ASPECTS for axis in (0, 1)])
+    check(
+        ndrun,
+        "reduce",
+        [recentred(sample(s, element, 999), axis) for s in ASPECTS for axis in (0, 1)],
+    )
 
 
 @pytest.mark.parametrize("length", [7, 4099, 16_000])
 def test_a_row_on_chip_takes_one_dispatch(ndrun, length):
-    check(ndrun, [recentred(sample((3, length), "i32", 999), 1)])
+    check(ndrun, "reduce", [recentred(sample((3, length), "i32", 999), 1)])
     assert (ndrun.stats["dispatches"], ndrun.stats["temporary bytes"]) == (1, 0)
 
 
@@ -213,7 +236,7 @@ def test_running_sums(ndrun, element, flags):
         for x in arrays
         for axis in (0, 1)
     ]
-    check(ndrun, cases, flags)
+    check(ndrun, "scan", cases, flags)
 
 
 def convolution(signals, taps, step=1):
@@ -253,7 +276,7 @@ def test_convolutions(ndrun, element):
         convolution(sample((batch, n), element), sample((batch, taps), element), step)
         for batch, n, taps, step in sizes
     ]
-    check(ndrun, cases)
+    check(ndrun, "window reduce", cases)
     assert (ndrun.stats["dispatches"], ndrun.stats["temporary bytes"]) == (len(cases), 0)
 
 
@@ -262,7 +285,7 @@ def test_a_window_keeps_annex_g_infinities(ndrun):
     arrays, body, expected = convolution(signals, taps)
     signals[0, 100] = complex(np.inf, np.inf)
     expected[0, 100:105] = complex(np.inf, np.inf)
-    check(ndrun, [(arrays, body, expected)])
+    check(ndrun, "window", [(arrays, body, expected)])
 
 
 @pytest.mark.parametrize("element", ["ui8", "f32"])
@@ -275,7 +298,7 @@ def test_stencils(ndrun, element):
       %sum = nd.add %up, %down : {t}
       %r = nd.sub %sum, %left : {t}"""
     arrays = [sample(shape, element, 50) for shape in [(37, 1203), (35, 1026), (51, 9), (5, 2000)]]
-    check(ndrun, [([x], body, x[:-2, 1:-1] + x[2:, 1:-1] - x[1:-1, :-2]) for x in arrays])
+    check(ndrun, "stream", [([x], body, x[:-2, 1:-1] + x[2:, 1:-1] - x[1:-1, :-2]) for x in arrays])
 
 
 @pytest.mark.parametrize("element", ["ui8", "f16"])
@@ -288,7 +311,7 @@ def test_narrowing_reads_two_vectors_for_each_written(ndrun, element):
         x = np.abs(sample(shape, "f32", 100))
         body = f"%v = {view} : {type_of(x)}\n%r = nd.cast %v : {type_of(x)} to {tensor(2, element)}"
         cases.append(([x], body, (x[:, ::-1] if "slice" in view else x.T).astype(TYPES[element])))
-    check(ndrun, cases)
+    check(ndrun, "stream tile", cases)
 
 
 def test_a_stream_long_enough_for_two_vectors_a_thread(ndrun):
@@ -296,7 +319,7 @@ def test_a_stream_long_enough_for_two_vectors_a_thread(ndrun):
     lines = [f"%v0 = nd.slice %x0[:, 1:] : {type_of(x)}"]
     lines += [f"%v{k + 1} = nd.add %v{k}, %v0 : {type_of(x)}" for k in range(8)]
     body = "\n".join([*lines, f"%r = nd.negative %v8 : {type_of(x)}"])
-    check(ndrun, [([x], body, -9 * x[:, 1:])])
+    check(ndrun, "stream", [([x], body, -9 * x[:, 1:])])
 
 
 @pytest.mark.parametrize("element", ["ui8", "f32"])
@@ -310,4 +333,4 @@ def test_transposes_into_short_rows(ndrun, element):
       %t = nd.transpose %x0 [2, 0, 1] : {type_of(x)}
       %s = nd.slice %x1[:, :, 2:] : {type_of(x)}
       %r = nd.add %t, %s : {type_of(x)}"""
-    check(ndrun, [*cases, ([x, y], body, x.transpose(2, 0, 1) + y[:, :, 2:])])
+    check(ndrun, "tile stream", [*cases, ([x, y], body, x.transpose(2, 0, 1) + y[:, :, 2:])])

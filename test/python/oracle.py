@@ -16,7 +16,6 @@ DTYPES = [
     np.dtype(t)
     for t in [*"? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split(), ml_dtypes.bfloat16]  # noqa: SIM905
 ]
-ERRORS = (IndexError, OverflowError, TypeError, ValueError, ZeroDivisionError)
 
 
 def examples(count):
@@ -76,15 +75,20 @@ class Judge:
         eager = functools.partial(function, nd)
         self.subjects = [eager if mode == "eager" else nd.jit(eager) for mode in modes]
 
-    def __call__(self, *arguments):
-        """Checks the results, or else the kind of error, and what became of the arguments."""
+    def __call__(self, *arguments, raises=(), may_raise=()):
+        """Checks the results, and what became of the arguments.
+
+        With `raises`, both sides must raise that. For generated cases, `may_raise` lists what NumPy
+        may refuse them with; ndopt must then raise the same. Any other error fails the test.
+        """
         on_host = _converted(arguments, np.array)
-        failure = None
+        failure, allowed = None, raises or may_raise
         try:
             with warnings.catch_warnings(action="ignore"):
                 expected = self.function(np, *on_host)
-        except ERRORS as error:
-            failure = tuple(kind for kind in ERRORS if isinstance(error, kind))
+        except allowed as error:
+            failure = raises or tuple(kind for kind in may_raise if isinstance(error, kind))
+        assert failure or not raises, f"NumPy does not raise {raises}"
         for subject in self.subjects:
             on_device = _converted(arguments, nd.asarray)
             if failure:
@@ -97,8 +101,8 @@ class Judge:
                     assert_same(actual, wanted, self.rtol)
 
 
-def agree(function, *arguments, **options):
-    Judge(function, **options)(*arguments)
+def agree(function, *arguments, raises=(), may_raise=(), **options):
+    Judge(function, **options)(*arguments, raises=raises, may_raise=may_raise)
 
 
 def assert_same_bits(function, *arguments, **options):

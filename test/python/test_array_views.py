@@ -120,11 +120,22 @@ VIEWS = {
     "long window": lambda xp, x: windows(xp, x, 5, 2),
     "strided bytes": lambda xp, x: x[..., ::2].view("u1"),
 }
+VIEWS_ERRORS = {
+    "bad axis": ValueError,
+    "repeated axis": ValueError,
+    "missing axis": ValueError,
+    "bad squeeze": ValueError,
+    "bad reshape": ValueError,
+    "needs a copy": ValueError,
+    "bad broadcast": ValueError,
+    "long window": ValueError,
+    "strided bytes": ValueError,
+}
 
 
 @pytest.mark.parametrize("name", VIEWS)
 def test_view_functions(name):
-    agree(VIEWS[name], ramp(2, 3, 4))
+    agree(VIEWS[name], ramp(2, 3, 4), raises=VIEWS_ERRORS.get(name, ()))
 
 
 def test_complex_parts_can_be_written():
@@ -146,7 +157,7 @@ def test_read_only_views_refuse_writes(view):
     def write(xp, x):
         (x.diagonal() if view is np.diagonal else view(xp, x))[...] = 0
 
-    agree(write, ramp(2, 2))
+    agree(write, ramp(2, 2), raises=ValueError)
 
 
 def test_misaligned_views_can_be_read():

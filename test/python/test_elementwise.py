@@ -79,7 +79,9 @@ def test_operators_promote_and_broadcast(name, dtype, other, shapes, swapped):
     if isinstance(other, np.dtype):
         operands[1] = sample(second, other, 1)
     if name != "lt" or not any(map(np.iscomplexobj, operands)):
-        agree(lambda xp, a, b: getattr(operator, name)(a, b), *operands[:: -1 if swapped else 1])
+        function = getattr(operator, name)
+        errors = (OverflowError, TypeError, ValueError)
+        agree(lambda xp, a, b: function(a, b), *operands[:: -1 if swapped else 1], may_raise=errors)
 
 
 def test_every_operator_and_its_other_forms():
@@ -117,7 +119,7 @@ def test_integers_compare_by_value():
 def test_a_python_integer_must_fit_at_every_call():
     judge = Judge(lambda xp, x, n: x + n)
     for n in (255, 256, -1, 0):
-        judge(ramp(5, dtype="u1"), n)
+        judge(ramp(5, dtype="u1"), n, raises=() if 0 <= n < 256 else OverflowError)
 
 
 def test_powers_by_numbers():
@@ -125,7 +127,7 @@ def test_powers_by_numbers():
     for n in (2, 0.5, -1, 1):
         exact(np.float32([0.1, -0.0, 3, 1e-20]), n)
     for n in (3, 0, -1):
-        exact(ramp(5), n)
+        exact(ramp(5), n, raises=ValueError if n < 0 else ())
     close = Judge(lambda xp, x, n: x**n, rtol=4e-7)
     for n in (2.5, 3.0, 4.0, 7.0, 2.0):
         close(np.float32([0.1, -1.7, 3]), n)
@@ -155,11 +157,17 @@ OTHERS = {
     "mismatch": lambda xp, x: x + x.T,
     "text": lambda xp, x: x + "1",
 }
+OTHERS_ERRORS = {
+    "unsafe out": TypeError,
+    "small out": ValueError,
+    "mismatch": ValueError,
+    "text": TypeError,
+}
 
 
 @pytest.mark.parametrize("name", OTHERS)
 def test_other_functions_and_operands(name):
-    agree(OTHERS[name], sample((4, 3)), rtol=1e-6)
+    agree(OTHERS[name], sample((4, 3)), rtol=1e-6, raises=OTHERS_ERRORS.get(name, ()))
 
 
 def test_erf():

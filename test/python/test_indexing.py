@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
-from oracle import Judge, agree, assert_same, counting, examples, ramp
+from oracle import Judge, agree, counting, examples, ramp
 
 import ndopt as nd
 
@@ -18,7 +18,7 @@ wild_keys = st.lists(
 @examples(300)
 @given(shapes, wild_keys)
 def test_any_basic_key_gives_numpys_view_or_error(shape, key):
-    agree(lambda xp, x: x[key], ramp(*shape))
+    agree(lambda xp, x: x[key], ramp(*shape), may_raise=(IndexError, ValueError))
 
 
 @examples(40)
@@ -40,7 +40,7 @@ def test_assignment_writes_only_the_view(data):
     def assign(xp, x, value):
         x[key] = value
 
-    agree(assign, x, -ramp(*shape))
+    agree(assign, x, -ramp(*shape), may_raise=(ValueError,))
 
 
 @examples(40)
@@ -95,18 +95,26 @@ KEYS = [
     True,
     (0, False),
     np.int8(1),
-    [3],
-    np.array([True, False]),
-    ([0, 1], [0, 1, 2]),
-    1.0,
-    "a",
-    slice(1.5),
+]
+BAD_KEYS = [
+    ([3], IndexError),
+    (np.array([True, False]), IndexError),
+    (([0, 1], [0, 1, 2]), IndexError),
+    (1.0, IndexError),
+    ("a", IndexError),
+    (slice(1.5), TypeError),
 ]
 
 
 @pytest.mark.parametrize("key", KEYS, ids=repr)
 def test_keys_known_on_the_host(key):
     agree(lambda xp, x: x[key], ramp(3, 4, 5))
+
+
+@pytest.mark.parametrize(("key", "error"), BAD_KEYS, ids=repr)
+def test_bad_keys(key, error):
+    agree(lambda xp, x: x[key], ramp(3, 4, 5), raises=error)
+    agree(lambda xp, x: x.__setitem__(key, 1), ramp(3, 4, 5), raises=error)
 
 
 def test_one_element_is_a_snapshot_but_an_ellipsis_gives_a_view():
@@ -143,7 +151,7 @@ def test_updates_through_a_mask():
     def halve(xp, x):
         x[x > 4] /= 2
 
-    agree(halve, ramp(9))
+    agree(halve, ramp(9), raises=TypeError)
     agree(halve, ramp(9, dtype="f4"))
     assert nd.jit(lambda x: halve(nd, x)).lower(ramp(9, dtype="f4")).dispatches == 1
 
@@ -192,21 +200,28 @@ def test_the_last_of_repeated_indices_wins_and_nothing_else_changes():
 
     judge = Judge(assign, modes=["eager"])
     index = np.arange(300) * 7 % 50 - 60
-    for values in (ramp(2, 300), ramp(300), 3.5, ramp(299)):
+    for values in (ramp(2, 300), ramp(300), 3.5):
         judge(ramp(3, 70), index, values)
-    judge(ramp(3, 59), index, 0)
+    judge(ramp(3, 70), index, ramp(299), raises=ValueError)
+    judge(ramp(3, 59), index, 0, raises=IndexError)
     judge(ramp(3, 0), index[:0], 0)
     for key in ([0], []):
         with pytest.raises(ValueError, match="read-only"):
             nd.broadcast_to(nd.ones(1), (3,))[key] = 0
 
 
-@pytest.mark.parametrize("value", [3.7, True, [1, 2, 3], [[1, 2, 3]], [1, 2], 300, 1j, np.int64(7)])
-def test_assigned_values_convert_as_in_numpy(value):
+@pytest.mark.parametrize(
+    ("value", "error"),
+    [
+        *((value, ()) for value in (3.7, True, [1, 2, 3], np.int64(7))),
+        *[([[1, 2, 3]], ValueError), ([1, 2], ValueError), (300, OverflowError), (1j, TypeError)],
+    ],
+)
+def test_assigned_values_convert_as_in_numpy(value, error):
     def assign(xp, x):
         x[1] = value
 
-    agree(assign, ramp(2, 3, dtype="i1"))
+    agree(assign, ramp(2, 3, dtype="i1"), raises=error)
 
 
 def test_an_augmented_assignment_is_one_dispatch():
@@ -231,21 +246,14 @@ def test_numbers_as_indices_need_no_new_trace():
     for i, step in [(0, 1), (2, 3), (-1, -2), (3, 1)]:
         judge(ramp(4, 9), i, step)
     assert len(traces) == 1
-    judge(ramp(4, 9), 4, 1)
-    judge(ramp(4, 9), 1, 0)
+    judge(ramp(4, 9), 4, 1, raises=IndexError)
+    judge(ramp(4, 9), 1, 0, raises=ValueError)
 
 
 def test_take():
     x, index = ramp(3, 4, 5), np.array([[2, -1], [0, 1]])
     agree(lambda xp, x, i: [xp.take(x, i, axis) for axis in (None, 0, -1)], x, index)
     agree(lambda xp, x: x.take(2, axis=1), x)
-    agree(lambda xp, x: xp.take(x, [3], axis=0), x)
+    agree(lambda xp, x: xp.take(x, [3], axis=0), x, raises=IndexError)
     agree(lambda xp, x, i: xp.take_along_axis(x, i[None], axis=1), x[:, :, :2], index)
-    agree(lambda xp, x, i: xp.take_along_axis(x, i, axis=1), x, index)
-
-
-def test_an_index_out_of_range_on_the_device_fails_the_next_wait():
-    x = nd.asarray(ramp(5))
-    with pytest.raises(IndexError, match="out of"):
-        np.asarray(x[nd.asarray([1, 5])])
-    assert_same(x[nd.asarray([1, -5])], np.int32([1, 0]))
+    agree(lambda xp, x, i: xp.take_along_axis(x, i, axis=1), x, index, raises=ValueError)

@@ -49,7 +49,7 @@ def test_reading_a_shape_traces_again_but_compiles_nothing():
 def test_broadcasting_follows_each_call():
     judge = Judge(lambda xp, x, y: x[1:] + y)
     for n, m in [(5, 4), (2, 4), (5, 1), (5, 3), (2, 1), (1, 0), (2, 0), (5, 4)]:
-        judge(ramp(n), ramp(m))
+        judge(ramp(n), ramp(m), raises=ValueError if (n, m) == (5, 3) else ())
 
 
 def test_assignment_to_an_intermediate_checks_shapes_at_each_call():
@@ -62,13 +62,13 @@ def test_assignment_to_an_intermediate_checks_shapes_at_each_call():
 
     judge = Judge(function)
     for n, m in [(4, 5), (4, 2), (4, 4), (3, 4)]:
-        judge(ramp(n), ramp(m))
+        judge(ramp(n), ramp(m), raises=ValueError if (n, m) == (4, 4) else ())
 
 
 def test_an_unused_index_is_still_checked():
     judge = Judge(lambda xp, x: (x[5], x + 1)[1])
     judge(ramp(7))
-    judge(ramp(3))
+    judge(ramp(3), raises=IndexError)
 
 
 def test_layouts_of_arguments():
@@ -106,7 +106,7 @@ def test_arithmetic_on_numbers_is_pythons():
 def test_errors_and_types_of_numbers_follow_each_call():
     judge = Judge(lambda xp, x, a, b: x * a**b)
     for a, b in [(2, 2), (2, -1), (0, -1), (3, 2)]:
-        judge(ramp(3), a, b)
+        judge(ramp(3), a, b, raises=ZeroDivisionError if a == 0 else ())
 
 
 def test_a_branch_on_a_number_traces_once_for_each_way():
@@ -123,8 +123,9 @@ def test_numbers_as_counts_axes_and_sizes():
         return x.sum(axis) * math.sqrt(scale), [0] * n
 
     judge = Judge(function)
-    for arguments in [(2, 0, 4.0), (1, 1, 0.0), (2, 0, -0.0), (2, 2, 1.0)]:
+    for arguments in [(2, 0, 4.0), (1, 1, 0.0), (2, 0, -0.0)]:
         judge(ramp(2, 3), *arguments)
+    judge(ramp(2, 3), 2, 2, 1.0, raises=np.exceptions.AxisError)
 
 
 def test_static_arguments():

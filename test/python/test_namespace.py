@@ -46,11 +46,19 @@ CREATION = {
     "ragged": lambda xp: xp.asarray([[1], [2, 3]]),
     "too large": lambda xp: xp.full(2, 300, "i1") if xp is nd else np.int8(300),
 }
+CREATION_ERRORS = {
+    "negative size": ValueError,
+    "huge size": ValueError,
+    "float size": TypeError,
+    "zero step": ZeroDivisionError,
+    "ragged": ValueError,
+    "too large": OverflowError,
+}
 
 
 @pytest.mark.parametrize("name", CREATION)
 def test_creation(name):
-    agree(CREATION[name])
+    agree(CREATION[name], raises=CREATION_ERRORS.get(name, ()))
 
 
 MANIPULATION = {
@@ -70,13 +78,19 @@ MANIPULATION = {
     "bad pad": lambda xp, x: xp.pad(x, -1),
     "bad repeat": lambda xp, x: xp.repeat(x, -1),
 }
+MANIPULATION_ERRORS = {
+    "bad concat": ValueError,
+    "bad stack": ValueError,
+    "bad pad": ValueError,
+    "bad repeat": ValueError,
+}
 
 
 @pytest.mark.parametrize("name", MANIPULATION)
 def test_manipulation(name):
     judge = Judge(MANIPULATION[name])
-    judge(ramp(3, 4))
-    judge(ramp(5, 2))
+    judge(ramp(3, 4), raises=MANIPULATION_ERRORS.get(name, ()))
+    judge(ramp(5, 2), raises=MANIPULATION_ERRORS.get(name, ()))
 
 
 REDUCTIONS = ["sum", "prod", "min", "max", "all", "any", "count_nonzero", "mean", "var", "std"]
@@ -86,7 +100,7 @@ REDUCTIONS = ["sum", "prod", "min", "max", "all", "any", "count_nonzero", "mean"
 @given(st.data(), st.sampled_from([*REDUCTIONS, "argmin", "argmax"]), st.booleans())
 def test_reductions_along_any_axes(data, name, keepdims):
     shape = data.draw(hnp.array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=4))
-    axes = st.integers(-3, 2) if shape else st.none()
+    axes = st.integers(-3, 2)
     if name in REDUCTIONS:
         axes |= hnp.valid_tuple_axes(len(shape))
     axis = data.draw(st.none() | axes)
@@ -94,7 +108,7 @@ def test_reductions_along_any_axes(data, name, keepdims):
     def reduce(xp, x):
         return xp.asarray(getattr(xp, name)(x, axis=axis, keepdims=keepdims))
 
-    agree(reduce, sample(shape), rtol=1e-6)
+    agree(reduce, sample(shape), rtol=1e-6, may_raise=(ValueError,))
 
 
 @pytest.mark.parametrize("dtype", ["?", "i1", "u2", "f2", "c8"])
@@ -124,11 +138,17 @@ STATISTICS = {
     "bad matmul": lambda xp, x: x @ x[:1],
     "scalar matmul": lambda xp, x: x @ x[0, 0],
 }
+STATISTICS_ERRORS = {
+    "wrong out": ValueError,
+    "no axis": ValueError,
+    "bad matmul": ValueError,
+    "scalar matmul": ValueError,
+}
 
 
 @pytest.mark.parametrize("name", STATISTICS)
 def test_statistics_and_products(name):
-    agree(STATISTICS[name], sample((4, 7)), rtol=1e-6)
+    agree(STATISTICS[name], sample((4, 7)), rtol=1e-6, raises=STATISTICS_ERRORS.get(name, ()))
 
 
 def test_halves_accumulate_widely():
@@ -139,15 +159,16 @@ def test_halves_accumulate_widely():
 
 def test_an_empty_axis_is_refused_by_a_cached_program_too():
     judge = Judge(lambda xp, x: x.max(1))
-    for shape in [(2, 3), (2, 0), (0, 3)]:
-        judge(sample(shape))
+    judge(sample((2, 3)))
+    judge(sample((2, 0)), raises=ValueError)
+    judge(sample((0, 3)))
 
 
 @pytest.mark.parametrize("mode", ["full", "same", "valid"])
 def test_convolve(mode):
     judge = Judge(lambda xp, a, v: xp.convolve(a, v, mode))
     for n, k in [(20, 5), (9, 4), (4, 9), (3, 8), (6, 6), (0, 3), (3, 0)]:
-        judge(sample(n), sample(k, seed=1))
+        judge(sample(n), sample(k, seed=1), raises=() if n and k else ValueError)
 
 
 def test_convolve_in_batches():

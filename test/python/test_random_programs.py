@@ -3,6 +3,7 @@
 import dataclasses
 
 import pytest
+from fuzz.call_generator import generate_calls
 from fuzz.formulas import generate_formulas
 from fuzz.generator import generate
 from fuzz.program import Line, Program
@@ -12,7 +13,11 @@ import ndopt as nd
 
 @pytest.mark.parametrize(
     ("write", "seed"),
-    [(generate, seed) for seed in range(100)] + [(generate_formulas, seed) for seed in range(30)],
+    [
+        (write, seed)
+        for write, count in [(generate, 100), (generate_formulas, 30), (generate_calls, 40)]
+        for seed in range(count)
+    ],
 )
 def test_agrees_with_numpy(write, seed):
     program = write(seed)

@@ -86,20 +86,21 @@ ELEMENTWISE = {
 
 def as_constants(function, arrays, folder):
     """A saved module holds them as constants, which the compiler may fold."""
-    try:
-        with np.errstate(all="ignore"):
-            expected = function(np, *map(np.array, arrays))
-    except ValueError:
-        return
+    with np.errstate(all="ignore"):
+        expected = function(np, *map(np.array, arrays))
     nd.jit(lambda: function(nd, *map(nd.asarray, arrays))).lower().save(folder / "p.ndm")
     assert_same(nd.load(folder / "p.ndm")(), expected)
+
+
+WHOLE_ERRORS = {"broadcast write": ValueError}
 
 
 @pytest.mark.parametrize("name", WHOLE)
 def test_whole_programs(name, tmp_path):
     function, *arrays = WHOLE[name]
-    agree(function, *arrays)
-    as_constants(function, arrays, tmp_path)
+    agree(function, *arrays, raises=WHOLE_ERRORS.get(name, ()))
+    if name not in WHOLE_ERRORS:
+        as_constants(function, arrays, tmp_path)
 
 
 @pytest.mark.parametrize("name", ELEMENTWISE)

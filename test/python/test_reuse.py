@@ -71,13 +71,18 @@ def test_one_function_over_many_sizes(steps, calls):
 
     judge = Judge(function, modes=["jit"])
     for rows, columns, other_rows, other_columns, n in calls:
-        judge(ramp(rows, columns), ramp(other_rows, other_columns), n)
+        judge(
+            ramp(rows, columns),
+            ramp(other_rows, other_columns),
+            n,
+            may_raise=(IndexError, ValueError),
+        )
 
 
 def test_negative_widths_are_refused_by_a_cached_program():
     judge = Judge(lambda xp, x, n: xp.pad(x, n, "wrap"))
     for n in (2, -1):
-        judge(ramp(5), n)
+        judge(ramp(5), n, raises=ValueError if n < 0 else ())
 
 
 def assign_under(xp, x, y):
@@ -103,4 +108,4 @@ def add_under(xp, x, y):
 def test_a_sliced_axis_of_size_one_broadcasts_only_where_numpy_lets_it(function, first):
     judge = Judge(function, modes=["jit"])
     for n, m in [(first, first), (4, 2), (2, 4), (3, 3)]:
-        judge(ramp(n), ramp(m))
+        judge(ramp(n), ramp(m), may_raise=() if n == m else (IndexError, ValueError))

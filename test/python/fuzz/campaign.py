@@ -12,6 +12,7 @@ import multiprocessing
 import threading
 import time
 
+from .call_generator import generate_calls
 from .formulas import generate_formulas
 from .generator import generate
 
@@ -20,9 +21,15 @@ PROGRAMS_PER_PROCESS = 400
 SECONDS_BETWEEN_TOTALS = 5
 
 
+def write(seed, options):
+    if options.calls:
+        return generate_calls(seed)
+    return generate_formulas(seed) if options.formulas else generate(seed, options.elements)
+
+
 def serve(connection, options):
     while (seed := connection.recv()) is not None:
-        program = generate_formulas(seed) if options.formulas else generate(seed, options.elements)
+        program = write(seed, options)
         connection.send((program.setting(), program.source()))
         fault = program.fault()
         connection.send(fault)
@@ -118,6 +125,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=float("inf"), help="to start programs for")
     parser.add_argument("--timeout", type=float, default=120, help="to run or shrink one program")
     parser.add_argument("--formulas", action="store_true", help="try the driver's algebra instead")
+    parser.add_argument("--calls", action="store_true", help="try numbers and arguments instead")
     parser.add_argument("--no-shrink", action="store_true")
     options = parser.parse_args()
     seeds, tally = iter(range(options.start, options.stop)), Tally()

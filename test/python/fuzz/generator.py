@@ -60,9 +60,12 @@ class Generator:
             sizes.append(room if not later and self.chance(0.3) else self.size(room))
         return tuple(self.random.sample(sizes, len(sizes)))
 
+    def evaluate(self, line):
+        return line.evaluate(self.values)
+
     def let(self, expression):
         line = Line(f"v{len(self.values)}", expression)
-        value = line.evaluate(self.values)
+        value = self.evaluate(line)
         require(extent(value.shape) <= 4 * self.budget and value.ndim <= 6)
         self.values[line.name] = value
         self.lines.append(line)
@@ -253,7 +256,7 @@ class Generator:
     def write(self, target, source):
         is_complex = self.values[target].dtype.kind == "c"
         line = Line(target, source, self.pick(["=", "=", "+=", "-=" if is_complex else "*="]))
-        line.evaluate(self.values)
+        self.evaluate(line)
         self.lines.append(line)
         return target
 

@@ -47,10 +47,11 @@ class Line:
         """Runs with NumPy, and gives what the expression came to."""
         with warnings.catch_warnings(action="ignore"):
             names = {"xp": reference.Reference(), "data": reference.data, **values}
-            value = np.asarray(eval(self.expression, names))
+            result = eval(self.expression, names)
+            value = np.asarray(result)
             if self.operator:
                 target = values[self.name]
-                updated = {"x": target.copy(), "y": value}
+                updated = {"x": target.copy(), "y": result}
                 exec(f"x[...] {self.operator} y", updated)
                 reference.require_portable(updated["x"])
                 target[...] = updated["x"]
@@ -104,7 +105,7 @@ class Program:
         return f"{self.route}/{leftover}/{target or 'device'}"
 
     def _setups(self):
-        return [self.setup, *([_resized(self.setup, *self.resize)] if self.resize else [])]
+        return [self.setup, *([resized(self.setup, *self.resize)] if self.resize else [])]
 
     def _signature(self):
         return f"body({', '.join(line.name for line in self.setup)})"
@@ -182,7 +183,7 @@ class Program:
                 yield change(setup=(*self.setup, Line(name, fresh)), body=body)
         for size in sorted(self._sizes(), reverse=True):
             for smaller in (size // 2, size - 1) if size < 20 else (3, size // 2):
-                yield change(**{p: _resized(getattr(self, p), size, smaller) for p in _PARTS})
+                yield change(**{p: resized(getattr(self, p), size, smaller) for p in _PARTS})
         yield change(resize=None)
         if self.route != "eager":
             yield change(route="jit")
@@ -231,7 +232,7 @@ def _without(lines, line):
     return tuple(other for other in lines if other is not line)
 
 
-def _resized(lines, size, smaller):
+def resized(lines, size, smaller):
     return tuple(
         dataclasses.replace(x, expression=re.sub(rf"\b{size}\b", str(smaller), x.expression))
         for x in lines

@@ -49,7 +49,31 @@ def _require_small_integers(x, bound):
     require((wide == np.round(wide)).all() and np.all(bound(abs(wide)) < 2**23))
 
 
+def _converted_total(name, x, **options):
+    """With `dtype` or `out`. NumPy may round each step to either, so only exact totals count."""
+    out = options.get("out")
+    wanted = np.dtype(options["dtype"]) if out is None else out.dtype
+    function, wide = getattr(np, name), widen(x)
+    require(np.can_cast(x.dtype, wanted, "same_kind") and (name != "mean" or kind(wanted) in "fc"))
+    if is_inexact(x) or kind(wanted) in "fc":
+        bound = np.prod if name == "prod" else np.sum
+        _require_small_integers(
+            x, lambda sizes: bound(np.maximum(sizes, 1), options["axis"]) * 2**12
+        )
+        exact = function(wide, axis=options["axis"])
+        require(
+            np.all(exact * 16 == np.round(exact * 16)) and np.all(exact.astype(wanted) == exact)
+        )
+    # NumPy's cumsum broadcasts a single element into `out`.
+    require(out is None or out.shape == np.shape(function(wide, axis=options["axis"])))
+    # docs/python.md: the total must go into `out` as a ufunc's result would.
+    require(np.can_cast(np.promote_types(x.dtype, wanted), wanted, "same_kind"))
+    return function(x, **options)
+
+
 def _total(name, x, **options):
+    if options.keys() & {"dtype", "out"}:
+        return _converted_total(name, x, **options)
     function = getattr(np, name)
     if not is_inexact(x):
         return function(x, **options)
@@ -84,7 +108,7 @@ class Reference:
     sliding_window_view = staticmethod(np.lib.stride_tricks.sliding_window_view)
 
     def __getattr__(self, name):
-        if name in ("sum", "prod", "cumsum", "cumprod"):
+        if name in ("sum", "prod", "cumsum", "cumprod", "mean"):
             return functools.partial(_total, name)
         if name in ("divide", "floor_divide", "remainder", "fmod"):
             return functools.partial(_quotient, name)

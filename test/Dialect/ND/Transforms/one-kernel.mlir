@@ -181,7 +181,7 @@ func.func @concat_of_equal_parts(%x: !m) -> !m {
 // CHECK: nd.kernel
 // CHECK: nd.fetch
 // CHECK: nd.cast {{.*}} : ui8 to f32
-// CHECK: nd.fault if %{{.*}}, "index out of bounds
+// CHECK: nd.fault if %{{.*}}, "index out of bounds: {} for an axis with size {}"(%{{.*}}, %{{.*}} : i64, i64)
 func.func @gather_of_a_cheap_value(%x: tensor<?xui8>, %i: tensor<?x?xi32>) -> !m {
   %wide = nd.cast %x : tensor<?xui8> to !v
   %result = nd.gather %wide [%i] axes [0] : !v, tensor<?x?xi32>
