@@ -44,6 +44,9 @@ class _Picked(Buffer):
     def count_writes(self, trace: Trace) -> int:
         return self._source.buffer.count_writes(trace)
 
+    def sources(self) -> Sequence[Tracer]:
+        return [self._source]
+
     def refresh(self) -> None:
         if self._gathered_after != (writes := self.count_writes(current())):
             self._gathered_after = writes

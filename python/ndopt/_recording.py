@@ -141,8 +141,9 @@ def record(
         try:
             recording.run(args, kwargs)
             break
-        except Exception:
-            may_help = recording.arguments.has_replaced_settings
+        except Exception as error:
+            is_mistaken = isinstance(error, (AssertionError, AttributeError, TypeError))
+            may_help = is_mistaken and recording.arguments.has_replaced_settings
             recording.release()
             if not may_help:
                 raise

@@ -115,7 +115,7 @@ class Results:
         """Each call takes the same steps from its own array."""
         base = Output.slot(origin) if isinstance(origin, int) else origin
         if view.chances:
-            self._trace.pin_layouts()
+            view.pin_layout()
         steps = [
             (step.method, _native.map_tree(step.arguments, _as_output)) for step in view.steps()
         ]

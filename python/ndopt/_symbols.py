@@ -299,7 +299,7 @@ class Number:
             emit = nd._saved_numbers.as_index(self)
         if emit is None or not fits(value, INT64):
             return operator.index(self.pin())
-        trace.sizing_numbers.append(self)
+        trace.has_sizing_numbers = True
         return Size(trace, value, emit, self)
 
     # So that `isinstance(step, float)` is what it would be outside `jit`.

@@ -80,8 +80,8 @@ class Trace:
         # Whether the function has seen a value that other calls would not share.
         self.is_specific = False
         self.pins_numbers = False
-        # Numbers that stand in shapes or indices.
-        self.sizing_numbers: list[Number] = []
+        # Whether a number stands in some shape or index.
+        self.has_sizing_numbers = False
         # The number behind each scalar argument, by position.
         self.number_arguments: dict[int, Number] = {}
         # In a standalone trace, those that stand in for a boolean.
@@ -167,7 +167,7 @@ class Trace:
                 self.check(self.emit("arith.cmpi", sizes, predicate="eq"), complaint, *sizes)
 
     def numbers_behind(self, size: Size) -> list[Number]:
-        sources = self.builder.find_sources(size.index) if self.sizing_numbers else ()
+        sources = self.builder.find_sources(size.index) if self.has_sizing_numbers else ()
         return [self.number_arguments[position] for position in sources]
 
     def pin_sizes(self) -> None:
@@ -177,9 +177,7 @@ class Trace:
         self.notes.read_sizes_at = self.notes.read_sizes_at or self.describe_caller()
 
     def pin_layouts(self) -> None:
-        """Likewise, and in which every view has the sizes and strides that it has now."""
+        """Likewise, and the strides."""
         self.pin_sizes()
         self.program.strides_are_pinned = True
         self.notes.read_strides_at = self.notes.read_strides_at or self.describe_caller()
-        for number in self.sizing_numbers:
-            number.pin()

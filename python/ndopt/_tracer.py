@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import itertools
+import operator
 import weakref
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -41,6 +42,10 @@ class Buffer:
         """So far, of those that may have changed it."""
         return self.writes if self.origin is None else trace.outer_stores
 
+    def sources(self) -> Sequence[Tracer]:
+        """The arrays that it is a part of."""
+        return ()
+
     def refresh(self) -> None:
         """Precedes each use."""
 
@@ -74,7 +79,7 @@ class Tracer(Array):
         self.parent = parent
         # For each reshape on the way here that is a view in some calls and a copy in others: its
         # source, and the writes until then. Which it is shows only if either side is written.
-        self.chances: tuple[tuple[Buffer, int], ...] = parent[0].chances if parent else ()
+        self.chances: tuple[tuple[Tracer, int], ...] = parent[0].chances if parent else ()
         self._is_always_row_major = self._row_major and buffer.has_known_layout and not parent
         self._last_read: tuple[tuple[int, int], int] | None = None
 
@@ -89,12 +94,24 @@ class Tracer(Array):
         """The views that lead here from the whole array."""
         return [array.parent[1] for array in self._lineage() if array.parent][::-1]
 
+    def pin_layout(self) -> None:
+        """Keeps the trace for calls in which this array has the strides that it has now."""
+        self.trace.pin_layouts()
+        chances, self.chances = self.chances, ()
+        *_, whole = self._lineage()
+        integers = [integer for step in self.steps() for integer in step.integers or ()]
+        for size in (*whole._dims, *integers):
+            if isinstance(size, Size):
+                operator.index(size)
+        for source in (*(source for source, _ in chances), *self.buffer.sources()):
+            source.pin_layout()
+
     def read(self) -> int:
         """The tensor that holds the elements as they are now."""
         trace, buffer = self.trace, self.buffer
         trace.require_current()
-        if any(source.count_writes(trace) != count for source, count in self.chances):
-            trace.pin_layouts()
+        if any(source.buffer.count_writes(trace) != count for source, count in self.chances):
+            self.pin_layout()
         buffer.refresh()
         version = (buffer.value, trace.stores if buffer.in_memory else 0)
         outdated, tensor = [], buffer.value
@@ -116,7 +133,7 @@ class Tracer(Array):
         trace, buffer = self.trace, self.buffer
         trace.require_current()
         if self.chances:
-            trace.pin_layouts()
+            self.pin_layout()
         trace.writes_captured |= isinstance(buffer.origin, Array)
         tensor = source.read()
         buffer.refresh()
@@ -165,7 +182,7 @@ class Tracer(Array):
 
     @property
     def strides(self) -> tuple[int, ...]:
-        self.trace.pin_layouts()
+        self.pin_layout()
         return self._strides
 
     @property
@@ -230,15 +247,15 @@ class Tracer(Array):
         if super()._try_reshape(list(map(peek, sizes))) is None:
             return None
         view = self._view("_try_reshape", (list(sizes),), "nd.reshape", sizes, keeps_order=True)
-        return self._leave_to_chance(view)
+        # One axis can be split whatever its stride.
+        return view if self.ndim <= 1 else self._leave_to_chance(view)
 
     def _copy_for_lack_of_view(self) -> Array:
         return self._leave_to_chance(computed(self.read(), self.dtype, self._shape))
 
     def _leave_to_chance(self, result: Tracer) -> Tracer:
         if not self._is_always_row_major:
-            chance = (self.buffer, self.buffer.count_writes(self.trace))
-            result.chances = tuple(dict.fromkeys((*self.chances, chance)))
+            result.chances = (*self.chances, (self, self.buffer.count_writes(self.trace)))
         return result
 
     def _diagonal(self, rows: int, columns: int, offset: Dim, /) -> Tracer:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import argparse
 import collections
 import copy
 import dataclasses
-import decimal
 import enum
 import hashlib
 import sys
@@ -52,7 +50,7 @@ def _classify(cls: type) -> Kind:
         "ndopt",
     )
     if (
-        (is_opaque and cls is not argparse.Namespace)
+        (is_opaque and (library, cls.__name__) != ("argparse", "Namespace"))
         or issubclass(cls, enum.Enum)
         or hasattr(cls, "__array__")
         or not all(map(_native.is_written_in_python, cls.__mro__[:-1] or [cls]))
@@ -173,7 +171,7 @@ def key_of(item: Any, walk: Walk) -> Hashable:
     """Equal only for values that no function can tell apart: 2 is not 2.0, nor 0.0 -0.0."""
     cls: Any = type(item)
     is_attribute = walk not in (Walk.OPERANDS, Walk.ARGUMENTS)
-    if isinstance(item, (float, complex, decimal.Decimal, range)):
+    if isinstance(item, (float, complex, range)) or cls.__module__ == "decimal":
         return cls, repr(item)
     if isinstance(item, np.generic):
         return item.dtype, item.tobytes()

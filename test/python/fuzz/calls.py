@@ -192,7 +192,9 @@ class CalledProgram:
                 or isinstance(expected, IndexError)
                 or any(isinstance(error, kind) and isinstance(expected, kind) for kind in ERRORS)
             )
-            if is_expected or (route == "saved" and re.search(SAVED_REFUSALS, str(error))):
+            # Whether a reshape is a view, which a write would show, depends on sizes too.
+            refusals = SAVED_REFUSALS + "|must have shape" * (".reshape" in self._definition())
+            if is_expected or (route == "saved" and re.search(refusals, str(error))):
                 return None
             return f"{type(error).__name__}: {error}"
         finally:
