@@ -101,7 +101,7 @@ def accuracy(only: list[str], count: int, jobs: int, flags: list[str]) -> bool:
         if arity == 1 + (name in TWO_OPERANDS) and (not only or name in only)
     ]
     program, probe = elementwise.subnormal_probe()
-    flushes = bool(ndrun(program, [probe], [*flags, "--target=portable"])[0][0] == 0)
+    flushes = bool(ndrun(program, [probe], flags)[0][0] == 0)
     measure = functools.partial(worst_error, count=count, flushes=flushes, flags=flags)
     with ProcessPoolExecutor(jobs) as pool:
         worst = {

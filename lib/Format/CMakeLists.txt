@@ -13,7 +13,7 @@ add_custom_target(NDSchema DEPENDS ${generated}/Module_generated.h)
 
 nd_add_library(Format
   DiskCache.cpp
-  File.cpp
+  Fallbacks.cpp File.cpp
   Module.cpp
   Npy.cpp
   Validate.cpp

@@ -33,7 +33,9 @@ size_t unpackedBytes(const flatbuffers::String &text) { return text.size(); }
 
 size_t unpackedBytes(const schema::Kernel &kernel) {
   return bytesOf(kernel.name()) + bytesOf(kernel.spirv()) +
-         unpackedBytes(kernel.features());
+         unpackedBytes(kernel.features()) + bytesOf(kernel.fallbacks()) +
+         bytesOf(kernel.fallback_spirv()) +
+         unpackedBytes(kernel.fallback_features());
 }
 
 size_t unpackedBytes(const schema::Constant &constant) {
@@ -89,7 +91,9 @@ Bytes serializeModule(const schema::ModuleT &module) {
   for (const auto &constant : module.constants)
     bytes += constant->bytes.size() + 64;
   for (const auto &kernel : module.kernels)
-    bytes += kernel->spirv.size() * sizeof(uint32_t) + 1024;
+    bytes += (kernel->spirv.size() + kernel->fallback_spirv.size()) *
+                 sizeof(uint32_t) +
+             1024 * (1 + kernel->fallbacks.size());
   for (const auto &function : module.functions)
     bytes += function->steps.size() * 256;
   if (bytes > FLATBUFFERS_MAX_BUFFER_SIZE / 16 * 15)

@@ -1,5 +1,6 @@
 nd_add_library(Compiler
   Compile.cpp
+  Fallbacks.cpp
   InitAll.cpp
   Pipelines.cpp
   Source.cpp

@@ -1,10 +1,12 @@
 #include "nd/Pipelines/Compile.h"
 
+#include "Fallbacks.h"
 #include "KernelPipeline.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "nd/Conversion/UpstreamToND.h"
+#include "nd/Dialect/ND/IR/NDDialect.h"
 #include "nd/InitAll.h"
 #include "nd/Pipelines/Source.h"
 #include "nd/Target/Export.h"
@@ -33,14 +35,21 @@ std::optional<KernelT> nd::compileKernel(ModuleOp module,
                        << "'";
     return std::nullopt;
   }
-  OwningOpRef<gpu::GPUModuleOp> copy = kernel.clone();
-  auto passes = PassManager::on<gpu::GPUModuleOp>(module.getContext());
-  // SPIRV-Tools checks the outcome.
-  passes.enableVerifier(false);
-  buildKernelPipeline(passes);
-  if (failed(passes.run(*copy)))
-    return std::nullopt;
-  return exportKernel(*copy);
+  return compileWithFallbacks(
+      lookupTarget(kernel),
+      [&](ndopt::Target target) -> std::optional<KernelT> {
+        OwningOpRef<gpu::GPUModuleOp> copy = kernel.clone();
+        (*copy)->setDiscardableAttr(
+            kTargetAttrName,
+            StringAttr::get(module.getContext(), target.str()));
+        auto passes = PassManager::on<gpu::GPUModuleOp>(module.getContext());
+        // SPIRV-Tools checks the outcome.
+        passes.enableVerifier(false);
+        buildKernelPipeline(passes);
+        if (failed(passes.run(*copy)))
+          return std::nullopt;
+        return exportKernel(*copy);
+      });
 }
 
 std::optional<ModuleT> nd::compile(ModuleOp module,

@@ -13,6 +13,8 @@ Kernels::~Kernels() {
 }
 
 void Kernels::check(const schema::KernelT &kernel) const {
+  if (!kernel.fallbacks.empty())
+    return check(chooseForm(kernel, gpu.info().target));
   constexpr uint32_t kSpirvMagic = 0x07230203;
   constexpr size_t kSpirvHeaderWords = 5;
   if (kernel.spirv.size() < kSpirvHeaderWords || kernel.spirv[0] != kSpirvMagic)
@@ -42,6 +44,8 @@ void Kernels::check(const schema::KernelT &kernel) const {
 
 Kernel &Kernels::find(const schema::KernelT &kernel, const KernelSource &source,
                       uint32_t index) {
+  if (!kernel.fallbacks.empty())
+    return find(chooseForm(kernel, gpu.info().target), source, index);
   // A name in a file could be anything, so there the contents identify it.
   bool deferred = kernel.spirv.empty();
   std::string key = deferred ? "name " + kernel.name
@@ -57,11 +61,12 @@ Kernel &Kernels::find(const schema::KernelT &kernel, const KernelSource &source,
     return source(index);
   };
   schema::KernelT whole = deferred ? compile() : kernel;
+  whole = chooseForm(whole, gpu.info().target);
   check(whole);
   lock.lock();
   return kernels
-      .try_emplace(
-          key, Kernel{kernel.name, std::move(whole.spirv), whole.push_slots})
+      .try_emplace(key, Kernel{kernel.name, std::move(whole.spirv),
+                               whole.push_slots, whole.emulates_float64})
       .first->second;
 }
 

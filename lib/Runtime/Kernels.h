@@ -15,6 +15,7 @@ struct Kernel {
   std::string name;
   std::vector<uint32_t> spirv;
   uint32_t pushSlots = 0;
+  bool emulatesFloat64 = false;
   /// By whether they run in parts, then by specialization values.
   std::array<std::map<std::vector<uint32_t>, VkPipeline>, 2> pipelines;
 };

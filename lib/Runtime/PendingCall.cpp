@@ -147,6 +147,8 @@ ProfileEvent PendingCall::describe(const Dispatch &dispatch,
   const schema::StepT &step = *dispatch.step;
   ProfileEvent event{ProfileEvent::Kind::Kernel,
                      module->module.kernels[step.index]->name, function->name};
+  if (module->kernel(step.index).emulatesFloat64)
+    event.note += " (emulates float64)";
   std::istringstream lines(step.lines != 0 ? function->messages[step.lines - 1]
                                            : caller);
   for (std::string line; std::getline(lines, line);)

@@ -26,11 +26,20 @@ void describeFloats(const vk::PhysicalDeviceVulkan12Properties &floats,
   using Independence = vk::ShaderFloatControlsIndependence;
   auto set = [&](Independence independence, std::array<Feature, 3> features,
                  std::array<vk::Bool32, 3> supported) {
-    for (size_t width = 0; width < 3; ++width) {
-      bool alone = independence == Independence::eAll ||
-                   (independence == Independence::e32BitOnly && width == 1);
-      target.set(features[width], alone && supported[width] != 0);
-    }
+    auto isAlone = [&](size_t width) {
+      return independence == Independence::eAll ||
+             (independence == Independence::e32BitOnly && width == 1);
+    };
+    // Widths that are not independent need only agree, and kernels ask the
+    // same of every width that they use.
+    std::array exists{target.has(ShaderFloat16), true,
+                      target.has(ShaderFloat64)};
+    bool agree = true;
+    for (size_t width = 0; width < 3; ++width)
+      agree &= isAlone(width) || !exists[width] || supported[width] != 0;
+    for (size_t width = 0; width < 3; ++width)
+      target.set(features[width],
+                 supported[width] != 0 && (isAlone(width) || agree));
   };
   set(Independence::eAll,
       {ShaderSignedZeroInfNanPreserveFloat16,

@@ -38,10 +38,49 @@ Probe fmaProbe(const Target &target) {
            fma(1 + ulp, (1 - ulp) * ulp / 2, 1 + ulp)}};
 }
 
+/// Whether sums and products do, unasked, what a float mode would promise.
+void addDefaultModeProbes(const Target &target, std::vector<Probe> &probes) {
+  using enum Feature;
+  using Cases = std::vector<std::array<int64_t, 4>>;
+  auto add = [&](Feature feature, Feature mode, uint32_t width, Cases sums,
+                 Cases products) {
+    Target unasked = target;
+    unasked.set(mode, false);
+    probes.push_back({feature, makeFloatProbe(unasked, width, FloatOp::Add), 1,
+                      std::move(sums)});
+    probes.push_back({feature,
+                      makeFloatProbe(unasked, width, FloatOp::Multiply), 1,
+                      std::move(products)});
+  };
+  // All by their bits. `least` is the least normal number.
+  auto addSubnormals = [&](Feature feature, Feature mode, uint32_t width,
+                           int64_t least, int64_t one) {
+    add(feature, mode, width, {{1, 2, 0, 3}},
+        {{least, one - least, 0, least / 2},
+         {least / 2, one + least, 0, least}});
+  };
+  if (target.has(ShaderFloat16))
+    addSubnormals(KeepsSubnormalFloat16, ShaderDenormPreserveFloat16, 16, 0x400,
+                  0x3c00);
+  if (target.has(ShaderFloat64))
+    addSubnormals(KeepsSubnormalFloat64, ShaderDenormPreserveFloat64, 64,
+                  int64_t{1} << 52, std::bit_cast<int64_t>(1.0));
+
+  // A tie that rounds down to even, and one that rounds up.
+  auto bits = [](float x) -> int64_t { return std::bit_cast<int32_t>(x); };
+  int64_t one = bits(1);
+  int64_t threeHalves = bits(1.5F);
+  add(RoundsToNearestFloat32, ShaderRoundingModeRTEFloat32, 32,
+      {{one, bits(0x1p-24F), 0, one}, {one + 1, bits(0x1p-24F), 0, one + 2}},
+      {{one + 3, threeHalves, 0, threeHalves + 4},
+       {one + 1, threeHalves, 0, threeHalves + 2}});
+}
+
 std::vector<Probe> probesFor(const DeviceInfo &info) {
   std::vector<Probe> probes{fmaProbe<float, int32_t>(info.target)};
   if (info.target.has(Feature::ShaderFloat64))
     probes.push_back(fmaProbe<double, int64_t>(info.target));
+  addDefaultModeProbes(info.target, probes);
   // The workgroups of the kernels that shuffle.
   for (uint32_t threads : {128, 256})
     if (info.subgroupSize > 1 && threads <= info.target.maxWorkgroupSize)

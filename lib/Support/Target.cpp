@@ -7,7 +7,7 @@
 namespace ndopt {
 namespace {
 
-constexpr std::array<std::string_view, 19> kFeatureNames = {
+constexpr std::array<std::string_view, 22> kFeatureNames = {
     "shaderFloat16",
     "shaderFloat64",
     "shaderInt8",
@@ -26,7 +26,10 @@ constexpr std::array<std::string_view, 19> kFeatureNames = {
     "shaderDenormPreserveFloat16",
     "shaderDenormPreserveFloat32",
     "shaderDenormPreserveFloat64",
-    "fusedMultiplyAdd"};
+    "fusedMultiplyAdd",
+    "keepsSubnormalFloat16",
+    "keepsSubnormalFloat64",
+    "roundsToNearestFloat32"};
 
 struct Limit {
   std::string_view name;
@@ -39,6 +42,12 @@ constexpr std::array<Limit, 3> kLimits = {{
     {"maxPushConstantBytes", &Target::maxPushConstantBytes},
 }};
 
+constexpr std::array<uint32_t, 3> kFloatWidths = {16, 32, 64};
+
+std::string fallbackName(uint32_t width) {
+  return "fallbackFloat" + std::to_string(width);
+}
+
 /// Applies `+feature`, `-feature` or `+limit:value`; returns what is wrong.
 std::optional<std::string> applyChange(Target &target,
                                        std::string_view change) {
@@ -48,6 +57,12 @@ std::optional<std::string> applyChange(Target &target,
     target.set(*feature, adds);
     return std::nullopt;
   }
+  for (uint32_t width : kFloatWidths)
+    if (change == fallbackName(width)) {
+      target.fallbackWidths =
+          adds ? target.fallbackWidths | width : target.fallbackWidths & ~width;
+      return std::nullopt;
+    }
   size_t colon = change.find(':');
   const auto *limit =
       std::ranges::find(kLimits, change.substr(0, colon), &Limit::name);
@@ -76,27 +91,65 @@ std::optional<Feature> parseFeature(std::string_view name) {
   return static_cast<Feature>(found - kFeatureNames.begin());
 }
 
-Target Target::portable() {
-  Target target;
-  target.set(Feature::ShaderFloat64);
+bool Target::hasAll(std::span<const std::string> names) const {
+  return std::ranges::all_of(names, [&](const std::string &name) {
+    std::optional<Feature> feature = parseFeature(name);
+    return feature && has(*feature);
+  });
+}
+
+bool Target::computesFloat(unsigned width) const {
+  using enum Feature;
+  // The contract lets f32 flush subnormals. The other widths lean on f32.
+  if (!has(ShaderSignedZeroInfNanPreserveFloat32) ||
+      !(has(ShaderRoundingModeRTEFloat32) || has(RoundsToNearestFloat32)))
+    return false;
+  if (width == 16)
+    return has(ShaderFloat16) && has(ShaderSignedZeroInfNanPreserveFloat16) &&
+           has(ShaderRoundingModeRTEFloat16) &&
+           (has(ShaderDenormPreserveFloat16) || has(KeepsSubnormalFloat16));
+  if (width == 64)
+    return has(ShaderFloat64) && has(ShaderSignedZeroInfNanPreserveFloat64) &&
+           has(ShaderRoundingModeRTEFloat64) &&
+           (has(ShaderDenormPreserveFloat64) || has(KeepsSubnormalFloat64));
+  return true;
+}
+
+static Target withFeatures(Target target,
+                           std::initializer_list<Feature> features) {
+  for (Feature feature : features)
+    target.set(feature);
   return target;
 }
 
+/// What both named targets use of f32 and f64.
+static Target withExactFloats(Target target) {
+  using enum Feature;
+  return withFeatures(target,
+                      {ShaderSignedZeroInfNanPreserveFloat32,
+                       ShaderRoundingModeRTEFloat32, ShaderFloat64,
+                       ShaderSignedZeroInfNanPreserveFloat64,
+                       ShaderRoundingModeRTEFloat64,
+                       ShaderDenormPreserveFloat64, KeepsSubnormalFloat64});
+}
+
+Target Target::portable() {
+  return withFeatures(
+      withExactFloats({.fallbackWidths = 32 + 64}),
+      {Feature::ShaderDenormPreserveFloat32, Feature::RoundsToNearestFloat32});
+}
+
 Target Target::desktop() {
-  Target target{.maxWorkgroupSize = 256, .maxWorkgroupBytes = 32768};
-  for (Feature feature :
-       {Feature::ShaderFloat16, Feature::ShaderFloat64, Feature::ShaderInt8,
-        Feature::ShaderInt16, Feature::StorageBuffer8BitAccess,
-        Feature::StorageBuffer16BitAccess, Feature::ShaderBufferInt64Atomics,
-        Feature::SubgroupShuffle,
-        Feature::ShaderSignedZeroInfNanPreserveFloat16,
-        Feature::ShaderSignedZeroInfNanPreserveFloat32,
-        Feature::ShaderSignedZeroInfNanPreserveFloat64,
-        Feature::ShaderRoundingModeRTEFloat16,
-        Feature::ShaderRoundingModeRTEFloat32,
-        Feature::ShaderRoundingModeRTEFloat64})
-    target.set(feature);
-  return target;
+  using enum Feature;
+  return withFeatures(withExactFloats({.maxWorkgroupSize = 256,
+                                       .maxWorkgroupBytes = 32768,
+                                       .fallbackWidths = 16 + 64}),
+                      {ShaderInt8, ShaderInt16, StorageBuffer8BitAccess,
+                       StorageBuffer16BitAccess, ShaderBufferInt64Atomics,
+                       SubgroupShuffle, ShaderFloat16,
+                       ShaderSignedZeroInfNanPreserveFloat16,
+                       ShaderRoundingModeRTEFloat16,
+                       ShaderDenormPreserveFloat16, KeepsSubnormalFloat16});
 }
 
 std::optional<Target> Target::parse(std::string_view text, std::string &error) {
@@ -132,6 +185,9 @@ std::string Target::str() const {
   for (size_t i = 0; i < kFeatureNames.size(); ++i)
     if (has(static_cast<Feature>(i)))
       text.append("+").append(kFeatureNames[i]);
+  for (uint32_t width : kFloatWidths)
+    if ((fallbackWidths & width) != 0)
+      text.append("+").append(fallbackName(width));
   for (const Limit &limit : kLimits)
     if (this->*limit.field != Target().*limit.field)
       text.append("+")

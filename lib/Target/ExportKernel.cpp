@@ -2,6 +2,7 @@
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Target/SPIRV/Serialization.h"
 #include "nd/Conversion/GPUToSPIRV.h"
+#include "nd/Conversion/ScalarLowering.h"
 #include "nd/Target/Export.h"
 #include "nd/Target/Validate.h"
 
@@ -35,5 +36,6 @@ nd::exportKernel(gpu::GPUModuleOp kernel) {
   result.workgroup_size = number(kWorkgroupSizeAttrName);
   result.workgroup_bytes = number(kWorkgroupBytesAttrName);
   result.push_slots = number(kPushSlotsAttrName);
+  result.emulates_float64 = kernel->hasAttr(kEmulatesFloat64AttrName);
   return result;
 }

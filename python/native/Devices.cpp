@@ -71,6 +71,12 @@ void bindDevices(nb::module_ &module) {
                            "A Vulkan device, as listed by `devices`.")
       .def_ro("index", &DeviceHandle::index, "The position in `devices()`.")
       .def_prop_ro("name", getName, "The name that the driver gives it.")
+      .def_prop_ro(
+          "native_float64",
+          [](DeviceHandle self) {
+            return getInfo(self).target.computesFloat(64);
+          },
+          "False if float64 and complex128 are emulated, which is slower.")
       .def(
           "__eq__",
           [](DeviceHandle a, DeviceHandle b) { return a.index == b.index; },
@@ -91,9 +97,6 @@ void bindDevices(nb::module_ &module) {
   module.def("synchronize", [] {
     for (const auto &[index, device] : getOpenDevices())
       device.synchronize();
-  });
-  module.def("has_float64", [](DeviceHandle device) {
-    return getInfo(device).target.has(Feature::ShaderFloat64);
   });
   module.def("describe_device",
              [](DeviceHandle device) { return describe(getInfo(device)); });

@@ -98,10 +98,9 @@ class Info:
     def dtypes(
         self, *, device: Device | None = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        """The standard's types that a device computes on, by name."""
+        """The standard's types that a device computes on, by name. Every device has them all."""
+        choose_device(device)
         absent = {"float16", "bfloat16"}
-        if not _native.has_float64(choose_device(device)):
-            absent |= {"float64", "complex128"}
         names = (name for name in _native.TYPE_NAMES if name not in absent)
         return {name: as_dtype(name) for name in names if kind is None or isdtype(name, kind)}
 

@@ -2,6 +2,8 @@
 
 import os
 import re
+import resource
+import select
 import subprocess
 from pathlib import Path
 
@@ -45,6 +47,30 @@ class NdRun:
         assert not output.exists()
         return done.stderr
 
+    def fills_the_disk(self, output):
+        """Gives the message of a run that may write no more than 100 bytes to `output`."""
+        program = """
+        func.func @main() -> (tensor<1000000xi32>, tensor<1000000xi32>) {
+          %x = nd.iota [1000000] axis 0 : i32
+          return %x, %x : tensor<1000000xi32>, tensor<1000000xi32>
+        }"""
+        pipe = self.folder / "pipe"
+        os.mkfifo(pipe)
+        command = [TOOLS / "ndrun", *self.files(program, []), "-o", pipe, "-o", output]
+        environment = {**os.environ, "MESA_SHADER_CACHE_DISABLE": "true", "NDOPT_CACHE_DIR": ""}
+        # A driver may keep its memory in a file, so the limit waits for the first result.
+        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as run:
+            with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+                while not select.select([reader], [], [], 0.1)[0]:
+                    assert run.poll() is None, run.stderr.read()
+                resource.prlimit(run.pid, resource.RLIMIT_FSIZE, (100, 100))
+                os.set_blocking(reader.fileno(), True)
+                reader.read()
+            message = run.stderr.read()
+        pipe.unlink()
+        assert run.returncode == 1, message
+        return message
+
     def files(self, program, inputs):
         """Saves what is not a path already."""
         if not isinstance(program, Path):
@@ -77,6 +103,6 @@ def ndrun(tmp_path):
 
 @pytest.fixture(scope="session")
 def flushes(tmp_path_factory):
-    """Whether the device's f32 arithmetic flushes subnormals unless float controls intervene."""
+    """Whether the device's f32 arithmetic flushes subnormals, in products or in quotients."""
     run = NdRun(tmp_path_factory.mktemp("probe"))
-    return bool(run(*elementwise.subnormal_probe(), flags=["--target=portable"])[0] == 0)
+    return bool(run(*elementwise.subnormal_probe())[0] == 0)

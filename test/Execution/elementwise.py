@@ -15,6 +15,8 @@ FLOATS = [*HALVES, np.dtype(np.float32), np.dtype(np.float64)]
 COMPLEXES = [np.dtype(np.complex64), np.dtype(np.complex128)]
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
 ALL_TYPES = [np.dtype(bool), *INTEGERS, *FLOATS, *COMPLEXES]
+# The flag that has each type computed in integers.
+EMULATED = {FLOATS[2]: "--target=baseline", FLOATS[3]: "--target=desktop-shaderFloat64"}
 
 
 def element(dtype: DTypeLike) -> str:
@@ -130,7 +132,8 @@ def differs(got: Array, want: Array) -> Array:
 def subnormal_probe() -> tuple[str, Array]:
     """A program and its input. The result is 0 on a device that flushes f32's subnormals."""
     program = Program(np.float32)
-    return program.text([program.op("square", [0], np.float32)]), np.array([2.0**-70], np.float32)
+    result = program.op("div", [program.op("square", [0], np.float32), 0], np.float32)
+    return program.text([result]), np.array([2.0**-70], np.float32)
 
 
 def excused(arrays: Sequence[Array]) -> Array:

@@ -3,7 +3,16 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from elementwise import ALL_TYPES, FLOATS, Program, assert_none, differs, moderate, operands
+from elementwise import (
+    ALL_TYPES,
+    EMULATED,
+    FLOATS,
+    Program,
+    assert_none,
+    differs,
+    moderate,
+    operands,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -70,6 +79,14 @@ def test_to_every_type(ndrun, source):
 @pytest.mark.parametrize("source", [*FLOATS, np.dtype("i4")], ids=str)
 def test_halves_without_device_support(ndrun, source):
     check(ndrun, source, [dtype for dtype in FLOATS if dtype != source], "--target=portable")
+
+
+@pytest.mark.parametrize("source", ALL_TYPES, ids=str)
+@pytest.mark.parametrize(("dtype", "target"), EMULATED.items(), ids=map(str, EMULATED))
+def test_to_and_from_an_emulated_type(ndrun, source, dtype, target):
+    emulated = [dtype, np.result_type(dtype, 1j)]
+    others = ALL_TYPES if source in emulated else emulated
+    check(ndrun, source, [other for other in others if other != source], target)
 
 
 @pytest.mark.parametrize(

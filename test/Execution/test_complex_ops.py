@@ -55,7 +55,7 @@ def far(got, want, flushes=False):
     return ~close.all(axis=1)
 
 
-@pytest.mark.parametrize("flags", [[], ["--target=portable"]], ids=["device", "portable"])
+@pytest.mark.parametrize("flags", [[], ["--target=portable"], ["--target=baseline"]], ids=str)
 def test_multiply_matches_std_complex(ndrun, dtype, flags):
     rng = np.random.default_rng(0)
     a, b = (np.concatenate([x, moderate(rng, dtype, 1000)]) for x in annex_g_grid(dtype))

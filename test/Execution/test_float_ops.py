@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import ulps
 from elementwise import (
+    EMULATED,
     FLOATS,
     Program,
     assert_exact,
@@ -23,6 +24,10 @@ f32, inf = np.float32, np.inf
 CASES = [pytest.param(dtype, [], id=str(dtype)) for dtype in FLOATS] + [
     pytest.param(np.dtype(name), ["--target=portable"], id=f"{name}-portable")
     for name in ("float16", "float32")
+]
+CASES += [
+    pytest.param(dtype, [target], id=f"{dtype}-emulated")
+    for dtype, target in [*EMULATED.items(), (FLOATS[0], "--target=baseline")]
 ]
 
 

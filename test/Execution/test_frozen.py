@@ -39,6 +39,13 @@ def test_stored_kernels_read_the_box_that_this_runtime_chooses(ndrun, shape):
     assert np.array_equal(ndrun(FROZEN / "v1-box.ndm", x, y), x.mT - y[:, ::-1].T)
 
 
+def test_fallbacks(ndrun):
+    path, x = FROZEN / "v2-fallbacks.ndm", np.array([3e-160, -0.0, 1.1, np.inf])
+    assert np.array_equal(ndrun(path, x), x * x)
+    described = ndrun.tool("ndcompile", "--describe", path).stdout
+    assert described.endswith("emulates float64; features: none\n")
+
+
 def test_describe(ndrun):
     lines = ndrun.tool("ndcompile", "--describe", MODULE).stdout.splitlines()
     assert lines[:5] == [

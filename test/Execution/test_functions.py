@@ -3,20 +3,12 @@
 import numpy as np
 import pytest
 import ulps
-from elementwise import COMPLEXES, FLOATS, apply_all, assert_exact, assert_none, moderate
+from elementwise import COMPLEXES, FLOATS, apply_all, assert_exact, moderate
+from ulps import check
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 f32 = np.float32
-
-
-def check(ndrun, flushes, names, inputs, *flags):
-    dtype = inputs[0].dtype
-    dtypes = {name: inputs[0].real.dtype if name in ("abs", "angle") else dtype for name in names}
-    for name, got in apply_all(ndrun, dtypes, inputs, *flags).items():
-        want = ulps.reference(name, inputs)
-        errors = ulps.errors(name, got, want, inputs, flushes)
-        assert_none(errors > ulps.bound(dtype), name, inputs, got, want)
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)

@@ -34,7 +34,9 @@ def every_op(dtype):
     return program.text(results)
 
 
-@pytest.mark.parametrize("options", ["target=desktop", "target=desktop+fusedMultiplyAdd fastmath"])
+@pytest.mark.parametrize(
+    "options", ["target=desktop", "target=desktop+fusedMultiplyAdd fastmath", "target=baseline"]
+)
 @pytest.mark.parametrize("dtype", ALL_TYPES, ids=str)
 def test_no_op_needs_one(ndrun, dtype, options):
     done = ndrun.tool("ndopt", f"--nd-to-spirv={options}", input=every_op(dtype))

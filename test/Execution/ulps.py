@@ -1,12 +1,22 @@
 """The inexact functions: references of higher precision, hard inputs, and errors in ULP."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import ml_dtypes
 import numpy as np
-from elementwise import Array, excused, grid, moderate, parts, random_bits, special
+from elementwise import (
+    Array,
+    apply_all,
+    assert_none,
+    excused,
+    grid,
+    moderate,
+    parts,
+    random_bits,
+    special,
+)
 from numpy.typing import DTypeLike
 
 PI = 4 * np.arctan(np.longdouble(1))
@@ -103,6 +113,18 @@ def errors(name: str, got: Array, want: Array, inputs: list[Array], flushes: boo
 def bound(dtype: np.dtype[Any]) -> int:
     """What the contract allows."""
     return 8 if dtype.kind == "c" else 1 if dtype.itemsize == 2 else 4
+
+
+def check(
+    ndrun: Callable[..., Any], flushes: bool, names: Iterable[str], inputs: list[Array], *flags: str
+) -> None:
+    """Each named function is within the contract's bound."""
+    dtype = inputs[0].dtype
+    dtypes = {name: inputs[0].real.dtype if name in ("abs", "angle") else dtype for name in names}
+    for name, got in apply_all(ndrun, dtypes, inputs, *flags).items():
+        want = reference(name, inputs)
+        wrong = errors(name, got, want, inputs, flushes) > bound(dtype)
+        assert_none(wrong, name, inputs, got, want)
 
 
 def hard(rng: np.random.Generator, dtype: DTypeLike, count: int) -> Array:

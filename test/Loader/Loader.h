@@ -12,6 +12,8 @@
 //
 //   split-fma          an AMD card whose `Fma` rounds twice
 //   no-f64             no shaderFloat64
+//   no-nans            no shaderSignedZeroInfNanPreserve
+//   no-rounding        no shaderRoundingModeRTE, as under MoltenVK
 //   tied-floats        all widths share their float controls, as on Intel
 //   tied-halves        f16 and f64 do, as on AMD
 //   varying-subgroups  a kernel that shuffles must ask for a size

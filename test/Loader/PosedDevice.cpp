@@ -15,10 +15,11 @@
 namespace ndopt::test {
 namespace {
 
-constexpr std::array<std::string_view, 14> kPoses = {
+constexpr std::array<std::string_view, 16> kPoses = {
     "compute-queue",   "cuda",
     "few-registers",   "generous",
     "loose-subgroups", "no-f64",
+    "no-nans",         "no-rounding",
     "portability",     "scattered-lanes",
     "small-limits",    "split-fma",
     "tied-floats",     "tied-halves",
@@ -123,6 +124,14 @@ void getProperties2(VkPhysicalDevice device,
       driver->shaderDenormPreserveFloat64 =
           driver->shaderRoundingModeRTEFloat64 =
               driver->shaderSignedZeroInfNanPreserveFloat64 = VK_FALSE;
+    if (poses("no-nans"))
+      driver->shaderSignedZeroInfNanPreserveFloat16 =
+          driver->shaderSignedZeroInfNanPreserveFloat32 =
+              driver->shaderSignedZeroInfNanPreserveFloat64 = VK_FALSE;
+    if (poses("no-rounding"))
+      driver->shaderRoundingModeRTEFloat16 =
+          driver->shaderRoundingModeRTEFloat32 =
+              driver->shaderRoundingModeRTEFloat64 = VK_FALSE;
   }
   if (auto *basics = CHAINED(Vulkan11Properties, VULKAN_1_1_PROPERTIES);
       basics && poses("cuda"))

@@ -3,8 +3,8 @@
 // CHECK-NEXT:   nd.scheduled "stream" {{.*}} options [1]
 //      CHECK:     nd.add {{.*}} fastmath
 
-// RUN: not ndopt %s --nd-to-spirv=target=baseline 2>&1 | FileCheck %s --check-prefix=FEATURE
-// FEATURE: options.mlir:{{[0-9]+:[0-9]+}}: error: this needs the device feature shaderFloat64
+// RUN: ndopt %s --nd-to-spirv=target=baseline | FileCheck %s --check-prefix=FEATURE
+// FEATURE: gpu.module {{.*}} {emulates_float64, features = [],
 
 // RUN: not ndopt %s --nd-to-spirv=target=laptop 2>&1 | FileCheck %s --check-prefix=TARGET
 // TARGET: unknown target 'laptop'; expected desktop, portable or baseline

@@ -247,7 +247,7 @@ def test_options_reach_the_compiler(monkeypatch):
     assert text("gpu") == shifted
     monkeypatch.setenv("NDOPT_TARGET", "portable")
     assert text("plan", leftover="peel") == portable
-    with pytest.raises(ValueError, match="shaderFloat64"):
-        nd.jit(lambda x: x + 1, target="baseline")(np.ones(3))
+    with pytest.raises(ValueError, match="shaderFloat128"):
+        nd.jit(lambda x: x + 1, target="baseline+shaderFloat128")(np.ones(3))
     with pytest.raises(ValueError, match="leftover must be"):
         text("nd", leftover="pad")

@@ -31,14 +31,34 @@ describeValues(llvm::StringRef label,
   }
 }
 
+static std::string listed(const auto &features) {
+  return features.empty() ? "none" : llvm::join(features, ", ");
+}
+
+static void describeKernel(const schema::KernelT &kernel,
+                           llvm::raw_ostream &out) {
+  auto code = [](const schema::KernelT &form) {
+    return std::to_string(4 * form.spirv.size()) + " bytes of SPIR-V" +
+           (form.emulates_float64 ? ", emulates float64" : "") +
+           "; features: " + listed(form.features) + "\n";
+  };
+  out << "kernel " << kernel.name << ": " << kernel.workgroup_size
+      << " threads, " << kernel.workgroup_bytes << " bytes of local memory, "
+      << code(kernel);
+  for (auto [number, form] : llvm::enumerate(formsOf(kernel)))
+    if (number > 0)
+      out << "  fallback " << number << ": " << code(form);
+}
+
 void ndopt::describeModule(const schema::ModuleT &module,
                            llvm::raw_ostream &out) {
   std::set<std::string> features;
-  for (const auto &kernel : module.kernels)
-    features.insert(kernel->features.begin(), kernel->features.end());
+  for (const auto &kernel : module.kernels) {
+    schema::KernelT least = formsOf(*kernel).back();
+    features.insert(least.features.begin(), least.features.end());
+  }
   out << "target: " << module.target << "\n"
-      << "required features: "
-      << (features.empty() ? "none" : llvm::join(features, ", ")) << "\n";
+      << "required features: " << listed(features) << "\n";
   for (const auto &function : module.functions) {
     out << "function " << function->name << "\n";
     describeValues("argument", function->arguments, out);
@@ -47,9 +67,7 @@ void ndopt::describeModule(const schema::ModuleT &module,
       out << "  falls back on function " << function->fallback << "\n";
   }
   for (const auto &kernel : module.kernels)
-    out << "kernel " << kernel->name << ": " << kernel->workgroup_size
-        << " threads, " << kernel->workgroup_bytes << " bytes of local memory, "
-        << 4 * kernel->spirv.size() << " bytes of SPIR-V\n";
+    describeKernel(*kernel, out);
   for (auto [number, constant] : llvm::enumerate(module.constants))
     out << "constant " << number << ": " << constant->bytes.size()
         << " bytes\n";

@@ -26,8 +26,11 @@ void writeKernels(const schema::ModuleT &module, const std::string &folder) {
   if (std::error_code error = llvm::sys::fs::create_directories(folder))
     fail(ErrorKind::File, "cannot create '", folder, "': ", error.message());
   for (const auto &kernel : module.kernels)
-    writeFile(folder + "/" + kernel->name + ".spv",
-              std::as_bytes(std::span(kernel->spirv)));
+    for (auto [number, form] : llvm::enumerate(formsOf(*kernel)))
+      writeFile(folder + "/" + kernel->name +
+                    (number == 0 ? "" : ".fallback" + std::to_string(number)) +
+                    ".spv",
+                std::as_bytes(std::span(form.spirv)));
 }
 
 } // namespace

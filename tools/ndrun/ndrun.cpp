@@ -24,9 +24,10 @@ namespace {
 schema::ModuleT parseAndValidate(const Bytes &file) {
   schema::ModuleT module = parseModule(file.data);
   for (const auto &kernel : module.kernels)
-    if (std::optional<std::string> problem = findSpirvError(kernel->spirv))
-      fail(ErrorKind::Value, "kernel ", kernel->name,
-           " is not valid SPIR-V: ", *problem);
+    for (const schema::KernelT &form : formsOf(*kernel))
+      if (std::optional<std::string> problem = findSpirvError(form.spirv))
+        fail(ErrorKind::Value, "kernel ", kernel->name,
+             " is not valid SPIR-V: ", *problem);
   return module;
 }
 

@@ -7,6 +7,10 @@
 
 namespace mlir::nd {
 
+/// On a `gpu.module` in which `nd-expand-math` emulated arithmetic of f64.
+inline constexpr llvm::StringLiteral kEmulatesFloat64AttrName =
+    "emulates_float64";
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "nd/Conversion/ScalarLowering.h.inc"

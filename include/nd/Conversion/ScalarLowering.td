@@ -43,6 +43,10 @@ def ExpandMath : Pass<"nd-expand-math"> {
     `f32` to 64 bits become other arithmetic too, since they upset NVIDIA's
     compiler. The result must run without contraction or reassociation: SPIR-V's
     `NoContraction`.
+
+    Where the target's f64 or f32 is missing or not IEEE's, arithmetic,
+    comparisons and conversions of that type become functions of integers, and
+    its values become their bits, in the signatures of `func.func` too.
   }];
   let dependentDialects = ND_MathsDialects;
 }

@@ -3,11 +3,19 @@
 
 #include "nd/Format/File.h"
 #include "nd/Format/Module_generated.h"
+#include "nd/Support/Target.h"
 
 namespace ndopt {
 
 /// The newest `.ndm` format that this library reads, and the one it writes.
 inline constexpr uint32_t kFormatVersion = 2;
+
+/// Adds the code of a kernel that has the same interface.
+void addFallback(schema::KernelT &kernel, const schema::KernelT &fallback);
+/// A kernel and then its fallbacks, each as a kernel that has none.
+std::vector<schema::KernelT> formsOf(const schema::KernelT &kernel);
+/// The first form whose features `device` has, or else the last.
+schema::KernelT chooseForm(const schema::KernelT &kernel, const Target &device);
 
 /// The contents of a `.ndm` file: a header with the format version, the length
 /// and a checksum, then the FlatBuffer of Module.fbs.

@@ -21,7 +21,8 @@ struct ProfileEvent {
 
   Kind kind;
   std::string name;
-  /// The function that a kernel belongs to, or why something was traced.
+  /// The function that a kernel belongs to and whether it emulates f64, or why
+  /// something was traced.
   std::string note;
   /// Each is "file:line".
   std::vector<std::string> lines;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,7 +25,7 @@ enum class Feature : uint8_t {
   ShaderSignedZeroInfNanPreserveFloat16,
   ShaderSignedZeroInfNanPreserveFloat32,
   ShaderSignedZeroInfNanPreserveFloat64,
-  /// Each width's mode can be set on its own, too; likewise for denormals.
+  /// So do the widths that must share its mode; likewise for denormals.
   ShaderRoundingModeRTEFloat16,
   ShaderRoundingModeRTEFloat32,
   ShaderRoundingModeRTEFloat64,
@@ -33,6 +34,10 @@ enum class Feature : uint8_t {
   ShaderDenormPreserveFloat64,
   /// Not Vulkan's: the driver is known to round `Fma` once.
   FusedMultiplyAdd,
+  /// Nor are these: what the driver is known to do when no mode is set.
+  KeepsSubnormalFloat16,
+  KeepsSubnormalFloat64,
+  RoundsToNearestFloat32,
 };
 
 std::string_view name(Feature feature);
@@ -45,19 +50,28 @@ struct Target {
   uint32_t maxWorkgroupSize = 128;
   uint32_t maxWorkgroupBytes = 16384;
   uint32_t maxPushConstantBytes = 128;
+  /// The sum of the float widths, of 16, 32 and 64, whose features are used but
+  /// not relied on: a kernel that uses them carries fallbacks that do without.
+  uint32_t fallbackWidths = 0;
 
   bool has(Feature feature) const {
     return (features >> static_cast<int>(feature) & 1) != 0;
   }
+  /// Of features by name; it has none that is unknown.
+  bool hasAll(std::span<const std::string> names) const;
   void set(Feature feature, bool present = true) {
     uint32_t bit = 1U << static_cast<int>(feature);
     features = present ? features | bit : features & ~bit;
   }
+  /// Whether the device's own floats of 16, 32 or 64 bits keep the numerical
+  /// contract. Otherwise f16 is computed in f32, and the others in integers.
+  bool computesFloat(unsigned width) const;
   bool operator==(const Target &) const = default;
 
-  /// What current desktop GPUs and lavapipe share; the default.
+  /// What current desktop GPUs and lavapipe share, with their own f16 and f64
+  /// where they have them; the default.
   static Target desktop();
-  /// The baseline device, with f64 for the programs that use it.
+  /// The baseline device, with its own f32 and f64 where it has them.
   static Target portable();
 
   /// Reads a name (`desktop`, `portable`, `baseline`) followed by changes, as

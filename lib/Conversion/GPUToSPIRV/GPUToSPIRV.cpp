@@ -22,7 +22,6 @@ namespace mlir::nd {
 
 using namespace mlir;
 using namespace mlir::nd;
-using ndopt::Feature;
 
 namespace {
 
@@ -166,19 +165,9 @@ void declareEntryPoint(spirv::ModuleOp module, spirv::FuncOp main,
                               variables);
   spirv::ExecutionModeOp::create(builder, main, spirv::ExecutionMode::LocalSize,
                                  ArrayRef<int32_t>{workgroupSize, 1, 1});
-  // Each feature is followed by its forms for 32 and 64 bits.
-  for (auto [mode, first] :
-       {std::pair(spirv::ExecutionMode::SignedZeroInfNanPreserve,
-                  Feature::ShaderSignedZeroInfNanPreserveFloat16),
-        std::pair(spirv::ExecutionMode::RoundingModeRTE,
-                  Feature::ShaderRoundingModeRTEFloat16),
-        std::pair(spirv::ExecutionMode::DenormPreserve,
-                  Feature::ShaderDenormPreserveFloat16)})
-    for (int k = 0; k < 3; ++k)
-      if (requirements.usesFloat(16 << k) &&
-          requirements.use(static_cast<Feature>(static_cast<int>(first) + k)))
-        spirv::ExecutionModeOp::create(builder, main, mode,
-                                       ArrayRef<int32_t>{16 << k});
+  for (auto [mode, width] : requirements.useFloatModes())
+    spirv::ExecutionModeOp::create(builder, main, mode,
+                                   ArrayRef<int32_t>{width});
 }
 
 LogicalResult convert(gpu::GPUModuleOp holder) {

@@ -33,6 +33,33 @@ static constexpr std::pair<Feature, Capability> kCapabilities[] = {
     {Feature::ShaderDenormPreserveFloat64, Capability::DenormPreserve},
 };
 
+namespace {
+struct FloatMode {
+  spirv::ExecutionMode mode;
+  int32_t width;
+  Feature feature;
+  std::optional<Feature> unasked;
+};
+} // namespace
+
+static ArrayRef<FloatMode> floatModes() {
+  using enum spirv::ExecutionMode;
+  using enum Feature;
+  static constexpr FloatMode modes[] = {
+      {SignedZeroInfNanPreserve, 16, ShaderSignedZeroInfNanPreserveFloat16},
+      {SignedZeroInfNanPreserve, 32, ShaderSignedZeroInfNanPreserveFloat32},
+      {SignedZeroInfNanPreserve, 64, ShaderSignedZeroInfNanPreserveFloat64},
+      {RoundingModeRTE, 16, ShaderRoundingModeRTEFloat16},
+      {RoundingModeRTE, 32, ShaderRoundingModeRTEFloat32,
+       RoundsToNearestFloat32},
+      {RoundingModeRTE, 64, ShaderRoundingModeRTEFloat64},
+      {DenormPreserve, 16, ShaderDenormPreserveFloat16, KeepsSubnormalFloat16},
+      {DenormPreserve, 32, ShaderDenormPreserveFloat32},
+      {DenormPreserve, 64, ShaderDenormPreserveFloat64, KeepsSubnormalFloat64},
+  };
+  return modes;
+}
+
 bool Requirements::use(Feature feature) {
   used.set(feature, target.has(feature));
   return target.has(feature);
@@ -70,6 +97,20 @@ LogicalResult Requirements::requireTypes(Operation *root) {
     return WalkResult::advance();
   });
   return failure(result.wasInterrupted());
+}
+
+SmallVector<std::pair<spirv::ExecutionMode, int32_t>>
+Requirements::useFloatModes() {
+  SmallVector<std::pair<spirv::ExecutionMode, int32_t>> modes;
+  for (const FloatMode &mode : floatModes()) {
+    if ((floatWidths & mode.width) == 0)
+      continue;
+    if (use(mode.feature))
+      modes.emplace_back(mode.mode, mode.width);
+    else if (mode.unasked)
+      use(*mode.unasked);
+  }
+  return modes;
 }
 
 spirv::VerCapExtAttr Requirements::getTriple(MLIRContext *context) const {

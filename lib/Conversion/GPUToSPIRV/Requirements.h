@@ -18,7 +18,9 @@ public:
   LogicalResult require(ndopt::Feature feature, Operation *op);
   /// Requires what the types of the values under `root` need.
   LogicalResult requireTypes(Operation *root);
-  bool usesFloat(unsigned bits) const { return (floatWidths & bits) != 0; }
+  /// The strictest modes of the target for the widths of those types. Where it
+  /// lacks one, notes instead that the device must do the same unasked.
+  SmallVector<std::pair<spirv::ExecutionMode, int32_t>> useFloatModes();
 
   spirv::VerCapExtAttr getTriple(MLIRContext *context) const;
   ArrayAttr getNames(MLIRContext *context) const;

@@ -2,6 +2,7 @@ nd_add_library(ScalarLowering
   Casts.cpp
   ComplexOps.cpp
   Elements.cpp
+  EmulateFloats.cpp
   ExpandComplex.cpp
   ExpandMath.cpp
   FloatOps.cpp
@@ -15,9 +16,10 @@ nd_add_library(ScalarLowering
   Maths/Floats.cpp
   Maths/Logarithm.cpp
   Maths/Scalar.cpp
+  Maths/SoftFloat.cpp
   Maths/Subroutines.cpp
   Maths/Trigonometric.cpp
   Pipeline.cpp
   USES_MLIR
-  LINK NDDialect MLIRArithDialect MLIRComplexDialect MLIRFuncDialect MLIRMathDialect MLIRPass
-       MLIRSCFDialect MLIRVectorDialect)
+  LINK NDDialect MLIRArithDialect MLIRComplexDialect MLIRFuncDialect MLIRGPUDialect
+       MLIRMathDialect MLIRPass MLIRSCFDialect MLIRVectorDialect)

@@ -7,6 +7,8 @@
 namespace mlir::nd::scalar {
 
 static Scalar doubleToSingle(Scalar x) {
+  if (isEmulated(x))
+    return toFloat(x, x.emitter->builder.getF32Type());
   // The last place of this number is f32's smallest subnormal.
   Scalar tiny = resize(bitsOf(abs(x) + twoTo(52 - 149)), 32);
   tiny = tiny | resize(bitsOf(x) >> 63, 32) << 31;

@@ -41,10 +41,7 @@ Scalars toWords(Element x) {
 }
 
 bool isNativeHalf(Emitter &emitter, Type type) {
-  using enum ndopt::Feature;
-  return type.isF16() && emitter.target.has(ShaderFloat16) &&
-         emitter.target.has(ShaderRoundingModeRTEFloat16) &&
-         emitter.target.has(ShaderSignedZeroInfNanPreserveFloat16);
+  return type.isF16() && emitter.target.computesFloat(16);
 }
 
 /// The first of the elements of `type` that have the bits of `parts`. Going

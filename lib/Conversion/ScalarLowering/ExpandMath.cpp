@@ -1,3 +1,4 @@
+#include "EmulateFloats.h"
 #include "Maths/Real.h"
 #include "Maths/Subroutines.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -19,8 +20,7 @@ using Rule = Scalars (*)(X);
 
 template <Scalar (*function)(Scalar)>
 static Scalars unary(X x) {
-  Scalar result = function(x[0]);
-  return {keepsNan(x[0]) ? result : select(isNan(x[0]), x[0], result)};
+  return {function(x[0])};
 }
 
 template <Scalar (*function)(Scalar, Scalar)>
@@ -95,12 +95,11 @@ static Rule approximateRule(StringRef name) {
   return rules.lookup(name);
 }
 
-static bool isDeviceInstruction(Operation *op) {
+static bool isDeviceInstruction(Operation *op, bool hasApproximations) {
   if (isa<math::FloorOp, math::CeilOp>(op))
     return true;
-  return !op->getResult(0).getType().isF64() &&
-         isa<math::SqrtOp, math::ExpOp, math::LogOp, math::SinOp, math::CosOp,
-             math::TanhOp>(op);
+  return hasApproximations && isa<math::SqrtOp, math::ExpOp, math::LogOp,
+                                  math::SinOp, math::CosOp, math::TanhOp>(op);
 }
 
 /// Rounds away from a subnormal that the device would take for zero.
@@ -180,13 +179,16 @@ static Scalars expandFloatOp(Emitter &e, arith::ArithFastMathInterface op,
   arith::FastMathFlagsAttr flags = op.getFastMathFlagsAttr();
   bool approximates =
       flags && bitEnumContainsAll(flags.getValue(), arith::FastMathFlags::afn);
-  bool isDouble = operands.front().width() == 64;
-  if (approximates && isDeviceInstruction(op))
+  bool hasApproximations =
+      operands.front().width() < 64 && e.target.computesFloat(32);
+  if (approximates && isDeviceInstruction(op, hasApproximations))
+    return {};
+  if (isEmulated(operands.front()) && isa<arith::DivFOp, math::SqrtOp>(op))
     return {};
   Rule inlined = approximates ? nullptr : zeroRule(op, operands);
-  if (approximates && !isDouble)
+  if (approximates && hasApproximations)
     inlined = approximateRule(name);
-  if (isa<math::TanhOp>(op) && !isDouble &&
+  if (isa<math::TanhOp>(op) && hasApproximations &&
       (operands.front().width() < 32 || op->hasAttr(real::kHalfResultAttrName)))
     inlined = unary<real::halfTanh>;
   if (!inlined)
@@ -207,7 +209,8 @@ static Scalars replaceSubroutine(Emitter &e, Operation *op) {
   Scalar a = e.wrap(op->getOperand(0));
   Scalar b = e.wrap(op->getOperands().back());
   Type result = op->getResult(0).getType();
-  if (isa<arith::ExtFOp>(op) && a.type().isF32() && result.isF64())
+  if (isa<arith::ExtFOp>(op) && a.type().isF32() && result.isF64() &&
+      !isEmulated(e.target, result))
     return {extendBits(bitsOf(a), a.type(), result)};
   if (!result.isInteger(64))
     return {};
@@ -244,7 +247,10 @@ static Scalars expand(Emitter &e, Operation *op) {
                        }));
 }
 
-void nd::expandMath(Operation *root) { rewriteScalars(root, expand); }
+void nd::expandMath(Operation *root) {
+  rewriteScalars(root, expand);
+  emulateFloats(root);
+}
 
 namespace {
 struct ExpandMathPass : nd::impl::ExpandMathBase<ExpandMathPass> {

@@ -48,6 +48,20 @@ gpu.module @only_the_modes_of_the_target attributes {nd.target = "baseline+shade
   }
 }
 
+// What no mode promises, the device must be known to do.
+// CHECK-LABEL: gpu.module @modes_that_the_target_lacks
+//  CHECK-SAME:     features = ["shaderFloat64", "keepsSubnormalFloat64", "roundsToNearestFloat32"]
+//       CHECK:   "LocalSize"
+//   CHECK-NOT:   spirv.ExecutionMode
+gpu.module @modes_that_the_target_lacks attributes {
+    nd.target = "baseline+shaderFloat64+keepsSubnormalFloat16+keepsSubnormalFloat64+roundsToNearestFloat32"} {
+  gpu.func @main() kernel attributes {known_block_size = array<i32: 64, 1, 1>, parameters = 0} {
+    %x = arith.constant 1.5 : f32
+    %y = arith.constant 1.5 : f64
+    gpu.return
+  }
+}
+
 // CHECK-LABEL: gpu.module @a_loop_that_never_runs_gives_its_start
 //       CHECK:   %[[START:.+]] = spirv.Constant 7 : i32
 //       CHECK:   %[[RESULT:.+]] = spirv.Variable

@@ -35,6 +35,24 @@ TEST(Module, RoundTrips) {
   EXPECT_EQ(module.functions[0]->steps[0]->opcode, Opcode::Add);
 }
 
+TEST(Module, KeepsFallbacksAndRefusesThoseCutShort) {
+  schema::ModuleT module;
+  auto &kernel = *module.kernels.emplace_back(new schema::KernelT{
+      .name = "k", .spirv = {1}, .features = {"a"}, .push_slots = 3});
+  addFallback(kernel, {.spirv = {2, 3}, .features = {"b", "c"}});
+  addFallback(kernel, {.spirv = {4}, .emulates_float64 = true});
+  auto forms = formsOf(*parseModule(serializeModule(module).data).kernels[0]);
+  ASSERT_EQ(forms.size(), 3);
+  EXPECT_EQ(forms[1].spirv, (std::vector<uint32_t>{2, 3}));
+  EXPECT_EQ(forms[1].features, (std::vector<std::string>{"b", "c"}));
+  EXPECT_EQ(forms[2].spirv, std::vector<uint32_t>{4});
+  EXPECT_EQ(forms[2].push_slots, 3);
+  EXPECT_TRUE(forms[2].emulates_float64 && !forms[1].emulates_float64);
+
+  kernel.fallback_spirv.pop_back();
+  EXPECT_ERROR(Value, "fallback that is cut short", formsOf(kernel));
+}
+
 TEST(Module, RefusesEveryFlippedOrMissingByte) {
   Bytes file = serializeModule(moduleWith(Opcode::Add, 0, {0, 1}, {1}));
   for (size_t i = 0; i < file.data.size(); ++i) {

@@ -220,6 +220,22 @@ TEST(Call, UnsuitableKernelsAreRefusedByName) {
   EXPECT_ERROR(Runtime, "needs the feature shaderTelepathy", plan.load());
 }
 
+TEST(Call, TheFirstFormThatSuitsTheDeviceRuns) {
+  Plan plan = increment();
+  schema::KernelT &kernel = *plan.module.kernels[0];
+  schema::KernelT suitable = kernel;
+  kernel.spirv = {0};
+  kernel.features = {"shaderTelepathy"};
+  addFallback(kernel, {.spirv = suitable.spirv, .features = {"shaderLuck"}});
+  Plan unlucky = increment();
+  *unlucky.module.kernels[0] = kernel;
+  EXPECT_ERROR(Runtime, "needs the feature shaderLuck", unlucky.load());
+
+  addFallback(kernel, suitable);
+  addFallback(kernel, {.spirv = {0}});
+  EXPECT_EQ(elements(plan.load().call({iota({2})})[0]), (Ints{1, 2}));
+}
+
 TEST(Call, BadArgumentsAreRefused) {
   Function function = addInto(Access::Write, 1);
   Array a = iota({4}).toDevice(device());

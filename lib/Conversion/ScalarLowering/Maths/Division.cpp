@@ -91,13 +91,15 @@ static Scalar divideNormals(Scalar a, Scalar b) {
 
 Scalar real::divide(Scalar a, Scalar b) {
   bool flushes =
-      a.width() == 32 &&
+      a.width() == 32 && !isEmulated(a) &&
       !a.emitter->target.has(ndopt::Feature::ShaderDenormPreserveFloat32);
   return flushes && hasFma(a) ? divideNormals(a, b)
                               : divideWithSubnormals(a, b);
 }
 
 Scalar real::divideWithSubnormals(Scalar a, Scalar b) {
+  if (isEmulated(a))
+    return a / b;
   auto slowly = [&] {
     return a.emitter->call("divide_anything", {a, b}, [](ArrayRef<Scalar> x) {
       return Scalars{divideAnything(x[0], x[1])};
@@ -132,6 +134,8 @@ static Scalar sqrtOfAnything(Scalar x) {
 }
 
 Scalar real::sqrt(Scalar x) {
+  if (isEmulated(x))
+    return nearSqrt(x);
   auto slowly = [&] {
     return x.emitter->call("sqrt_of_anything", x,
                            [](ArrayRef<Scalar> operands) {
@@ -191,7 +195,7 @@ Scalar real::fmod(Scalar a, Scalar b) {
                              return Scalars{remainderOfAnything(x[0], x[1])};
                            })[0];
   };
-  if (!hasFma(a))
+  if (!hasFma(a) || isEmulated(a))
     return slowly();
   Scalar x = abs(a);
   Scalar y = abs(b);

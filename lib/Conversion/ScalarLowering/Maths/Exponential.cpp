@@ -127,7 +127,7 @@ Scalar real::halfTanh(Scalar x) {
 Scalar real::erf(Scalar x) {
   Scalar size = atMost(magnitude(x), x.width() == 32 ? 4 : 6);
   Scalar small = mad(polynomial(size * size, kErf), size, size);
-  Scalar large = 1 - moderateExp(polynomial(size - 1, kLogErfc));
+  Scalar large = 1 - moderateExp(widePolynomial(size - 1, kLogErfc));
   return copySign(select(size < 1, small, large), x);
 }
 

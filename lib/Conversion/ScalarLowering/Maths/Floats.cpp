@@ -1,5 +1,6 @@
 #include "Floats.h"
 
+#include "SoftFloat.h"
 #include "Subroutines.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -13,8 +14,15 @@ Format::Format(Type type)
       smallestNormal(uint64_t{1} << fraction), one(bias * smallestNormal),
       infinity(sign - smallestNormal), nan(infinity | smallestNormal >> 1) {}
 
+bool isEmulated(const ndopt::Target &target, Type type) {
+  return isa<Float32Type, Float64Type>(type) &&
+         !target.computesFloat(type.getIntOrFloatBitWidth());
+}
+
+bool isEmulated(Scalar x) { return isEmulated(x.emitter->target, x.type()); }
+
 bool mayFlush(Scalar x) {
-  if (!x.type().isF32() ||
+  if (!x.type().isF32() || isEmulated(x) ||
       x.emitter->target.has(ndopt::Feature::ShaderDenormPreserveFloat32))
     return false;
   if (auto known = dyn_cast_if_present<FloatAttr>(x.constant()))
@@ -25,15 +33,9 @@ bool mayFlush(Scalar x) {
       x.value.getDefiningOp());
 }
 
-bool keepsNan(Scalar x) {
-  using enum ndopt::Feature;
-  return x.emitter->target.has(x.width() == 64
-                                   ? ShaderSignedZeroInfNanPreserveFloat64
-                                   : ShaderSignedZeroInfNanPreserveFloat32);
-}
-
 bool hasFma(Scalar x) {
-  return x.emitter->target.has(ndopt::Feature::FusedMultiplyAdd);
+  return isEmulated(x) ||
+         x.emitter->target.has(ndopt::Feature::FusedMultiplyAdd);
 }
 
 Scalar abs(Scalar x) { return approximate(apply<math::AbsFOp>(x)); }
@@ -75,7 +77,7 @@ Scalar isWhole(Scalar x) {
 
 Scalar eitherNan(Scalar a, Scalar b) {
   // The predicate `uno` would become an instruction that Vulkan lacks.
-  return keepsNan(a) ? notEqual(a, a) | notEqual(b, b) : isNan(a) | isNan(b);
+  return isEmulated(a) ? isNan(a) | isNan(b) : notEqual(a, a) | notEqual(b, b);
 }
 
 Scalar clampTo(Scalar x, double limit) {
@@ -126,12 +128,18 @@ Scalar mad(Scalar a, Operand b, Operand c) {
   return hasFma(a) ? apply<math::FmaOp>(a, b, c) : a * b + c;
 }
 
-Scalar polynomial(Scalar x, const Table &coefficients) {
+Scalar widePolynomial(Scalar x, const Table &coefficients) {
   std::span<const double> terms = coefficients.of(x);
   Scalar sum = x.like(terms.back());
   for (double term : llvm::reverse(terms.first(terms.size() - 1)))
     sum = mad(sum, x, term);
   return sum;
+}
+
+Scalar polynomial(Scalar x, const Table &coefficients) {
+  return isEmulated(x)
+             ? fromBits(soft::polynomial(bitsOf(x), coefficients.of(x)))
+             : widePolynomial(x, coefficients);
 }
 
 Scalar oddPolynomial(Scalar x, const Table &coefficients) {
@@ -195,6 +203,8 @@ static Scalar extendLike(Scalar x, Scalar single) {
 }
 
 Scalar roughReciprocal(Scalar x) {
+  if (isEmulated(x))
+    return 1 / x;
   Scalar single = toFloat(x, x.emitter->builder.getF32Type());
   // A division would be a subroutine.
   Scalar root = approximate(apply<math::RsqrtOp>(abs(single)));
@@ -216,12 +226,16 @@ Scalar roughInverseSqrt(Scalar x) {
 }
 
 Scalar nearQuotient(Operand dividend, Scalar divisor) {
+  if (isEmulated(divisor))
+    return dividend / divisor;
   Scalar r = roughReciprocal(divisor);
   Scalar q = dividend * r;
   return mad(residual(dividend, q, divisor), r, q);
 }
 
 Scalar nearSqrt(Scalar x) {
+  if (isEmulated(x))
+    return apply<math::SqrtOp>(x);
   Scalar r = roughInverseSqrt(x);
   Scalar root = x * r;
   return select(equal(x, 0), x, mad(residual(x, root, root), r * 0.5, root));

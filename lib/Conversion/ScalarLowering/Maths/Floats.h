@@ -45,10 +45,13 @@ struct Table {
   }
 };
 
+/// Whether `type` will be computed in integers (SoftFloat.h). Then
+/// multiply-adds, quotients and roots are IEEE's too, and all cost about the
+/// same.
+bool isEmulated(const ndopt::Target &target, Type type);
+bool isEmulated(Scalar x);
 /// Whether the device might treat a non-zero `x` as zero.
 bool mayFlush(Scalar x);
-/// Whether the driver may not assume that `x` is a number.
-bool keepsNan(Scalar x);
 bool hasFma(Scalar x);
 
 /// For arithmetic: it may flush a subnormal, as `magnitude` does not.
@@ -94,6 +97,9 @@ Rounded roundProduct(Scalar x, double factor);
 /// `a * b + c`, fused if the target can.
 Scalar mad(Scalar a, Operand b, Operand c);
 /// Coefficients start with the constant term.
+Scalar widePolynomial(Scalar x, const Table &coefficients);
+/// Likewise, where `x` and the partial sums of Horner's rule are within
+/// [-1, 1]. Any other `x`, NaN included, gives any result.
 Scalar polynomial(Scalar x, const Table &coefficients);
 /// `x + x^3 P(x^2)`.
 Scalar oddPolynomial(Scalar x, const Table &coefficients);
@@ -119,6 +125,7 @@ Scalar approximate(Scalar result);
 /// dividend may be larger or smaller. The rough ones are good to a few ULP, the
 /// near ones to just over half of one.
 Scalar roughReciprocal(Scalar x);
+/// Not for an emulated type.
 Scalar roughInverseSqrt(Scalar x);
 Scalar nearQuotient(Operand dividend, Scalar divisor);
 /// Also takes zero.

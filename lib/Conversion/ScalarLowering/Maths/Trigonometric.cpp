@@ -57,15 +57,21 @@ static Scalars reduceHuge(Scalar x) {
   Scalar quadrant = (words[0] + (1 << 29)) >> 30;
   words[0] = words[0] - (quadrant << 30);
 
-  // The fraction, in pieces that convert exactly.
+  // The fraction, in pieces that convert exactly. Emulation pays for each.
+  int step = isDouble && isEmulated(x) ? 32 : 16;
   Scalars pieces;
   for (Scalar word : ArrayRef(words).take_front(isDouble ? 4 : 2))
-    pieces.append({pieces.empty() ? shiftRightSigned(word, 16) : word >> 16,
-                   word & 0xffff});
-  Pair turns{toFloat(pieces[0], x.type()) * twoTo(-14), x.like(0)};
+    if (step == 32)
+      pieces.push_back(resize(word, 64, /*isSigned=*/pieces.empty()));
+    else
+      pieces.append({pieces.empty() ? shiftRightSigned(word, 16) : word >> 16,
+                     word & 0xffff});
+  auto term = [&](int i) {
+    return toFloat(pieces[i], x.type()) * twoTo(2 - step * (i + 1));
+  };
+  Pair turns{term(0), x.like(0)};
   for (int i = 1; i < static_cast<int>(pieces.size()); ++i) {
-    Pair sum = orderedSum(turns.high,
-                          toFloat(pieces[i], x.type()) * twoTo(-14 - 16 * i));
+    Pair sum = orderedSum(turns.high, term(i));
     turns = {sum.high, turns.low + sum.low};
   }
   Pair r = turns * pairLike(x, kHalfPi);
