@@ -1,7 +1,6 @@
 """The command line, and files as people save them."""
 
 import os
-import resource
 
 import ml_dtypes
 import numpy as np
@@ -135,14 +134,7 @@ def test_never_changes_an_input(ndrun, tmp_path):
 def test_writes_all_outputs_or_none(ndrun, tmp_path):
     program = DOUBLE_INTO.replace("ACCESS", "write")
     assert "cannot write" in ndrun.error(program, X, X, flags=["-o", tmp_path / "no" / "y.npy"])
-    done = ndrun.tool(
-        "ndrun",
-        *ndrun.files(identity(), [np.zeros((1024, 1024), np.float32)]),
-        "-o",
-        tmp_path / "y.npy",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 21, 1 << 21)),
-    )
-    assert (done.returncode, "File too large" in done.stderr) == (1, True)
+    assert "File too large" in ndrun.fills_the_disk(tmp_path / "y.npy")
     assert {p.name for p in tmp_path.iterdir()} <= {"cache", "in0.npy", "in1.npy", "program.mlir"}
 
 

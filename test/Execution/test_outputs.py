@@ -36,7 +36,7 @@ def test_a_failure_keeps_the_old_output(ndrun, tmp_path, tool):
     assert file.read_text() == "old"
 
 
-@pytest.mark.parametrize("tool", ["ndopt", "ndcompile", "ndrun"])
+@pytest.mark.parametrize("tool", ["ndopt", "ndcompile"])
 def test_a_full_disk_keeps_the_old_output(ndrun, tmp_path, tool):
     file = tmp_path / "file"
     file.write_text("old")
@@ -45,10 +45,17 @@ def test_a_full_disk_keeps_the_old_output(ndrun, tmp_path, tool):
         *ndrun.files(PROGRAM, []),
         "-o",
         file,
-        env={"MESA_SHADER_CACHE_DISABLE": "true", "NDOPT_CACHE_DIR": ""},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
     )
     assert (done.returncode, "File too large" in done.stderr) == (1, True), done.stderr
+    assert file.read_text() == "old"
+    assert {path.name for path in tmp_path.iterdir()} == {"file", "program.mlir"}
+
+
+def test_a_full_disk_keeps_the_old_result(ndrun, tmp_path):
+    file = tmp_path / "file"
+    file.write_text("old")
+    assert "File too large" in ndrun.fills_the_disk(file)
     assert file.read_text() == "old"
     assert {path.name for path in tmp_path.iterdir()} == {"file", "program.mlir"}
 

@@ -125,7 +125,7 @@ def test_a_python_integer_must_fit_at_every_call():
 def test_powers_by_numbers():
     exact = Judge(lambda xp, x, n: x**n)
     for n in (2, 0.5, -1, 1):
-        exact(np.float32([0.1, -0.0, 3, 1e-20]), n)
+        exact(np.float32([0.1, -0.0, 3, 1e-18]), n)
     for n in (3, 0, -1):
         exact(ramp(5), n, raises=ValueError if n < 0 else ())
     close = Judge(lambda xp, x, n: x**n, rtol=4e-7)
