@@ -23,20 +23,22 @@ from numpy import (
     uint64,
 )
 
-from . import _assignment as _assignment
-from . import _dtypes, _native
-from ._array import API_VERSIONS as _API_VERSIONS
-from ._array import Array
-from ._creation import (
+from . import _native, _pickles
+from ._core import dtypes as _dtypes
+from ._core.array import Array
+from ._core.devices import devices, stats, synchronize
+from ._core.profile import Profile, profile
+from ._interop.dlpack import from_dlpack
+from ._interop.protocols import API_VERSIONS as _API_VERSIONS
+from ._native import Device
+from ._ops import methods as _methods  # noqa: F401
+from ._ops import operators as _operators  # noqa: F401
+from ._ops.copies import array, asarray, astype, copy
+from ._ops.creation import (
     arange,
-    array,
-    asarray,
-    astype,
-    copy,
     empty,
     empty_like,
     eye,
-    from_dlpack,
     full,
     full_like,
     linspace,
@@ -48,9 +50,8 @@ from ._creation import (
     zeros,
     zeros_like,
 )
-from ._cumulative import cumprod, cumsum, cumulative_prod, cumulative_sum, diff
-from ._devices import devices, stats, synchronize
-from ._elementwise import (
+from ._ops.cumulative import cumprod, cumsum, cumulative_prod, cumulative_sum, diff
+from ._ops.elementwise import (
     abs,
     acos,
     acosh,
@@ -123,17 +124,13 @@ from ._elementwise import (
     trunc,
     where,
 )
-from ._indexing import take, take_along_axis
-from ._inspection import __array_namespace_info__, can_cast, finfo, iinfo, isdtype, result_type
-from ._jit import Jitted, jit
-from ._manipulation import concat, pad, repeat, roll, stack, tile
-from ._modules import Lowered, load
-from ._native import Device
-from ._products import convolve, dot, matmul, tensordot, vecdot
-from ._profile import Profile, profile
-from ._reductions import all, any, argmax, argmin, count_nonzero, max, min, prod, sum
-from ._statistics import mean, std, var
-from ._views import (
+from ._ops.gathers import take, take_along_axis
+from ._ops.inspection import __array_namespace_info__, can_cast, finfo, iinfo, isdtype, result_type
+from ._ops.manipulation import concat, pad, repeat, roll, stack, tile
+from ._ops.products import convolve, dot, matmul, tensordot, vecdot
+from ._ops.reductions import all, any, argmax, argmin, count_nonzero, max, min, prod, sum
+from ._ops.statistics import mean, std, var
+from ._ops.views import (
     broadcast_arrays,
     broadcast_shapes,
     broadcast_to,
@@ -152,6 +149,8 @@ from ._views import (
     swapaxes,
     unstack,
 )
+from ._programs.jit import Jitted, jit
+from ._programs.modules import Lowered, load
 
 __version__ = _native.VERSION
 __array_api_version__ = _API_VERSIONS[-1]
@@ -186,6 +185,8 @@ else:
             return _dtypes.named(name).type
         raise AttributeError(f"module 'ndopt' has no attribute {name!r}")
 
+
+_pickles.publish(globals())
 
 __all__ = [
     "Array",

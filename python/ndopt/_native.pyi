@@ -2,8 +2,7 @@ import enum
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, overload
 
-from ._array import Array as _Public
-from ._notes import Notes
+from ._core.array import Array as _Public
 
 _T = TypeVar("_T")
 
@@ -155,7 +154,7 @@ class Output:
 class Program:
     sizes_are_pinned: bool
     strides_are_pinned: bool
-    notes: Notes
+    notes: Any
     def __init__(self, call: Call, /) -> None: ...
     def reach(self, call: Call, node: int, name: str, walk: Walk, /) -> None: ...
     def pin_number(self, leaf: int, value: object, /) -> None: ...

@@ -1,0 +1,107 @@
+"""Element types, which are NumPy's own dtypes, and NumPy's rules for mixing them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .. import _native
+
+DType: TypeAlias = np.dtype[Any]
+DTypeLike: TypeAlias = DType | type | str
+# A Python int, float or complex is weak: it takes the precision of the arrays that it meets.
+Kind: TypeAlias = DType | type
+
+BOOL = np.dtype(np.bool_)
+INT64 = np.dtype(np.int64)
+FLOAT16 = np.dtype(np.float16)
+FLOAT32 = np.dtype(np.float32)
+FLOAT64 = np.dtype(np.float64)
+
+
+@functools.cache
+def named(name: str) -> DType:
+    if name == "bfloat16":
+        import ml_dtypes  # Slow, and seldom needed.
+
+        dtype: DType = np.dtype(ml_dtypes.bfloat16)
+        return dtype
+    return np.dtype(name)
+
+
+@functools.cache
+def name_of(dtype: DType) -> str:
+    if dtype.name not in _native.TYPE_NAMES:
+        raise TypeError(f"arrays cannot hold {dtype}, only {', '.join(_native.TYPE_NAMES)}")
+    return dtype.name
+
+
+def as_dtype(dtype: DTypeLike) -> DType:
+    return named(dtype if dtype == "bfloat16" else name_of(np.dtype(dtype)))
+
+
+def is_bfloat16(kind: Kind) -> bool:
+    return isinstance(kind, np.dtype) and name_of(kind) == "bfloat16"
+
+
+def is_integer(dtype: DType) -> bool:
+    return dtype.kind in "iu"
+
+
+def is_inexact(dtype: DType) -> bool:
+    return dtype.kind not in "biu"
+
+
+def widened(dtype: DType) -> DType:
+    """The type in which halves do arithmetic of several steps."""
+    return FLOAT32 if is_inexact(dtype) and dtype.itemsize == 2 else dtype
+
+
+def part_of(dtype: DType) -> DType:
+    return np.finfo(dtype).dtype if dtype.kind == "c" else dtype
+
+
+def kind_of_number(number: object) -> Kind:
+    if isinstance(number, np.generic):
+        return as_dtype(number.dtype)
+    if isinstance(number, bool):
+        return BOOL
+    return next(weak for weak in (int, float, complex) if isinstance(number, weak))
+
+
+def fits(number: int, dtype: DType) -> bool:
+    return bool(np.iinfo(dtype).min <= number <= np.iinfo(dtype).max)
+
+
+def _without_bfloat16(kinds: Sequence[Kind]) -> tuple[list[Kind], DType]:
+    """Lets bfloat16 promote as float16 does; also gives what float16 then stands for."""
+    if not any(map(is_bfloat16, kinds)):
+        return list(kinds), FLOAT16
+    both_halves = any(kind is FLOAT16 for kind in kinds)
+    substituted = [FLOAT16 if is_bfloat16(kind) else kind for kind in kinds]
+    return substituted, FLOAT32 if both_halves else named("bfloat16")
+
+
+def promote(*kinds: Kind) -> DType:
+    substituted, half = _without_bfloat16(kinds)
+    result = np.result_type(*(k if isinstance(k, np.dtype) else k(0) for k in substituted))
+    return half if result == FLOAT16 else as_dtype(result)
+
+
+def resolve(ufunc: np.ufunc, kinds: Sequence[Kind]) -> list[DType]:
+    """The types of the operands, then of the result, of the loop that NumPy would run."""
+    if not any(isinstance(kind, np.dtype) for kind in kinds):
+        kinds = [promote(*kinds)] * len(kinds)
+    substituted, half = _without_bfloat16(kinds)
+    loop = ufunc.resolve_dtypes((*substituted, None))
+    return [half if dtype == FLOAT16 else as_dtype(dtype) for dtype in loop]
+
+
+def can_cast(source: DType, target: DType, casting: Any = "safe") -> bool:
+    if casting == "safe":
+        return promote(source, target) == target
+    first, second = _without_bfloat16([source, target])[0]
+    return np.can_cast(first, second, casting)

@@ -1,0 +1,111 @@
+"""What the Array API lets a program ask about types and devices."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._core import dtypes
+from .._core.array import Array
+from .._core.devices import choose_device, devices
+from .._core.dtypes import DType, DTypeLike, as_dtype
+from .._native import Device
+from .._tracing.numbers import is_number
+from .._tracing.operands import kind_of
+
+
+def _dtype_of(item: Any) -> DType:
+    return as_dtype(item.dtype if isinstance(item, (Array, np.ndarray)) else item)
+
+
+def result_type(*arrays_and_dtypes: Any) -> DType:
+    """The type that arrays, types and Python numbers promote to."""
+    return dtypes.promote(
+        *(kind_of(item) if is_number(item) else _dtype_of(item) for item in arrays_and_dtypes)
+    )
+
+
+def can_cast(from_: Array | DTypeLike, to: DTypeLike, /) -> bool:
+    """Whether promotion can take one type to another."""
+    return dtypes.can_cast(_dtype_of(from_), as_dtype(to))
+
+
+def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
+    """Whether a type is a given one, or of a kind such as "integral" or "real floating"."""
+    dtype = as_dtype(dtype)
+    if isinstance(kind, tuple):
+        return any(isdtype(dtype, part) for part in kind)
+    if not isinstance(kind, str):
+        return dtype == as_dtype(kind)
+    return np.isdtype(dtypes.widened(dtype), kind)
+
+
+@dataclasses.dataclass(frozen=True)
+class FloatInfo:
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    dtype: DType
+
+    @property
+    def tiny(self) -> float:
+        return self.smallest_normal
+
+
+def finfo(type: Array | DTypeLike, /) -> FloatInfo:
+    """The limits of a floating-point type, or of the parts of a complex one."""
+    import ml_dtypes  # Slow to import; it knows NumPy's types too.
+
+    info = ml_dtypes.finfo(_dtype_of(type))  # type: ignore[no-untyped-call]
+    limits = {name: float(getattr(info, name)) for name in ("eps", "max", "min", "smallest_normal")}
+    return FloatInfo(bits=info.bits, dtype=info.dtype, **limits)
+
+
+def iinfo(type: Array | DTypeLike, /) -> np.iinfo[Any]:
+    """The limits of an integer type."""
+    return np.iinfo(_dtype_of(type))
+
+
+class Info:
+    """The Array API's inspection functions."""
+
+    def capabilities(self) -> dict[str, Any]:
+        """The optional parts of the standard that are present."""
+        return {
+            "boolean indexing": False,
+            "data-dependent shapes": False,
+            "max dimensions": _native.MAX_RANK,
+        }
+
+    def default_device(self) -> Device:
+        """Where arrays are made unless a device is named."""
+        return choose_device(None)
+
+    def devices(self) -> tuple[Device, ...]:
+        """The usable devices."""
+        return tuple(devices())
+
+    def default_dtypes(self, *, device: Device | None = None) -> dict[str, DType]:
+        """The types that Python numbers become."""
+        kinds = {"real floating": float, "complex floating": complex}
+        kinds |= {"integral": int, "indexing": int}
+        return {name: as_dtype(kind) for name, kind in kinds.items()}
+
+    def dtypes(
+        self, *, device: Device | None = None, kind: str | tuple[str, ...] | None = None
+    ) -> dict[str, DType]:
+        """The standard's types that a device computes on, by name. Every device has them all."""
+        choose_device(device)
+        absent = {"float16", "bfloat16"}
+        names = (name for name in _native.TYPE_NAMES if name not in absent)
+        return {name: as_dtype(name) for name in names if kind is None or isdtype(name, kind)}
+
+
+def __array_namespace_info__() -> Info:
+    """An object that tells the namespace's capabilities, devices and types."""
+    return Info()

@@ -1,0 +1,179 @@
+"""Functions that copy elements into a new arrangement."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from .._core import dtypes
+from .._core.array import Array, ArrayLike, Axes, Shape
+from .._core.dtypes import BOOL
+from .._tracing.numbers import as_dim, as_dims, is_number, peek
+from .._tracing.operands import iota, join, lift, scalar, spread, stack_tracers
+from .._tracing.operation import operation
+from .._tracing.trace import Dim, current, greatest, truncated_remainder
+from .._tracing.tracer import WHOLE, Tracer, computed
+from . import copies, elementwise, gathers, views
+from .views import along, as_array, flattened_unless, one_axis
+
+
+@operation
+def concat(arrays: Sequence[ArrayLike], /, axis: int | None = 0) -> Array:
+    """Joins arrays along an axis, or flattened."""
+    parts = [lift(views.reshape(x, -1) if axis is None else x) for x in arrays]
+    if not parts:
+        raise ValueError("need at least one array to concatenate")
+    if parts[0].ndim == 0:
+        raise ValueError("zero-dimensional arrays cannot be concatenated")
+    axis = one_axis(0 if axis is None else axis, parts[0].ndim)
+    return join(parts, axis)
+
+
+@operation
+def stack(arrays: Sequence[ArrayLike], /, axis: int = 0) -> Array:
+    """Joins arrays of one shape along a new axis."""
+    parts = [lift(x) for x in arrays]
+    if not parts:
+        raise ValueError("need at least one array to stack")
+    return stack_tracers(parts, one_axis(axis, parts[0].ndim + 1))
+
+
+def _rolled_positions(count: Dim, period: Dim, shift: Array) -> Array:
+    if not dtypes.is_integer(shift.dtype):
+        raise TypeError(f"a shift must be an integer, not {shift.dtype}")
+    wide = np.dtype(np.uint64 if shift.dtype.kind == "u" else np.int64)
+    return iota([count], 0) - copies.astype(lift(shift, wide) % lift(period, wide), np.int64)
+
+
+@operation
+def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Array:
+    """Shifts elements along axes, or in the flattened array; those that leave come round."""
+    x = lift(x)
+    if axis is None:
+        return views.reshape(roll(views.reshape(x, -1), shift, 0), x._dims)
+    is_listed = isinstance(shift, (tuple, list, range)) or getattr(shift, "ndim", 0) > 0
+    shifts: list[Any] = [*shift] if is_listed else [shift]  # type: ignore[misc]
+    axes = [one_axis(k, x.ndim) for k in (axis if isinstance(axis, Sequence) else [axis])]
+    pairs = np.broadcast(np.arange(len(shifts)), axes)
+    result = copies.copy(x)
+    for which, k in ((int(which), int(k)) for which, k in pairs):
+        size = greatest(x._dims[k], 1)
+        if isinstance(shifts[which], Array):
+            result = gathers.take(result, _rolled_positions(x._dims[k], size, shifts[which]), k)
+            continue
+        cut = 0 - truncated_remainder(as_dim(shifts[which]), size)
+        result = concat([along(result, k, (cut, None, 1)), along(result, k, (None, cut, 1))], k)
+    return result
+
+
+def _repeated(x: Array, counts: Sequence[Dim], *, each: bool) -> Array:
+    """Along every axis, repeats each element or else the whole."""
+    pairs = [(size, n) if each else (n, size) for size, n in zip(x._dims, counts, strict=True)]
+    # Axes that are always of size 1 are left out, or the rank would double.
+    squeezed = x._slice([0 if size == 1 else WHOLE for size in x._dims])
+    spaced = [(side == each, size) for pair in pairs for side, size in enumerate(pair) if size != 1]
+    new_axes = [axis for axis, (is_count, _) in enumerate(spaced) if is_count]
+    stretched = squeezed._expand_dims(new_axes)._broadcast([size for _, size in spaced])
+    return views.reshape(copies.copy(stretched), [math.prod(pair) for pair in pairs])
+
+
+@operation
+def tile(x: ArrayLike, /, reps: Shape) -> Array:
+    """Repeats the whole array along each axis."""
+    x, counts = lift(x), as_dims(reps)
+    x = x._expand_dims(range(len(counts) - x.ndim))
+    return _repeated(x, [1] * (x.ndim - len(counts)) + counts, each=False)
+
+
+@operation
+def _repeat_evenly(x: Array, count: int, axis: int) -> Array:
+    x, axis = lift(x), int(axis)
+    return _repeated(x, [as_dim(count) if k == axis else 1 for k in range(x.ndim)], each=True)
+
+
+def repeat(x: ArrayLike, /, repeats: int | ArrayLike, axis: int | None = None) -> Array:
+    """Repeats each element along an axis, or in the flattened array."""
+    x, axis = flattened_unless(x, axis)
+    if is_number(repeats) or getattr(repeats, "ndim", None) == 0:
+        return _repeat_evenly(x, repeats, axis)  # type: ignore[arg-type]
+    return gathers.take(x, np.repeat(np.arange(int(x._dims[axis])), np.asarray(repeats)), axis)
+
+
+def pad_with(x: Tracer, value: Any, widths: Sequence[Sequence[Dim]]) -> Tracer:
+    low, high = ([pair[side] for pair in widths] for side in (0, 1))
+    shape = [size + sum(map(peek, pair)) for size, pair in zip(x._shape, widths, strict=True)]
+    tensor = current().emit("nd.pad", [x.read(), scalar(value, x.dtype)], [*low, *high])
+    return computed(tensor, x.dtype, shape)
+
+
+def padding_mask(x: Tracer, widths: Sequence[Sequence[Dim]]) -> Tracer:
+    """Which elements of the padded array are those of `x`."""
+    return pad_with(spread(True, BOOL, x._dims), False, widths)
+
+
+def _pairs(widths: Any, rank: int) -> list[list[Dim]]:
+    """Broadcasts to a low and a high width for each axis."""
+    given: list[Dim] = []
+
+    def number(item: Any) -> Any:
+        if isinstance(item, (tuple, list)) or getattr(item, "ndim", 0) > 0:
+            return [number(part) for part in item]
+        given.append(as_dim(item))
+        return len(given) - 1
+
+    positions = np.broadcast_to(number(widths), (rank, 2))
+    if any(peek(width) < 0 for width in given):
+        raise ValueError("pad_width cannot contain negative values")
+    return [[given[position] for position in pair] for pair in positions]
+
+
+def _source_positions(mode: str, positions: Array, size: Array) -> Array:
+    if mode == "edge":
+        return elementwise.clip(positions, 0, size - 1)
+    if mode == "wrap":
+        return positions % size
+    # A mirror stands on the end element, or just beyond it.
+    beyond = int(mode == "symmetric")
+    period = elementwise.maximum(2 * (size - 1 + beyond), 1)
+    folded = positions % period
+    return elementwise.minimum(folded, period - beyond - folded)
+
+
+def pad(
+    x: ArrayLike,
+    /,
+    pad_width: int | Sequence[int] | Sequence[Sequence[int]],
+    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
+    *,
+    constant_values: complex = 0,
+) -> Array:
+    """Widens each axis at both ends, with a constant or with the array's own elements."""
+    if mode not in ("constant", "edge", "reflect", "symmetric", "wrap"):
+        raise ValueError(f"mode {mode!r} is not supported")
+    if not is_number(constant_values) and getattr(constant_values, "ndim", None) != 0:
+        raise TypeError("constant_values must be one number")
+    x = as_array(x)
+    return _pad(x, _pairs(pad_width, x.ndim), mode, constant_values)
+
+
+@operation
+def _pad(x: Array, pairs: Sequence[Sequence[Any]], mode: str, value: ArrayLike) -> Array:
+    x, widths = lift(x), [as_dims(pair) for pair in pairs]
+    if mode == "constant" and is_number(value):
+        return pad_with(x, value, widths)
+    if mode == "constant":
+        return elementwise.where(
+            padding_mask(x, widths), pad_with(x, 0, widths), lift(value, x.dtype)
+        )
+    if any(size == 0 and any(map(peek, pair)) for size, pair in zip(x._shape, widths, strict=True)):
+        raise ValueError(f"cannot extend an empty axis with mode {mode!r}")
+    indices = []
+    for axis, (size, (low, high)) in enumerate(zip(x._dims, widths, strict=True)):
+        # So that a later call with a negative width fails too.
+        iota([low, high], 0)
+        positions = iota([size + low + high] + [1] * (x.ndim - 1 - axis), 0) - lift(low)
+        indices.append(_source_positions(mode, positions, lift(size)))
+    return x[tuple(indices)]

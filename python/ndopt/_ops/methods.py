@@ -1,0 +1,142 @@
+"""The methods of `Array` that are operations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._core import printing
+from .._core.array import Array, ArrayLike, extends_array
+from .._native import Device
+from . import (
+    assignment,
+    copies,
+    cumulative,
+    elementwise,
+    gathers,
+    indexing,
+    manipulation,
+    products,
+    reductions,
+    statistics,
+    views,
+)
+
+
+@extends_array
+class _Methods:
+    def to_device(self: Any, device: Device, /, *, stream: None = None) -> Array:
+        """The array itself if it is on `device`, or else a copy there."""
+        if stream is not None:
+            raise ValueError("a device has one queue, so stream must be None")
+        return copies.asarray(self, device=device)
+
+    def __getitem__(self: Any, key: Any, /) -> Array:
+        return indexing.get(self, key)
+
+    def __setitem__(self: Any, key: Any, value: ArrayLike, /) -> None:
+        assignment.put(self, key, value)
+
+    @property
+    def T(self: Any) -> Array:
+        """A view with the axes reversed."""
+        return views.permute_dims(self)
+
+    @property
+    def mT(self: Any) -> Array:
+        """A view with the last two axes swapped."""
+        return views.matrix_transpose(self)
+
+    @property
+    def real(self: Any) -> Array:
+        """A view of the real parts."""
+        return views.real(self)
+
+    @real.setter
+    def real(self: Any, value: ArrayLike) -> None:
+        self.real[...] = value
+
+    @property
+    def imag(self: Any) -> Array:
+        """A view of the imaginary parts."""
+        return views.imag(self)
+
+    @imag.setter
+    def imag(self: Any, value: ArrayLike) -> None:
+        self.imag[...] = value
+
+    def reshape(self: Any, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
+        """See `reshape`; the sizes may be separate arguments."""
+        if order != "C":
+            raise ValueError(f"only order='C' is supported, not {order!r}")
+        return views.reshape(self, shape[0] if len(shape) == 1 else shape, copy=copy)
+
+    def transpose(self: Any, *axes: Any) -> Array:
+        """See `permute_dims`; the axes may be separate arguments."""
+        return views.permute_dims(self, axes[0] if len(axes) == 1 else axes or None)
+
+    def flatten(self: Any) -> Array:
+        """A copy with one axis."""
+        return views.reshape(self, -1, copy=True)
+
+    def __round__(self: Any, ndigits: int | None = None, /) -> Any:
+        return round(self._as_real()) if ndigits is None else elementwise.round(self, ndigits)
+
+    def __contains__(self: Any, value: ArrayLike) -> bool:
+        return bool(reductions.any(self == value))
+
+    def __repr__(self: Any) -> str:
+        elements = printing.to_text(self, separator=", ", prefix="Array(")
+        is_evident = 0 < self.size <= np.get_printoptions()["threshold"]
+        return (
+            f"Array({elements}, {'' if is_evident else f'shape={self.shape}, '}dtype={self.dtype})"
+        )
+
+    def __str__(self: Any) -> str:
+        return printing.to_text(self)
+
+    def __copy__(self: Any) -> Array:
+        return copies.copy(self)
+
+    def __deepcopy__(self: Any, memo: object) -> Array:
+        return copies.copy(self)
+
+    def __divmod__(self: Any, other: ArrayLike, /) -> tuple[Array, Array]:
+        return elementwise.floor_divide(self, other), elementwise.remainder(self, other)
+
+    def __rdivmod__(self: Any, other: ArrayLike, /) -> tuple[Array, Array]:
+        return elementwise.floor_divide(other, self), elementwise.remainder(other, self)
+
+
+# These take the array as their first argument.
+_FUNCTIONS: list[Callable[..., Array]] = [
+    reductions.all,
+    reductions.any,
+    reductions.argmax,
+    reductions.argmin,
+    copies.astype,
+    elementwise.clip,
+    elementwise.conj,
+    copies.copy,
+    cumulative.cumprod,
+    cumulative.cumsum,
+    views.diagonal,
+    products.dot,
+    reductions.max,
+    statistics.mean,
+    reductions.min,
+    reductions.prod,
+    views.ravel,
+    manipulation.repeat,
+    elementwise.round,
+    views.squeeze,
+    statistics.std,
+    reductions.sum,
+    views.swapaxes,
+    gathers.take,
+    statistics.var,
+]
+for function in _FUNCTIONS:
+    setattr(Array, function.__name__, function)

@@ -1,0 +1,108 @@
+"""Means and variances."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from .._core import dtypes
+from .._core.array import Array, ArrayLike, Axes
+from .._core.dtypes import FLOAT64, DType, DTypeLike, as_dtype
+from .._tracing.operands import accumulating, deliver, lift
+from .._tracing.operation import operation
+from .._tracing.tracer import Tracer
+from . import elementwise
+from .reductions import reduce_with
+from .views import some_axes
+
+
+def _type_of_mean(elements: DType, dtype: DTypeLike | None, out: Array | None = None) -> DType:
+    if dtype is not None:
+        return as_dtype(dtype)
+    return accumulating(elements, out) if dtypes.is_inexact(elements) else FLOAT64
+
+
+def _widened(x: ArrayLike, dtype: DType) -> Tracer:
+    return lift(lift(x, dtype), dtypes.widened(dtype))
+
+
+def _average(x: Tracer, axis: Axes, keepdims: bool, correction: Any = None) -> Array:
+    dims: list[Any] = [x._dims[k] for k in some_axes(axis, x.ndim)]
+    real = dtypes.part_of(x.dtype) if dtypes.is_inexact(x.dtype) else FLOAT64
+    count: Array = lift(math.prod(dims), real)
+    if correction is not None:
+        count = elementwise.maximum(count - lift(correction, real), 0)
+    return reduce_with("add", x, axis, keepdims) / count
+
+
+@operation
+def mean(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    keepdims: bool = False,
+) -> Array:
+    """The mean along axes; that of integers is a float64."""
+    x = lift(x)
+    result = _type_of_mean(x.dtype, dtype, out)
+    return deliver(lift(_average(_widened(x, result), axis, keepdims), result), out)
+
+
+def _variance(
+    x: ArrayLike,
+    axis: Axes,
+    dtype: DTypeLike | None,
+    out: Array | None,
+    keepdims: bool,
+    *corrections: float | None,
+) -> tuple[Array, DType]:
+    """As in NumPy, `dtype` is that of the two sums, and the deviations keep their own."""
+    given = [correction for correction in corrections if correction is not None]
+    if len(given) > 1:
+        raise ValueError("ddof and correction cannot both be given")
+    x = lift(x)
+    of_mean = _type_of_mean(x.dtype, dtype)
+    centre = lift(_average(_widened(x, of_mean), axis, True), dtypes.widened(of_mean))
+    deviation = _widened(x, x.dtype) - centre
+    squares = elementwise.square(deviation.real)
+    if deviation.dtype.kind == "c":
+        squares = squares + elementwise.square(deviation.imag)
+    result = _type_of_mean(dtypes.part_of(x.dtype), dtype, out)
+    variance = _average(lift(squares, dtypes.widened(result)), axis, keepdims, *given)
+    return lift(variance, dtypes.widened(result)), result
+
+
+@operation
+def var(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float | None = None,
+    keepdims: bool = False,
+    *,
+    correction: float | None = None,
+) -> Array:
+    """The variance along axes; `correction` or `ddof` is taken from the count that divides."""
+    variance, result = _variance(x, axis, dtype, out, keepdims, ddof, correction)
+    return deliver(lift(variance, result), out)
+
+
+@operation
+def std(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    ddof: float | None = None,
+    keepdims: bool = False,
+    *,
+    correction: float | None = None,
+) -> Array:
+    """The square root of `var`."""
+    variance, result = _variance(x, axis, dtype, out, keepdims, ddof, correction)
+    return deliver(lift(elementwise.sqrt(variance), result), out)

@@ -1,0 +1,166 @@
+"""How an elementwise function becomes an op: NumPy's promotion, then broadcasting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from .._core import dtypes
+from .._core.array import Array, ArrayLike
+from .._core.dtypes import BOOL, DType
+from .._tracing.numbers import Number, derive, not_negative, peek
+from .._tracing.operands import Operand, cast, common_dims, deliver, kind_of, lift, operand, spread
+from .._tracing.operation import operation
+from .._tracing.trace import current
+from .._tracing.tracer import Tracer, computed
+
+F = TypeVar("F", bound=Callable[..., Any])
+Rule = Callable[..., Tracer]
+
+_ORDERING = ("less", "less_equal", "greater", "greater_equal", "minimum", "maximum")
+
+# The function of the namespace that does each of NumPy's.
+BY_UFUNC: dict[np.ufunc, Callable[..., Array]] = {}
+
+
+class Unary(Protocol):
+    def __call__(self, x: ArrayLike, /, out: Array | None = None) -> Array: ...
+
+
+class Binary(Protocol):
+    def __call__(self, x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array: ...
+
+
+def apply(op: str, operands: Sequence[Operand], loop: Sequence[DType]) -> Tracer:
+    """`loop` has the type of each operand, then that of the result."""
+    trace = current()
+    dims = common_dims(operands)
+    has_floats = any(isinstance(x, Tracer) and dtypes.is_inexact(x.dtype) for x in operands)
+    if trace.saved_numbers and not has_floats and op != "div" and loop[-1] != BOOL:
+        for x in operands:
+            trace.saved_numbers.require_kind(x)
+    tensors = [spread(x, dtype, dims).read() for x, dtype in zip(operands, loop, strict=False)]
+    is_loose = trace.options.basic_range and op in ("mul", "div") and loop[-1].kind == "c"
+    flags: dict[str, Any] = {"basic_range": True} if is_loose else {}
+    try:
+        tensor = trace.emit(f"nd.{op}", tensors, **flags)
+    except TypeError:
+        reason = ", which have no order" if loop[0].kind == "c" and op in _ORDERING else ""
+        raise TypeError(f"{op} does not take {loop[0]} numbers{reason}") from None
+    return computed(tensor, loop[-1], dims)
+
+
+def like(ufunc: np.ufunc, op: str) -> Rule:
+    """The op, on the types that `ufunc` would use."""
+    return lambda *operands: apply(op, operands, dtypes.resolve(ufunc, [*map(kind_of, operands)]))
+
+
+def logical(op: str) -> Rule:
+    return lambda *operands: apply(op, operands, [BOOL] * (len(operands) + 1))
+
+
+def _comparison(op: str, compare: Callable[[int, int], bool]) -> Rule:
+    """Integers compare by value, even where no type holds both."""
+
+    def rule(*operands: Operand) -> Tracer:
+        if current().standalone and dtypes.is_integer(dtypes.promote(*map(kind_of, operands))):
+            # Later calls may pass a number that the array's type cannot hold.
+            operands = tuple(lift(x) if isinstance(x, Number) else x for x in operands)
+        kinds = [*map(kind_of, operands)]
+        dtype = dtypes.promote(*kinds)
+        for side, (x, kind) in enumerate(zip(operands, kinds, strict=True)):
+            if kind is int and dtypes.is_integer(dtype) and not dtypes.fits(peek(x), dtype):
+                other = operands[1 - side]
+                pair = (int(x), 0 if isinstance(other, Tracer) else int(other))
+                answer = compare(*(pair[::-1] if side else pair))
+                return spread(answer, BOOL, common_dims(operands))
+        letters = [kind.kind if isinstance(kind, np.dtype) else "" for kind in kinds]
+        if sorted(letters) != ["i", "u"] or dtypes.is_integer(dtype):
+            return apply(op, operands, [dtype, dtype, BOOL])
+        signed = letters.index("i")
+        unsigned = np.dtype(np.uint64)
+        is_negative = apply("less", [operands[signed], 0], [dtypes.INT64, dtypes.INT64, BOOL])
+        answer = compare(0, -1) if signed else compare(-1, 0)
+        as_unsigned = apply(op, operands, [unsigned, unsigned, BOOL])
+        return apply("where", [is_negative, answer, as_unsigned], [BOOL] * 4)
+
+    return rule
+
+
+# As in NumPy, these are exact. Products of three and four factors keep within the contract.
+_EXACT_POWERS = {-1: "reciprocal", 0.5: "sqrt", 1: "positive", 2: "square"}
+_SIMPLE_POWERS = (*_EXACT_POWERS, 3, 4)
+
+
+def _simple_power(base: Operand, exponent: float, dtype: DType) -> Tracer:
+    if exact := _EXACT_POWERS.get(exponent):
+        return apply(exact, [base], [dtype] * 2)
+    wide = lift(lift(base, dtype), dtypes.widened(dtype))
+    square = apply("square", [wide], [wide.dtype] * 2)
+    return cast(apply("mul", [square, wide if exponent == 3 else square], [wide.dtype] * 3), dtype)
+
+
+def power(base: Operand, exponent: Operand) -> Tracer:
+    loop = dtypes.resolve(np.power, [kind_of(base), kind_of(exponent)])
+    dtype = loop[-1]
+    if isinstance(exponent, Tracer):
+        return apply("pow", [base, exponent], loop)
+    if not dtypes.is_inexact(dtype):
+        return apply("pow", [base, derive(not_negative, exponent)], loop)
+    if isinstance(exponent, Number) and current().standalone:
+        result = apply("pow", [base, exponent], loop)
+        for simple in _SIMPLE_POWERS:
+            choices = [exponent == simple, _simple_power(base, simple, dtype), result]
+            result = apply("where", choices, [BOOL, dtype, dtype, dtype])
+        return result
+    if derive(lambda number: number not in _SIMPLE_POWERS, exponent):
+        return apply("pow", [base, exponent], loop)
+    return _simple_power(base, complex(exponent).real, dtype)
+
+
+def reciprocal(x: Operand) -> Tracer:
+    dtype = dtypes.resolve(np.reciprocal, [kind_of(x)])[-1]
+    if dtypes.is_inexact(dtype):
+        return apply("reciprocal", [x], [dtype] * 2)
+    x = lift(x, dtype)
+    is_unit = apply("equal", [apply("abs", [x], [dtype] * 2), 1], [dtype, dtype, BOOL])
+    return apply("where", [is_unit, x, 0], [BOOL, dtype, dtype, dtype])
+
+
+def _publish(function: F, name: str, doc: str) -> F:
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = "ndopt"
+    function.__doc__ = doc
+    published = operation(function)
+    if isinstance(ufunc := getattr(np, name, None), np.ufunc):
+        BY_UFUNC[ufunc] = published
+    return published
+
+
+def _default_rule(name: str, rule: Rule | str | None) -> Rule:
+    return rule if callable(rule) else like(getattr(np, name), rule or name)
+
+
+def unary(name: str, doc: str, rule: Rule | str | None = None) -> Unary:
+    """By default the op, and the ufunc whose types it takes, have the function's own name."""
+    compute = _default_rule(name, rule)
+
+    def function(x: ArrayLike, /, out: Array | None = None) -> Array:
+        return deliver(compute(operand(x)), out, broadcasts=True)
+
+    return _publish(function, name, doc)
+
+
+def binary(name: str, doc: str, rule: Rule | str | None = None) -> Binary:
+    compute = _default_rule(name, rule)
+
+    def function(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+        return deliver(compute(operand(x1), operand(x2)), out, broadcasts=True)
+
+    return _publish(function, name, doc)
+
+
+def compare(name: str, doc: str, on_integers: Callable[[int, int], bool]) -> Binary:
+    return binary(name, doc, _comparison(name, on_integers))

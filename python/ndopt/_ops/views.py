@@ -1,0 +1,196 @@
+"""Functions that give views. They compute nothing, so they are no programs of their own."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from .._core.array import Array, ArrayLike, Axes, Shape
+from .._core.host import wrap_operand
+from .._tracing.numbers import as_dim, as_dims, peek
+from .._tracing.operands import common_dims
+from .._tracing.tracer import WHOLE, Tracer
+from . import copies
+
+
+def as_array(x: ArrayLike) -> Array:
+    if isinstance(x, np.ndarray):
+        wrap_operand(x)
+    return x if isinstance(x, Array) else copies.asarray(x)
+
+
+def one_axis(axis: int, rank: int) -> int:
+    return normalize_axis_index(operator.index(axis), rank)
+
+
+def some_axes(axes: Axes, rank: int) -> tuple[int, ...]:
+    """None is all of them."""
+    if axes is None:
+        return tuple(range(rank))
+    return normalize_axis_tuple(axes if np.iterable(axes) else [axes], rank)
+
+
+def unless_scalar(axis: Any, rank: int) -> Any:
+    """NumPy's reductions, and a few other functions, let a 0-d array have an axis 0 or -1."""
+    return None if rank == 0 and not np.iterable(axis) and axis in (0, -1) else axis
+
+
+def flattened_unless(x: ArrayLike, axis: int | None) -> tuple[Array, int]:
+    """The array and the axis to work along, which is the only one if none is given."""
+    x = as_array(x)
+    if unless_scalar(axis, x.ndim) is None or axis is None:
+        return reshape(x, -1), 0
+    return x, one_axis(axis, x.ndim)
+
+
+def along(x: Array, axis: int, subscript: Any) -> Array:
+    """`subscript` is a position, or a start, a stop and a step."""
+    return x._slice([WHOLE] * axis + [subscript])
+
+
+def permute_dims(x: ArrayLike, /, axes: Axes = None) -> Array:
+    """A view whose axis `k` is axis `axes[k]` of `x`; by default they are reversed."""
+    x = as_array(x)
+    order = some_axes(axes, x.ndim)
+    return x._transpose(order[::-1] if axes is None else order)
+
+
+def matrix_transpose(x: ArrayLike, /) -> Array:
+    """A view with the last two axes swapped."""
+    return swapaxes(x, -1, -2)
+
+
+def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
+    """A view with two axes swapped."""
+    x = as_array(x)
+    order = list(range(x.ndim))
+    first, second = one_axis(axis1, x.ndim), one_axis(axis2, x.ndim)
+    order[first], order[second] = second, first
+    return x._transpose(order)
+
+
+def moveaxis(
+    x: ArrayLike, /, source: int | Sequence[int], destination: int | Sequence[int]
+) -> Array:
+    """A view with some axes at new positions, and the others in their order."""
+    x = as_array(x)
+    sources, destinations = some_axes(source, x.ndim), some_axes(destination, x.ndim)
+    if len(sources) != len(destinations):
+        raise ValueError("source and destination must name the same number of axes")
+    order = [axis for axis in range(x.ndim) if axis not in sources]
+    for position, axis in sorted(zip(destinations, sources, strict=True)):
+        order.insert(position, axis)
+    return x._transpose(order)
+
+
+def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
+    """A view with axes of size 1 at these positions of the result."""
+    x = as_array(x)
+    added = len(axis) if isinstance(axis, Sequence) else 1
+    return x._expand_dims(sorted(some_axes(axis, x.ndim + added)))
+
+
+def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
+    """A view without some axes of size 1; by default, without all of them."""
+    x = as_array(x)
+    axis = unless_scalar(axis, x.ndim)
+    axes = [k for k in some_axes(axis, x.ndim) if axis is not None or int(x._dims[k]) == 1]
+    complaint = "cannot select an axis to squeeze out which has size not equal to one"
+    if any(x._shape[k] != 1 for k in axes):
+        raise ValueError(complaint)
+    if isinstance(x, Tracer):
+        x.trace.keep_equal([x._dims[k] for k in axes], [1] * len(axes), complaint)
+    return x._slice([0 if k in axes else WHOLE for k in range(x.ndim)])
+
+
+def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
+    """A view with some axes reversed; by default, all of them."""
+    x = as_array(x)
+    axes = some_axes(axis, x.ndim)
+    return x._slice([(None, None, -1) if k in axes else WHOLE for k in range(x.ndim)])
+
+
+def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
+    """A view for each position along an axis."""
+    x = as_array(x)
+    axis = one_axis(axis, x.ndim)
+    return tuple(along(x, axis, i) for i in range(x._dims[axis]))
+
+
+def _copy_for_lack_of_view(x: Array) -> Array:
+    return x.copy_for_lack_of_view() if isinstance(x, Tracer) else copies.copy(x)
+
+
+def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array:
+    """The elements in another shape, one size of which may be -1; a view if strides allow."""
+    x = as_array(x)
+    dims = [int(size) if peek(size) < 0 else size for size in as_dims(shape)]
+    view = None if copy else x._try_reshape(dims)
+    if view is None and copy is not None and not copy:
+        raise ValueError("unable to avoid creating a copy while reshaping")
+    if view is None:
+        view = (copies.copy(x) if copy else _copy_for_lack_of_view(x))._try_reshape(dims)
+    assert view is not None
+    return view
+
+
+def ravel(x: ArrayLike, /) -> Array:
+    """The elements along one axis; a view if they are contiguous."""
+    x = as_array(x)
+    flat = reshape(x, -1)
+    return flat if flat._row_major else _copy_for_lack_of_view(flat)
+
+
+def broadcast_to(x: ArrayLike, /, shape: Shape) -> Array:
+    """A read-only view that repeats `x` to fill a shape."""
+    return as_array(x)._broadcast(as_dims(shape))
+
+
+def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+    """Read-only views of the arrays in their common shape."""
+    views = [as_array(x) for x in arrays]
+    dims = common_dims(views)
+    return tuple(x._broadcast(dims) for x in views)
+
+
+def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
+    """The shape that arrays of these shapes broadcast to."""
+    return np.broadcast_shapes(*(tuple(map(int, as_dims(shape))) for shape in shapes))
+
+
+def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    """A read-only view in which a diagonal, placed last, replaces two axes."""
+    x = as_array(x)
+    if x.ndim < 2:
+        raise ValueError("diagonal requires an array of at least two dimensions")
+    return x._diagonal(one_axis(axis1, x.ndim), one_axis(axis2, x.ndim), as_dim(offset))
+
+
+def sliding_window_view(x: ArrayLike, /, window_shape: Shape, axis: Axes = None) -> Array:
+    """A read-only view of every window along some axes; the windows' own axes go last."""
+    x = as_array(x)
+    lengths = as_dims(window_shape)
+    axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim, None, True)
+    if len(lengths) != len(axes):
+        raise ValueError(f"window_shape has {len(lengths)} sizes, but there are {len(axes)} axes")
+    for position, length in zip(axes, lengths, strict=True):
+        x = x._window(position, length)
+    return x
+
+
+def real(x: ArrayLike, /) -> Array:
+    """A view of the real parts."""
+    x = as_array(x)
+    return x._real() if x.dtype.kind == "c" else x
+
+
+def imag(x: ArrayLike, /) -> Array:
+    """A view of the imaginary parts; for real numbers, read-only zeros."""
+    x = as_array(x)
+    if x.dtype.kind == "c":
+        return x._imag()
+    return copies.asarray(0, x.dtype, device=x.device)._broadcast(x._dims)

@@ -1,0 +1,1 @@
+"""Whole functions: jitted, inspected, saved and loaded."""

@@ -1,0 +1,59 @@
+"""Makes each of the namespace's functions a program of its own outside `jit`."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from .. import _native
+from . import conversion
+from .compiled_function import CompiledFunction
+from .options import Options
+from .program_builder import run_traced
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Operation(CompiledFunction):
+    """A function of the namespace, which is a small program of its own outside `jit`."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        parameters = inspect.signature(function).parameters
+        self._roles = {name: conversion.role_of(p.annotation) for name, p in parameters.items()}
+        by_position = (name for name, p in parameters.items() if p.kind != p.KEYWORD_ONLY)
+        self._positional_roles = "".join(self._roles[name] for name in by_position)
+        super().__init__(self._positional_roles, self._roles)
+        self._wrap(function, Options())
+
+    @property
+    def _name(self) -> str:
+        name = super()._name
+        return name if name.endswith("__") else name.lstrip("_")
+
+    def _convert(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
+        roles = self._positional_roles
+        convert = functools.partial(conversion.convert, self._name)
+        return (
+            [convert(roles[min(k, len(roles) - 1)], item) for k, item in enumerate(args)],
+            {key: convert(self._roles.get(key), item) for key, item in kwargs.items()},
+        )
+
+    def _trace(
+        self, call: _native.Call, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[_native.Program, _native.Call]:
+        return run_traced(self, call, args, kwargs).link()
+
+
+# Python's own messages name the class, as in "'function' object has no attribute 'reduce'".
+Operation.__name__ = "function"
+
+
+def operation(function: F) -> F:
+    """Makes a function of tracers serve arrays too.
+
+    Its array arguments may still be captured arrays, NumPy arrays or numbers, so it begins by
+    lifting them. Its annotations say which parameters take arrays: see `conversion`.
+    """
+    return cast(F, Operation(function))

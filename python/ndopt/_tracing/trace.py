@@ -1,0 +1,283 @@
+"""The function being written, and what it assumes about the call that it is written for."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import operator
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import FrameType
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from .. import _native
+from .._core.array import Array
+from .._core.dtypes import DType, name_of
+from .._core.extension import PACKAGE
+from .attributes import Visit
+from .host_arithmetic import HostArithmetic
+from .notes import Notes
+from .options import Options
+
+# How the dialect's lists of integers mark an operand, and a missing bound of a slice.
+_OPERAND = -(2**63)
+_OMITTED = _OPERAND + 1
+
+ESCAPED = "a traced value was used outside the call that traced it; return it instead of keeping it"
+
+
+def current() -> Trace:
+    trace: Trace = _native.current_trace()
+    return trace
+
+
+@contextlib.contextmanager
+def tracing(trace: Trace | None) -> Iterator[None]:
+    enclosing = _native.current_trace()
+    _native.set_current_trace(trace)
+    try:
+        yield
+    finally:
+        _native.set_current_trace(enclosing)
+
+
+class RunTimeNumber(Protocol):
+    """What a trace needs of a `Number`."""
+
+    slot: int | None
+    is_used: bool
+
+    def pin(self) -> Any: ...
+
+
+class SavedNumbers(Protocol):
+    """Computes on numbers without Python; `_programs.saved_numbers` does so with operations."""
+
+    def as_array(self, number: Any, dtype: DType) -> Any: ...
+    def as_scalar(self, number: Any, dtype: DType) -> int: ...
+    def as_index(self, number: Any) -> Callable[[], int] | None: ...
+    def require_kind(self, item: Any) -> None: ...
+    def require_boolean(self, number: Any) -> None: ...
+
+
+class Standalone(NamedTuple):
+    """Asks for a trace that has just the user's arguments, so that it can be saved.
+
+    Any other also takes captured arrays and numbers computed on the host, through its program.
+    """
+
+    numbers: SavedNumbers
+    # Whether it assumes nothing of their strides, or of which axes broadcast.
+    is_general: bool = False
+
+
+class Size:
+    """An `index` value. Only the package sees these; users get integers."""
+
+    def __init__(
+        self, trace: Trace, value: int, emit: Callable[[], int], number: RunTimeNumber | None = None
+    ) -> None:
+        self.trace = trace
+        self.value = value
+        # The number that it is, if it is one.
+        self.number = number
+        self._emit = emit
+
+    @functools.cached_property
+    def index(self) -> int:
+        return self._emit()
+
+    def __index__(self) -> int:
+        self.trace.require_current()
+        if self.number is None:
+            self.trace.pin_sizes()
+        for number in self.trace.numbers_behind(self) if self.number is None else [self.number]:
+            number.pin()
+        return self.value
+
+    def __add__(self, other: Dim) -> Dim:
+        return _combine("addi", operator.add, self, other)
+
+    def __sub__(self, other: Dim) -> Dim:
+        return _combine("subi", operator.sub, self, other)
+
+    def __rsub__(self, other: Dim) -> Dim:
+        return _combine("subi", operator.sub, other, self)
+
+    def __mul__(self, other: Dim) -> Dim:
+        return self if other == 1 else _combine("muli", operator.mul, self, other)
+
+    def __floordiv__(self, other: Dim) -> Dim:
+        """For operands that are not negative."""
+        return _combine("divsi", operator.floordiv, self, other)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+
+Dim: TypeAlias = int | Size
+
+
+def _combine(name: str, function: Callable[[int, int], int], a: Dim, b: Dim) -> Dim:
+    value = function(*(size.value if isinstance(size, Size) else size for size in (a, b)))
+    for size in (a, b):
+        if isinstance(size, Size):
+            trace = size.trace
+            index = trace.emit(f"arith.{name}", [trace.index(a), trace.index(b)])
+            return Size(trace, value, functools.partial(int, index))
+    return value
+
+
+def least(a: Dim, b: Dim) -> Dim:
+    return _combine("minsi", min, a, b)
+
+
+def greatest(a: Dim, b: Dim) -> Dim:
+    return _combine("maxsi", max, a, b)
+
+
+def truncated_remainder(a: Dim, b: Dim) -> Dim:
+    return _combine("remsi", lambda a, b: a % b if a >= 0 else -(-a % b), a, b)
+
+
+def broadcast(a: Dim, b: Dim) -> Dim:
+    """`a`, unless it is 1."""
+    if not isinstance(a, Size) or a is b:
+        return b if a == 1 else a
+    if not isinstance(b, Size):
+        return a if b == 1 else b
+    trace = a.trace
+    is_one = trace.emit("arith.cmpi", [a.index, trace.index(1)], predicate="eq")
+    index = trace.emit("arith.select", [is_one, b.index, a.index])
+    return Size(trace, b.value if a.value == 1 else a.value, functools.partial(int, index))
+
+
+class Trace:
+    """Values of the IR are integers that `builder` hands out."""
+
+    def __init__(self, call: _native.Call, options: Options, form: Standalone | None) -> None:
+        self.builder = _native.Builder()
+        self.program = _native.Program(call)
+        self.device = call.device
+        self.options = options
+        self.saved_numbers = form.numbers if form else None
+        self.is_general = form is not None and form.is_general
+        self.standalone = form is not None
+        self.host_arithmetic = HostArithmetic()
+        self.notes = Notes()
+        # Each by the `id` of an object.
+        self.visits: dict[int, Visit] = {}
+        self.integers: dict[int, tuple[RunTimeNumber, Any]] = {}
+        self.captured: dict[int, tuple[Array, Any]] = {}
+        # Arguments may overlap, so a store outdates every earlier load.
+        self.stores = 0
+        # Those of them that went to the caller's memory.
+        self.outer_stores = 0
+        self.writes_captured = False
+        # Whether it replaces an attribute that it has read.
+        self.keeps_state = False
+        # Whether the function has seen a value that other calls would not share.
+        self.is_specific = False
+        self.pins_numbers = False
+        # Whether a number stands in some shape or index.
+        self.has_sizing_numbers = False
+        # The number behind each scalar argument, by position.
+        self.number_arguments: dict[int, RunTimeNumber] = {}
+        # In a standalone trace, those that stand in for a boolean.
+        self.booleans: list[RunTimeNumber] = []
+        self._place = ("", 0)
+        self._literals: dict[tuple[object, ...], int] = {}
+
+    def require_current(self) -> None:
+        if current() is not self:
+            raise TypeError(ESCAPED)
+
+    def release(self) -> None:
+        """Drops all that it holds of the call. Tracers that were kept can only complain."""
+        vars(self).clear()
+
+    def locate(self, file: str, line: int) -> None:
+        if self.options.is_jit and (file, line) != self._place:
+            self._place = (file, line)
+            self.builder.locate(os.fsencode(file), line)
+
+    def locate_caller(self) -> None:
+        frame: FrameType | None = sys._getframe(1)
+        while frame is not None and frame.f_code.co_filename.startswith(PACKAGE):
+            frame = frame.f_back
+        if frame is not None:
+            self.locate(frame.f_code.co_filename, frame.f_lineno)
+
+    def describe_caller(self) -> str:
+        self.locate_caller()
+        return f"{os.path.basename(self._place[0])}:{self._place[1]}"
+
+    def emit(
+        self,
+        name: str,
+        operands: Sequence[int],
+        integers: Iterable[Dim | None] | None = None,
+        *,
+        element: str | None = None,
+        **attributes: Any,
+    ) -> int:
+        """Adds an op; `integers` are those for which it takes either literals or values."""
+        self.require_current()
+        if self.options.is_jit:
+            self.locate_caller()
+        operands = list(operands)
+        if integers is not None:
+            attributes["integers"] = literals = []
+            for integer in integers:
+                if isinstance(integer, Size):
+                    operands.append(self.index(integer))
+                    literals.append(_OPERAND)
+                else:
+                    literals.append(_OMITTED if integer is None else integer)
+        return self.builder.create(name, operands, attributes, element)
+
+    def check(self, condition: int, message: str, *values: int) -> None:
+        self.builder.check(condition, message, values)
+
+    def index(self, size: Dim) -> int:
+        if not isinstance(size, Size):
+            return self.builder.create_index(size)
+        size.trace.require_current()
+        return size.index
+
+    def literal(self, value: object, dtype: DType) -> int:
+        name = name_of(dtype)
+        if self.standalone or not self.is_specific or value == 0:
+            return self.builder.create_immediate(value, name)
+        # It may come from a size. As an argument, it lets every size share the kernels.
+        _native.check_scalar(value, name)
+        self.locate_caller()
+        key = (self._place, name, repr(value))
+        if key not in self._literals:
+            self.program.bind_fixed(value, name)
+            self._literals[key] = self.builder.add_scalar(name)
+        return self._literals[key]
+
+    def keep_equal(self, first: Sequence[Dim], second: Sequence[Dim], complaint: str) -> None:
+        """Has each launch compare sizes that no op would, or that one would broadcast."""
+        for a, b in zip(first, second, strict=True):
+            if a != b:
+                sizes = self.index(a), self.index(b)
+                self.check(self.emit("arith.cmpi", sizes, predicate="eq"), complaint, *sizes)
+
+    def numbers_behind(self, size: Size) -> list[RunTimeNumber]:
+        sources = self.builder.find_sources(size.index) if self.has_sizing_numbers else ()
+        return [self.number_arguments[position] for position in sources]
+
+    def pin_sizes(self) -> None:
+        """Keeps this trace for calls in which every argument has the shape that it has now."""
+        self.require_current()
+        self.program.sizes_are_pinned = self.is_specific = True
+        self.notes.read_sizes_at = self.notes.read_sizes_at or self.describe_caller()
+
+    def pin_layouts(self) -> None:
+        """Likewise, and the strides."""
+        self.pin_sizes()
+        self.program.strides_are_pinned = True
+        self.notes.read_strides_at = self.notes.read_strides_at or self.describe_caller()

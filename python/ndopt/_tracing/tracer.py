@@ -1,0 +1,338 @@
+"""The arrays that a function sees while it is traced."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import itertools
+import operator
+import weakref
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _native
+from .._core import trees
+from .._core.array import Array, HostArray, shadow, wrap_host
+from .._core.dtypes import DType, name_of
+from .._native import Device
+from .numbers import Extent, peek, record
+from .trace import ESCAPED, Dim, Size, Trace, current
+
+WHOLE = (None, None, 1)
+
+# Traces of any function share the device's copy of equal constants.
+_constants: weakref.WeakValueDictionary[Hashable, Array] = weakref.WeakValueDictionary()
+
+
+@dataclasses.dataclass(eq=False)
+class Buffer:
+    """What an array shares with its views: a tensor until part of it is written, then memory."""
+
+    value: int
+    in_memory: bool = False
+    # Where the memory is the caller's: a position among the leaves, or a captured array.
+    origin: int | Array | None = None
+    # Whether the array is row-major in every call if it is in this one.
+    has_known_layout: bool = True
+    writes: int = 0
+
+    def count_writes(self, trace: Trace) -> int:
+        """So far, of those that may have changed it."""
+        return self.writes if self.origin is None else trace.outer_stores
+
+    def sources(self) -> Sequence[Tracer]:
+        """The arrays that it is a part of."""
+        return ()
+
+    def refresh(self) -> None:
+        """Precedes each use."""
+
+    def publish(self, whole: Tracer) -> None:
+        """Follows each write."""
+
+
+class View(NamedTuple):
+    # The method of `Array` that takes it.
+    method: str
+    arguments: tuple[Any, ...]
+    # The op, unless the view is the whole array.
+    name: str | None
+    integers: tuple[Dim | None, ...] | None
+    attributes: dict[str, Any]
+
+
+class Tracer(Array):
+    """Its own layout has no memory behind it, and mirrors the array of the traced call."""
+
+    def __init__(
+        self,
+        layout: Array,
+        trace: Trace,
+        buffer: Buffer,
+        parent: tuple[Tracer, View] | None = None,
+    ) -> None:
+        _native.Array.__init__(self, layout)
+        self.trace = trace
+        self.buffer = buffer
+        self.parent = parent
+        # For each reshape on the way here that is a view in some calls and a copy in others: its
+        # source, and the writes until then. Which it is shows only if either side is written.
+        self.chances: tuple[tuple[Tracer, int], ...] = parent[0].chances if parent else ()
+        self._is_always_row_major = self._row_major and buffer.has_known_layout and not parent
+        self._last_read: tuple[tuple[int, int], int] | None = None
+
+    def _lineage(self) -> Iterator[Tracer]:
+        """Itself, what it is a view of, and so on."""
+        array: Tracer | None = self
+        while array is not None:
+            yield array
+            array = array.parent[0] if array.parent else None
+
+    def steps(self) -> list[View]:
+        """The views that lead here from the whole array."""
+        return [array.parent[1] for array in self._lineage() if array.parent][::-1]
+
+    def pin_layout(self) -> None:
+        """Keeps the trace for calls in which this array has the strides that it has now."""
+        self.trace.pin_layouts()
+        chances, self.chances = self.chances, ()
+        *_, whole = self._lineage()
+        integers = [integer for step in self.steps() for integer in step.integers or ()]
+        for size in (*whole._dims, *integers):
+            if isinstance(size, Size):
+                operator.index(size)
+        for source in (*(source for source, _ in chances), *self.buffer.sources()):
+            source.pin_layout()
+
+    def read(self) -> int:
+        """The tensor that holds the elements as they are now."""
+        trace, buffer = self.trace, self.buffer
+        trace.require_current()
+        if any(source.buffer.count_writes(trace) != count for source, count in self.chances):
+            self.pin_layout()
+        buffer.refresh()
+        version = (buffer.value, trace.stores if buffer.in_memory else 0)
+        outdated, tensor = [], buffer.value
+        for array in self._lineage():
+            if array._last_read is not None and array._last_read[0] == version:
+                tensor = array._last_read[1]
+                break
+            outdated.append(array)
+        for array in reversed(outdated):
+            if array.parent is not None:
+                tensor = self._apply(tensor, array.parent[1])
+            elif buffer.in_memory:
+                tensor = trace.emit("nd.load", [tensor])
+            array._last_read = (version, tensor)
+        return tensor
+
+    def write(self, source: Tracer) -> None:
+        """`source` has this array's type and shape."""
+        trace, buffer = self.trace, self.buffer
+        trace.require_current()
+        if self.chances:
+            self.pin_layout()
+        trace.writes_captured |= isinstance(buffer.origin, Array)
+        tensor = source.read()
+        buffer.refresh()
+        if self.parent is None and not buffer.in_memory:
+            # The broadcast is what has the launch compare the shapes.
+            buffer.value = trace.emit("nd.broadcast", [tensor], self._dims)
+        else:
+            if not buffer.in_memory:
+                buffer.value = trace.builder.create_memory(buffer.value)
+                buffer.in_memory = True
+            trace.builder.allow_writes(buffer.value)
+            place = functools.reduce(self._apply, self.steps(), buffer.value)
+            trace.emit("nd.store", [tensor, place])
+            trace.stores += 1
+        buffer.writes += 1
+        trace.outer_stores += buffer.origin is not None
+        *_, whole = self._lineage()
+        buffer.publish(whole)
+
+    def _apply(self, source: int, view: View) -> int:
+        if view.name is None:
+            return source
+        return self.trace.emit(view.name, [source], view.integers, **view.attributes)
+
+    @functools.cached_property
+    def _dims(self) -> tuple[Dim, ...]:
+        trace, tensor = self.trace, self.read()
+        return tuple(
+            Size(trace, size, functools.partial(trace.emit, "nd.dim", [tensor], axis=axis))
+            if static is None
+            else static
+            for axis, (static, size) in enumerate(
+                zip(trace.builder.shape(tensor), self._shape, strict=True)
+            )
+        )
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        sizes: list[Any] = [
+            Extent(size)
+            if isinstance(size, Size) and self.trace.numbers_behind(size)
+            else int(size)
+            for size in self._dims
+        ]
+        return tuple(sizes)
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        self.pin_layout()
+        return self._strides
+
+    @property
+    def device(self) -> Device:
+        self.trace.require_current()
+        return self.trace.device
+
+    def _download(self) -> HostArray:
+        raise TypeError(ESCAPED)
+
+    def __repr__(self) -> str:
+        return f"<traced {self.dtype} array of shape {self._shape}>"
+
+    __str__ = __repr__
+
+    def _is_same_view(self, other: Array) -> bool:
+        return (
+            isinstance(other, Tracer)
+            and self.buffer is other.buffer
+            and self.steps() == other.steps()
+        )
+
+    def _view(
+        self,
+        method: str,
+        arguments: tuple[Any, ...],
+        name: str | None,
+        integers: Sequence[Dim | None] | None = None,
+        *,
+        keeps_order: bool = False,
+        **attributes: Any,
+    ) -> Tracer:
+        self.trace.require_current()
+        layout = getattr(_native.Array, method)(self, *_native.map_tree(arguments, peek))
+        view = View(method, arguments, name, None if integers is None else (*integers,), attributes)
+        result = Tracer(layout, self.trace, self.buffer, (self, view))
+        result._is_always_row_major = keeps_order and self._is_always_row_major
+        # Even if nothing else reads it, the launch must check it.
+        result.read()
+        return result
+
+    def _slice(self, subscripts: Sequence[Any], /) -> Tracer:
+        triples = [s if isinstance(s, tuple) else (s, None, None) for s in subscripts]
+        name = None if all(triple == WHOLE for triple in triples) else "nd.slice"
+        integers = [part for triple in triples for part in triple]
+        # Rows, or consecutive parts of one row, lie together.
+        first, *rest = [*itertools.dropwhile(_is_position, subscripts)] or [WHOLE]
+        keeps_order = first[2] == 1 and all(subscript == WHOLE for subscript in rest)
+        return self._view("_slice", ([*subscripts],), name, integers, keeps_order=keeps_order)
+
+    def _expand_dims(self, axes: Sequence[int], /) -> Tracer:
+        axes = list(axes)
+        return self._view("_expand_dims", (axes,), "nd.expand_dims", keeps_order=True, axes=axes)
+
+    def _transpose(self, axes: Sequence[int], /) -> Tracer:
+        return self._view("_transpose", (list(axes),), "nd.transpose", axes=list(axes))
+
+    def _broadcast(self, sizes: Sequence[Dim], /) -> Tracer:
+        return self._view("_broadcast", (list(sizes),), "nd.broadcast", sizes)
+
+    def _try_reshape(self, sizes: Sequence[Dim], /) -> Tracer | None:
+        if super()._try_reshape(list(map(peek, sizes))) is None:
+            return None
+        view = self._view("_try_reshape", (list(sizes),), "nd.reshape", sizes, keeps_order=True)
+        # One axis can be split whatever its stride.
+        return view if self.ndim <= 1 else self._leave_to_chance(view)
+
+    def copy_for_lack_of_view(self) -> Tracer:
+        return self._leave_to_chance(computed(self.read(), self.dtype, self._shape))
+
+    def _leave_to_chance(self, result: Tracer) -> Tracer:
+        if not self._is_always_row_major:
+            result.chances = (*self.chances, (self, self.buffer.count_writes(self.trace)))
+        return result
+
+    def _diagonal(self, rows: int, columns: int, offset: Dim, /) -> Tracer:
+        arguments = (rows, columns, offset)
+        return self._view("_diagonal", arguments, "nd.diagonal", [offset], axes=[rows, columns])
+
+    def _window(self, axis: int, length: Dim, /) -> Tracer:
+        return self._view("_window", (axis, length), "nd.window", [length], axis=axis)
+
+    def _real(self) -> Tracer:
+        return self._view("_real", (), "nd.real")
+
+    def _imag(self) -> Tracer:
+        return self._view("_imag", (), "nd.imag")
+
+    def _bitcast(self, type: str, /) -> Tracer:
+        return self._view("_bitcast", (type,), "nd.bitcast", element_type=type)
+
+
+# Python's own messages name the class.
+Tracer.__name__ = "Array"
+
+
+def _is_position(subscript: object) -> bool:
+    return not isinstance(subscript, tuple)
+
+
+def computed(tensor: int, dtype: DType, shape: Sequence[Dim]) -> Tracer:
+    """A new array that holds `tensor`."""
+    return Tracer(shadow(dtype, list(map(peek, shape))), current(), Buffer(tensor))
+
+
+def passed(array: Array, origin: int | Array) -> Tracer:
+    """A new argument of the function, which stands for the memory of `array`."""
+    trace = current()
+    layout = shadow(array.dtype, array._shape, array._strides, mutable=array._mutable)
+    argument = trace.builder.add_array(array, trace.is_general)
+    return Tracer(layout, trace, Buffer(argument, True, origin, not trace.is_general))
+
+
+def captured(array: Array) -> Tracer:
+    """An array that the function uses though it was not passed; each call sees it as it is then."""
+    trace = current()
+    if id(array) not in trace.captured:
+        if trace.standalone:
+            tracer = computed(trace.builder.create_constant(array), array.dtype, array._shape)
+            tracer.buffer.origin = array
+        else:
+            trace.program.bind_fixed(array, name_of(array.dtype))
+            tracer = passed(array, array)
+        trace.captured[id(array)] = (array, tracer)
+    found: Tracer = trace.captured[id(array)][1]
+    return found
+
+
+def constant(host: HostArray) -> Tracer:
+    """A new array that, in each call, starts with the elements that `host` has now."""
+    trace, array = current(), wrap_host(host)
+    if trace.standalone:
+        tensor = trace.builder.create_constant(array)
+    else:
+        key = (trace.device, trees.digest(host))
+        if (copy := _constants.get(key)) is None:
+            copy = _constants[key] = array._to_device(trace.device)
+        tensor = captured(copy).read()
+    return computed(tensor, array.dtype, array._shape)
+
+
+def gathered(numbers: Sequence[Any], shape: Sequence[int], dtype: DType) -> Tracer:
+    """A new array of numbers, which each call uploads together."""
+    trace = current()
+    array, _, slot = record(functools.partial(_pack, shape, dtype), *numbers)
+    assert slot is not None
+    trace.program.bind_slot(slot, name_of(dtype))
+    memory = trace.builder.add_array(array, False)
+    return computed(trace.emit("nd.load", [memory]), dtype, shape)
+
+
+def _pack(shape: Sequence[int], dtype: DType, *numbers: Any) -> Array:
+    return wrap_host(np.array(numbers, dtype).reshape(shape))
