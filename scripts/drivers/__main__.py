@@ -42,11 +42,11 @@ class Outcome:
         return max((kernel[statistic] for kernel in self.kernels), default=0)
 
 
-def run_worker(mesa: Mesa, chip: Chip, programs: list[str]) -> tuple[str, str | None]:
+def run_worker(mesa: Mesa, chip: Chip, target: str, programs: list[str]) -> tuple[str, str | None]:
     """Its output, and how it died if it did."""
     python, environment = mesa.python(chip)
     environment["PYTHONPATH"] = os.pathsep.join([*sys.path, str(ROOT / "test/python")])
-    command = [*python, str(HERE / "worker.py"), chip.change, *programs]
+    command = [*python, str(HERE / "worker.py"), target + chip.change, *programs]
     seconds = SECONDS_PER_PROGRAM * len(programs)
     try:
         done = subprocess.run(command, env=environment, capture_output=True, timeout=seconds)
@@ -59,12 +59,14 @@ def run_worker(mesa: Mesa, chip: Chip, programs: list[str]) -> tuple[str, str | 
     )
 
 
-def compile_all(mesa: Mesa, chip: Chip, programs: list[str]) -> tuple[str, list[Outcome]]:
+def compile_all(
+    mesa: Mesa, chip: Chip, target: str, programs: list[str]
+) -> tuple[str, list[Outcome]]:
     """A crash costs one program, and the rest go to a new process."""
     device = ""
     outcomes: list[Outcome] = []
     while len(outcomes) < len(programs):
-        output, death = run_worker(mesa, chip, programs[len(outcomes) :])
+        output, death = run_worker(mesa, chip, target, programs[len(outcomes) :])
         # It takes the probes' kernels.
         opening = current = Outcome("opening the device")
         for line in output.splitlines():
@@ -113,6 +115,7 @@ def main() -> int:
     add("--chips", nargs="+", choices=CHIPS, default=list(CHIPS))
     add("--only", nargs="*", choices=ROWS, default=ROWS, metavar="ROW")
     add("--random", type=int, default=30, metavar="N", help="how many random programs")
+    add("--target", default="device", help="of the workloads; by default the device's own")
     add("--verbose", action="store_true", help="every statistic of every kernel")
     add("--folder", type=Path, default=ROOT / "build/mesa", help="to download Mesa into, once")
     add("--mirror", help="of Debian; by default apt's own")
@@ -122,7 +125,7 @@ def main() -> int:
     mesa.build()
     programs, failed = [*options.only, *map(str, range(options.random))], False
     for name in options.chips:
-        device, outcomes = compile_all(mesa, CHIPS[name], programs)
+        device, outcomes = compile_all(mesa, CHIPS[name], options.target, programs)
         print(
             f"{name}: {device}",
             *report(CHIPS[name], outcomes, options.verbose),

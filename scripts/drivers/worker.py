@@ -1,7 +1,8 @@
 """Runs programs on a device that executes nothing, so that its driver compiles their kernels.
 
-Each argument is the seed of a random program, or a row of the benchmark, which `:LENGTH` gives
-another last axis.
+The first argument is the workloads' target, in which `device` stands for the device's own. Each
+other is the seed of a random program, or a row of the benchmark, which `:LENGTH` gives another
+last axis.
 """
 
 import functools
@@ -32,7 +33,7 @@ def run(program: str, target: str) -> None:
 
 
 def main() -> None:
-    change, *programs = sys.argv[1:]
+    target, *programs = sys.argv[1:]
     device = nd.empty(1, nd.uint8).device
     facts = _native.describe_device(device)
     about = f"{device.name}, {facts['driver']}, subgroups of {facts['subgroup size']}"
@@ -40,7 +41,7 @@ def main() -> None:
     for program in programs:
         print("program", program, sep="\t", flush=True)
         try:
-            run(program, f"{facts['target']}{change}")
+            run(program, target.replace("device", str(facts["target"])))
         except Exception as error:
             print("failure", " ".join(str(error).split()), sep="\t", flush=True)
 

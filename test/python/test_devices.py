@@ -20,7 +20,7 @@ WITH_CUDA = {
 POSES = [
     "split-fma,tied-halves,varying-subgroups,two-heaps,compute-queue",
     "tied-floats,loose-subgroups",
-    "varying-subgroups,few-registers",
+    "no-f64,tied-floats,varying-subgroups,few-registers",
     "scattered-lanes,small-limits,portability",
 ]
 
@@ -85,6 +85,22 @@ def test_random_programs_agree_with_numpy(python, pose):
     """
     settings = {"PYTHONPATH": os.pathsep.join(sys.path), "ND_POSE": pose, "NDOPT_VALIDATE": "1"}
     assert python(script, **settings, **UNDER_LOADER) == ["None"] * 10
+
+
+@pytest.mark.parametrize("pose", POSES)
+def test_a_module_for_the_default_target_runs(python, pose, tmp_path):
+    script = f"""
+        import numpy as np
+        x = np.arange(3 * 1500, dtype=np.float32).reshape(3, -1) % 7
+        f = nd.jit(lambda x: x / x.sum(1, keepdims=True), target="desktop")
+        try:
+            f.lower(nd.asarray(x)).save(r"{tmp_path}/f.ndm")
+            print(np.array_equal(nd.load(r"{tmp_path}/f.ndm")(x), f.__wrapped__(x)))
+        except RuntimeError as error:
+            print("maxWorkgroupSize" in str(error), "refused")
+    """
+    expected = ["True", "refused"] if "small-limits" in pose else ["True"]
+    assert python(script, ND_POSE=pose, **UNDER_LOADER) == expected
 
 
 def test_a_driver_is_probed_once_for_all_processes(python, tmp_path):
