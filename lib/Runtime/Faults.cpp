@@ -5,7 +5,7 @@ namespace ndopt::detail {
 namespace {
 
 /// Past this many, the suspects of an allocation become one that covers them.
-constexpr size_t kMaxSuspects = 16;
+constexpr size_t kMaxSuspects = 256;
 constexpr size_t kMaxUnreported = 256;
 
 struct Report {
@@ -72,9 +72,26 @@ void dropCleared(Suspects &suspects) {
   });
 }
 
+/// Cuts the dense suspects that straddle either end of `cut`.
+void splitSuspects(Suspects &suspects, Span<int64_t> cut) {
+  for (int64_t seam : {cut.begin, cut.end}) {
+    for (size_t i = 0, count = suspects.entries.size(); i < count; ++i) {
+      auto [layout, bytes, verdict] = suspects.entries[i];
+      auto [begin, end] = span(layout, bytes);
+      if (seam <= begin || end <= seam ||
+          end - begin != product(layout.sizes) * bytes)
+        continue;
+      suspects.entries[i] = {{begin, {seam - begin}, {1}}, 1, verdict};
+      suspects.entries.push_back({{seam, {end - seam}, {1}}, 1, verdict});
+    }
+  }
+}
+
 void dropOverwritten(const Array &array) {
   auto [begin, end] = spanOf(array);
   bool isDense = end - begin == array.count() * elementBytes(array);
+  if (isDense)
+    splitSuspects(array.storage().suspects, {begin, end});
   dropSuspects(array.storage().suspects, [&](const Suspects::Entry &entry) {
     Span<int64_t> bytes = span(entry.layout, entry.elementBytes);
     if (isDense)

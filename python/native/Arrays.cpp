@@ -3,6 +3,7 @@
 
 #include "Bindings.h"
 
+#include "nd/Format/Module.h"
 #include "nd/Support/Overlap.h"
 
 #include <nanobind/stl/tuple.h>
@@ -119,6 +120,10 @@ void bindArrays(nb::module_ &module) {
                             const Array::Sizes &sizes) {
     return toPython(
         Array::allocate(device.open(), findElementType(element), sizes));
+  });
+  module.def("checksum", [](const Array &host) {
+    return checksum(
+        std::span(host.data(), checkedBytes(host.type(), host.sizes())));
   });
   module.def("may_overlap", [](const Array &a, const Array &b) {
     auto footprint = [](const Array &array) {

@@ -36,8 +36,8 @@ struct Package {
   /// Gives a NumPy array as an `Array` on the host.
   nb::handle wrapOperand;
   /// What Call.cpp asks about objects of other than the built-in classes.
-  nb::handle kindOfClass;
-  nb::handle contentsOf;
+  nb::handle kindOf;
+  nb::handle openContainer;
   nb::handle keyOf;
   /// Takes a class of exception and a message, and gives what to raise.
   nb::handle translate;

@@ -54,10 +54,15 @@ struct Descent {
 
 } // namespace
 
-Kind getKind(nb::handle object) {
-  if (std::optional<Kind> kind = getBuiltInKind(object))
-    return *kind;
-  return nb::cast<Kind>(package.kindOfClass(object.type()));
+Kind getKind(nb::handle object, Walk walk) {
+  std::optional<Kind> kind = getBuiltInKind(object);
+  if (!kind)
+    return walk == Walk::Operands ? Kind::Static
+                                  : nb::cast<Kind>(package.kindOf(object));
+  bool isStatic = (kind == Kind::Number && walk >= Walk::Setting) ||
+                  (kind == Kind::HostArray && walk >= Walk::Constant) ||
+                  (kind == Kind::Array && walk >= Walk::Identity);
+  return isStatic ? Kind::Static : *kind;
 }
 
 uint64_t Signature::hash() const {
@@ -90,6 +95,11 @@ Call::Call(Walk walk, nb::handle owners, nb::handle positional,
 }
 
 Signature Call::reach(size_t node, nb::handle name, Walk kind) {
+  if (kind == Walk::Shadow) {
+    nb::object members =
+        checked(PyObject_GenericGetDict(nodes[node].ptr(), nullptr));
+    return {{PyDict_Contains(members.ptr(), name.ptr())}};
+  }
   nb::object value =
       nb::steal(PyObject_GenericGetAttr(nodes[node].ptr(), name.ptr()));
   if (!value.is_valid()) {
@@ -105,10 +115,6 @@ Signature Call::reach(size_t node, nb::handle name, Walk kind) {
 }
 
 void Call::add(nb::handle object, Kind kind) {
-  if ((kind == Kind::Number && walk >= Walk::Setting) ||
-      (kind == Kind::HostArray && walk == Walk::Constant) ||
-      (kind > Kind::Dict && walk == Walk::Operands))
-    kind = Kind::Static;
   signature.words.push_back(static_cast<int64_t>(kind));
   if (kind >= Kind::List && kind < Kind::Static && !addNode(object))
     return;
@@ -129,11 +135,21 @@ void Call::add(nb::handle object, Kind kind) {
     return addEntries(object);
   case Kind::Container: {
     addType(object);
-    nb::object contents = package.contentsOf(object);
+    nb::object parts = package.openContainer(object);
+    addStatic(nb::object(parts[0]));
+    nb::object contents = parts[1];
     return PyDict_Check(contents.ptr()) ? addEntries(contents)
                                         : addItems(contents);
   }
   case Kind::Record:
+    if (Py_hash_t hash = PyObject_Hash(object.ptr()); hash != -1) {
+      signature.words.push_back(hash);
+      signature.statics.push_back(nb::borrow(object));
+    } else if (PyErr_ExceptionMatches(PyExc_TypeError) != 0) {
+      PyErr_Clear();
+    } else {
+      throw nb::python_error();
+    }
     return addType(object);
   case Kind::Entity:
     addType(object);
@@ -180,6 +196,9 @@ void Call::addArray(nb::handle object, nb::object wrapper) {
                           "returned; return it instead of keeping it");
   }
 
+  if (walk > Walk::Arguments)
+    signature.words.push_back(static_cast<int64_t>(
+        leafNumbers.try_emplace(object.ptr(), leaves.size()).first->second));
   bool isRowMajor = array->isRowMajor();
   signature.words.append({static_cast<int64_t>(array->type()),
                           static_cast<int64_t>(array->rank()),
@@ -192,6 +211,11 @@ void Call::addArray(nb::handle object, nb::object wrapper) {
 }
 
 void Call::addStatic(nb::handle object) {
+  if (PyFloat_CheckExact(object.ptr())) {
+    signature.words.push_back(
+        std::bit_cast<int64_t>(PyFloat_AS_DOUBLE(object.ptr())));
+    return addType(object);
+  }
   nb::object key =
       isPlainKey(object) ? nb::borrow(object) : package.keyOf(object, walk);
   Py_hash_t hash = PyObject_Hash(key.ptr());
@@ -259,12 +283,14 @@ void bindCalls(nb::module_ &module) {
       .value("ARGUMENTS", Walk::Arguments)
       .value("ATTRIBUTE", Walk::Attribute)
       .value("SETTING", Walk::Setting)
-      .value("CONSTANT", Walk::Constant);
+      .value("CONSTANT", Walk::Constant)
+      .value("IDENTITY", Walk::Identity)
+      .value("SHADOW", Walk::Shadow);
   nb::class_<Call>(module, "Call")
       .def(nb::init<Walk, nb::tuple, nb::tuple, nb::dict>())
       .def("copy", [](const Call &self) { return self; })
       .def_ro("device", &Call::device);
-  module.def("kind_of", getKind, nb::arg().none());
+  module.def("kind_of", getKind, nb::arg().none(), nb::arg() = Walk::Arguments);
   module.def(
       "map_tree",
       [](nb::handle tree, const nb::callable &replace) {

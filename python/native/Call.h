@@ -21,15 +21,14 @@ enum class Kind : uint8_t {
   Dict,
   /// Any other whose items the package can list.
   Container,
-  /// An instance that is known by the attributes that a function reads.
+  /// An instance that is known by the attributes that a function reads, and by
+  /// equality if it is hashable.
   Record,
   /// Likewise, and by its identity.
   Entity,
   /// Known by its value alone.
   Static
 };
-
-Kind getKind(nb::handle object);
 
 /// Each walk but the first two is over the value of an attribute.
 enum class Walk : uint8_t {
@@ -40,8 +39,14 @@ enum class Walk : uint8_t {
   /// Numbers are static.
   Setting,
   /// NumPy arrays are too.
-  Constant
+  Constant,
+  /// So are arrays on a device, by their identity.
+  Identity,
+  /// Only asks whether the instance hides its class's method.
+  Shadow
 };
+
+Kind getKind(nb::handle object, Walk walk = Walk::Arguments);
 
 /// An array or a number among the arguments, at any depth.
 struct Leaf {
@@ -82,7 +87,7 @@ public:
   DeviceHandle device{-1};
 
 private:
-  void add(nb::handle object) { add(object, getKind(object)); }
+  void add(nb::handle object) { add(object, getKind(object, walk)); }
   void add(nb::handle object, Kind kind);
   /// Whether it is new.
   bool addNode(nb::handle object);
@@ -95,6 +100,8 @@ private:
 
   Walk walk;
   llvm::SmallDenseMap<PyObject *, size_t, 4> nodeNumbers;
+  /// The first leaf of each array in an attribute, since weights may be tied.
+  llvm::SmallDenseMap<PyObject *, size_t, 4> leafNumbers;
 };
 
 /// A copy of nested tuples, lists and dicts, with everything else replaced.

@@ -159,7 +159,11 @@ PyObject *callSlot(PyObject *self, PyObject *positional, PyObject *keywords) {
   try {
     if (currentTrace.is_valid()) {
       nb::object function = nb::getattr(self, "__wrapped__");
-      return PyObject_Call(function.ptr(), positional, keywords);
+      return nb::object(currentTrace.attr("attempt")(
+                            function, nb::handle(positional),
+                            keywords ? nb::borrow(keywords) : nb::dict()))
+          .release()
+          .ptr();
     }
     if (!nb::inst_ready(self))
       fail(ErrorKind::Type, "the function was never initialised");

@@ -64,10 +64,10 @@ NB_MODULE(_native, module) {
       return nb::object(given[name]).release();
     };
     package = {
-        keep("array"),        keep("numpy_array"),   keep("numpy_scalar"),
-        keep("numpy_bool"),   keep("numpy_dtype"),   keep("deferred"),
-        keep("wrap_operand"), keep("kind_of_class"), keep("contents_of"),
-        keep("key_of"),       keep("translate"),     keep("folder")};
+        keep("array"),        keep("numpy_array"), keep("numpy_scalar"),
+        keep("numpy_bool"),   keep("numpy_dtype"), keep("deferred"),
+        keep("wrap_operand"), keep("kind_of"),     keep("open_container"),
+        keep("key_of"),       keep("translate"),   keep("folder")};
   });
   bindDevices(module);
   bindArrays(module);

@@ -71,6 +71,9 @@ bool Program::assumptionsHold(const Call &call) const {
       if (array->sizes() != layouts[i].sizes ||
           (stridesArePinned && array->strides() != layouts[i].strides))
         return false;
+  for (const auto &[node, reference] : pinnedNodes)
+    if (!reference().is(call.nodes[node]))
+      return false;
   return std::ranges::all_of(pinnedNumbers, [&](const auto &pin) {
     return isSameNumber(call.leaves[pin.first].object, pin.second);
   });
@@ -82,9 +85,12 @@ void Program::noticeRebinding() const {
     if (!watch.holder.is_valid())
       continue;
     PyObject *holder = watch.holder.ptr();
-    nb::object value = nb::borrow(
-        PyCell_Check(holder) ? PyCell_GET(holder)
-                             : PyDict_GetItem(holder, watch.name.ptr()));
+    nb::object value =
+        PyCell_Check(holder)
+            ? nb::borrow(PyCell_GET(holder))
+            : nb::steal(PyObject_GetItem(holder, watch.name.ptr()));
+    if (!value.is_valid())
+      PyErr_Clear();
     if (value.is(watch.value))
       continue;
     Watch old = std::exchange(watch, {});
@@ -170,6 +176,10 @@ void bindPrograms(nb::module_ &module) {
               Walk walk) {
              Signature signature = call.reach(node, name, walk);
              self.reaches.push_back({node, name, walk, std::move(signature)});
+           })
+      .def("pin_node",
+           [](Program &self, size_t node, nb::object reference) {
+             self.pinnedNodes.emplace_back(node, std::move(reference));
            })
       .def("pin_number",
            [](Program &self, size_t leaf, nb::object value) {

@@ -64,7 +64,7 @@ private:
 
   /// A variable whose value is frozen into the trace.
   struct Watch {
-    /// A closure's cell, or else a dict in which it has the key `name`.
+    /// A closure's cell, or else a mapping in which it has the key `name`.
     nb::object holder;
     nb::object name;
     nb::object value;
@@ -81,6 +81,8 @@ private:
   bool sizesArePinned = false;
   bool stridesArePinned = false;
   std::vector<std::pair<size_t, nb::object>> pinnedNumbers;
+  /// For nodes that must be the very object: what gives it, if it is alive.
+  std::vector<std::pair<size_t, nb::object>> pinnedNodes;
   /// Each loses its holder once it has been found changed.
   mutable std::vector<Watch> watches;
   /// If set, takes the leaves and gives the values that the function computes

@@ -121,8 +121,8 @@ def test_replacing_a_weight_needs_no_trace_nor_does_what_is_not_read():
             assert layer.apply(x).tolist() == [factor, 2 * factor]
             layer.w = layer.w * 10
             layer.history.append(factor)
-        layer.w, layer.bias = ints(1, 2, 3), 5
-        assert layer.apply(ints(1, 1, 1)).tolist() == [6, 7, 8]
+        layer.w = ints(1, 2, 3)
+        assert layer.apply(ints(1, 1, 1)).tolist() == [1, 2, 3]
     assert moved["traces"] == 1
     assert not {"__getattribute__", "__setattr__"} & vars(Layer).keys()
 
@@ -282,3 +282,125 @@ def test_traces_share_one_copy_of_a_captured_numpy_array():
             function(nd.ones(size, nd.float32))
     assert moved["traces"] == 40
     assert moved["bytes_to_device"] == table.nbytes
+
+
+class Guarded:
+    def __setattr__(self, name, value):
+        super().__setattr__(name, value)
+
+
+@dataclasses.dataclass(slots=True)
+class Slots:
+    training: bool = True
+
+
+@pytest.mark.parametrize("cls", [Guarded, Slots])
+def test_an_attribute_can_be_set_back(cls):
+    @nd.jit
+    def function(holder):
+        holder.training = False
+        holder.training = True
+        return holder.training
+
+    holder = cls()
+    for holder.training in (True, False, True):
+        assert function(holder) is holder.training is True
+
+
+def test_methods_see_settings_and_tied_weights_as_they_are():
+    @nd.jit
+    def function(self):
+        is_numpy = isinstance(self.history, np.ndarray)
+        return type(self.bias), str(self.shape), self.w is self.tied, is_numpy, self.meta["k"]
+
+    layer = Layer(ints(1))
+    layer.shape, layer.tied, layer.history, layer.meta = (2, 3), layer.w, ramp(2), {"k": 1}
+    assert function(layer) == (int, "(2, 3)", True, True, 1)
+    layer.tied, layer.meta["labels"] = ints(1), np.array(["a"])
+    assert function(layer) == (int, "(2, 3)", False, True, 1)
+
+
+def test_a_setting_that_keeps_changing_stops_costing_traces():
+    layer = Layer(ints(1))
+    with counting() as moved:
+        for layer.bias in range(6):
+            assert layer.apply(ints(0)).item() == layer.bias
+    assert moved["traces"] == 2
+
+
+def test_state_that_is_kept_by_the_id_of_a_weight():
+    layer = Layer(ints(1))
+    steps = {id(layer.w): 5}
+    assert nd.jit(lambda self: self.w + steps.get(id(self.w), 0))(layer).item() == 6
+
+
+def test_a_preset_is_itself():
+    fast, slow = Settings(1), Settings(2)
+    function = nd.jit(lambda settings: settings is fast)
+    assert [function(settings) for settings in (fast, slow, fast)] == [True, False, True]
+
+
+def test_a_class_with_its_own_reader_or_a_method_that_is_hidden():
+    class Scaled(Layer):
+        def __getattribute__(self, name):
+            return (
+                super().__getattribute__(name) * 10
+                if name == "w"
+                else super().__getattribute__(name)
+            )
+
+    scaled = Scaled(ints(1))
+    for scaled.w in (ints(1), ints(2)):
+        assert scaled.apply(ints(1)).item() == scaled.w.item()
+    layer, function = Layer(ints(2)), nd.jit(lambda self, x: self.apply(x))
+    assert function(layer, ints(1)).item() == 2
+    layer.apply = lambda x: -x
+    assert function(layer, ints(1)).item() == -1
+
+
+def test_a_container_is_more_than_its_items():
+    class Options(dict):
+        def __init__(self, **options):
+            super().__init__(options)
+            self.__dict__ = self
+
+    with pytest.raises(TypeError, match="plain container"):
+        nd.jit(lambda options: options.gain)(Options(gain=2))
+    layer, function = Layer(Options(gain=2)), nd.jit(lambda self: self.w.gain)
+    for layer.w.gain in (2, 3):
+        assert function(layer) == layer.w.gain
+    missing = nd.jit(lambda table: table["absent"])
+    assert [missing(collections.defaultdict(make)) for make in (int, str)] == [0, ""]
+
+
+@pytest.mark.parametrize("cls", [Layer, State])
+@pytest.mark.parametrize(
+    "bind",
+    [
+        lambda self: lambda x: x * self.w,
+        lambda self: functools.partial(lambda owner, x: x * owner.w, self),
+        lambda self: nd.jit(types.MethodType(lambda owner, x: x * owner.w, self)),
+    ],
+)
+def test_a_function_in_an_attribute_reads_its_object_and_lets_it_die(cls, bind):
+    function, holder = nd.jit(lambda self, x: self.act(x)), cls(None)
+    holder.act = bind(holder)
+    for holder.w in (ints(2), ints(3)):
+        assert function(holder, ints(1)).item() == holder.w.item()
+    weights = weakref.ref(holder.w)
+    del holder
+    gc.collect()
+    assert weights() is None
+
+
+def test_an_error_that_was_caught_is_not_baked_in():
+    @nd.jit
+    def function(x, y, n):
+        try:
+            return x * (6 // n) + x[n] + y
+        except (IndexError, ValueError, ZeroDivisionError):
+            return x * 0
+
+    for calls in [(3, 0), (3, 5), (2, 2)]:
+        assert_same(function(ramp(3), ramp(calls[0]), calls[1]), ramp(3) * 0)
+        assert_same(function(ramp(3), ramp(3), 2), ramp(3) * 4 + 2)

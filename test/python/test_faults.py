@@ -76,6 +76,10 @@ def test_a_fault_survives_a_long_chain_of_sound_gathers():
         rows[step] = x if step == 3 else index[index]
     assert_spoiled(x)
     assert_spoiled(rows[3])
+    assert rows[:3].tolist() == [[0, 1]] * 3
+    rows[3, 0] = 5
+    assert rows[3, 0].item() == 5
+    assert_spoiled(rows[3])
 
 
 def test_another_thread_is_not_told():

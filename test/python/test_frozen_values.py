@@ -85,3 +85,23 @@ def test_a_random_draw(function, name):
 
 def test_a_seeded_generator_of_its_own_is_the_same_at_each_call_anyway():
     assert warnings_of(nd.jit(lambda x: x + np.random.default_rng(1).random(3))) == []
+
+
+def test_a_class_attribute_and_a_variable_of_a_method_in_a_loop():
+    class Settings:
+        gain = 2
+
+    class Layer:
+        def forward(self, x):
+            self.rate = rate
+            return x * rate * Settings.gain
+
+    def function(x):
+        for layer in layers:
+            x = layer.forward(x)
+        return x
+
+    rate, layers, jitted = 1, [Layer()], nd.jit(function)
+    assert warnings_of(jitted) == []
+    rate, Settings.gain = 2, 3
+    assert sorted(text.split()[0] for text in warnings_of(jitted)) == ["Settings.gain", "rate"]

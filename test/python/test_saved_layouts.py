@@ -125,3 +125,16 @@ def test_objects_are_constants_and_dataclasses_are_flattened(tmp_path):
     with pytest.raises(TypeError, match="updates an attribute"):
         Layer.count.lower(layer, ramp(3)).save(tmp_path / "g.ndm")
     assert layer.gain == 2
+
+
+def test_an_update_to_a_container_must_be_returned(tmp_path):
+    def step(p, returns):
+        p["w"] = p["w"] * 2
+        return p if returns else None
+
+    with pytest.raises(TypeError, match="without returning the new value"):
+        prepare("saved", lambda p: step(p, False), tmp_path, {"w": ramp(3)})
+    loaded = prepare("saved", lambda p: step(p, True), tmp_path, {"w": ramp(3)})
+    assert_same(loaded(ramp(3)), ramp(3) * 2)
+    with pytest.raises(TypeError, match="fill it first"):
+        loaded([np.ma.masked_equal(ramp(3), 0)])

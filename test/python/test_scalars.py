@@ -95,6 +95,7 @@ DECODERS = {
     "row": lambda c, x, p: c[p] * c.shape[1],
     "flattened": lambda c, x, p: (c.__setitem__(slice(p, p + 1), x), c[:p].T.reshape(-1) + 1)[1],
     "width": lambda c, x, p: (k := c[: p + 1]).reshape(k.shape[0], 1, -1) / k.shape[-1],
+    "mean": lambda c, x, p: (k := c[: p + 1]).sum(0) / k.shape[0],
     "view": lambda c, x, p: c[1 : p + 1].T,
     "reshaped row": lambda c, x, p: (c[p].reshape(2, 2).__setitem__(0, 5), c * 1)[1],
 }

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from .. import _native
 from .._core.array import Array, ArrayLike, Axes, Shape
 from .._core.host import wrap_operand
 from .._tracing.numbers import as_dim, as_dims, peek
@@ -100,7 +101,7 @@ def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
     axis = unless_scalar(axis, x.ndim)
     axes = [k for k in some_axes(axis, x.ndim) if axis is not None or int(x._dims[k]) == 1]
     complaint = "cannot select an axis to squeeze out which has size not equal to one"
-    if any(x._shape[k] != 1 for k in axes):
+    if any(int(x._dims[k]) != 1 for k in axes if x._shape[k] != 1):
         raise ValueError(complaint)
     if isinstance(x, Tracer):
         x.trace.keep_equal([x._dims[k] for k in axes], [1] * len(axes), complaint)
@@ -153,7 +154,8 @@ def broadcast_to(x: ArrayLike, /, shape: Shape) -> Array:
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
     """Read-only views of the arrays in their common shape."""
     views = [as_array(x) for x in arrays]
-    dims = common_dims(views)
+    trace = _native.current_trace()
+    dims = trace.attempt(common_dims, [views]) if trace else common_dims(views)
     return tuple(x._broadcast(dims) for x in views)
 
 

@@ -6,8 +6,7 @@ import functools
 import inspect
 import os
 import sys
-import types
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Generic, Literal, ParamSpec, TypeVar, overload
 
 from .. import _native
@@ -26,7 +25,7 @@ class Jitted(CompiledFunction, Generic[P, R]):
     """What `jit` returns."""
 
     def __init__(self, function: Callable[P, R], options: Options) -> None:
-        self._owners = tuple(_find_owners(function))
+        self._owners = tuple(trees.owners_of(function))
         super().__init__(self._owners)
         self._wrap(function, options)
 
@@ -62,17 +61,6 @@ class Jitted(CompiledFunction, Generic[P, R]):
             # Workers may lack this script, so the function goes too; its old name is now ours.
             self.__wrapped__.__qualname__ = f"{name}.__wrapped__"
         return with_options(vars(self._options)), (self.__wrapped__,)
-
-
-def _find_owners(function: object) -> Iterator[object]:
-    """The objects that are arguments of every call, such as a bound method's `self`."""
-    if isinstance(function, functools.partial):
-        for part in (function.func, *function.args, *function.keywords.values()):
-            yield from _find_owners(part)
-    elif isinstance(function, types.MethodType):
-        yield from _find_owners(function.__self__)
-    elif _native.kind_of(function) in trees.OBJECTS:
-        yield function
 
 
 def _static_keys(

@@ -15,7 +15,7 @@ from .. import _native
 from .._core.array import Array
 from .._core.devices import choose_device
 from .._core.dtypes import named
-from .._core.host import wrap_operand
+from .._core.host import require_plain, wrap_operand
 from .._native import Device, Walk
 from .._ops import copies
 from .._tracing.arguments import is_boolean
@@ -125,7 +125,7 @@ def _reason_not_to_save(builder: ProgramBuilder) -> str | None:
     if trace.writes_captured:
         return "that writes a captured array, or one in an object; pass it instead"
     if trace.keeps_state:
-        return "that updates an attribute of an object; pass the value, and return the new one"
+        return "that updates an attribute or a container, without returning the new value"
     return None
 
 
@@ -166,7 +166,7 @@ class _Parameter(NamedTuple):
 
 def _as_scalar(position: int, number: Any, type: str) -> Any:
     """Nothing is lost on the way to the parameter's type, but for rounding."""
-    number = number.item() if isinstance(number, (Array, np.ndarray)) else number
+    number = require_plain(number).item() if isinstance(number, (Array, np.ndarray)) else number
     given, wanted = (
         "bifc".find(dtype.kind.replace("u", "i").replace("V", "f"))
         for dtype in (np.asarray(0 if isinstance(number, int) else number).dtype, named(type))
@@ -180,7 +180,7 @@ def _convert(args: Sequence[Any], parameters: Sequence[_Parameter]) -> list[Any]
     converted = [
         _as_scalar(k, x, parameter.type)
         if parameter.is_scalar
-        else (x if isinstance(x, Array) else wrap_operand(np.asanyarray(x)))
+        else (x if isinstance(x, Array) else wrap_operand(np.asanyarray(require_plain(x))))
         for k, (x, parameter) in enumerate(zip(args, parameters, strict=True))
     ]
     written = [

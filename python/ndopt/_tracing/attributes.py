@@ -25,6 +25,10 @@ _users: collections.Counter[type] = collections.Counter()
 _displaced: dict[type, dict[str, Any]] = {}
 
 
+def is_traced(item: object) -> bool:
+    return getattr(type(item), "_is_traced", False)
+
+
 def raw(instance: object, name: str) -> Any:
     try:
         return object.__getattribute__(instance, name)
@@ -42,11 +46,20 @@ def assign(instance: object, name: str, value: object) -> None:
 class Visit:
     """What one trace has done with the attributes of one object.
 
-    `enter` gives the stand-in for an attribute as the call found it.
+    `enter` gives the stand-in for an attribute as the call found it. `use_method` hears of each
+    method that an instance could hide, and `use_original` of each use of what was copied.
     """
 
-    def __init__(self, instance: object, enter: Callable[[str], Any]) -> None:
+    def __init__(
+        self,
+        instance: object,
+        enter: Callable[[str], Any],
+        use_method: Callable[[str], None],
+        use_original: Callable[[], None],
+    ) -> None:
         self.instance = instance
+        self.use_method = functools.cache(use_method)
+        self.use_original = functools.cache(use_original)
         self.read: dict[str, Any] = {}
         self.written: dict[str, Any] = {}
         self._enter = enter
@@ -72,6 +85,9 @@ class Visit:
         )
 
     def get(self, name: str) -> Any:
+        value = raw(self.instance, name)
+        if value is not self._found.get(name, MISSING) and trees.holds(value, is_traced):
+            self.take_back(name)
         if self._dict is not None and name in self._dict:
             return self._dict[name]
         if name in self.written:
@@ -102,18 +118,34 @@ class Visit:
         attributes = dict(self.as_dict()) if type(self.instance).__dictoffset__ else None
         return (attributes, state[1]) if isinstance(state, tuple) else attributes
 
-    def reclaim(self, is_ours: Callable[[str, object], bool]) -> None:
+    def take_back(self, name: str) -> None:
+        """Moves an attribute that was really written to one side."""
+        value = trees.state_of(self.instance).get(name, MISSING)
+        if value is not MISSING:
+            assign(self.instance, name, self._found.get(name, MISSING))
+            self.set(name, value)
+
+    def reclaim(self, is_ours: Callable[[object], bool]) -> None:
         """Takes back what was written round the hooks, as by `object.__setattr__`."""
         for name, value in trees.state_of(self.instance).items():
-            found = self._found.get(name, MISSING)
-            if value is not found and is_ours(name, value):
-                assign(self.instance, name, found)
-                self.set(name, value)
+            if value is not self._found.get(name, MISSING) and is_ours(value):
+                self.take_back(name)
 
 
 def _visit_of(instance: object) -> Visit | None:
     trace = _native.current_trace()
-    return None if trace is None else trace.visits.get(id(instance))
+    visit: Visit | None = None if trace is None else trace.visits.get(id(instance))
+    if visit is not None and visit.instance is not instance:
+        visit.use_original()
+    return visit
+
+
+def has_own_reader(cls: type) -> bool:
+    """Whether a `__getattribute__` of the user's stands between a function and the attributes."""
+    readers = (
+        _displaced.get(base, vars(base)).get("__getattribute__") for base in cls.__mro__[:-1]
+    )
+    return any(reader not in (None, MISSING) for reader in readers)
 
 
 def _make_hooks(cls: Any) -> dict[str, Callable[..., Any]]:
@@ -128,8 +160,12 @@ def _make_hooks(cls: Any) -> dict[str, Callable[..., Any]]:
         if name == "__getstate__" and type(self).__getstate__ is object.__getstate__:
             return visit.get_state
         if not visit.is_data(name):
-            return read(self, name)
+            if type(self).__dictoffset__ and not name.startswith("__"):
+                visit.use_method(name)
+            return read(visit.instance, name)
         value = visit.get(name)
+        if has_own_reader(type(self)) and name not in visit.written:
+            return read(visit.instance, name)
         if value is MISSING:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         return value
@@ -141,10 +177,8 @@ def _make_hooks(cls: Any) -> dict[str, Callable[..., Any]]:
         elif write is object.__setattr__ and type(self).__dictoffset__ and visit.is_data(name):
             visit.set(name, value)
         else:
-            write(self, name, value)
-            if visit.is_data(name) and name not in visit.written and raw(self, name) is value:
-                visit.set(name, value)
-            visit.reclaim(lambda changed, _: changed == name)
+            write(visit.instance, name, value)
+            visit.take_back(name)
 
     def __delattr__(self: object, name: str) -> None:
         visit = _visit_of(self)

@@ -23,6 +23,8 @@ class CompiledFunction(_native.Dispatcher):
         self._options = options
         # What it has warned about.
         self._warned: set[str] = set()
+        # By an object's `id` and an attribute: a hash of its numbers, or None if they have changed.
+        self._settings: dict[tuple[int, str], int | None] = {}
 
     @property
     def _name(self) -> str:

@@ -16,7 +16,7 @@ import numpy as np
 
 from .. import _native
 from .._core.array import Array
-from .._core.dtypes import INT64, DType, as_dtype, fits, kind_of_number, name_of
+from .._core.dtypes import INT64, DType, as_dtype, fits, is_inexact, kind_of_number, name_of
 from .trace import Dim, Size, Trace
 
 
@@ -69,9 +69,10 @@ def record(function: Callable[..., Any], *operands: Any) -> tuple[Any, Formula, 
     for number in numbers:
         number.trace.require_current()
         number.is_used = True
-    value, formula = function(*map(peek, operands)), Formula(function, operands)
+    formula = Formula(function, operands)
     if not numbers:
-        return value, formula, None
+        return function(*operands), formula, None
+    value = numbers[0].trace.attempt(function, [*map(peek, operands)])
     slots = [(x.slot, None) if isinstance(x, Number) else (None, x) for x in operands]
     return value, formula, numbers[0].trace.host_arithmetic.append(function, slots, value)
 
@@ -112,6 +113,8 @@ def _pinned(function: Callable[..., Any]) -> Any:
 
 class Number:
     """A Python or NumPy scalar that is an argument, or is computed from arguments."""
+
+    _is_traced = True
 
     def __init__(
         self,
@@ -223,7 +226,8 @@ class Number:
         return attribute
 
     def __repr__(self) -> str:
-        return f"<traced {type(self.value).__name__}>"
+        is_live = _native.current_trace() is self.trace
+        return repr(self.pin()) if is_live else f"<traced {type(self.value).__name__}>"
 
     __add__, __radd__ = _both_ways(operator.add)
     __sub__, __rsub__ = _both_ways(operator.sub)
@@ -282,10 +286,10 @@ class Extent(Number):
         return int(self.dim)
 
     def scalar(self, dtype: DType) -> int:
-        return self.trace.literal(self.pin(), dtype)
-
-    def __repr__(self) -> str:
-        return repr(self.pin())
+        if dtype != INT64 and not is_inexact(dtype):
+            return self.trace.literal(self.pin(), dtype)
+        size = self.trace.emit("arith.index_cast", [self.trace.index(self.dim)], element="int64")
+        return self.trace.emit("nd.cast", [size], element=name_of(dtype))
 
 
 # Python's own messages name the class.

@@ -7,21 +7,24 @@ import functools
 import os
 import types
 import weakref
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from .. import _native
 from .._core import trees
 from .._native import Walk
-from .arguments import Arguments
+from .arguments import Arguments, Mode
 from .compiled_function import CompiledFunction
+from .numbers import is_number
 from .results import Results
 from .trace import Standalone, Trace, tracing
 from .variables import Variables
 
+_MOST_SETTINGS = 1 << 16
+
 
 class ProgramBuilder:
-    """One run of a function. `attributes` says how it sees the insides of objects."""
+    """One run of a function. `in_objects` says how it sees the attributes of objects."""
 
     def __init__(
         self,
@@ -29,12 +32,14 @@ class ProgramBuilder:
         call: _native.Call,
         form: Standalone | None = None,
         *,
-        attributes: Walk = Walk.ATTRIBUTE,
+        in_objects: Walk = Walk.ATTRIBUTE,
         booleans: Sequence[bool] | None = None,
     ) -> None:
         self.function = function
         self.trace = Trace(call, function._options, form)
-        self.arguments = Arguments(self.trace, call, attributes, booleans)
+        self.arguments = Arguments(self.trace, call, booleans, self._is_moving)
+        self._in_objects = in_objects if form is None else Walk.IDENTITY
+        self._assigned: Container[str] = ()
         self.results = Results(self.arguments)
         self._outputs: object = None
 
@@ -43,8 +48,12 @@ class ProgramBuilder:
         with tracing(trace), self.arguments:
             if code := getattr(function.__wrapped__, "__code__", None):
                 trace.locate(code.co_filename, code.co_firstlineno)
-            stand_ins = self._enter(args, kwargs)
             variables = Variables(function, args, kwargs) if trace.options.is_jit else None
+            if variables is not None:
+                self._assigned = variables.assigned_attributes
+                # A stand-in has another `id` than its array.
+                self._in_objects = Walk.IDENTITY if variables.uses_id else self._in_objects
+            stand_ins = self._enter(args, kwargs)
             returned = function.__wrapped__(*stand_ins[0], **stand_ins[1])
             if trace.standalone:
                 self.results.flatten(returned)
@@ -57,28 +66,51 @@ class ProgramBuilder:
 
     def _enter(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
         options = self.trace.options
+        mode = Mode(Walk.ARGUMENTS if options.is_jit else Walk.OPERANDS, self._in_objects)
         for owner in self.function._owners:
-            self.arguments.add_owner(owner, "self")
+            self.arguments.add_owner(owner, mode)
         names = _parameter_names(self.function.__wrapped__)
 
         def enter(key: int | str, item: object) -> object:
             path = key if isinstance(key, str) else names.get(key, f"args[{key}]")
-            walk = Walk.ARGUMENTS if options.is_jit else Walk.OPERANDS
-            return self.arguments.enter(item, path, walk, key in options.static)
+            return self.arguments.enter(item, path, mode._replace(is_static=key in options.static))
 
         keywords = "".join(f" and {name}=" for name in kwargs)
         self.trace.notes.describe("the call", f"one with {len(args)} arguments{keywords}")
         self.trace.notes.describe("the device", str(self.trace.device))
         return trees.map_contents(enter, args), trees.map_contents(enter, kwargs)
 
+    def _is_moving(self, owner: object, name: str, value: object) -> bool:
+        """Whether the code assigns the attribute, or its numbers differ from an earlier trace's."""
+        numbers: list[object] = []
+        _native.map_tree(value, lambda item: numbers.append(item) if is_number(item) else None)
+        seen, key = self.function._settings, (id(owner), name)
+        if len(seen) == _MOST_SETTINGS:
+            seen.clear()
+        if seen.setdefault(key, hash((*numbers,))) != hash((*numbers,)):
+            seen[key] = None
+        return name in self._assigned or seen[key] is None
+
+    def _keeps_state(self) -> bool:
+        """Whether it changes an argument in a way that a saved module could not pass on."""
+        return any(
+            visit.read.keys() & visit.written for _, visit in self.arguments.changed_objects()
+        ) or any(
+            not node.is_argument or self.results.omits(node)
+            for node in self.arguments.changed_containers()
+        )
+
     def _finish(self) -> None:
         trace = self.trace
+        if trace.has_failed:
+            # The function caught the error, which other sizes or numbers might not cause.
+            trace.pin_layouts()
+            for number in self.arguments.numbers:
+                number.pin()
         if trace.standalone:
             # `is` leaves no other sign.
             trace.pins_numbers |= any(not number.is_used for number in trace.booleans)
-            trace.keeps_state = any(
-                visit.read.keys() & visit.written for _, visit in self.arguments.changed_objects()
-            )
+            trace.keeps_state = self._keeps_state()
             for array in self.arguments.arrays if trace.program.sizes_are_pinned else ():
                 trace.builder.fix_layout(
                     array.buffer.value, array, trace.program.strides_are_pinned
@@ -136,8 +168,8 @@ def run_traced(
     function: CompiledFunction, call: _native.Call, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> ProgramBuilder:
     """Code that needs the real numbers and NumPy arrays of its objects gets them, as constants."""
-    for attributes in (Walk.ATTRIBUTE, Walk.CONSTANT):
-        builder = ProgramBuilder(function, call.copy(), attributes=attributes)
+    for in_objects in (Walk.ATTRIBUTE, Walk.CONSTANT):
+        builder = ProgramBuilder(function, call.copy(), in_objects=in_objects)
         try:
             builder.run(args, kwargs)
             break

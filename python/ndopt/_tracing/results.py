@@ -14,7 +14,8 @@ from .._core.array import Array, wrap_host
 from .._core.trees import Deferred
 from .._native import Device, Kind, Output
 from . import attributes
-from .arguments import Arguments, is_traced
+from .arguments import Arguments, Node
+from .attributes import is_traced
 from .masked import Masked
 from .numbers import Number, is_number
 from .operands import lift
@@ -35,8 +36,8 @@ class Results:
         self._require_usable(item)
         kind = _native.kind_of(item)
         if isinstance(item, (Array, np.ndarray)) or is_number(item):
-            self._result(item)
-        elif kind in trees.CONTAINERS:
+            self._outputs[id(item)] = (item, self._result(item))
+        elif kind in trees.CONTAINERS and not trees.is_bound(item):
             for _, part in trees.entries_of(trees.contents_of(item)):
                 self.flatten(part)
         elif dataclasses.is_dataclass(type(item)) and trees.holds(item, _is_data):
@@ -44,6 +45,16 @@ class Results:
                 self.flatten(getattr(item, field.name))
         elif kind in trees.OBJECTS and trees.holds(item, is_traced):
             self.flatten(trees.state_of(item))
+
+    def omits(self, changed: Node) -> bool:
+        """Whether `flatten` has missed a traced value that replaced one of a container's items."""
+        before = dict(trees.entries_of(changed.contents))
+        known = {*self._outputs, *map(id, before.values())}
+        return any(
+            trees.holds(item, lambda part: is_traced(part) and id(part) not in known)
+            for key, item in trees.entries_of(trees.contents_of(changed.stand_in))
+            if key in before and item is not before[key] and id(item) not in known
+        )
 
     def outputs(self, returned: object) -> object:
         """For any other: a tree that first repeats the changes to arguments, if there are any."""
@@ -97,10 +108,9 @@ class Results:
             return trees.rebuild(item, self._contents(item))
         if kind in (Kind.LIST, Kind.DICT):
             return self._contents(item)
-        if kind == Kind.CONTAINER:
+        if kind == Kind.CONTAINER and not trees.is_bound(item):
             contents = self._contents(item)
-            like = trees.rebuild(item, type(contents)() if trees.is_mutable(item) else [id, id])
-            return Deferred(trees.rebuild, (like, contents))
+            return Deferred(trees.rebuild, (trees.rebuild(item, type(contents)()), contents))
         is_changeable = kind == Kind.RECORD and type(item).__hash__ is None
         if kind in trees.OBJECTS and (is_changeable or trees.holds(item, self._varies)):
             return Deferred(trees.construct, (type(item), self._contents(trees.state_of(item))))

@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FrameType
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from .. import _native
 from .._core.array import Array
@@ -180,6 +180,7 @@ class Trace:
         # Whether the function has seen a value that other calls would not share.
         self.is_specific = False
         self.pins_numbers = False
+        self.has_failed = False
         # Whether a number stands in some shape or index.
         self.has_sizing_numbers = False
         # The number behind each scalar argument, by position.
@@ -193,9 +194,22 @@ class Trace:
         if current() is not self:
             raise TypeError(ESCAPED)
 
+    def attempt(self, function: Callable[..., Any], args: Sequence[Any], kwargs: Any = None) -> Any:
+        """Notes an error about values, since the traced function may catch it and carry on."""
+        try:
+            return function(*args, **kwargs or {})
+        except (ArithmeticError, IndexError, ValueError):
+            self.has_failed = True
+            raise
+
     def release(self) -> None:
         """Drops all that it holds of the call. Tracers that were kept can only complain."""
         vars(self).clear()
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise TypeError(ESCAPED)
 
     def locate(self, file: str, line: int) -> None:
         if self.options.is_jit and (file, line) != self._place:

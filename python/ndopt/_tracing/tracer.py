@@ -6,6 +6,8 @@ import dataclasses
 import functools
 import itertools
 import operator
+import os
+import sys
 import weakref
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -16,10 +18,12 @@ from .. import _native
 from .._core import trees
 from .._core.array import Array, HostArray, shadow, wrap_host
 from .._core.dtypes import DType, name_of
+from .._core.extension import PACKAGE
 from .._native import Device
 from .numbers import Extent, peek, record
 from .trace import ESCAPED, Dim, Size, Trace, current
 
+_NUMPY = os.path.dirname(np.__file__)
 WHOLE = (None, None, 1)
 
 # Traces of any function share the device's copy of equal constants.
@@ -65,6 +69,8 @@ class View(NamedTuple):
 
 class Tracer(Array):
     """Its own layout has no memory behind it, and mirrors the array of the traced call."""
+
+    _is_traced = True
 
     def __init__(
         self,
@@ -216,7 +222,8 @@ class Tracer(Array):
         **attributes: Any,
     ) -> Tracer:
         self.trace.require_current()
-        layout = getattr(_native.Array, method)(self, *_native.map_tree(arguments, peek))
+        values = _native.map_tree(arguments, peek)
+        layout = self.trace.attempt(getattr(_native.Array, method), (self, *values))
         view = View(method, arguments, name, None if integers is None else (*integers,), attributes)
         result = Tracer(layout, self.trace, self.buffer, (self, view))
         result._is_always_row_major = keeps_order and self._is_always_row_major
@@ -244,7 +251,7 @@ class Tracer(Array):
         return self._view("_broadcast", (list(sizes),), "nd.broadcast", sizes)
 
     def _try_reshape(self, sizes: Sequence[Dim], /) -> Tracer | None:
-        if super()._try_reshape(list(map(peek, sizes))) is None:
+        if self.trace.attempt(super()._try_reshape, (list(map(peek, sizes)),)) is None:
             return None
         view = self._view("_try_reshape", (list(sizes),), "nd.reshape", sizes, keeps_order=True)
         # One axis can be split whatever its stride.
@@ -275,8 +282,17 @@ class Tracer(Array):
         return self._view("_bitcast", (type,), "nd.bitcast", element_type=type)
 
 
+class HostTracer(Tracer):
+    """Stands for a NumPy array in an object, which methods may test for."""
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        is_ours = sys._getframe(1).f_code.co_filename.startswith((PACKAGE, _NUMPY))
+        return HostTracer if is_ours else np.ndarray
+
+
 # Python's own messages name the class.
-Tracer.__name__ = "Array"
+Tracer.__name__ = HostTracer.__name__ = "Array"
 
 
 def _is_position(subscript: object) -> bool:
@@ -288,12 +304,12 @@ def computed(tensor: int, dtype: DType, shape: Sequence[Dim]) -> Tracer:
     return Tracer(shadow(dtype, list(map(peek, shape))), current(), Buffer(tensor))
 
 
-def passed(array: Array, origin: int | Array) -> Tracer:
+def passed(array: Array, origin: int | Array, cls: type[Tracer] = Tracer) -> Tracer:
     """A new argument of the function, which stands for the memory of `array`."""
     trace = current()
     layout = shadow(array.dtype, array._shape, array._strides, mutable=array._mutable)
     argument = trace.builder.add_array(array, trace.is_general)
-    return Tracer(layout, trace, Buffer(argument, True, origin, not trace.is_general))
+    return cls(layout, trace, Buffer(argument, True, origin, not trace.is_general))
 
 
 def captured(array: Array) -> Tracer:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import inspect
 import itertools
 import os
 import pickle
@@ -29,14 +30,13 @@ from .notes import Notes
 from .trace import tracing
 
 _LIBRARIES = (PACKAGE, *(sysconfig.get_path(name) + os.sep for name in ("stdlib", "purelib")))
-_STORES = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
 _SEEDED = ("default_rng", "RandomState")
 
 
 class Variable(NamedTuple):
     # As the user's code spells it.
     spelling: str
-    # A closure's cell, or a dict that has `key`; and the object whose dict that is.
+    # A closure's cell, or a mapping that has `key`; and the object whose dict that is.
     holder: Any
     key: Any
     value: Any
@@ -52,7 +52,9 @@ class Variables:
         self._name, self._warned = function._name, function._warned
         self._found: dict[tuple[int, Any], Variable] = {}
         # Names that the code assigns itself, which are meant to change.
-        self._stored: set[str] = set()
+        self._assigned_variables: set[str] = set()
+        self.assigned_attributes: set[str] = set()
+        self.uses_id = False
         self._seen: set[tuple[int, ...]] = set()
         self._draws: list[str] = []
         with tracing(None):
@@ -107,9 +109,13 @@ class Variables:
                 if "LOAD_FAST_" in step.opname and step.argrepr.count(",")
                 else step.argval
             )
-            if step.opname in _STORES:
-                self._stored.add(name)
-            elif step.opname == "LOAD_GLOBAL" and name in module:
+            if step.opname in ("STORE_GLOBAL", "STORE_DEREF"):
+                self._assigned_variables.add(name)
+            elif step.opname == "STORE_ATTR":
+                self.assigned_attributes.add(name)
+            elif step.opname == "LOAD_GLOBAL" and name not in module:
+                self.uses_id |= name == "id"
+            elif step.opname == "LOAD_GLOBAL":
                 self._follow(Variable(name, module, name, module[name]), steps, position)
             elif step.opname == "LOAD_DEREF" and name in cells:
                 self._follow(Variable(name, cells[name], None, _read(cells[name])), steps, position)
@@ -140,11 +146,21 @@ class Variables:
             elif names[0] == "LOAD_CONST" and "BINARY_SUBSCR" in names:
                 variable, position = _item(variable, following[0].argval), position + 2
             else:
-                # The code may use any part of it, as when it loops over layers.
-                if isinstance(variable.value, (list, tuple)):
-                    for part in variable.value:
-                        self._scan_callable(part, (), {})
+                self._scan_parts(variable, steps)
                 return
+
+    def _scan_parts(self, whole: Variable, steps: list[dis.Instruction]) -> None:
+        """The code may call any part of it, as in a loop over layers, or any method it names."""
+        parts = [whole.value]
+        if _native.kind_of(whole.value) in (Kind.TUPLE, Kind.LIST, Kind.DICT):
+            parts = [part for _, part in trees.entries_of(whole.value)]
+        names = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
+        for part in (part for part in parts if _native.kind_of(part) != Kind.NUMBER):
+            variable = Variable(whole.spelling, None, None, part)
+            self._found.setdefault((id(None), id(part)), variable)
+            self._scan_callable(part, (), {})
+            for name in names if _native.kind_of(part) in trees.OBJECTS else ():
+                self._attribute(variable, name)
 
     def _attribute(self, parent: Variable, name: str) -> Variable | None:
         owner, spelling = parent.value, f"{parent.spelling}.{name}"
@@ -155,9 +171,8 @@ class Variables:
             return Variable(spelling, None, name, owner.random)
         members = getattr(owner, "__dict__", {})
         if name in members:
-            holder = members if isinstance(members, dict) else None
-            return Variable(spelling, holder, name, members[name], owner)
-        member = getattr(type(owner), name, None)
+            return Variable(spelling, members, name, members[name], owner)
+        member = inspect.getattr_static(owner, name, None)
         self._scan_callable(member.fget if isinstance(member, property) else member, (owner,), {})
         return None
 
@@ -186,10 +201,11 @@ class Variables:
         """`tracked` has the `id` of each part of the arguments, whose changes calls do see."""
         spellings = []
         for spelling, holder, key, value, owner in self._found.values():
-            is_frozen = (
-                holder is not None and id(holder) not in tracked and id(owner) not in tracked
+            is_frozen = holder is not None and not any(
+                id(x) in tracked for x in (holder, owner, value)
             )
-            if is_frozen and spelling.rpartition(".")[2] not in self._stored:
+            assigned = self._assigned_variables if owner is None else self.assigned_attributes
+            if is_frozen and spelling.rpartition(".")[2] not in assigned:
                 program.watch(holder, key, value)
                 spellings.append(spelling)
         notes.report_rebinding = functools.partial(_report, self._name, self._warned, spellings)
