@@ -56,6 +56,8 @@ struct Descent {
 
 Kind getKind(nb::handle object, Walk walk) {
   std::optional<Kind> kind = getBuiltInKind(object);
+  if (PySet_CheckExact(object.ptr()) && walk > Walk::Arguments)
+    return Kind::Container;
   if (!kind)
     return walk == Walk::Operands ? Kind::Static
                                   : nb::cast<Kind>(package.kindOf(object));

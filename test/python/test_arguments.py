@@ -404,3 +404,10 @@ def test_an_error_that_was_caught_is_not_baked_in():
     for calls in [(3, 0), (3, 5), (2, 2)]:
         assert_same(function(ramp(3), ramp(calls[0]), calls[1]), ramp(3) * 0)
         assert_same(function(ramp(3), ramp(3), 2), ramp(3) * 4 + 2)
+
+
+def test_a_set_in_an_object_changes_at_each_call():
+    layer, function = Layer(set()), nd.jit(lambda self, key: (key in self.w, self.w.add(key))[0])
+    for _ in range(2):
+        layer.w.clear()
+        assert [function(layer, "a"), function(layer, "a"), layer.w] == [False, True, {"a"}]

@@ -105,3 +105,19 @@ def test_a_class_attribute_and_a_variable_of_a_method_in_a_loop():
     assert warnings_of(jitted) == []
     rate, Settings.gain = 2, 3
     assert sorted(text.split()[0] for text in warnings_of(jitted)) == ["Settings.gain", "rate"]
+
+
+def test_what_reaches_a_helper_is_followed():
+    class Layer:
+        def forward(self, x, generator):
+            return x * rate + generator.random()
+
+    def run(layer, x, generator):
+        return layer.forward(x, generator)
+
+    rate, layer, options = 1, Layer(), {"generator": np.random.default_rng(0)}
+    jitted = nd.jit(lambda x: run(layer, x, options.get("generator")))
+    (message,) = warnings_of(jitted)
+    assert "np.random generator options" in message
+    rate = 2
+    assert [text.split()[0] for text in warnings_of(jitted)] == ["rate"]

@@ -128,7 +128,7 @@ def refill(container: Any, contents: Any) -> Any:
         target[:] = contents
     else:
         target.clear()
-        target.extend(contents)
+        (target.update if isinstance(target, set) else target.extend)(contents)
     return container
 
 

@@ -54,11 +54,13 @@ class Variables:
         # Names that the code assigns itself, which are meant to change.
         self._assigned_variables: set[str] = set()
         self.assigned_attributes: set[str] = set()
+        self._attribute_names: set[str] = set()
         self.uses_id = False
         self._seen: set[tuple[int, ...]] = set()
         self._draws: list[str] = []
         with tracing(None):
             self._scan_callable(function.__wrapped__, args, kwargs, is_root=True)
+            self._scan_methods()
             self._states = [(name, read, read()) for name, read in self._generators()]
 
     def _scan_callable(
@@ -111,6 +113,8 @@ class Variables:
             )
             if step.opname in ("STORE_GLOBAL", "STORE_DEREF"):
                 self._assigned_variables.add(name)
+            elif step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+                self._attribute_names.add(name)
             elif step.opname == "STORE_ATTR":
                 self.assigned_attributes.add(name)
             elif step.opname == "LOAD_GLOBAL" and name not in module:
@@ -146,26 +150,37 @@ class Variables:
             elif names[0] == "LOAD_CONST" and "BINARY_SUBSCR" in names:
                 variable, position = _item(variable, following[0].argval), position + 2
             else:
-                self._scan_parts(variable, steps)
+                self._add_parts(variable)
                 return
 
-    def _scan_parts(self, whole: Variable, steps: list[dis.Instruction]) -> None:
-        """The code may call any part of it, as in a loop over layers, or any method it names."""
+    def _add_parts(self, whole: Variable) -> None:
+        """The code may use any part of it, as in a loop over layers."""
         parts = [whole.value]
         if _native.kind_of(whole.value) in (Kind.TUPLE, Kind.LIST, Kind.DICT):
             parts = [part for _, part in trees.entries_of(whole.value)]
-        names = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
         for part in (part for part in parts if _native.kind_of(part) != Kind.NUMBER):
-            variable = Variable(whole.spelling, None, None, part)
-            self._found.setdefault((id(None), id(part)), variable)
+            self._found.setdefault((id(None), id(part)), Variable(whole.spelling, None, None, part))
             self._scan_callable(part, (), {})
-            for name in names if _native.kind_of(part) in trees.OBJECTS else ():
+
+    def _scan_methods(self) -> None:
+        """Any object that was found may reach any code, which may call any method that it names."""
+        done: set[tuple[int, str]] = set()
+        while pending := [
+            (variable, name)
+            for variable in self._found.values()
+            if _native.kind_of(variable.value) in trees.OBJECTS
+            for name in self._attribute_names.intersection(dir(type(variable.value)))
+            if (id(variable.value), name) not in done
+        ]:
+            for variable, name in pending:
+                done.add((id(variable.value), name))
                 self._attribute(variable, name)
 
     def _attribute(self, parent: Variable, name: str) -> Variable | None:
         owner, spelling = parent.value, f"{parent.spelling}.{name}"
         is_object = _native.kind_of(owner) in trees.OBJECTS
         if not is_object and not isinstance(owner, (types.ModuleType, types.SimpleNamespace, type)):
+            self._add_parts(parent)
             return None
         if isinstance(owner, types.ModuleType) and (owner.__name__, name) == ("numpy", "random"):
             return Variable(spelling, None, name, owner.random)
