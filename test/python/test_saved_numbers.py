@@ -41,6 +41,10 @@ CASES = {
         lambda xp, u, n: u**n,
         [(ramp(4), 2), (ramp(4), 5), (ramp(4), -1, ValueError)],
     ),
+    "unsigned integers to a negative power": (
+        lambda xp, u, n: u**n,
+        [(BYTES, 2), (BYTES, -1, OverflowError)],
+    ),
     "exact powers": (
         lambda xp, x, a: xp.signbit(x**a) + x**a,
         [(np.float32([0.1, -0.0, 3, -np.inf]), a) for a in (2.0, 0.5, -1.0, 1.0)],

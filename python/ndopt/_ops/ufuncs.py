@@ -108,7 +108,9 @@ def power(base: Operand, exponent: Operand) -> Tracer:
     if isinstance(exponent, Tracer):
         return apply("pow", [base, exponent], loop)
     if not dtypes.is_inexact(dtype):
-        return apply("pow", [base, derive(not_negative, exponent)], loop)
+        # For an unsigned type, NumPy calls a negative exponent out of range.
+        checked = exponent if dtype.kind == "u" else derive(not_negative, exponent)
+        return apply("pow", [base, checked], loop)
     if isinstance(exponent, Number) and current().standalone:
         result = apply("pow", [base, exponent], loop)
         for simple in _SIMPLE_POWERS:

@@ -121,7 +121,10 @@ def _describe_interface(builder: ProgramBuilder) -> tuple[int, int]:
 def _reason_not_to_save(builder: ProgramBuilder) -> str | None:
     trace = builder.trace
     if trace.pins_numbers:
-        return "whose Python code looks at the value of a number argument; declare it static"
+        return (
+            "whose Python code looks at the value of a number argument, or writes through a "
+            "reshape that the number could make a copy; declare it static"
+        )
     if trace.writes_captured:
         return "that writes a captured array, or one in an object; pass it instead"
     if trace.keeps_state:

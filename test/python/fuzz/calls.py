@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import itertools
 import re
 import tempfile
 import warnings
@@ -18,7 +19,9 @@ from .reference import AmbiguousError
 ERRORS = (IndexError, OverflowError, TypeError, ValueError, ZeroDivisionError)
 ROUTES = ("plain", "jit", "saved")
 # What docs/python.md says that a saved module refuses, though NumPy has an answer.
-SAVED_REFUSALS = "overflows 64 bits|bounds for int64|sign of an exponent|and byte strides"
+SAVED_REFUSALS = (
+    "overflows 64 bits|bounds for int64|sign of an exponent|and byte strides|values of its boolean"
+)
 
 
 def packed(xp, values, before, after):
@@ -125,11 +128,10 @@ class CalledProgram:
         try:
             for line in self.body:
                 values.setdefault(line.name, line.evaluate(values))
-        except IndexError as error:
-            # A position that only a kernel sees is reported only if an element needs it.
-            reference.require(
-                all(np.size(values.get(n, 0)) for n in self._arrays() + self._results())
-            )
+        except (IndexError, ZeroDivisionError) as error:
+            # What only a kernel sees is reported only if an element needs it.
+            arrays = [x for x in values.values() if isinstance(x, np.ndarray)]
+            reference.require(all(x.size for x in arrays))
             return error
         except ERRORS as error:
             return error
@@ -157,6 +159,10 @@ class CalledProgram:
 
         return call
 
+    def _writes_after_reshape(self):
+        later = itertools.dropwhile(lambda line: ".reshape" not in line.expression, self.body)
+        return any(line.operator for line in later)
+
     def _arguments(self, route, call):
         return call.arguments(np if self.is_on_host and route != "plain" else nd)
 
@@ -173,6 +179,8 @@ class CalledProgram:
                 try:
                     subject = self._subject(route, folder)
                 except Exception as error:
+                    if "writes through a reshape" in str(error) and self._writes_after_reshape():
+                        continue
                     return f"unsaved: {type(error).__name__}: {error}"
                 for call, expected in outcomes:
                     if fault := self._compare(route, subject, call, expected):

@@ -97,6 +97,15 @@ def _extreme(name, *operands, **options):
     return np.where(result == 0, np.copysign(0.0, signs).astype(result.dtype), result)
 
 
+def _comparison(name, *operands):
+    try:
+        return getattr(np, name)(*operands)
+    except OverflowError:
+        # docs/python.md: booleans compare with any Python integer.
+        require(not any(np.asarray(x).dtype == bool for x in operands))
+        raise
+
+
 def _approximate(name, x):
     wide = getattr(np, name)(widen(x).astype(np.longdouble))
     require_portable(wide.astype("f8" if x.itemsize == 8 else "f4"))
@@ -114,6 +123,8 @@ class Reference:
             return functools.partial(_quotient, name)
         if name in ("min", "max", "minimum", "maximum"):
             return functools.partial(_extreme, name)
+        if name in ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal"):
+            return functools.partial(_comparison, name)
         if name in APPROXIMATE:
             return functools.partial(_approximate, name)
         return getattr(np, name)
@@ -121,6 +132,10 @@ class Reference:
     def sign(self, x):
         # ml_dtypes keeps the sign of a zero, and NumPy drops it.
         return np.sign(widen(x)).astype(x.dtype) if x.dtype == BFLOAT16 else np.sign(x)
+
+    def repeat(self, x, count, axis=None):
+        require(np.size(x) or np.all(np.asarray(count) >= 0))
+        return np.repeat(x, count, axis)
 
     def copysign(self, x, sign):
         require(not np.isnan(sign).any())
