@@ -53,6 +53,20 @@ TEST(Module, KeepsFallbacksAndRefusesThoseCutShort) {
   EXPECT_ERROR(Value, "fallback that is cut short", formsOf(kernel));
 }
 
+TEST(Module, FunctionsFallBackOnlyOnLaterOnes) {
+  schema::ModuleT module;
+  for (const char *name : {"a", "b", "c"})
+    module.functions.emplace_back(new schema::FunctionT)->name = name;
+  module.functions[1]->fallback = 2;
+  EXPECT_EQ(parseModule(serializeModule(module).data).functions[1]->fallback,
+            2);
+  for (uint32_t wrong : {1, 3}) {
+    module.functions[1]->fallback = wrong;
+    EXPECT_ERROR(Value, "@b cannot fall back on function",
+                 parseModule(serializeModule(module).data));
+  }
+}
+
 TEST(Module, RefusesEveryFlippedOrMissingByte) {
   Bytes file = serializeModule(moduleWith(Opcode::Add, 0, {0, 1}, {1}));
   for (size_t i = 0; i < file.data.size(); ++i) {
