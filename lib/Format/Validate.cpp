@@ -35,6 +35,7 @@ public:
     part = "step";
     for (position = 0; position < function.steps.size(); ++position)
       checkStep(*function.steps[position]);
+    checkControlFlow();
   }
 
 private:
@@ -84,6 +85,10 @@ private:
     case Opcode::SkipUnless:
     case Opcode::Free:
       return operands == 1 && results == 0;
+    case Opcode::Launcher:
+      return operands == 0;
+    case Opcode::Call:
+      return results == 0;
     case Opcode::Check:
       return operands >= 1 && results == 0;
     case Opcode::ConstantAddress:
@@ -130,7 +135,10 @@ private:
 
     switch (step.opcode) {
     case Opcode::SkipUnless:
+    case Opcode::Launcher:
       return checkIndex("step", position + step.index, function.steps.size());
+    case Opcode::Call:
+      return checkCall(step);
     case Opcode::Check:
     case Opcode::FaultAddress:
       return checkIndex("message", step.index, function.messages.size());
@@ -146,6 +154,42 @@ private:
       return checkIndex("kernel", step.index, module.kernels.size());
     default:
       return;
+    }
+  }
+
+  void checkCall(const schema::StepT &call) const {
+    checkIndex("step", call.index, function.steps.size());
+    const schema::StepT &launcher = *function.steps[call.index];
+    if (launcher.opcode != Opcode::Launcher)
+      refuse("calls step ", call.index, ", which is no launcher");
+    if (call.operands.size() != launcher.results.size())
+      refuse("passes ", call.operands.size(), " values to a launcher of ",
+             launcher.results.size());
+  }
+
+  /// Skips go forward and launchers call nothing, so every plan ends.
+  void checkControlFlow() {
+    const auto &steps = function.steps;
+    // For each step, the position after its `Launcher`, or 0 outside of any.
+    std::vector<size_t> owners(steps.size() + 1);
+    for (position = 0; position < steps.size(); ++position) {
+      const schema::StepT &step = *steps[position];
+      if (step.opcode != Opcode::Launcher && step.opcode != Opcode::Call)
+        continue;
+      if (owners[position] != 0)
+        refuse("is a ", schema::EnumNameOpcode(step.opcode),
+               " inside a launcher");
+      if (step.opcode == Opcode::Launcher)
+        std::fill_n(&owners[position + 1], step.index, position + 1);
+    }
+    for (position = 0; position < steps.size(); ++position) {
+      if (steps[position]->opcode != Opcode::SkipUnless)
+        continue;
+      size_t lastSkipped = position + steps[position]->index;
+      if (owners[position] != 0 && owners[lastSkipped] != owners[position])
+        refuse("skips out of its launcher");
+      if (owners[position] == 0 && owners[lastSkipped + 1] != 0)
+        refuse("skips into a launcher");
     }
   }
 

@@ -26,7 +26,7 @@ public:
     // Steps without operands name register 0.
     registers.push_back(0);
     bindArguments(state.device, *function, arguments, registers.data());
-    follow(state.plans[index]);
+    follow(state.plans[index], nullptr);
   }
 
   std::vector<Array> takeResults() {
@@ -48,7 +48,8 @@ public:
   PendingCall call;
 
 private:
-  void follow(std::span<const Instruction> plan) {
+  /// Follows a whole plan, or the launcher that `caller` calls.
+  void follow(std::span<const Instruction> plan, const schema::StepT *caller) {
     int64_t *r = registers.data();
     for (const Instruction *next = plan.data(), *end = next + plan.size();
          next < end;) {
@@ -150,8 +151,18 @@ private:
         break;
       case Opcode::Dispatch:
         call.addDispatch(*step.step, gather(*step.step), r[step.step->bytes],
-                         r[step.step->work]);
+                         r[step.step->work],
+                         (caller ? caller : step.step)->lines);
         break;
+      case Opcode::Launcher:
+        next += step.index;
+        break;
+      case Opcode::Call: {
+        const Instruction &launcher = plan[step.index];
+        scatter(*launcher.step, gather(*step.step));
+        follow(plan.subspan(step.index + 1, launcher.index), step.step);
+        break;
+      }
       }
       if (overflows)
         fail(ErrorKind::Value, "a size, stride, index or integer in @",

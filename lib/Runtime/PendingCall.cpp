@@ -68,7 +68,7 @@ int64_t PendingCall::addFault(const schema::StepT &step) {
 
 void PendingCall::addDispatch(const schema::StepT &step,
                               std::span<const int64_t> operands, int64_t bytes,
-                              int64_t work) {
+                              int64_t work, uint32_t lines) {
   if (operands[0] <= 0)
     return;
   if (operands[0] > kMaxWorkgroups)
@@ -86,7 +86,7 @@ void PendingCall::addDispatch(const schema::StepT &step,
   touches.emplace_back();
   dispatches.push_back({&step, operands[0], values.size(), firstTouch,
                         touches.size() - firstTouch, bytes,
-                        std::clamp<int64_t>(work, 0, kMostWork)});
+                        std::clamp<int64_t>(work, 0, kMostWork), lines});
   values.insert(values.end(), operands.data() + 1, operands.data() + ranges);
 }
 
@@ -149,8 +149,8 @@ ProfileEvent PendingCall::describe(const Dispatch &dispatch,
                      module->module.kernels[step.index]->name, function->name};
   if (module->kernel(step.index).emulatesFloat64)
     event.note += " (emulates float64)";
-  std::istringstream lines(step.lines != 0 ? function->messages[step.lines - 1]
-                                           : caller);
+  std::istringstream lines(
+      dispatch.lines != 0 ? function->messages[dispatch.lines - 1] : caller);
   for (std::string line; std::getline(lines, line);)
     event.lines.push_back(line);
   // Operands that overlap, as a stencil's do, are fetched once.

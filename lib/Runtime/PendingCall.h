@@ -28,7 +28,7 @@ public:
   /// Gives the address at which kernels report the step's message.
   int64_t addFault(const schema::StepT &step);
   void addDispatch(const schema::StepT &step, std::span<const int64_t> operands,
-                   int64_t bytes, int64_t work);
+                   int64_t bytes, int64_t work, uint32_t lines);
   int64_t dispatchCount() const { return std::ssize(dispatches); }
 
   /// Queues the dispatches and returns the call's memory to the pool. The
@@ -56,6 +56,8 @@ private:
     size_t touchCount;
     int64_t bytes;
     int64_t work;
+    /// As in `Step::lines`.
+    uint32_t lines;
     VkPipeline pipeline = VK_NULL_HANDLE;
     size_t pushSlots = 0;
     Lease overflow;

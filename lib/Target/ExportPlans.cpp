@@ -13,6 +13,7 @@
 #include "nd/Target/Export.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <map>
 
@@ -50,6 +51,9 @@ std::string describeLines(Location location) {
 
 /// Numbers the kernels and constants that a module's functions share.
 struct Tables {
+  explicit Tables(ModuleOp source) : symbols(source) {}
+
+  SymbolTable symbols;
   schema::ModuleT module;
   DenseMap<StringAttr, uint32_t> kernels;
   DenseMap<Attribute, uint32_t> constants;
@@ -194,6 +198,13 @@ private:
     return text.empty() ? 0 : message(text) + 1;
   }
 
+  uint32_t lines(Location location) {
+    auto [entry, isNew] = knownLines.try_emplace(location);
+    if (isNew)
+      entry->second = lines(describeLines(location));
+    return entry->second;
+  }
+
   /// Fusion leaves neither a ramp nor a splat where memory is needed.
   LogicalResult checkOperands(Operation *op) {
     for (Value operand : op->getOperands())
@@ -330,6 +341,8 @@ private:
       return exportBranch(branch);
     if (auto results = dyn_cast<func::ReturnOp>(op))
       return exportReturn(results);
+    if (auto call = dyn_cast<CallLauncherOp>(op))
+      return exportCall(call);
     if (auto check = dyn_cast<CheckOp>(op)) {
       std::string place = describe(op->getLoc());
       plan.append(Opcode::Check, of(check.getOperands()),
@@ -388,9 +401,39 @@ private:
                     tables.kernel(op.getKernelAttr().getAttr()));
     step.specializations = op.getSpecializations().size();
     step.parameters = op.getParameters().size();
-    step.lines = lines(describeLines(op.getLoc()));
+    step.lines = isInLauncher ? 0 : lines(op.getLoc());
     step.bytes = op.getBytes() ? of(Value(op.getBytes())) : 0;
     step.work = op.getWork() ? of(Value(op.getWork())) : 0;
+  }
+
+  /// A launcher's steps stand before its first call.
+  LogicalResult exportCall(CallLauncherOp call) {
+    if (isInLauncher)
+      return call.emitOpError("cannot stand in a launcher");
+    auto launcher =
+        tables.symbols.lookup<func::FuncOp>(call.getLauncherAttr().getAttr());
+    if (!launcher || !launcher.getBody().hasOneBlock() ||
+        launcher.getNumResults() != 0 ||
+        !llvm::equal(launcher.getArgumentTypes(), call->getOperandTypes()))
+      return call.emitOpError()
+             << "expects " << call.getLauncherAttr()
+             << " to be a function of one block that takes "
+             << call->getNumOperands() << " index values and returns nothing";
+    auto [entry, isNew] =
+        launchers.try_emplace(launcher, function.steps.size());
+    uint32_t position = entry->second;
+    if (isNew) {
+      schema::StepT &header = plan.append(Opcode::Launcher, {});
+      for (Value argument : launcher.getArguments())
+        header.results.push_back(integers[argument] = plan.reserve(1));
+      llvm::SaveAndRestore inside(isInLauncher, true);
+      if (failed(exportBlock(launcher.front())))
+        return failure();
+      header.index = function.steps.size() - position - 1;
+    }
+    plan.append(Opcode::Call, of(call.getArguments()), position).lines =
+        lines(call.getLoc());
+    return success();
   }
 
   LogicalResult exportReturn(func::ReturnOp op) {
@@ -419,12 +462,16 @@ private:
   DenseMap<Value, Register> integers;
   DenseMap<Value, Array> arrays;
   llvm::StringMap<uint32_t> messages;
+  DenseMap<Location, uint32_t> knownLines;
+  /// The position of each one's `Launcher` step.
+  DenseMap<Operation *, uint32_t> launchers;
+  bool isInLauncher = false;
 };
 
 } // namespace
 
 std::optional<schema::ModuleT> nd::exportPlans(ModuleOp module) {
-  Tables tables;
+  Tables tables(module);
   tables.module.target = lookupTarget(module).str();
   for (auto function : module.getOps<func::FuncOp>())
     if (function.isPublic() &&

@@ -48,16 +48,39 @@ static void changeOne(fuzz::Random &random, Fields &...fields) {
   ((chosen-- == 0 ? change(random, fields) : void()), ...);
 }
 
+/// Numbers drawn at large would seldom name a step, or hit one of the few that
+/// lead elsewhere.
+static void changeControlFlow(fuzz::Random &random,
+                              schema::FunctionT &function) {
+  using enum schema::Opcode;
+  std::vector<schema::StepT *> jumps;
+  for (const auto &step : function.steps)
+    if (step->opcode == SkipUnless || step->opcode == Launcher ||
+        step->opcode == Call)
+      jumps.push_back(step.get());
+  if (jumps.empty())
+    return;
+  schema::StepT &jump = *random.pick(jumps);
+  if (random.oneIn(2))
+    *random.pick(function.steps) = jump;
+  else if (random.oneIn(2))
+    jump.index += random.below(5) - 2;
+  else
+    jump.index = random.below(function.steps.size() + 1);
+}
+
 static void changeFunction(fuzz::Random &random, schema::FunctionT &function) {
   auto &values = random.oneIn(2) ? function.arguments : function.results;
   if (!values.empty() && random.oneIn(4)) {
     schema::ValueT &value = *random.pick(values);
     changeOne(random, value.kind, value.element, value.sizes, value.strides,
               value.access, value.space, value.first_register);
+  } else if (random.oneIn(4)) {
+    changeControlFlow(random, function);
   } else if (!function.steps.empty() && !random.oneIn(3)) {
     schema::StepT &step = *random.pick(function.steps);
     changeOne(random, step.opcode, step.index, step.operands, step.results,
-              step.specializations, step.parameters);
+              step.specializations, step.parameters, step.lines);
   } else {
     change(random, function.registers);
   }

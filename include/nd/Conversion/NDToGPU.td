@@ -6,13 +6,16 @@ include "mlir/Pass/PassBase.td"
 def NDSchedulePass : Pass<"nd-schedule", "::mlir::ModuleOp"> {
   let summary = "Chooses how each kernel runs, and writes its launch";
   let description = [{
-    Replaces each `nd.kernel` by host code that coalesces its loops, picks a
-    schedule from the strides and issues an `nd.dispatch`. Each schedule that
-    cannot be ruled out now gets a `gpu.module`, named by a hash of its
-    contents, so equal kernels are shared. A schedule fixes the order of a
-    reduction's terms, and so its rounding.
+    Replaces each `nd.kernel` by a call of its launcher: a host function that
+    coalesces the loops, picks a schedule from the strides and issues an
+    `nd.dispatch`. Kernels that differ only in addresses, sizes and strides
+    share a launcher. Each schedule that cannot be ruled out now gets a
+    `gpu.module`, named by a hash of its contents, so equal kernels are shared.
+    A schedule fixes the order of a reduction's terms, and so its rounding.
   }];
-  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::gpu::GPUDialect", "::mlir::scf::SCFDialect"];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect", "::mlir::gpu::GPUDialect",
+    "::mlir::scf::SCFDialect"];
   let options = [
     Option<"leftover", "leftover", "::mlir::nd::Leftover", "::mlir::nd::Leftover::Peel",
            "How vectors cover the ends of a row", "::mlir::nd::leftoverValues()">,

@@ -10,6 +10,8 @@ nd_add_library(ToGPU
   Device.cpp
   Grid.cpp
   Launch.cpp
+  Launcher.cpp
+  LaunchValues.cpp
   Reduce.cpp
   Run.cpp
   ScalarBody.cpp

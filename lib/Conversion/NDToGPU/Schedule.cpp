@@ -9,8 +9,8 @@ using namespace mlir::nd;
 SmallVector<Variant> nd::chooseSchedules(ImplicitLocOpBuilder &builder,
                                          const Signature &signature,
                                          const ndopt::Target &target,
-                                         const Nest &written, const Nest &nest,
-                                         Leftover leftover) {
+                                         ArrayRef<WindowOptions> windows,
+                                         const Nest &nest, Leftover leftover) {
   if (signature.reducedRank == 0) {
     SmallVector<Variant> variants;
     if (nest.kept.size() >= 2 && !signature.atomic) {
@@ -24,7 +24,9 @@ SmallVector<Variant> nd::chooseSchedules(ImplicitLocOpBuilder &builder,
     variants.push_back({"stream", 1, {static_cast<int64_t>(leftover)}});
     return variants;
   }
-  SmallVector<Variant> variants = windowVariants(signature, written, nest);
+  SmallVector<Variant> variants;
+  for (const WindowOptions &stays : windows)
+    variants.push_back(windowVariant(signature, stays, nest));
   StringRef name =
       signature.body.getOps<PrefixOp>().empty() ? "reduce" : "scan";
   variants.push_back({name, suitsColumns(signature, nest), {1}});

@@ -46,18 +46,22 @@ IntExpr suitsColumns(const Signature &signature, const Nest &nest);
 std::unique_ptr<Schedule> makeReduce(Launch &launch, const Nest &nest);
 std::unique_ptr<Schedule> makeScan(Launch &launch, const Nest &nest);
 
-/// `written` is the nest before coalescing, where constants still show.
-SmallVector<Variant> windowVariants(const Signature &signature,
-                                    const Nest &written, const Nest &nest);
-/// `options` has a 1 for each operand that stays put as the window slides.
+/// A 1 for each operand that stays put as the window slides.
+using WindowOptions = SmallVector<int64_t>;
+/// The ways in which a reduction may be a sliding window. `written` is its nest
+/// before coalescing, where constants still show.
+SmallVector<WindowOptions> findWindows(const Signature &signature,
+                                       const Nest &written);
+Variant windowVariant(const Signature &signature, const WindowOptions &stays,
+                      const Nest &nest);
 std::unique_ptr<Schedule> makeWindow(Launch &launch, const Nest &nest);
 
 /// The schedules that a kernel may take; the first whose condition holds runs.
 SmallVector<Variant> chooseSchedules(ImplicitLocOpBuilder &builder,
                                      const Signature &signature,
                                      const ndopt::Target &target,
-                                     const Nest &written, const Nest &nest,
-                                     Leftover leftover);
+                                     ArrayRef<WindowOptions> windows,
+                                     const Nest &nest, Leftover leftover);
 
 /// Null if there is no such schedule, or it cannot take the kernel.
 std::unique_ptr<Schedule> makeSchedule(StringRef name, Launch &launch,

@@ -1,19 +1,19 @@
-// The host's side of a kernel: its nest, the choice of schedule, and
-// dispatches.
+// Replaces each kernel by a call of its launcher. Kernels that differ only in
+// their addresses, sizes and strides share one.
 
-#include "Schedule.h"
+#include "Launcher.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "nd/Conversion/NDToGPU.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
-#include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
-#include "nd/Dialect/ND/IR/ViewOps.h"
-#include "nd/Support/Layout.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
+
+#include <map>
 
 namespace mlir::nd {
 #define GEN_PASS_DEF_NDSCHEDULEPASS
@@ -22,7 +22,6 @@ namespace mlir::nd {
 
 using namespace mlir;
 using namespace mlir::nd;
-using Layout = ndopt::Layout<IntExpr>;
 
 llvm::cl::ValuesClass nd::leftoverValues() {
   return llvm::cl::values(
@@ -32,15 +31,6 @@ llvm::cl::ValuesClass nd::leftoverValues() {
 
 namespace {
 
-/// Begin and end addresses, in pairs.
-struct Ranges {
-  SmallVector<Value> reads, writes, updates;
-  /// How many bytes of them are elements that the kernel uses.
-  IntExpr bytes = 0;
-  /// What going over them once is worth, in additions.
-  IntExpr work = 0;
-};
-
 /// Of every op that the kernel was fused from.
 Location getSources(KernelOp kernel) {
   SmallVector<Location> locations{kernel.getLoc()};
@@ -49,259 +39,195 @@ Location getSources(KernelOp kernel) {
   return FusedLoc::get(kernel.getContext(), locations);
 }
 
-/// Reads a kernel's operands as the host sees them.
-class NestReader {
-public:
-  NestReader(ImplicitLocOpBuilder &builder, KernelOp kernel,
-             const Signature &signature);
+/// All that a launcher's code depends on, as numbers that are quick to compare.
+struct LauncherKey {
+  void add(int64_t number) { words.push_back(number); }
+  void add(const void *uniqued) { add(reinterpret_cast<intptr_t>(uniqued)); }
 
-  Nest written;
-  Ranges ranges;
-
-  Nest coalesce();
-
-private:
-  IntExpr wrap(Value value) { return {builder, value}; }
-  Layout layoutOf(Value array, int unit);
-  void addRange(SmallVector<Value> &list, Value view);
-  void coalesce(SmallVector<Axis> &axes, PerOperand &addresses);
-
-  ImplicitLocOpBuilder &builder;
-  const Signature &signature;
-};
-
-Layout NestReader::layoutOf(Value array, int unit) {
-  Layout layout;
-  auto addAxes = [&](auto op) {
-    for (auto [size, stride] : llvm::zip(op.getSizes(), op.getStrides())) {
-      layout.sizes.push_back(wrap(size));
-      layout.strides.push_back(wrap(stride) * unit);
-    }
-    layout.offset = wrap(op.getOffset());
-  };
-  if (auto ramp = array.getDefiningOp<RampOp>()) {
-    addAxes(ramp);
-    return layout;
-  }
-  if (auto strided = array.getDefiningOp<StridedOp>()) {
-    addAxes(strided);
-    array = strided.getBase();
-  } else {
-    for (int64_t axis = 0; axis < cast<ViewType>(array.getType()).getRank();
-         ++axis) {
-      layout.sizes.push_back(wrap(DimOp::create(builder, array, axis)));
-      layout.strides.push_back(wrap(StrideOp::create(builder, array, axis)) *
-                               unit);
-    }
-  }
-  layout.offset = layout.offset + wrap(AddressOp::create(builder, array));
-  return layout;
-}
-
-void NestReader::addRange(SmallVector<Value> &list, Value view) {
-  int bytes = elementInfo(getElementTypeOrSelf(view)).bytes;
-  auto [begin, end] = ndopt::span<IntExpr>(layoutOf(view, bytes), bytes);
-  list.append({begin.get(builder), end.get(builder)});
-}
-
-/// How many elements of the operand whose strides `axes` end with are used.
-IntExpr countUsed(const Operand &operand, ArrayRef<Axis> axes) {
-  IntExpr count = 1;
-  for (const Axis &axis : axes)
-    count = count * (operand.role == Role::Reference
-                         ? axis.size
-                         : select(axis.strides.back() == 0, 1, axis.size));
-  return count;
-}
-
-NestReader::NestReader(ImplicitLocOpBuilder &builder, KernelOp kernel,
-                       const Signature &signature)
-    : builder(builder), signature(signature) {
-  size_t keptRank = kernel.getSizes().size() - kernel.getReduced();
-  SmallVector<Axis> axes;
-  for (auto [k, size] : llvm::enumerate(kernel.getSizes()))
-    axes.push_back({wrap(size), {}, k >= keptRank});
-  int64_t cost = signature.costOfPoint();
-  ranges.work = min(countElements(axes), INT64_MAX / cost) * cost;
-  for (auto [operand, value] : llvm::zip(
-           signature.operands,
-           llvm::concat<Value>(kernel.getInputs(), kernel.getOutputs()))) {
-    Layout layout;
-    IntExpr high = 0;
-    if (operand.isArray()) {
-      layout = layoutOf(value, operand.unit());
-    } else if (value.getType().isIndex()) {
-      layout.offset = wrap(value);
-    } else {
-      layout.offset = wrap(ScalarBitsOp::create(builder, value, 0));
-      if (operand.bytes() > 8)
-        high = wrap(ScalarBitsOp::create(builder, value, 1));
-    }
-    written.addresses.push_back(layout.offset);
-    written.highBits.push_back(high);
-    layout.strides.resize(axes.size(), 0);
-    for (auto [axis, stride] : llvm::zip(axes, layout.strides))
-      axis.strides.push_back(stride);
-
-    if (operand.isOutput || operand.isMemory() ||
-        operand.role == Role::Reference)
-      ranges.bytes = ranges.bytes + countUsed(operand, axes) *
-                                        elementInfo(operand.element).bytes;
-    if (operand.isOutput)
-      addRange(signature.atomic ? ranges.updates : ranges.writes, value);
-    else if (operand.isMemory())
-      addRange(ranges.reads, value);
-    else if (auto strided = value.getDefiningOp<StridedOp>())
-      addRange(ranges.reads, strided.getBase());
-    else if (operand.role == Role::Reference)
-      addRange(ranges.reads, value);
-  }
-  written.kept.assign(axes.begin(), axes.begin() + keptRank);
-  written.reduced.assign(axes.begin() + keptRank, axes.end());
-  if (keptRank == 0)
-    written.kept.push_back({1, PerOperand(signature.operands.size(), 0)});
-}
-
-void NestReader::coalesce(SmallVector<Axis> &axes, PerOperand &addresses) {
-  if (axes.empty() || (axes.size() == 1 && axes.front().size.is(1)))
-    return;
-  // Those listed first get their way: what there is most of, then what is
-  // written.
-  SmallVector<unsigned> order = signature.find(
-      axes.front().isReduced ? &Operand::isFull : &Operand::isArray);
-  llvm::sort(order, [&](unsigned a, unsigned b) {
-    auto rank = [&](const Operand &o) {
-      return std::tuple(o.role == Role::Ramp, o.perRow, !o.isOutput);
-    };
-    return std::pair(rank(signature.operands[a]), a) <
-           std::pair(rank(signature.operands[b]), b);
-  });
-  SmallVector<IntExpr *> places;
-  for (Axis &axis : axes)
-    places.push_back(&axis.size);
-  for (unsigned number : order) {
-    places.push_back(&addresses[number]);
-    for (Axis &axis : axes)
-      places.push_back(&axis.strides[number]);
-  }
-  auto values = llvm::map_to_vector(
-      places, [&](IntExpr *place) { return place->get(builder); });
-  auto op = CoalesceOp::create(builder, ValueRange(values).getTypes(),
-                               axes.size(), values);
-  for (auto [place, result] : llvm::zip(places, op.getResults()))
-    *place = wrap(result);
-}
-
-Nest NestReader::coalesce() {
-  Nest nest = written;
-  coalesce(nest.kept, nest.addresses);
-  // A scan's one axis has a direction.
-  if (signature.body.getOps<PrefixOp>().empty())
-    coalesce(nest.reduced, nest.addresses);
-  return nest;
-}
-
-class HostLaunch final : public Launch {
-public:
-  HostLaunch(ImplicitLocOpBuilder &builder, const Signature &signature,
-             ndopt::Target target, ArrayRef<int64_t> options, StringAttr kernel,
-             Location sources, Ranges ranges)
-      : Launch(signature, target, options), builder(builder), kernel(kernel),
-        sources(sources), ranges(std::move(ranges)) {}
-
-  IntExpr parameter(const IntExpr &value, int64_t depth) override {
-    parameters.add(value.get(builder), depth);
-    return IntExpr::unknown();
-  }
-  IntExpr specialization(const IntExpr &value) override {
-    specializations.push_back(value.get(builder));
-    return IntExpr::unknown();
-  }
-  IntExpr stage() override {
-    stageSlot = specializations.size();
-    return specialization(0);
-  }
-  IntExpr faultAddress(FaultOp fault) override {
-    return parameter({builder, FaultAddressOp::create(builder, fault.getLoc(),
-                                                      fault.getMessage())
-                                   .getResult()},
-                     0);
-  }
-  IntExpr subgroupSize() override {
-    return {builder, SubgroupSizeOp::create(builder).getResult()};
-  }
-  IntExpr threadRegisters() override {
-    return {builder, ThreadRegistersOp::create(builder).getResult()};
-  }
-
-  IntExpr scratch(const IntExpr &bytes) override {
-    auto type = ViewType::get(builder.getContext(), {ShapedType::kDynamic},
-                              builder.getI8Type(), {}, ndopt::Access::ReadWrite,
-                              ndopt::AddressSpace::Global);
-    allocations.push_back(
-        AllocOp::create(builder, type, OpFoldResult(bytes.get(builder))));
-    IntExpr begin(builder,
-                  AddressOp::create(builder, allocations.back()).getResult());
-    ranges.writes.append({begin.get(builder), (begin + bytes).get(builder)});
-    return begin;
-  }
-
-  void dispatch(const IntExpr &workgroups, const IntExpr &stage) override {
-    if (workgroups.is(0))
-      return;
-    if (stageSlot)
-      specializations[*stageSlot] = stage.get(builder);
-    DispatchOp::create(builder, sources, FlatSymbolRefAttr::get(kernel),
-                       workgroups.get(builder), specializations,
-                       parameters.inOrder(), ranges.reads, ranges.writes,
-                       ranges.updates, ranges.bytes.get(builder),
-                       ranges.work.get(builder));
-    // The stages of a kernel count its bytes once.
-    ranges.bytes = select(workgroups > 0, 0, ranges.bytes);
-  }
-
-  void freeScratch() {
-    for (Value allocation : allocations)
-      DeallocOp::create(builder, allocation);
-  }
-
-private:
-  ImplicitLocOpBuilder &builder;
-  StringAttr kernel;
-  Location sources;
-  Ranges ranges;
-  ParameterList<Value> parameters;
-  SmallVector<Value> specializations, allocations;
-  std::optional<size_t> stageSlot;
-};
-
-struct SchedulePass : nd::impl::NDSchedulePassBase<SchedulePass> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    if (!target.empty()) {
-      std::string error;
-      std::optional<ndopt::Target> parsed = ndopt::Target::parse(target, error);
-      if (!parsed) {
-        module.emitError() << error;
-        return signalPassFailure();
+  void addBody(Block &body) {
+    llvm::SmallDenseMap<Value, int64_t, 32> numbers;
+    auto define = [&](ValueRange values) {
+      add(std::ssize(values));
+      for (Value value : values) {
+        numbers.try_emplace(value, numbers.size());
+        add(value.getType().getAsOpaquePointer());
       }
-      module->setAttr(kTargetAttrName,
-                      StringAttr::get(&getContext(), parsed->str()));
+    };
+    define(body.getArguments());
+    for (Operation &op : body) {
+      add(op.getName().getAsOpaquePointer());
+      add(op.getAttrDictionary().getAsOpaquePointer());
+      add(op.getNumOperands());
+      for (Value operand : op.getOperands())
+        add(numbers.at(operand));
+      define(op.getResults());
     }
-    SymbolTable symbols(module);
-    SmallVector<KernelOp> kernels;
-    module.walk([&](KernelOp kernel) { kernels.push_back(kernel); });
-    for (KernelOp kernel : kernels)
-      if (failed(schedule(kernel, symbols)))
-        return signalPassFailure();
+  }
+
+  void addLayouts(const LaunchValues &values) {
+    add(std::ssize(values.sizes));
+    for (const auto *arrays : {&values.operands, &values.referenced})
+      for (const LaunchValues::Array &array : *arrays)
+        words.insert(words.end(), {std::ssize(array.sizes), array.unit,
+                                   array.offset ? 1 : 0});
+  }
+
+  std::vector<int64_t> words;
+};
+
+/// Where a launcher finds each of its `LaunchValues`.
+///
+/// A size or stride of 0 or 1 is built in, since it can rule out a schedule,
+/// and equal ones are passed once. No other constant is built in, or a loop
+/// over `x[i:]` would need a launcher for each step.
+struct Passing {
+  explicit Passing(LaunchValues &values) {
+    llvm::SmallDenseMap<Value, int64_t, 16> shapes;
+    values.forEach([&](Value &value, bool isShape) {
+      int64_t slot = std::ssize(arguments);
+      if (isShape) {
+        auto constant = value.getDefiningOp<arith::ConstantIndexOp>();
+        slot = constant && llvm::is_contained({0, 1}, constant.value())
+                   ? ~constant.value()
+                   : shapes.try_emplace(value, slot).first->second;
+      }
+      if (slot == std::ssize(arguments))
+        arguments.push_back(value);
+      slots.push_back(slot);
+    });
+  }
+
+  /// Turns the caller's `values` into those of the launcher.
+  void receive(ImplicitLocOpBuilder &builder, LaunchValues &values) const {
+    const int64_t *next = slots.begin();
+    values.forEach([&](Value &value, bool) {
+      int64_t slot = *next++;
+      value = slot < 0 ? IntExpr(~slot).get(builder)
+                       : builder.getBlock()->getArgument(slot);
+    });
+  }
+
+  SmallVector<Value, 32> arguments;
+  /// The number of an argument or, if negative, the constant `~slot`.
+  SmallVector<int64_t, 64> slots;
+};
+
+class Scheduler {
+public:
+  Scheduler(ModuleOp module, Leftover leftover)
+      : symbols(module), leftover(leftover) {}
+
+  LogicalResult schedule(KernelOp kernel) {
+    for (Value input : kernel.getInputs())
+      if (isa<TensorType>(input.getType()) && !input.getDefiningOp<RampOp>())
+        return kernel.emitOpError()
+               << "expects each tensor input to be an nd.ramp by now; run the "
+                  "fusion passes first";
+    auto reduced = static_cast<int64_t>(kernel.getReduced());
+    Signature signature(*kernel.getBody(), Signature::rolesOf(kernel),
+                        std::ssize(kernel.getSizes()) - reduced, reduced,
+                        kernel.getAtomic());
+    ImplicitLocOpBuilder builder(kernel.getLoc(), kernel);
+    LaunchValues values(builder, kernel, signature);
+    for (FaultOp fault : kernel.getBody()->getOps<FaultOp>())
+      values.faults.push_back(getFaultAddress(kernel, fault));
+    Passing passing(values);
+    SmallVector<WindowOptions> windows = findWindows(kernel, signature, values);
+
+    auto [launcher, isNew] =
+        launchers.try_emplace(getKey(kernel, values, passing, windows).words);
+    if (isNew) {
+      FailureOr<FlatSymbolRefAttr> name =
+          addLauncher(kernel, signature, std::move(values), passing, windows);
+      if (failed(name))
+        return failure();
+      launcher->second = *name;
+    }
+    if (launcher->second)
+      CallLauncherOp::create(builder, getSources(kernel), launcher->second,
+                             passing.arguments);
+    erase(kernel);
+    return success();
+  }
+
+private:
+  /// Decided where the kernel stands, since that takes all of its constants.
+  static SmallVector<WindowOptions> findWindows(KernelOp kernel,
+                                                const Signature &signature,
+                                                const LaunchValues &values) {
+    if (signature.reducedRank == 0)
+      return {};
+    Block discarded;
+    auto builder = ImplicitLocOpBuilder(kernel.getLoc(), kernel.getContext());
+    builder.setInsertionPointToEnd(&discarded);
+    return nd::findWindows(signature, values.getNest(builder, signature));
+  }
+
+  static LauncherKey getKey(KernelOp kernel, const LaunchValues &values,
+                            const Passing &passing,
+                            ArrayRef<WindowOptions> windows) {
+    LauncherKey key;
+    key.addBody(*kernel.getBody());
+    key.add(static_cast<int64_t>(kernel.getReduced()));
+    key.add(kernel.getAtomicAttr().getAsOpaquePointer());
+    for (char role : Signature::rolesOf(kernel))
+      key.add(int64_t{role});
+    key.addLayouts(values);
+    llvm::append_range(key.words, passing.slots);
+    key.add(std::ssize(windows));
+    for (const WindowOptions &window : windows)
+      llvm::append_range(key.words, window);
+    for (Operation *op = kernel; op; op = op->getParentOp())
+      if (Attribute target = op->getDiscardableAttr(kTargetAttrName))
+        key.add(target.getAsOpaquePointer());
+    return key;
+  }
+
+  /// Each source line reports each message in one place, however often it runs.
+  Value getFaultAddress(KernelOp kernel, FaultOp fault) {
+    Operation *outermost = kernel;
+    while (!outermost->getParentOp()->hasTrait<OpTrait::IsIsolatedFromAbove>())
+      outermost = outermost->getParentOp();
+    Value &address = faultAddresses[{outermost->getBlock(),
+                                     fault.getMessageAttr(), fault.getLoc()}];
+    if (!address) {
+      OpBuilder builder(outermost);
+      address =
+          FaultAddressOp::create(builder, fault.getLoc(), fault.getMessage());
+    }
+    return address;
+  }
+
+  /// Null if it would never dispatch.
+  FailureOr<FlatSymbolRefAttr>
+  addLauncher(KernelOp kernel, const Signature &signature, LaunchValues values,
+              const Passing &passing, ArrayRef<WindowOptions> windows) {
+    ImplicitLocOpBuilder builder(kernel.getLoc(), kernel.getContext());
+    auto launcher = func::FuncOp::create(
+        builder, "launch" + std::to_string(launchers.size() - 1),
+        builder.getFunctionType(ValueRange(passing.arguments).getTypes(), {}));
+    launcher.setPrivate();
+    StringAttr name = symbols.insert(launcher);
+    builder.setInsertionPointToEnd(launcher.addEntryBlock());
+    builder.setInsertionPoint(func::ReturnOp::create(builder));
+    passing.receive(builder, values);
+    if (failed(emitLauncher(builder, signature, values, lookupTarget(kernel),
+                            windows, leftover, [&](const Variant &variant) {
+                              return outline(kernel, signature, variant);
+                            })))
+      return kernel.emitOpError() << "has no schedule: atomic updates are "
+                                     "add, min or max of integers or f32";
+    if (launcher.walk([](DispatchOp) { return WalkResult::interrupt(); })
+            .wasInterrupted())
+      return FlatSymbolRefAttr::get(name);
+    symbols.erase(launcher);
+    return FlatSymbolRefAttr();
   }
 
   /// Returns the name of the `gpu.module` that holds this variant of `kernel`.
   StringAttr outline(KernelOp kernel, const Signature &signature,
-                     const Variant &variant, SymbolTable &symbols) {
-    ImplicitLocOpBuilder builder(kernel.getLoc(), &getContext());
+                     const Variant &variant) {
+    ImplicitLocOpBuilder builder(kernel.getLoc(), kernel.getContext());
     OwningOpRef<ScheduledOp> scheduled = ScheduledOp::create(
         builder, variant.schedule,
         ArrayRef{signature.keptRank, signature.reducedRank},
@@ -327,54 +253,51 @@ struct SchedulePass : nd::impl::NDSchedulePassBase<SchedulePass> {
     return name;
   }
 
-  LogicalResult schedule(KernelOp kernel, SymbolTable &symbols) {
-    for (Value input : kernel.getInputs())
-      if (isa<TensorType>(input.getType()) && !input.getDefiningOp<RampOp>())
-        return kernel.emitOpError()
-               << "expects each tensor input to be an nd.ramp by now; run the "
-                  "fusion passes first";
-    if (fastmath)
-      for (Operation &op : *kernel.getBody())
-        if (isElementwise(&op))
-          op.setDiscardableAttr(kFastMathAttrName,
-                                UnitAttr::get(&getContext()));
-    auto reduced = static_cast<int64_t>(kernel.getReduced());
-    Signature signature(*kernel.getBody(), Signature::rolesOf(kernel),
-                        static_cast<int64_t>(kernel.getSizes().size()) -
-                            reduced,
-                        reduced, kernel.getAtomic());
-    ImplicitLocOpBuilder builder(kernel.getLoc(), kernel);
-    NestReader reader(builder, kernel, signature);
-    Nest nest = reader.coalesce();
-
-    // The first variant whose condition holds runs.
-    for (const Variant &variant :
-         chooseSchedules(builder, signature, lookupTarget(kernel),
-                         reader.written, nest, leftover)) {
-      if (variant.condition.is(0))
-        continue;
-      scf::IfOp branch;
-      if (!variant.condition.getConstant()) {
-        branch =
-            scf::IfOp::create(builder, variant.condition.getCondition(builder),
-                              /*withElseRegion=*/true);
-        builder.setInsertionPoint(branch.thenYield());
-      }
-      HostLaunch launch(builder, signature, lookupTarget(kernel),
-                        variant.options,
-                        outline(kernel, signature, variant, symbols),
-                        getSources(kernel), reader.ranges);
-      launch.given = variant.given;
-      if (!makeSchedule(variant.schedule, launch, nest))
-        return kernel.emitOpError() << "has no schedule: atomic updates are "
-                                       "add, min or max of integers or f32";
-      launch.freeScratch();
-      if (!branch)
-        break;
-      builder.setInsertionPoint(branch.elseYield());
-    }
+  /// With the views that only it needed, whose memory the calls then reuse.
+  static void erase(KernelOp kernel) {
+    SetVector<Operation *> views;
+    for (Value operand : kernel->getOperands())
+      if (isa_and_present<StridedOp, RampOp>(operand.getDefiningOp()))
+        views.insert(operand.getDefiningOp());
     kernel.erase();
-    return success();
+    for (Operation *view : views)
+      if (view->use_empty())
+        view->erase();
+  }
+
+  SymbolTable symbols;
+  Leftover leftover;
+  std::map<std::vector<int64_t>, FlatSymbolRefAttr> launchers;
+  DenseMap<std::tuple<Block *, StringAttr, Location>, Value> faultAddresses;
+};
+
+struct SchedulePass : nd::impl::NDSchedulePassBase<SchedulePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (!target.empty()) {
+      std::string error;
+      std::optional<ndopt::Target> parsed = ndopt::Target::parse(target, error);
+      if (!parsed) {
+        module.emitError() << error;
+        return signalPassFailure();
+      }
+      module->setAttr(kTargetAttrName,
+                      StringAttr::get(&getContext(), parsed->str()));
+    }
+    Scheduler scheduler(module, leftover);
+    SmallVector<KernelOp> kernels;
+    module.walk([&](KernelOp kernel) { kernels.push_back(kernel); });
+    for (KernelOp kernel : kernels) {
+      if (fastmath)
+        for (Operation &op : *kernel.getBody())
+          if (isElementwise(&op))
+            op.setDiscardableAttr(kFastMathAttrName,
+                                  UnitAttr::get(&getContext()));
+      if (failed(scheduler.schedule(kernel)))
+        return signalPassFailure();
+    }
   }
 };
 

@@ -165,18 +165,16 @@ Axis nd::orientTaps(const Partition &parts, const Nest &nest,
   return taps;
 }
 
-SmallVector<Variant> nd::windowVariants(const Signature &signature,
-                                        const Nest &written, const Nest &nest) {
-  SmallVector<Variant> variants;
+SmallVector<WindowOptions> nd::findWindows(const Signature &signature,
+                                           const Nest &written) {
+  SmallVector<WindowOptions> windows;
   for (const Axis &candidate : written.kept) {
-    auto stays =
+    WindowOptions stays =
         llvm::map_to_vector(candidate.strides, [](const IntExpr &stride) {
           return static_cast<int64_t>(stride.is(0));
         });
     Partition parts(signature, stays);
-    if (!parts.isUsable || llvm::any_of(variants, [&](const Variant &other) {
-          return other.options == stays;
-        }))
+    if (!parts.isUsable || llvm::is_contained(windows, stays))
       continue;
     // Rows that lie one after another, as most do, cannot overlap.
     unsigned first = parts.slidingInputs.front();
@@ -186,16 +184,20 @@ SmallVector<Variant> nd::windowVariants(const Signature &signature,
                                                    axis.strides[first]);
         }))
       continue;
-    PerOperand addresses = nest.addresses;
-    Axis taps = orientTaps(parts, nest, addresses);
-    int64_t mostTaps =
-        std::min<int64_t>(tuning::kMostWindowTaps,
-                          signature.mostEvaluations() / parts.mostOutputs);
-    IntExpr suits = (taps.size >= tuning::kFewestWindowTaps) &
-                    (countElements(nest.reduced) <= mostTaps) &
-                    (nest.kept.front().size >= tuning::kFewestWindowOutputs);
-    variants.push_back(
-        {"window", suits & slides(parts, nest.kept.front(), taps), stays});
+    windows.push_back(stays);
   }
-  return variants;
+  return windows;
+}
+
+Variant nd::windowVariant(const Signature &signature,
+                          const WindowOptions &stays, const Nest &nest) {
+  Partition parts(signature, stays);
+  PerOperand addresses = nest.addresses;
+  Axis taps = orientTaps(parts, nest, addresses);
+  int64_t mostTaps = std::min<int64_t>(
+      tuning::kMostWindowTaps, signature.mostEvaluations() / parts.mostOutputs);
+  IntExpr suits = (taps.size >= tuning::kFewestWindowTaps) &
+                  (countElements(nest.reduced) <= mostTaps) &
+                  (nest.kept.front().size >= tuning::kFewestWindowOutputs);
+  return {"window", suits & slides(parts, nest.kept.front(), taps), stays};
 }

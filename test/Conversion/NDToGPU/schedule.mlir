@@ -113,14 +113,21 @@ func.func @atomics_stream(%step: i32, %sums: !sums) {
 
 // Sizes, offsets and strides are no part of a kernel, but its ops are.
 // CHECK-LABEL: func @small
-//       CHECK:   nd.dispatch @[[FLOOR:stream_[0-9a-f]+]]
+//       CHECK:   nd.call_launcher @[[SMALL:.+]](
 //       CHECK: func @backwards
-//       CHECK:   nd.dispatch @[[FLOOR]]
+//       CHECK:   nd.call_launcher @[[BACKWARDS:.+]](
 //       CHECK: func @another_op
-//   CHECK-NOT:   @[[FLOOR]]
-//       CHECK:   nd.dispatch @[[CEIL:stream_[0-9a-f]+]]
+//       CHECK:   nd.call_launcher @[[ANOTHER:.+]](
+//       CHECK: func private @[[SMALL]](
+//       CHECK:   nd.dispatch @[[FLOOR:stream_[0-9a-f]+]]
 //       CHECK: gpu.module @[[FLOOR]]
 //   CHECK-NOT: gpu.module
+//       CHECK: func private @[[BACKWARDS]](
+//       CHECK:   nd.dispatch @[[FLOOR]]
+//   CHECK-NOT: gpu.module
+//       CHECK: func private @[[ANOTHER]](
+//   CHECK-NOT:   @[[FLOOR]]
+//       CHECK:   nd.dispatch @[[CEIL:stream_[0-9a-f]+]]
 //       CHECK: gpu.module @[[CEIL]]
 //   CHECK-NOT: gpu.module
 func.func @small(%x: tensor<7xf32>) -> tensor<7xf32> {

@@ -94,6 +94,47 @@ TEST(Module, RefusesPlansThatReachOutside) {
   refuses("names opcode 200", moduleWith(static_cast<Opcode>(200), 0, {}, {}));
 }
 
+/// A launcher of two steps between a skip and a call, after `damage`.
+template <class Damage>
+schema::ModuleT moduleWithLauncher(const Damage &damage) {
+  schema::ModuleT module = moduleWith(Opcode::SkipUnless, 4, {0}, {});
+  auto &steps = module.functions[0]->steps;
+  for (const schema::StepT &step : std::initializer_list<schema::StepT>{
+           {.opcode = Opcode::Launcher, .index = 2, .results = {1}},
+           {.opcode = Opcode::SkipUnless, .index = 1, .operands = {1}},
+           {.opcode = Opcode::Copy, .operands = {0}, .results = {1}},
+           {.opcode = Opcode::Call, .index = 1, .operands = {0}}})
+    steps.push_back(std::make_unique<schema::StepT>(step));
+  damage(steps);
+  return module;
+}
+
+TEST(Module, RefusesPlansThatRecurseOrCrossALauncher) {
+  EXPECT_NO_THROW(validateModule(moduleWithLauncher([](auto &) {})));
+  auto refuses = [](std::string_view text, const auto &damage) {
+    EXPECT_ERROR(Value, text,
+                 parseModule(serializeModule(moduleWithLauncher(damage)).data));
+  };
+  refuses("step 3 of @f is a Call inside a launcher",
+          [](auto &steps) { *steps[3] = *steps[4]; });
+  refuses("step 4 of @f is a Call inside a launcher",
+          [](auto &steps) { steps[1]->index = 3; });
+  refuses("is a Launcher inside a launcher",
+          [](auto &steps) { *steps[3] = {.opcode = Opcode::Launcher}; });
+  refuses("step 1 of @f names step 5",
+          [](auto &steps) { steps[1]->index = 4; });
+  refuses("step 4 of @f names step 5",
+          [](auto &steps) { steps[4]->index = 5; });
+  refuses("calls step 4, which is no launcher",
+          [](auto &steps) { steps[4]->index = 4; });
+  refuses("passes 2 values to a launcher of 1",
+          [](auto &steps) { steps[4]->operands = {0, 0}; });
+  refuses("step 2 of @f skips out of its launcher",
+          [](auto &steps) { steps[2]->index = 2; });
+  refuses("step 0 of @f skips into a launcher",
+          [](auto &steps) { steps[0]->index = 1; });
+}
+
 TEST_F(Files, AFailedWriteLeavesTheOldFile) {
   writeFile(folder / "a", bytesOf("old"));
   rlimit before{};

@@ -15,7 +15,7 @@ bool isArrayProgram(func::FuncOp function) {
   return !function.isExternal() &&
          !function
               .walk([](Operation *op) {
-                return isa<KernelOp, DispatchOp, ResultOp>(op)
+                return isa<KernelOp, DispatchOp, CallLauncherOp, ResultOp>(op)
                            ? WalkResult::interrupt()
                            : WalkResult::advance();
               })

@@ -232,9 +232,11 @@ def ND_ThreadRegistersOp : ND_Op<"thread_registers", [Pure]> {
   let assemblyFormat = "attr-dict";
 }
 
-def ND_FaultAddressOp : ND_Op<"fault_address", [Pure]> {
+def ND_FaultAddressOp : ND_Op<"fault_address"> {
   let summary = "The address at which a kernel reports `message`";
   let description = [{
+    Each has an address of its own, and its location begins the report.
+
     ```mlir
     func.func @example() {
       %address = nd.fault_address "index out of range"
@@ -243,7 +245,7 @@ def ND_FaultAddressOp : ND_Op<"fault_address", [Pure]> {
     ```
   }];
   let arguments = (ins StrAttr:$message);
-  let results = (outs Index:$result);
+  let results = (outs Res<Index, "", [MemAlloc]>:$result);
   let assemblyFormat = "$message attr-dict";
 }
 
@@ -252,8 +254,9 @@ def ND_DispatchOp : ND_Op<"dispatch", [AttrSizedOperandSegments, MemoryEffects<[
   let description = [{
     `reads`, `writes` and `updates` (atomic ones) are pairs of begin and end
     addresses, from which the runtime places barriers. A profile reports `bytes`
-    as the elements moved, and the op's location as the source lines. `work`,
-    counted in additions, lets the runtime cut up a dispatch that would run long.
+    as the elements moved, and the op's location, or in a launcher that of the
+    call, as the source lines. `work`, counted in additions, lets the runtime cut
+    up a dispatch that would run long.
 
     ```mlir
     func.func @example(%count: index, %begin: index, %end: index) {
@@ -278,6 +281,29 @@ def ND_DispatchOp : ND_Op<"dispatch", [AttrSizedOperandSegments, MemoryEffects<[
     `parameters` `[` $parameters `]` `reads` `[` $reads `]` `writes` `[` $writes `]`
     (`updates` `[` $updates^ `]`)? (`bytes` $bytes^)? (`work` $work^)? attr-dict
   }];
+}
+
+def ND_CallLauncherOp : ND_Op<"call_launcher", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Runs the host function that dispatches a kernel";
+  let description = [{
+    A launcher is a `func.func` of `index` arguments that returns nothing and
+    calls no other. Unlike a `func.call`, this op is never inlined, so the plan
+    holds a kernel's launch arithmetic once, however often the kernel runs.
+
+    ```mlir
+    func.func @example(%count: index) {
+      nd.call_launcher @launch(%count)
+      nd.call_launcher @launch(%count)
+      return
+    }
+    func.func private @launch(%count: index) {
+      nd.dispatch @kernel workgroups %count specializations [] parameters [] reads [] writes []
+      return
+    }
+    ```
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$launcher, Variadic<Index>:$arguments);
+  let assemblyFormat = "$launcher `(` $arguments `)` attr-dict";
 }
 
 def ND_ScalarBitsOp : ND_Op<"scalar_bits", [Pure]> {

@@ -1,0 +1,199 @@
+#include "Launcher.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "nd/Dialect/ND/IR/MemoryOps.h"
+#include "nd/Dialect/ND/IR/PlanOps.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+namespace {
+
+/// The address at which each `nd.fault` reports.
+using Faults = DenseMap<Operation *, Value>;
+
+/// Begin and end addresses, in pairs.
+struct Ranges {
+  SmallVector<Value> reads, writes, updates;
+  /// How many bytes of them are elements that the kernel uses.
+  IntExpr bytes = 0;
+  /// What going over them once is worth, in additions.
+  IntExpr work = 0;
+};
+
+/// How many elements of operand `number` are used.
+IntExpr countUsed(const Operand &operand, size_t number, ArrayRef<Axis> axes) {
+  IntExpr count = 1;
+  for (const Axis &axis : axes)
+    count = count * (operand.role == Role::Reference
+                         ? axis.size
+                         : select(axis.strides[number] == 0, 1, axis.size));
+  return count;
+}
+
+Ranges getRanges(ImplicitLocOpBuilder &builder, const Signature &signature,
+                 const LaunchValues &values, const Nest &nest) {
+  SmallVector<Axis> axes = nest.kept;
+  axes.append(nest.reduced);
+  Ranges ranges;
+  int64_t cost = signature.costOfPoint();
+  ranges.work = min(countElements(axes), INT64_MAX / cost) * cost;
+  const LaunchValues::Array *referenced = values.referenced.begin();
+  for (auto [number, operand, array] :
+       llvm::enumerate(signature.operands, values.operands)) {
+    if (!operand.isMemory() && operand.role != Role::Reference)
+      continue;
+    ranges.bytes =
+        ranges.bytes + countUsed(operand, number, axes) * operand.bytes();
+    SmallVector<Value> &stores =
+        signature.atomic ? ranges.updates : ranges.writes;
+    llvm::append_range(
+        operand.isOutput ? stores : ranges.reads,
+        getSpan(builder, operand.isMemory() ? array : *referenced++));
+  }
+  return ranges;
+}
+
+void coalesce(ImplicitLocOpBuilder &builder, const Signature &signature,
+              SmallVector<Axis> &axes, PerOperand &addresses) {
+  if (axes.empty() || (axes.size() == 1 && axes.front().size.is(1)))
+    return;
+  // Those listed first get their way: what there is most of, then what is
+  // written.
+  SmallVector<unsigned> order = signature.find(
+      axes.front().isReduced ? &Operand::isFull : &Operand::isArray);
+  llvm::sort(order, [&](unsigned a, unsigned b) {
+    auto rank = [&](const Operand &o) {
+      return std::tuple(o.role == Role::Ramp, o.perRow, !o.isOutput);
+    };
+    return std::pair(rank(signature.operands[a]), a) <
+           std::pair(rank(signature.operands[b]), b);
+  });
+  SmallVector<IntExpr *> places;
+  for (Axis &axis : axes)
+    places.push_back(&axis.size);
+  for (unsigned number : order) {
+    places.push_back(&addresses[number]);
+    for (Axis &axis : axes)
+      places.push_back(&axis.strides[number]);
+  }
+  auto values = llvm::map_to_vector(
+      places, [&](IntExpr *place) { return place->get(builder); });
+  auto op = CoalesceOp::create(builder, ValueRange(values).getTypes(),
+                               axes.size(), values);
+  for (auto [place, result] : llvm::zip(places, op.getResults()))
+    *place = {builder, result};
+}
+
+class HostLaunch final : public Launch {
+public:
+  HostLaunch(ImplicitLocOpBuilder &builder, const Signature &signature,
+             ndopt::Target target, ArrayRef<int64_t> options, StringAttr kernel,
+             const Faults &faults, Ranges ranges)
+      : Launch(signature, target, options), builder(builder), kernel(kernel),
+        faults(faults), ranges(std::move(ranges)) {}
+
+  IntExpr parameter(const IntExpr &value, int64_t depth) override {
+    parameters.add(value.get(builder), depth);
+    return IntExpr::unknown();
+  }
+  IntExpr specialization(const IntExpr &value) override {
+    specializations.push_back(value.get(builder));
+    return IntExpr::unknown();
+  }
+  IntExpr stage() override {
+    stageSlot = specializations.size();
+    return specialization(0);
+  }
+  IntExpr faultAddress(FaultOp fault) override {
+    return parameter({builder, faults.at(fault)}, 0);
+  }
+  IntExpr subgroupSize() override {
+    return {builder, SubgroupSizeOp::create(builder).getResult()};
+  }
+  IntExpr threadRegisters() override {
+    return {builder, ThreadRegistersOp::create(builder).getResult()};
+  }
+
+  IntExpr scratch(const IntExpr &bytes) override {
+    auto type = ViewType::get(builder.getContext(), {ShapedType::kDynamic},
+                              builder.getI8Type(), {}, ndopt::Access::ReadWrite,
+                              ndopt::AddressSpace::Global);
+    allocations.push_back(
+        AllocOp::create(builder, type, OpFoldResult(bytes.get(builder))));
+    IntExpr begin(builder,
+                  AddressOp::create(builder, allocations.back()).getResult());
+    ranges.writes.append({begin.get(builder), (begin + bytes).get(builder)});
+    return begin;
+  }
+
+  void dispatch(const IntExpr &workgroups, const IntExpr &stage) override {
+    if (workgroups.is(0))
+      return;
+    if (stageSlot)
+      specializations[*stageSlot] = stage.get(builder);
+    DispatchOp::create(
+        builder, FlatSymbolRefAttr::get(kernel), workgroups.get(builder),
+        specializations, parameters.inOrder(), ranges.reads, ranges.writes,
+        ranges.updates, ranges.bytes.get(builder), ranges.work.get(builder));
+    // The stages of a kernel count its bytes once.
+    ranges.bytes = select(workgroups > 0, 0, ranges.bytes);
+  }
+
+  void freeScratch() {
+    for (Value allocation : allocations)
+      DeallocOp::create(builder, allocation);
+  }
+
+private:
+  ImplicitLocOpBuilder &builder;
+  StringAttr kernel;
+  const Faults &faults;
+  Ranges ranges;
+  ParameterList<Value> parameters;
+  SmallVector<Value> specializations, allocations;
+  std::optional<size_t> stageSlot;
+};
+
+} // namespace
+
+LogicalResult
+nd::emitLauncher(ImplicitLocOpBuilder &builder, const Signature &signature,
+                 const LaunchValues &values, const ndopt::Target &target,
+                 ArrayRef<WindowOptions> windows, Leftover leftover,
+                 function_ref<StringAttr(const Variant &)> outline) {
+  Faults faults;
+  for (auto [fault, address] :
+       llvm::zip_equal(signature.body.getOps<FaultOp>(), values.faults))
+    faults[fault] = address;
+  Nest nest = values.getNest(builder, signature);
+  Ranges ranges = getRanges(builder, signature, values, nest);
+  coalesce(builder, signature, nest.kept, nest.addresses);
+  // A scan's one axis has a direction.
+  if (signature.body.getOps<PrefixOp>().empty())
+    coalesce(builder, signature, nest.reduced, nest.addresses);
+
+  // The first variant whose condition holds runs.
+  for (const Variant &variant :
+       chooseSchedules(builder, signature, target, windows, nest, leftover)) {
+    if (variant.condition.is(0))
+      continue;
+    scf::IfOp branch;
+    if (!variant.condition.getConstant()) {
+      branch =
+          scf::IfOp::create(builder, variant.condition.getCondition(builder),
+                            /*withElseRegion=*/true);
+      builder.setInsertionPoint(branch.thenYield());
+    }
+    HostLaunch launch(builder, signature, target, variant.options,
+                      outline(variant), faults, ranges);
+    launch.given = variant.given;
+    if (!makeSchedule(variant.schedule, launch, nest))
+      return failure();
+    launch.freeScratch();
+    if (!branch)
+      break;
+    builder.setInsertionPoint(branch.elseYield());
+  }
+  return success();
+}

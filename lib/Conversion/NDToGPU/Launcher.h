@@ -1,0 +1,22 @@
+#ifndef ND_LIB_CONVERSION_NDTOGPU_LAUNCHER_H
+#define ND_LIB_CONVERSION_NDTOGPU_LAUNCHER_H
+
+#include "LaunchValues.h"
+#include "Schedule.h"
+
+namespace mlir::nd {
+
+/// Emits the body of a launcher: the host function that coalesces a kernel's
+/// loops, chooses a schedule, works out its geometry and dispatches it.
+/// `outline` gives the name of a variant's `gpu.module`. Fails if no schedule
+/// can take the kernel.
+LogicalResult emitLauncher(ImplicitLocOpBuilder &builder,
+                           const Signature &signature,
+                           const LaunchValues &values,
+                           const ndopt::Target &target,
+                           ArrayRef<WindowOptions> windows, Leftover leftover,
+                           function_ref<StringAttr(const Variant &)> outline);
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CONVERSION_NDTOGPU_LAUNCHER_H

@@ -1,0 +1,88 @@
+"""Unrolled loops: steps share their launch arithmetic, and keep their own lines and faults."""
+
+import functools
+import inspect
+
+import numpy as np
+import pytest
+from oracle import assert_same, ramp
+from routes import prepare
+
+import ndopt as nd
+
+compiled_routes = pytest.mark.parametrize("route", ["jit", "saved"])
+
+
+def line_of(function, offset):
+    return f"{__file__}:{inspect.getsourcelines(function)[1] + offset}"
+
+
+def relax(steps, u):
+    u = u.copy()
+    for _ in range(steps):
+        u[1:-1, 1:-1] = (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]) * 0.25
+    return u
+
+
+def eliminate(steps, a):
+    """Each step has other sizes and offsets."""
+    a = a.copy()
+    for k in range(steps):
+        a[k + 1 :, k + 1 :] -= a[k + 1 :, k, None] * a[k, k + 1 :]
+    return a
+
+
+@compiled_routes
+@pytest.mark.parametrize(("program", "dtype"), [(relax, np.float32), (eliminate, np.int32)])
+def test_steps_agree_with_numpy(route, program, dtype, tmp_path):
+    x = np.random.default_rng(0).integers(0, 100, (40, 44)).astype(dtype)
+    function = prepare(route, functools.partial(program, 30), tmp_path, nd.asarray(x))
+    assert_same(function(nd.asarray(x)), program(30, x))
+
+
+@pytest.mark.parametrize("program", [relax, eliminate])
+def test_more_steps_need_no_more_launchers(program):
+    def count(steps):
+        lowered = nd.jit(functools.partial(program, steps)).lower(nd.ones((40, 44), nd.float32))
+        plan = lowered.ir("plan")
+        return plan.count("nd.dispatch"), plan.count("nd.call_launcher")
+
+    (dispatches, calls), (later_dispatches, later_calls) = count(10), count(30)
+    assert later_dispatches == dispatches
+    assert later_calls >= calls + 20
+
+
+def two_sums(x, y):
+    first = x.sum(axis=1)
+    second = y.sum(axis=1)
+    return first, second
+
+
+@compiled_routes
+def test_calls_of_one_launcher_keep_their_lines_and_bytes(route, tmp_path):
+    x, y = nd.ones((10, 20), nd.float32), nd.ones((30, 50), nd.float32)
+    assert nd.jit(two_sums).lower(x, y).ir("plan").count("nd.call_launcher @launch0(") == 2
+    function = prepare(route, two_sums, tmp_path, x, y)
+    with nd.profile() as profile:
+        function(x, y)
+    first, second = (event for event in profile.events if event.kind == "kernel")
+    assert (first.bytes, second.bytes) == (4 * 10 * 21, 4 * 30 * 51)
+    assert line_of(two_sums, 1) in set(first.lines) - set(second.lines)
+    assert line_of(two_sums, 2) in set(second.lines) - set(first.lines)
+
+
+def two_gathers(x, i, j):
+    first = x[i]
+    second = x[j]
+    return first, second
+
+
+@compiled_routes
+@pytest.mark.parametrize("rank", [1, 2])
+@pytest.mark.parametrize(("i", "j", "line"), [(9, 0, 1), (0, 9, 2)])
+def test_calls_of_one_launcher_keep_their_faults(route, rank, i, j, line, tmp_path):
+    arguments = nd.asarray(ramp(3)), nd.full((4,) * rank, i), nd.full((5,) * rank, j)
+    results = prepare(route, two_gathers, tmp_path, *arguments)(*arguments)
+    with pytest.raises(IndexError) as caught:
+        np.asarray(results[line - 1])
+    assert str(caught.value).startswith(f"{line_of(two_gathers, line)}: index out of bounds: 9")
