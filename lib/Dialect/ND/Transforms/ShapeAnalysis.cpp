@@ -52,7 +52,8 @@ LogicalResult ShapeAnalysis::analyze() {
 LogicalResult ShapeAnalysis::walk() {
   integers.clear();
   placements.clear();
-  scratchArguments.clear();
+  clearScratch();
+  outcomes.clear();
   llvm::for_each(function.getArguments(),
                  [&](BlockArgument argument) { visitArgument(argument); });
   SmallVector<Operation *> replaced;
@@ -124,7 +125,7 @@ void ShapeAnalysis::visit(Operation *op) {
       (void)getSym(Value(op->getResult(0)));
     return;
   }
-  Shape shape = toShape(sized.computeSizes(*this));
+  Shape shape = computeSizes(sized);
   if (op->getNumResults() == 0)
     return;
   Value result = op->getResult(0);
@@ -148,7 +149,7 @@ void ShapeAnalysis::visitView(ViewOpInterface view) {
   bool isPlaced = source && (isa<ViewType>(result.getType()) || !repeats);
   if (!isPlaced || isa<ReshapeOp>(view)) {
     Sym count = isa<ReshapeOp>(view) ? product(shape) : 0;
-    shape = toShape(cast<SizedOpInterface>(*view).computeSizes(*this));
+    shape = computeSizes(cast<SizedOpInterface>(*view));
     // The op's own formula for -1 guards against a division by zero, which
     // hides the quotient.
     if (auto reshape = dyn_cast<ReshapeOp>(*view))
@@ -210,20 +211,32 @@ std::optional<Affine> ShapeAnalysis::place(ViewOpInterface view,
 /// Takes `shape` from the source's to the result's.
 Affine ShapeAnalysis::mapLayout(ViewOpInterface view, const Affine &source,
                                 Shape &shape) {
-  ByteLayout layout{toExpr(source.offset), {}, {}};
-  for (auto [size, stride] : llvm::zip(shape, source.strides)) {
-    layout.sizes.push_back(toExpr(size));
-    layout.strides.push_back(toExpr(stride));
-  }
-  layout = view.mapLayout(std::move(layout), *this);
-  Shape from = std::exchange(shape, toShape(layout.sizes));
-  Affine result{toSym(layout.offset), toShape(layout.strides)};
+  std::vector<Sym> given{source.offset};
+  llvm::append_range(given, shape);
+  llvm::append_range(given, source.strides);
+  Outcome outcome = recall(view, std::move(given), [&] {
+    ByteLayout layout{toExpr(source.offset), {}, {}};
+    for (auto [size, stride] : llvm::zip(shape, source.strides)) {
+      layout.sizes.push_back(toExpr(size));
+      layout.strides.push_back(toExpr(stride));
+    }
+    layout = view.mapLayout(std::move(layout), *this);
+    return Outcome{toShape(layout.sizes),
+                   {toSym(layout.offset), toShape(layout.strides)}};
+  });
+  Shape from = std::exchange(shape, std::move(outcome.shape));
+  Affine result = std::move(outcome.at);
   if (isa<BroadcastOp>(view))
     for (ptrdiff_t k = 1; k <= std::ssize(from); ++k)
       result.strides.end()[-k] =
           source.strides.end()[-k] *
           getBroadcastStride(symbols, from.end()[-k], shape.end()[-k]);
   return result;
+}
+
+Shape ShapeAnalysis::computeSizes(SizedOpInterface op) {
+  auto formula = [&] { return Outcome{toShape(op.computeSizes(*this))}; };
+  return recall(op, {}, formula).shape;
 }
 
 const IndexMap &ShapeAnalysis::getIndexMap(ViewOpInterface view) {

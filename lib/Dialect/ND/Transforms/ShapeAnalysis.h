@@ -45,6 +45,13 @@ public:
   const IndexMap &getIndexMap(ViewOpInterface view);
 
 private:
+  /// What one of an op's formulas gave.
+  struct Outcome {
+    Shape shape;
+    Affine at;
+    bool stridesFit = true;
+  };
+
   IntExpr getInteger(Value index) override;
   Sizes getSizes(Value array) override;
   void require(const Rule &rule) override;
@@ -58,6 +65,12 @@ private:
   std::optional<Affine> place(ViewOpInterface view, const Placement &source,
                               Shape &shape);
   Affine mapLayout(ViewOpInterface view, const Affine &source, Shape &shape);
+  Shape computeSizes(SizedOpInterface op);
+  /// Runs a formula of `op`, unless it has run on the same operands and
+  /// `given`, as it has in each step of an unrolled loop.
+  Outcome recall(Operation *op, std::vector<Sym> given,
+                 function_ref<Outcome()> formula);
+  void clearScratch();
   Sym evaluate(Operation *op);
   IntExpr toExpr(Sym x);
   Sym toSym(const IntExpr &x);
@@ -69,6 +82,10 @@ private:
   Block scratch;
   ImplicitLocOpBuilder scratchBuilder;
   std::map<Sym, Value> scratchArguments;
+  DenseMap<Value, Sym> scratchIntegers;
+  /// Only those since the last assumption, which might simplify any of them.
+  std::map<std::vector<Sym>, Outcome> outcomes;
+  unsigned assumptionsOfOutcomes = 0;
 
   DenseMap<Value, Sym> integers;
   DenseMap<Value, Shape> shapes;

@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace mlir::nd {
 
@@ -27,7 +28,7 @@ IntExpr ShapeAnalysis::toExpr(Sym x) {
   if (!argument) {
     argument =
         scratch.addArgument(scratchBuilder.getIndexType(), function.getLoc());
-    integers[argument] = x;
+    scratchIntegers[argument] = x;
   }
   return {scratchBuilder, argument};
 }
@@ -52,11 +53,56 @@ Sym ShapeAnalysis::getSym(OpFoldResult integer) {
 }
 
 Sym ShapeAnalysis::getSym(Value integer) {
-  if (auto found = integers.find(integer); found != integers.end())
+  auto &known =
+      integer.getParentBlock() == &scratch ? scratchIntegers : integers;
+  if (auto found = known.find(integer); found != known.end())
     return symbols.simplify(found->second);
   Operation *op = integer.getDefiningOp();
   Sym result = op ? evaluate(op) : symbols.get(Source::Itself, integer);
-  return integers[integer] = result;
+  return known[integer] = result;
+}
+
+void ShapeAnalysis::clearScratch() {
+  scratch.clear();
+  scratch.eraseArguments(0, scratch.getNumArguments());
+  scratchArguments.clear();
+  scratchIntegers.clear();
+}
+
+ShapeAnalysis::Outcome ShapeAnalysis::recall(Operation *op,
+                                             std::vector<Sym> given,
+                                             function_ref<Outcome()> formula) {
+  constexpr size_t kMostOutcomes = 1024;
+  if (std::exchange(assumptionsOfOutcomes, symbols.getAssumptions()) !=
+          symbols.getAssumptions() ||
+      outcomes.size() == kMostOutcomes)
+    outcomes.clear();
+
+  auto add = [&](auto uniqued) {
+    given.emplace_back(
+        reinterpret_cast<intptr_t>(uniqued.getAsOpaquePointer()));
+  };
+  given.insert(given.end(), {std::ssize(given), current ? 1 : 0});
+  add(op->getName());
+  add(op->getAttrDictionary());
+  llvm::for_each(op->getResultTypes(), add);
+  for (Value operand : op->getOperands()) {
+    add(operand.getType());
+    if (operand.getType().isIndex())
+      given.push_back(getSym(operand));
+    else
+      llvm::append_range(given, getShape(operand));
+  }
+
+  auto [entry, isNew] = outcomes.try_emplace(std::move(given));
+  if (isNew) {
+    llvm::SaveAndRestore fresh(stridesFit, true);
+    entry->second = formula();
+    entry->second.stridesFit = stridesFit;
+    clearScratch();
+  }
+  stridesFit &= entry->second.stridesFit;
+  return entry->second;
 }
 
 Sym ShapeAnalysis::evaluate(Operation *op) {

@@ -254,6 +254,7 @@ void Symbols::assume(Sym condition) {
   if (!atom || atom->value || !atom->isCondition)
     return;
   atom->replacement = 1;
+  ++assumptions;
   Sym a = atom->operands[0];
   Sym b = atom->operands[1];
   if (atom->op == And) {

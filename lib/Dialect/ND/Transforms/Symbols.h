@@ -92,6 +92,8 @@ public:
   /// Grows whenever an equality replaces a source atom, which can make atoms
   /// that were built on it equal too.
   unsigned getReplacedSources() const { return replacedSources; }
+  /// Grows whenever `assume` learns anything.
+  unsigned getAssumptions() const { return assumptions; }
 
   /// Where `emit` puts ops. It must only move forward, as ops are reused.
   ImplicitLocOpBuilder &getBuilder() { return builder; }
@@ -140,6 +142,7 @@ private:
   std::map<std::pair<Operator, SmallVector<Sym, 3>>, unsigned> operations;
   DenseMap<std::tuple<Value, int64_t, unsigned>, unsigned> sources;
   unsigned replacedSources = 0;
+  unsigned assumptions = 0;
   ImplicitLocOpBuilder builder;
   std::map<Sym, Value> emittedIndices;
 };
