@@ -5,6 +5,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "nd/Dialect/ND/IR/ConstantData.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
+#include "nd/Dialect/ND/IR/Headroom.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
@@ -225,7 +226,7 @@ private:
       // Ramps exist only to be read by the schedules.
       if (isa<RampOp, scf::YieldOp>(op))
         continue;
-      if (failed(checkOperands(&op)))
+      if (failed(headroom.check(op.getLoc())) || failed(checkOperands(&op)))
         return failure();
       if (!exportInteger(&op) && !exportArray(&op) && failed(exportEffect(&op)))
         return failure();
@@ -459,6 +460,7 @@ private:
   Tables &tables;
   schema::FunctionT &function;
   PlanWriter plan;
+  Headroom headroom;
   DenseMap<Value, Register> integers;
   DenseMap<Value, Array> arrays;
   llvm::StringMap<uint32_t> messages;

@@ -149,6 +149,7 @@ Builder::Value Builder::create(const std::string &name,
   }
 
   Diagnostics diagnostics(draft->context.get());
+  diagnostics.require(succeeded(draft->headroom.check(state.location)));
   Operation *op = draft->builder.create(state);
   bool isTyped = element || state.types.empty() ||
                  succeeded(infer(cast<InferTypeOpInterface>(op)));

@@ -85,7 +85,7 @@ static std::pair<schema::ModuleT, KernelSource>
 plan(const Draft &draft, const nd::CompileOptions &options) {
   auto planned = std::make_shared<Planned>();
   planned->context = draft.context;
-  planned->module = draft.module.get().clone();
+  planned->module = draft.clone();
   Diagnostics diagnostics(draft.context.get());
   std::optional<schema::ModuleT> module =
       nd::compilePlan(*planned->module, options);
@@ -124,7 +124,7 @@ std::string Compilation::print(const std::string &stage) const {
   else if (stage != "nd")
     fail(ErrorKind::Value, "there is no stage '", stage,
          "'; the stages are nd, kernels, plan, gpu and spirv");
-  OwningOpRef<ModuleOp> copy = draft->module->clone();
+  OwningOpRef<ModuleOp> copy = draft->clone();
   Diagnostics diagnostics(draft->context.get());
   diagnostics.require(succeeded(passes.run(*copy)));
   std::string text;
@@ -136,7 +136,7 @@ std::string Compilation::print(const std::string &stage) const {
 std::vector<std::string> Compilation::getRemarks() const {
   nd::CompileOptions options = settings->options;
   options.remarks = true;
-  OwningOpRef<ModuleOp> copy = draft->module->clone();
+  OwningOpRef<ModuleOp> copy = draft->clone();
   Diagnostics diagnostics(draft->context.get());
   diagnostics.require(nd::compilePlan(*copy, options).has_value());
   return diagnostics.remarks;

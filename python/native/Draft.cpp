@@ -35,6 +35,13 @@ Draft::Draft()
   builder.setInsertionPointToEnd(function.addEntryBlock());
 }
 
+OwningOpRef<ModuleOp> Draft::clone() const {
+  Diagnostics diagnostics(context.get());
+  diagnostics.require(
+      succeeded(nd::Headroom().check(builder.getLoc(), values.size())));
+  return module.get().clone();
+}
+
 static std::string describe(const Diagnostic &diagnostic) {
   auto place = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
   if (!place)
@@ -55,7 +62,9 @@ Diagnostics::Diagnostics(MLIRContext *context)
 
 void Diagnostics::require(bool succeeded, ErrorKind kind) const {
   if (!succeeded)
-    fail(kind, errors);
+    fail(StringRef(errors).ends_with(nd::Headroom::kMessage) ? ErrorKind::Memory
+                                                             : kind,
+         errors);
 }
 
 } // namespace ndopt::python

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "nd/Dialect/ND/IR/Headroom.h"
 #include "nd/Support/Error.h"
 
 namespace ndopt::python {
@@ -13,12 +14,16 @@ namespace ndopt::python {
 struct Draft {
   Draft();
 
+  /// Throws if memory is short, as `Builder` does.
+  mlir::OwningOpRef<mlir::ModuleOp> clone() const;
+
   std::shared_ptr<mlir::MLIRContext> context;
   mlir::ImplicitLocOpBuilder builder;
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::func::FuncOp function;
   std::vector<mlir::Value> values;
   SizeSources sizeSources;
+  mlir::nd::Headroom headroom;
 };
 
 /// Collects a context's diagnostics for as long as it lives.

@@ -2,6 +2,9 @@
 
 import functools
 import inspect
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,3 +89,41 @@ def test_calls_of_one_launcher_keep_their_faults(route, rank, i, j, line, tmp_pa
     with pytest.raises(IndexError) as caught:
         np.asarray(results[line - 1])
     assert str(caught.value).startswith(f"{line_of(two_gathers, line)}: index out of bounds: 9")
+
+
+SHORT_OF_MEMORY = """
+import functools, re, resource, sys
+import numpy as np
+import ndopt as nd
+from test_long_programs import relax
+
+x = np.ones((8, 8), np.float32)
+u, short = nd.asarray(x), nd.jit(functools.partial(relax, 2))
+np.asarray(short(u))
+long = nd.jit(functools.partial(relax, 3000))
+lowered = long.lower(u) if sys.argv[1] == "compiling" else None
+with open("/proc/self/status") as status:
+    used = int(re.search(r"VmData:\\s*(\\d+)", status.read())[1]) << 10
+resource.setrlimit(resource.RLIMIT_DATA, (used + (int(sys.argv[2]) << 20), resource.RLIM_INFINITY))
+try:
+    print(lowered.dispatches if lowered else long.lower(u))
+except MemoryError as error:
+    print(error)
+resource.setrlimit(resource.RLIMIT_DATA, (resource.RLIM_INFINITY,) * 2)
+assert np.array_equal(nd.jit(functools.partial(relax, 3))(u), relax(3, x))
+"""
+
+
+@pytest.mark.parametrize(
+    ("stage", "megabytes"), [("tracing", 4), ("compiling", 4), ("compiling", 64)]
+)
+def test_running_out_of_memory_is_an_error(stage, megabytes):
+    done = subprocess.run(
+        [sys.executable, "-c", SHORT_OF_MEMORY, stage, str(megabytes)],
+        cwd=Path(__file__).parent,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "out of memory while compiling" in done.stdout

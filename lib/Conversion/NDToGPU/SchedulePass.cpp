@@ -9,6 +9,7 @@
 #include "nd/Conversion/NDToGPU.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/Headroom.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
@@ -136,6 +137,8 @@ public:
 
     auto [launcher, isNew] =
         launchers.try_emplace(getKey(kernel, values, passing, windows).words);
+    if (failed(headroom.check(kernel.getLoc(), isNew ? kOpsPerLauncher : 1)))
+      return failure();
     if (isNew) {
       FailureOr<FlatSymbolRefAttr> name =
           addLauncher(kernel, signature, std::move(values), passing, windows);
@@ -265,6 +268,10 @@ private:
         view->erase();
   }
 
+  /// Launchers take this much memory for the first few axes and operands.
+  static constexpr size_t kOpsPerLauncher = 1024;
+
+  Headroom headroom;
   SymbolTable symbols;
   Leftover leftover;
   std::map<std::vector<int64_t>, FlatSymbolRefAttr> launchers;

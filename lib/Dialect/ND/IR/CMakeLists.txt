@@ -9,6 +9,7 @@ nd_add_library(Dialect
   ElementTypes.cpp
   Elementwise.cpp
   ElementwiseOps.cpp
+  Headroom.cpp
   IntExpr.cpp
   IntegerSyntax.cpp
   Interfaces.cpp

@@ -6,6 +6,7 @@
 #include "Stages.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "nd/Dialect/ND/IR/Headroom.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Support/Overlap.h"
@@ -21,7 +22,7 @@ public:
         remarks(remarks) {}
 
   /// Returns the function's results.
-  SmallVector<Value> run();
+  std::optional<SmallVector<Value>> run();
 
 private:
   IntExpr exceeds(const Access &a, const Access &b, ndopt::Overlap allowed);
@@ -195,7 +196,7 @@ void PlanEmitter::emitStaged(Kernel kernel, ArrayRef<IntExpr> conflicts,
     emitCopy(from, to, atomic);
 }
 
-SmallVector<Value> PlanEmitter::run() {
+std::optional<SmallVector<Value>> PlanEmitter::run() {
   checkDestinations();
   for (auto &[read, write] : plan.hazards)
     isHazardous = isHazardous | exceeds(read, write, ndopt::Overlap::None);
@@ -204,7 +205,10 @@ SmallVector<Value> PlanEmitter::run() {
     snapshots[snapshot.beforeKernel].push_back(&snapshot);
 
   DenseSet<Root *> explained;
+  Headroom headroom;
   for (auto [position, kernel] : llvm::enumerate(plan.kernels)) {
+    if (failed(headroom.check(kernel.loc, kOpsPerKernel + kernel.opCount)))
+      return std::nullopt;
     for (const Snapshot *snapshot : snapshots.lookup(position))
       takeSnapshot(*snapshot);
     builder.setLoc(kernel.loc);
@@ -227,8 +231,8 @@ SmallVector<Value> PlanEmitter::run() {
   });
 }
 
-void emitPlan(func::FuncOp function, Symbols &symbols, Plan &plan,
-              bool remarks) {
+LogicalResult emitPlan(func::FuncOp function, Symbols &symbols, Plan &plan,
+                       bool remarks) {
   // Integers go after the checks that are there, and all else after them.
   Block &block = function.front();
   Operation *terminator = block.getTerminator();
@@ -237,11 +241,16 @@ void emitPlan(func::FuncOp function, Symbols &symbols, Plan &plan,
   Block work;
   ImplicitLocOpBuilder builder(function.getLoc(), function.getContext());
   builder.setInsertionPointToEnd(&work);
-  terminator->setOperands(PlanEmitter(symbols, plan, builder, remarks).run());
+  std::optional<SmallVector<Value>> results =
+      PlanEmitter(symbols, plan, builder, remarks).run();
+  if (!results)
+    return failure();
+  terminator->setOperands(*results);
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
     if (op.use_empty() && !isa<CheckOp, func::ReturnOp>(op))
       op.erase();
   block.getOperations().splice(terminator->getIterator(), work.getOperations());
+  return success();
 }
 
 } // namespace mlir::nd

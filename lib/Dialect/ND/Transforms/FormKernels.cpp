@@ -23,7 +23,8 @@ struct FormKernels : impl::NDFormKernelsBase<FormKernels> {
       return signalPassFailure();
     mergeKernels(plan);
     addSnapshots(plan);
-    emitPlan(function, shapes.getSymbols(), plan, remarks);
+    if (failed(emitPlan(function, shapes.getSymbols(), plan, remarks)))
+      signalPassFailure();
   }
 };
 } // namespace

@@ -8,6 +8,7 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
+#include "nd/Dialect/ND/IR/Headroom.h"
 #include "nd/Dialect/ND/Transforms/Passes.h"
 
 namespace mlir::nd {
@@ -88,8 +89,11 @@ private:
     OpBuilder builder(call);
     IRMapping mapping;
     mapping.map(callee.getArguments(), call.getOperands());
-    for (Operation &op : callee.front().without_terminator())
+    for (Operation &op : callee.front().without_terminator()) {
+      if (failed(headroom.check(call.getLoc())))
+        return failure();
       builder.clone(op, mapping);
+    }
     for (auto [result, returned] :
          llvm::zip(call.getResults(), callee.front().back().getOperands()))
       result.replaceAllUsesWith(mapping.lookup(returned));
@@ -103,6 +107,7 @@ private:
   SetVector<Operation *> callees;
   DenseSet<Operation *> finished;
   size_t inlinedOps = 0;
+  Headroom headroom;
 };
 
 struct InlineCalls : impl::NDInlineCallsBase<InlineCalls> {

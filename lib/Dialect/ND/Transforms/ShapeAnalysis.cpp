@@ -4,6 +4,7 @@
 #include "nd/Dialect/ND/IR/ConstantData.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/Headroom.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
@@ -57,7 +58,10 @@ LogicalResult ShapeAnalysis::walk() {
   llvm::for_each(function.getArguments(),
                  [&](BlockArgument argument) { visitArgument(argument); });
   SmallVector<Operation *> replaced;
+  Headroom headroom;
   for (Operation &op : function.front()) {
+    if (failed(headroom.check(op.getLoc())))
+      return failure();
     current = &op;
     symbols.getBuilder().setInsertionPoint(&op);
     symbols.getBuilder().setLoc(op.getLoc());

@@ -5,6 +5,7 @@
 #include "Supported.h"
 #include "ViewSinker.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/Headroom.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
@@ -31,7 +32,10 @@ LogicalResult ViewSinker::run() {
   Block &block = function.front();
   requestsConverge = isShortWithFewSources();
   int64_t time = 0;
+  Headroom headroom;
   for (Operation &op : block) {
+    if (failed(headroom.check(op.getLoc())))
+      return failure();
     times[&op] = time += 2;
     if (isa<StoreOp, AtomicOp, CopyOp>(op) && failed(addStore(&op)))
       return failure();
@@ -39,6 +43,13 @@ LogicalResult ViewSinker::run() {
   for (Value result : block.getTerminator()->getOperands())
     addResult(result, cast<RankedTensorType>(result.getType()));
   for (Operation &op : llvm::reverse(block)) {
+    // An op is computed once for each request, and each store is a kernel.
+    auto asked = op.getNumResults() == 1 ? requests.find(op.getResult(0))
+                                         : requests.end();
+    if (failed(headroom.check(
+            op.getLoc(), (asked == requests.end() ? 1 : asked->second.size()) +
+                             kOpsPerKernel * pendingStores.size())))
+      return failure();
     finishStores();
     if (op.getNumResults() == 1)
       visit(op.getResult(0));
@@ -48,7 +59,7 @@ LogicalResult ViewSinker::run() {
   finishStores();
   if (drafts.size() > kMaxProgramKernels)
     return function.emitOpError() << "writes more than " << kMaxProgramKernels
-                                  << " results, temporaries or parts of them; "
+                                  << " arrays or parts of them; "
                                      "split it into several calls";
   for (Value argument : block.getArguments())
     visit(argument);
@@ -62,6 +73,7 @@ LogicalResult ViewSinker::run() {
     order.emplace_back(draft.kernel.outputs[0].array.time, k);
   }
   llvm::sort(order);
+  plan.kernels.reserve(order.size());
   for (size_t k : llvm::make_second_range(order))
     plan.kernels.push_back(std::move(drafts[k].kernel));
   return success();

@@ -8,6 +8,9 @@
 
 namespace mlir::nd {
 
+/// A small kernel takes the memory of about this many ops.
+inline constexpr size_t kOpsPerKernel = 8;
+
 /// Gives `plan` a kernel for each array that has to be in memory, in program
 /// order. Each recomputes its tensor operands from what is in memory.
 LogicalResult sinkViews(func::FuncOp function, ShapeAnalysis &shapes,
@@ -21,8 +24,8 @@ void mergeKernels(Plan &plan);
 void addSnapshots(Plan &plan);
 
 /// Replaces the array ops of `function` by the ops of `plan`.
-void emitPlan(func::FuncOp function, Symbols &symbols, Plan &plan,
-              bool remarks);
+LogicalResult emitPlan(func::FuncOp function, Symbols &symbols, Plan &plan,
+                       bool remarks);
 
 } // namespace mlir::nd
 

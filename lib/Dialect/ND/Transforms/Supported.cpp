@@ -1,6 +1,7 @@
 #include "Supported.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
@@ -125,6 +126,10 @@ LogicalResult verifySupported(func::FuncOp function) {
 
   DenseMap<Value, AddressSpace> actualSpaces;
   for (Operation &op : function.front()) {
+    if (isa<ConcatOp, func::ReturnOp>(op) &&
+        op.getNumOperands() > kMaxProgramResults)
+      return op.emitOpError() << "writes more than " << kMaxProgramResults
+                              << " results or parts of one array";
     if (isa_and_present<arith::ArithDialect>(op.getDialect())) {
       if (!isSupportedArithmetic(&op))
         return op.emitOpError()

@@ -7,7 +7,9 @@ namespace mlir::nd {
 
 /// Bounds on a program, past which compiling it would take gigabytes.
 inline constexpr size_t kMaxProgramOps = 1'000'000;
-inline constexpr size_t kMaxProgramKernels = 50'000;
+inline constexpr size_t kMaxProgramKernels = 1'000'000;
+/// Of the results of a function, and of the parts of one `concat`.
+inline constexpr size_t kMaxProgramResults = 50'000;
 
 /// Whether a function is neither a declaration nor already made of kernels.
 bool isArrayProgram(func::FuncOp function);
