@@ -1,6 +1,6 @@
 // RUN: ndopt %s --nd-to-plan='target=portable leftover=shift fastmath' | FileCheck %s
 //      CHECK: gpu.module {{.*}} {nd.target = "portable"}
-// CHECK-NEXT:   nd.scheduled "stream" {{.*}} options [1]
+// CHECK-NEXT:   nd.scheduled stream {leftover = "shift"}
 //      CHECK:     nd.add {{.*}} fastmath
 
 // RUN: ndopt %s --nd-to-spirv=target=baseline | FileCheck %s --check-prefix=FEATURE

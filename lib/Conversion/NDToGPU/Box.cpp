@@ -1,11 +1,9 @@
-// The box schedule, for what neither a stream nor a tile covers well: short or
-// ragged axes, and sources that each prefer another axis.
-// Support/Box.h describes its geometry.
+#include "Box.h"
 
 #include "BoxImage.h"
 #include "Grid.h"
 #include "ScalarBody.h"
-#include "Schedule.h"
+#include "TileShape.h"
 #include "Tuning.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 
@@ -19,7 +17,7 @@ namespace {
 /// Passes the results of `nd.box` to the kernel.
 struct Passer {
   IntExpr next() {
-    return launch.given.empty() ? IntExpr::unknown() : launch.given[taken++];
+    return geometry.empty() ? IntExpr::unknown() : geometry[taken++];
   }
   void host(BoxField &field) { field.slot = next(); }
   void constant(BoxField &field) { field.slot = launch.specialization(next()); }
@@ -32,6 +30,7 @@ struct Passer {
   }
 
   Launch &launch;
+  ArrayRef<IntExpr> geometry;
   size_t taken = 0;
 };
 
@@ -42,9 +41,9 @@ IntExpr pick(const IntExpr &number, ArrayRef<IntExpr> choices) {
   return chosen;
 }
 
-class BoxSchedule final : public Schedule {
+class Box final : public KernelWriter {
 public:
-  BoxSchedule(Launch &launch, const Nest &nest);
+  Box(Launch &launch, const Nest &nest, ArrayRef<IntExpr> geometry);
   void emit(Device &device) override;
 
 private:
@@ -83,7 +82,7 @@ private:
 
 } // namespace
 
-bool nd::fitsBox(const Signature &signature) {
+bool BoxSchedule::accepts(const Signature &signature) const {
   size_t sources = signature.find(&Operand::isSource).size();
   // Idle lanes compute on whatever lies in local memory, so nothing may fault.
   return signature.reducedRank == 0 && signature.keptRank >= 2 &&
@@ -94,9 +93,12 @@ bool nd::fitsBox(const Signature &signature) {
          signature.find(&Operand::isArray).size() == sources + 1;
 }
 
-Variant nd::boxVariant(ImplicitLocOpBuilder &builder,
-                       const Signature &signature, const ndopt::Target &target,
-                       const Nest &nest, const IntExpr &wanted) {
+IntExpr BoxSchedule::suits(ImplicitLocOpBuilder &builder,
+                           const Signature &signature,
+                           const ndopt::Target &target, const Nest &nest) {
+  IntExpr wanted = TileShape(signature, nest).prefersBox();
+  if (wanted.is(0))
+    return 0;
   SmallVector<unsigned> arrays = signature.find(&Operand::isSource);
   size_t sources = arrays.size();
   arrays.insert(arrays.begin(), signature.operands.size() - 1);
@@ -122,18 +124,18 @@ Variant nd::boxVariant(ImplicitLocOpBuilder &builder,
       shape.rank, llvm::map_to_vector(operands, [&](const IntExpr &operand) {
         return operand.get(builder);
       }));
-  auto given = llvm::map_to_vector(
+  geometry = llvm::map_to_vector(
       op.getResults(), [&](Value value) { return IntExpr(builder, value); });
-  return {"box", given.front(), {}, given};
+  return geometry.front();
 }
 
-BoxSchedule::BoxSchedule(Launch &launch, const Nest &nest)
+Box::Box(Launch &launch, const Nest &nest, ArrayRef<IntExpr> geometry)
     : signature(launch.signature), output(signature.operands.back()),
       width(std::max(4 / output.bytes(), 1)),
       sources(signature.find(&Operand::isSource)),
       shape{nest.kept.size(), sources.size()}, body(launch, nest) {
   workgroupSize = tuning::workgroupSize(launch.target);
-  box.visit(shape, Passer{launch});
+  box.visit(shape, Passer{launch, geometry});
   grid = Grid(launch,
               llvm::map_to_vector(ArrayRef(box.counts).take_front(shape.rank),
                                   [](const BoxField &f) { return f.slot; }),
@@ -142,18 +144,18 @@ BoxSchedule::BoxSchedule(Launch &launch, const Nest &nest)
   launch.dispatch(grid.hostCount);
 }
 
-IntExpr BoxSchedule::follow(Device &device,
-                            const BoxGeometry::Walk &walk) const {
+IntExpr Box::follow(Device &device, const BoxGeometry::Walk &walk) const {
   IntExpr address = walk.origin(device);
   for (auto [coordinate, step] : llvm::zip(corner, walk.steps))
     address = address + coordinate * step(device);
   return address;
 }
 
-SmallVector<BoxSchedule::Lane>
-BoxSchedule::locateLanes(Device &device, ArrayRef<Divisor> covered,
-                         const IntExpr &runStart, const IntExpr &first,
-                         const IntExpr &runLength) const {
+SmallVector<Box::Lane> Box::locateLanes(Device &device,
+                                        ArrayRef<Divisor> covered,
+                                        const IntExpr &runStart,
+                                        const IntExpr &first,
+                                        const IntExpr &runLength) const {
   Words ends;
   for (const BoxGeometry::Axis &axis :
        ArrayRef(box.axes).take_front(shape.axes())) {
@@ -192,9 +194,8 @@ BoxSchedule::locateLanes(Device &device, ArrayRef<Divisor> covered,
 }
 
 /// `done` indices of the loop's axis came before this trip.
-void BoxSchedule::store(Device &device, ArrayRef<Known> values,
-                        ArrayRef<Lane> lanes, const IntExpr &done,
-                        const IntExpr &address) const {
+void Box::store(Device &device, ArrayRef<Known> values, ArrayRef<Lane> lanes,
+                const IntExpr &done, const IntExpr &address) const {
   Words words = collect(output.value, values);
   if (width == 1)
     return device.writeElement(words, address, output.element);
@@ -213,7 +214,7 @@ void BoxSchedule::store(Device &device, ArrayRef<Known> values,
       });
 }
 
-void BoxSchedule::compute(Device &device) {
+void Box::compute(Device &device) {
   SmallVector<Divisor> covered;
   Words strides, steps, reciprocals, tripWords;
   for (const BoxGeometry::Axis &axis :
@@ -270,7 +271,7 @@ void BoxSchedule::compute(Device &device) {
   });
 }
 
-void BoxSchedule::emit(Device &device) {
+void Box::emit(Device &device) {
   local = device.staging(tuning::kBoxBytes / 4, ndopt::AddressSpace::Local);
   int unit = 4;
   for (unsigned source : sources)
@@ -297,6 +298,11 @@ void BoxSchedule::emit(Device &device) {
   });
 }
 
-std::unique_ptr<Schedule> nd::makeBox(Launch &launch, const Nest &nest) {
-  return std::make_unique<BoxSchedule>(launch, nest);
+SmallVector<BoxSchedule, 2> BoxSchedule::propose(const KernelSite &) {
+  return {BoxSchedule()};
+}
+
+std::unique_ptr<KernelWriter> BoxSchedule::lower(Launch &launch,
+                                                 const Nest &nest) const {
+  return std::make_unique<Box>(launch, nest, geometry);
 }

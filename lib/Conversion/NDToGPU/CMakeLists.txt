@@ -12,6 +12,7 @@ nd_add_library(ToGPU
   Launch.cpp
   Launcher.cpp
   LaunchValues.cpp
+  Options.cpp
   Reduce.cpp
   Run.cpp
   ScalarBody.cpp

@@ -24,9 +24,8 @@ namespace {
 
 class DeviceLaunch final : public Launch {
 public:
-  DeviceLaunch(Device &device, const Signature &signature, ndopt::Target target,
-               ArrayRef<int64_t> options)
-      : Launch(signature, target, options), device(device) {}
+  DeviceLaunch(Device &device, const Signature &signature, ndopt::Target target)
+      : Launch(signature, target), device(device) {}
 
   IntExpr parameter(const IntExpr &, int64_t depth) override {
     auto op = ParameterOp::create(device, uint64_t{0});
@@ -75,9 +74,10 @@ void tidy(FunctionOpInterface function) {
 LogicalResult convert(gpu::GPUModuleOp module, ScheduledOp scheduled) {
   if (!llvm::hasSingleElement(*module.getBody()))
     return scheduled.emitOpError() << "expects to be alone in its gpu.module";
-  Signature signature(*scheduled.getBody(), scheduled.getRoles(),
-                      scheduled.getRanks()[0], scheduled.getRanks()[1],
-                      scheduled.getAtomic());
+  Signature signature(scheduled);
+  std::unique_ptr<Schedule> schedule = readSchedule(scheduled, signature);
+  if (!schedule)
+    return failure();
   Device device(scheduled.getLoc(), module);
   device.setInsertionPointToStart(module.getBody());
   auto main =
@@ -86,19 +86,14 @@ LogicalResult convert(gpu::GPUModuleOp module, ScheduledOp scheduled) {
   device.setInsertionPointToStart(&main.front());
   device.setInsertionPoint(gpu::ReturnOp::create(device));
 
-  DeviceLaunch launch(device, signature, lookupTarget(module),
-                      scheduled.getOptions());
-  std::unique_ptr<Schedule> schedule =
-      makeSchedule(scheduled.getSchedule(), launch, Nest::unknown(signature));
-  if (!schedule)
-    return scheduled.emitOpError()
-           << "cannot run as '" << scheduled.getSchedule()
-           << "' with these ranks and options";
+  DeviceLaunch launch(device, signature, lookupTarget(module));
+  std::unique_ptr<KernelWriter> writer =
+      schedule->lower(launch, Nest::unknown(signature));
   SmallVector<ParameterOp> parameters = launch.parameters.inOrder();
   for (auto [slot, parameter] : llvm::enumerate(parameters))
     parameter.setSlot(slot);
-  schedule->emit(device);
-  main.setKnownBlockSize(ArrayRef<int32_t>{schedule->workgroupSize, 1, 1});
+  writer->emit(device);
+  main.setKnownBlockSize(ArrayRef<int32_t>{writer->workgroupSize, 1, 1});
   main->setDiscardableAttr(
       kParameterCountAttrName,
       device.getI64IntegerAttr(static_cast<int64_t>(parameters.size())));

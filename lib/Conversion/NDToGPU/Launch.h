@@ -33,15 +33,15 @@ struct Nest {
 
 /// Carries integers from the host to a kernel.
 ///
-/// A schedule's constructor runs twice, so that the two sides cannot disagree.
-/// In `nd-schedule` it sees the real nest and this class records what it
-/// passes. In `convert-nd-to-gpu` it sees an unknown nest and this class hands
-/// back what arrives. So the order of its calls must not depend on the nest.
+/// A `KernelWriter` is constructed twice, so that the two sides cannot
+/// disagree. In `nd-schedule` it sees the real nest and this class records what
+/// it passes. In `convert-nd-to-gpu` it sees an unknown nest and this class
+/// hands back what arrives. So the order of its calls must not depend on the
+/// nest.
 class Launch {
 public:
-  Launch(const Signature &signature, ndopt::Target target,
-         ArrayRef<int64_t> options)
-      : signature(signature), target(target), options(options) {}
+  Launch(const Signature &signature, ndopt::Target target)
+      : signature(signature), target(target) {}
   virtual ~Launch() = default;
 
   /// Arrives as an `i64`. Push constants go to the least `depth` first, since
@@ -70,9 +70,6 @@ public:
 
   const Signature &signature;
   const ndopt::Target target;
-  const ArrayRef<int64_t> options;
-  /// What choosing the schedule has worked out; the device has none of it.
-  ArrayRef<IntExpr> given;
 };
 
 /// Parameters of any kind, in the order of their slots.

@@ -88,9 +88,9 @@ void coalesce(ImplicitLocOpBuilder &builder, const Signature &signature,
 class HostLaunch final : public Launch {
 public:
   HostLaunch(ImplicitLocOpBuilder &builder, const Signature &signature,
-             ndopt::Target target, ArrayRef<int64_t> options, StringAttr kernel,
-             const Faults &faults, Ranges ranges)
-      : Launch(signature, target, options), builder(builder), kernel(kernel),
+             ndopt::Target target, StringAttr kernel, const Faults &faults,
+             Ranges ranges)
+      : Launch(signature, target), builder(builder), kernel(kernel),
         faults(faults), ranges(std::move(ranges)) {}
 
   IntExpr parameter(const IntExpr &value, int64_t depth) override {
@@ -160,7 +160,7 @@ private:
 LogicalResult
 nd::emitLauncher(ImplicitLocOpBuilder &builder, const Signature &signature,
                  const LaunchValues &values, const ndopt::Target &target,
-                 ArrayRef<WindowOptions> windows, Leftover leftover,
+                 ArrayRef<Variant> variants,
                  function_ref<StringAttr(const Variant &)> outline) {
   Faults faults;
   for (auto [fault, address] :
@@ -173,27 +173,23 @@ nd::emitLauncher(ImplicitLocOpBuilder &builder, const Signature &signature,
   if (signature.body.getOps<PrefixOp>().empty())
     coalesce(builder, signature, nest.reduced, nest.addresses);
 
-  // The first variant whose condition holds runs.
-  for (const Variant &variant :
-       chooseSchedules(builder, signature, target, windows, nest, leftover)) {
-    if (variant.condition.is(0))
+  for (const Variant &variant : variants) {
+    IntExpr suits = variant.schedule->suits(builder, signature, target, nest);
+    if (suits.is(0))
       continue;
     scf::IfOp branch;
-    if (!variant.condition.getConstant()) {
-      branch =
-          scf::IfOp::create(builder, variant.condition.getCondition(builder),
-                            /*withElseRegion=*/true);
+    if (!suits.getConstant()) {
+      branch = scf::IfOp::create(builder, suits.getCondition(builder),
+                                 /*withElseRegion=*/true);
       builder.setInsertionPoint(branch.thenYield());
     }
-    HostLaunch launch(builder, signature, target, variant.options,
-                      outline(variant), faults, ranges);
-    launch.given = variant.given;
-    if (!makeSchedule(variant.schedule, launch, nest))
-      return failure();
+    HostLaunch launch(builder, signature, target, outline(variant), faults,
+                      ranges);
+    variant.schedule->lower(launch, nest);
     launch.freeScratch();
     if (!branch)
-      break;
+      return success();
     builder.setInsertionPoint(branch.elseYield());
   }
-  return success();
+  return failure();
 }

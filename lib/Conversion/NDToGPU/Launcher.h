@@ -8,13 +8,13 @@ namespace mlir::nd {
 
 /// Emits the body of a launcher: the host function that coalesces a kernel's
 /// loops, chooses a schedule, works out its geometry and dispatches it.
-/// `outline` gives the name of a variant's `gpu.module`. Fails if no schedule
-/// can take the kernel.
+/// `outline` gives the name of a variant's `gpu.module`. The first variant
+/// that suits runs. Fails unless one always does.
 LogicalResult emitLauncher(ImplicitLocOpBuilder &builder,
                            const Signature &signature,
                            const LaunchValues &values,
                            const ndopt::Target &target,
-                           ArrayRef<WindowOptions> windows, Leftover leftover,
+                           ArrayRef<Variant> variants,
                            function_ref<StringAttr(const Variant &)> outline);
 
 } // namespace mlir::nd

@@ -1,9 +1,4 @@
-// The reduce schedule. Reductions that need no other's result share a pass over
-// the row, and a last pass writes the full-shaped outputs. If rows are sliced,
-// each pass is a dispatch: a stage.
-
-#include "Schedule.h"
-#include "Team.h"
+#include "Reduce.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -31,9 +26,9 @@ SmallVector<SmallVector<Accumulator>> groupIntoPasses(Block &body) {
   return passes;
 }
 
-class Reduce final : public Schedule {
+class Reduce final : public KernelWriter {
 public:
-  Reduce(Launch &launch, const Nest &nest);
+  Reduce(Launch &launch, const Nest &nest, bool byColumns);
   void emit(Device &device) override;
 
 private:
@@ -54,7 +49,7 @@ private:
 
 } // namespace
 
-Reduce::Reduce(Launch &launch, const Nest &nest)
+Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
     : body(launch, nest), stage(launch.stage()) {
   const Signature &signature = launch.signature;
   fullResults = signature.valuesOf(
@@ -67,7 +62,7 @@ Reduce::Reduce(Launch &launch, const Nest &nest)
 
   auto count = static_cast<int>(groups.size());
   team = std::make_unique<Team>(
-      launch, nest, body, batched,
+      launch, nest, byColumns, body, batched,
       std::max(count + (fullResults.empty() ? 0 : 1), 1));
   workgroupSize = team->workgroupSize;
 
@@ -139,6 +134,15 @@ void Reduce::emit(Device &device) {
   });
 }
 
-std::unique_ptr<Schedule> nd::makeReduce(Launch &launch, const Nest &nest) {
-  return std::make_unique<Reduce>(launch, nest);
+SmallVector<ReduceSchedule, 2> ReduceSchedule::propose(const KernelSite &) {
+  return byColumnsThenRows<ReduceSchedule>();
+}
+
+bool ReduceSchedule::accepts(const Signature &signature) const {
+  return signature.reducedRank > 0 && signature.body.getOps<PrefixOp>().empty();
+}
+
+std::unique_ptr<KernelWriter> ReduceSchedule::lower(Launch &launch,
+                                                    const Nest &nest) const {
+  return std::make_unique<Reduce>(launch, nest, byColumns);
 }

@@ -1,9 +1,4 @@
-// The scan schedule, for `nd.prefix`. If rows are sliced, a first dispatch
-// finds each slice's total, and each slice then starts from the totals before
-// it.
-
-#include "Schedule.h"
-#include "Team.h"
+#include "Scan.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -12,9 +7,9 @@ namespace {
 
 enum Stage : uint8_t { kUnsliced, kTotals, kResume };
 
-class Scan final : public Schedule {
+class Scan final : public KernelWriter {
 public:
-  Scan(Launch &launch, const Nest &nest);
+  Scan(Launch &launch, const Nest &nest, bool byColumns);
   void emit(Device &device) override;
 
 private:
@@ -30,14 +25,14 @@ private:
 
 } // namespace
 
-Scan::Scan(Launch &launch, const Nest &nest)
+Scan::Scan(Launch &launch, const Nest &nest, bool byColumns)
     : body(launch, nest),
       sums({Accumulator(*launch.signature.body.getOps<PrefixOp>().begin())}, 1),
       results(launch.signature.body.getTerminator()->getOperands()),
       stage(launch.stage()) {
   SmallVector<unsigned> batched = body.missingInputs(Known(), sums.inputs());
 
-  team = std::make_unique<Team>(launch, nest, body, batched, 1);
+  team = std::make_unique<Team>(launch, nest, byColumns, body, batched, 1);
   workgroupSize = team->workgroupSize;
   sums.copies = team->rowCount();
   partials = team->allocatePartials(launch, sums);
@@ -117,6 +112,16 @@ void Scan::emit(Device &device) {
   });
 }
 
-std::unique_ptr<Schedule> nd::makeScan(Launch &launch, const Nest &nest) {
-  return std::make_unique<Scan>(launch, nest);
+SmallVector<ScanSchedule, 2> ScanSchedule::propose(const KernelSite &) {
+  return byColumnsThenRows<ScanSchedule>();
+}
+
+bool ScanSchedule::accepts(const Signature &signature) const {
+  return signature.reducedRank > 0 &&
+         !signature.body.getOps<PrefixOp>().empty();
+}
+
+std::unique_ptr<KernelWriter> ScanSchedule::lower(Launch &launch,
+                                                  const Nest &nest) const {
+  return std::make_unique<Scan>(launch, nest, byColumns);
 }

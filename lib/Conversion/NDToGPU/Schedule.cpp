@@ -1,61 +1,65 @@
-#include "Schedule.h"
+// The list of schedules.
 
-#include "Atomics.h"
-#include "TileShape.h"
+#include "Box.h"
+#include "Reduce.h"
+#include "Scan.h"
+#include "Stream.h"
+#include "Tile.h"
+#include "Window.h"
 
 using namespace mlir;
 using namespace mlir::nd;
 
-SmallVector<Variant> nd::chooseSchedules(ImplicitLocOpBuilder &builder,
-                                         const Signature &signature,
-                                         const ndopt::Target &target,
-                                         ArrayRef<WindowOptions> windows,
-                                         const Nest &nest, Leftover leftover) {
-  if (signature.reducedRank == 0) {
-    SmallVector<Variant> variants;
-    if (nest.kept.size() >= 2 && !signature.atomic) {
-      TileShape tile(signature, nest);
-      IntExpr boxes = fitsBox(signature) ? tile.prefersBox() : 0;
-      if (!boxes.is(0))
-        variants.push_back(boxVariant(builder, signature, target, nest, boxes));
-      variants.push_back({"tile", tile.suits() & tile.maySplit(), {1}});
-      variants.push_back({"tile", tile.suits(), {0}});
-    }
-    variants.push_back({"stream", 1, {static_cast<int64_t>(leftover)}});
-    return variants;
-  }
+/// At launch, the first that accepts a kernel and suits its nest runs.
+template <class Visit>
+static void forEachSchedule(const Visit &visit) {
+  visit(BoxSchedule());
+  visit(TileSchedule());
+  visit(StreamSchedule());
+  visit(WindowSchedule());
+  visit(ReduceSchedule());
+  visit(ScanSchedule());
+}
+
+SmallVector<Variant> nd::proposeVariants(const KernelSite &site) {
+  MLIRContext *context = site.signature.body.getParentOp()->getContext();
   SmallVector<Variant> variants;
-  for (const WindowOptions &stays : windows)
-    variants.push_back(windowVariant(signature, stays, nest));
-  StringRef name =
-      signature.body.getOps<PrefixOp>().empty() ? "reduce" : "scan";
-  variants.push_back({name, suitsColumns(signature, nest), {1}});
-  variants.push_back({name, 1, {0}});
+  forEachSchedule([&]<class Kind>(const Kind &) {
+    for (Kind &schedule : Kind::propose(site)) {
+      if (!schedule.accepts(site.signature))
+        continue;
+      OptionWriter options(context);
+      schedule.visit(options);
+      variants.push_back({StringAttr::get(context, Kind::kName), options.get(),
+                          std::make_unique<Kind>(std::move(schedule))});
+    }
+  });
   return variants;
 }
 
-std::unique_ptr<Schedule> nd::makeSchedule(StringRef name, Launch &launch,
-                                           const Nest &nest) {
-  const Signature &signature = launch.signature;
-  bool reduces = signature.reducedRank > 0;
-  bool scans = !signature.body.getOps<PrefixOp>().empty();
-  size_t options = launch.options.size();
-  if (signature.atomic &&
-      (name != "stream" ||
-       !llvm::all_of(signature.operands, [&](const Operand &operand) {
-         return !operand.isOutput ||
-                hasAtomicUpdate(*signature.atomic, operand.element);
-       })))
+std::unique_ptr<Schedule> nd::readSchedule(ScheduledOp op,
+                                           const Signature &signature) {
+  std::unique_ptr<Schedule> schedule;
+  SmallVector<StringRef> names;
+  forEachSchedule([&]<class Kind>(const Kind &) {
+    names.push_back(Kind::kName);
+    if (Kind::kName == op.getSchedule())
+      schedule = std::make_unique<Kind>();
+  });
+  auto error = [&] {
+    return op.emitOpError() << "cannot run as '" << op.getSchedule() << "': ";
+  };
+  if (!schedule) {
+    error() << "the schedules are " << names;
     return nullptr;
-  if (name == "stream" && !reduces && options == 1)
-    return makeStream(launch, nest);
-  if (name == "tile" && !reduces && signature.keptRank >= 2 && options == 1)
-    return makeTile(launch, nest);
-  if (name == "box" && fitsBox(signature) && options == 0)
-    return makeBox(launch, nest);
-  if (name == (scans ? "scan" : "reduce") && reduces && options == 1)
-    return scans ? makeScan(launch, nest) : makeReduce(launch, nest);
-  if (name == "window" && reduces && options == signature.operands.size())
-    return makeWindow(launch, nest);
+  }
+  OptionReader options(op.getOptions());
+  schedule->visit(options);
+  if (std::string problem = options.getProblem(); !problem.empty())
+    error() << problem;
+  else if (!schedule->accepts(signature))
+    error() << "it takes no kernel of these ranks, operands and ops";
+  else
+    return schedule;
   return nullptr;
 }

@@ -3,69 +3,65 @@
 
 #include "Device.h"
 #include "Launch.h"
-#include "nd/Conversion/Leftover.h"
+#include "Options.h"
+#include "nd/Dialect/ND/IR/DeviceOps.h"
 
 namespace mlir::nd {
 
-/// A way to run a kernel. The constructor works out its geometry through a
-/// `Launch`, and `emit` writes its code.
-class Schedule {
+/// One kernel under one schedule. The constructor works out its geometry
+/// through a `Launch`, and `emit` writes its code.
+class KernelWriter {
 public:
-  virtual ~Schedule() = default;
+  virtual ~KernelWriter() = default;
   virtual void emit(Device &device) = 0;
 
   int workgroupSize = 0;
 };
 
-/// A schedule that a kernel may take, and when. Conditions are the host's.
-struct Variant {
-  StringRef schedule;
-  IntExpr condition;
-  SmallVector<int64_t> options;
-  /// Becomes `Launch::given`.
-  SmallVector<IntExpr> given;
+/// What is known of a kernel where it stands, before its launcher.
+struct KernelSite {
+  const Signature &signature;
+  Leftover leftover;
+  /// Its loops before coalescing, where constants still show.
+  function_ref<Nest()> getWrittenNest;
 };
 
-/// `options` is the `Leftover`.
-std::unique_ptr<Schedule> makeStream(Launch &launch, const Nest &nest);
+/// A way to spread a kernel's loops over threads, with the options that change
+/// its code. Each subclass is listed in Schedule.cpp, and has besides:
+///
+///     static constexpr StringLiteral kName;
+///     /// The options worth a kernel each, in order of preference.
+///     static SmallVector<Subclass, 2> propose(const KernelSite &);
+class Schedule {
+public:
+  virtual ~Schedule() = default;
 
-/// `options` is whether the tile is small.
-std::unique_ptr<Schedule> makeTile(Launch &launch, const Nest &nest);
+  /// Shows each option to `options`, under its name in `nd.scheduled`.
+  virtual void visit(Options &options) {}
+  /// Whether it can run such a kernel at all.
+  virtual bool accepts(const Signature &signature) const = 0;
+  /// Emits the host's test of whether to run it, if no earlier schedule does.
+  virtual IntExpr suits(ImplicitLocOpBuilder &builder,
+                        const Signature &signature, const ndopt::Target &target,
+                        const Nest &nest) = 0;
+  /// On the host it follows `suits`.
+  virtual std::unique_ptr<KernelWriter> lower(Launch &launch,
+                                              const Nest &nest) const = 0;
+};
 
-bool fitsBox(const Signature &signature);
-/// It runs if `wanted` holds and a box is found.
-Variant boxVariant(ImplicitLocOpBuilder &builder, const Signature &signature,
-                   const ndopt::Target &target, const Nest &nest,
-                   const IntExpr &wanted);
+/// A schedule that a kernel may take, and how `nd.scheduled` spells it.
+struct Variant {
+  StringAttr name;
+  DictionaryAttr options;
+  std::unique_ptr<Schedule> schedule;
+};
 
-std::unique_ptr<Schedule> makeBox(Launch &launch, const Nest &nest);
+/// In order of preference.
+SmallVector<Variant> proposeVariants(const KernelSite &site);
 
-/// Whether a reduction's lanes should lie along a kept axis; that is its
-/// option.
-IntExpr suitsColumns(const Signature &signature, const Nest &nest);
-std::unique_ptr<Schedule> makeReduce(Launch &launch, const Nest &nest);
-std::unique_ptr<Schedule> makeScan(Launch &launch, const Nest &nest);
-
-/// A 1 for each operand that stays put as the window slides.
-using WindowOptions = SmallVector<int64_t>;
-/// The ways in which a reduction may be a sliding window. `written` is its nest
-/// before coalescing, where constants still show.
-SmallVector<WindowOptions> findWindows(const Signature &signature,
-                                       const Nest &written);
-Variant windowVariant(const Signature &signature, const WindowOptions &stays,
-                      const Nest &nest);
-std::unique_ptr<Schedule> makeWindow(Launch &launch, const Nest &nest);
-
-/// The schedules that a kernel may take; the first whose condition holds runs.
-SmallVector<Variant> chooseSchedules(ImplicitLocOpBuilder &builder,
-                                     const Signature &signature,
-                                     const ndopt::Target &target,
-                                     ArrayRef<WindowOptions> windows,
-                                     const Nest &nest, Leftover leftover);
-
-/// Null if there is no such schedule, or it cannot take the kernel.
-std::unique_ptr<Schedule> makeSchedule(StringRef name, Launch &launch,
-                                       const Nest &nest);
+/// Null, after an error at `op`, unless it names a schedule that can run it.
+std::unique_ptr<Schedule> readSchedule(ScheduledOp op,
+                                       const Signature &signature);
 
 } // namespace mlir::nd
 

@@ -124,24 +124,21 @@ public:
         return kernel.emitOpError()
                << "expects each tensor input to be an nd.ramp by now; run the "
                   "fusion passes first";
-    auto reduced = static_cast<int64_t>(kernel.getReduced());
-    Signature signature(*kernel.getBody(), Signature::rolesOf(kernel),
-                        std::ssize(kernel.getSizes()) - reduced, reduced,
-                        kernel.getAtomic());
+    Signature signature(kernel);
     ImplicitLocOpBuilder builder(kernel.getLoc(), kernel);
     LaunchValues values(builder, kernel, signature);
     for (FaultOp fault : kernel.getBody()->getOps<FaultOp>())
       values.faults.push_back(getFaultAddress(kernel, fault));
     Passing passing(values);
-    SmallVector<WindowOptions> windows = findWindows(kernel, signature, values);
+    SmallVector<Variant> variants = propose(kernel, signature, values);
 
-    auto [launcher, isNew] =
-        launchers.try_emplace(getKey(kernel, values, passing, windows).words);
+    auto [launcher, isNew] = launchers.try_emplace(
+        getKey(kernel, signature, values, passing, variants).words);
     if (failed(headroom.check(kernel.getLoc(), isNew ? kOpsPerLauncher : 1)))
       return failure();
     if (isNew) {
       FailureOr<FlatSymbolRefAttr> name =
-          addLauncher(kernel, signature, std::move(values), passing, windows);
+          addLauncher(kernel, signature, std::move(values), passing, variants);
       if (failed(name))
         return failure();
       launcher->second = *name;
@@ -155,31 +152,33 @@ public:
 
 private:
   /// Decided where the kernel stands, since that takes all of its constants.
-  static SmallVector<WindowOptions> findWindows(KernelOp kernel,
-                                                const Signature &signature,
-                                                const LaunchValues &values) {
-    if (signature.reducedRank == 0)
-      return {};
+  SmallVector<Variant> propose(KernelOp kernel, const Signature &signature,
+                               const LaunchValues &values) const {
     Block discarded;
-    auto builder = ImplicitLocOpBuilder(kernel.getLoc(), kernel.getContext());
+    ImplicitLocOpBuilder builder(kernel.getLoc(), kernel.getContext());
     builder.setInsertionPointToEnd(&discarded);
-    return nd::findWindows(signature, values.getNest(builder, signature));
+    return proposeVariants({signature, leftover, [&] {
+                              return values.getNest(builder, signature);
+                            }});
   }
 
-  static LauncherKey getKey(KernelOp kernel, const LaunchValues &values,
-                            const Passing &passing,
-                            ArrayRef<WindowOptions> windows) {
+  static LauncherKey getKey(KernelOp kernel, const Signature &signature,
+                            const LaunchValues &values, const Passing &passing,
+                            ArrayRef<Variant> variants) {
     LauncherKey key;
     key.addBody(*kernel.getBody());
     key.add(static_cast<int64_t>(kernel.getReduced()));
     key.add(kernel.getAtomicAttr().getAsOpaquePointer());
-    for (char role : Signature::rolesOf(kernel))
-      key.add(int64_t{role});
+    for (const Operand &operand : signature.operands)
+      key.words.insert(key.words.end(), {static_cast<int64_t>(operand.role),
+                                         operand.perRow ? 1 : 0});
     key.addLayouts(values);
     llvm::append_range(key.words, passing.slots);
-    key.add(std::ssize(windows));
-    for (const WindowOptions &window : windows)
-      llvm::append_range(key.words, window);
+    key.add(std::ssize(variants));
+    for (const Variant &variant : variants) {
+      key.add(variant.name.getAsOpaquePointer());
+      key.add(variant.options.getAsOpaquePointer());
+    }
     for (Operation *op = kernel; op; op = op->getParentOp())
       if (Attribute target = op->getDiscardableAttr(kTargetAttrName))
         key.add(target.getAsOpaquePointer());
@@ -204,7 +203,7 @@ private:
   /// Null if it would never dispatch.
   FailureOr<FlatSymbolRefAttr>
   addLauncher(KernelOp kernel, const Signature &signature, LaunchValues values,
-              const Passing &passing, ArrayRef<WindowOptions> windows) {
+              const Passing &passing, ArrayRef<Variant> variants) {
     ImplicitLocOpBuilder builder(kernel.getLoc(), kernel.getContext());
     auto launcher = func::FuncOp::create(
         builder, "launch" + std::to_string(launchers.size() - 1),
@@ -215,7 +214,7 @@ private:
     builder.setInsertionPoint(func::ReturnOp::create(builder));
     passing.receive(builder, values);
     if (failed(emitLauncher(builder, signature, values, lookupTarget(kernel),
-                            windows, leftover, [&](const Variant &variant) {
+                            variants, [&](const Variant &variant) {
                               return outline(kernel, signature, variant);
                             })))
       return kernel.emitOpError() << "has no schedule: atomic updates are "
@@ -231,10 +230,15 @@ private:
   StringAttr outline(KernelOp kernel, const Signature &signature,
                      const Variant &variant) {
     ImplicitLocOpBuilder builder(kernel.getLoc(), kernel.getContext());
+    auto roles =
+        llvm::map_to_vector(signature.operands, [](const Operand &operand) {
+          return OperandRole{operand.role, operand.perRow}.getName();
+        });
     OwningOpRef<ScheduledOp> scheduled = ScheduledOp::create(
-        builder, variant.schedule,
-        ArrayRef{signature.keptRank, signature.reducedRank},
-        Signature::rolesOf(kernel), kernel.getAtomicAttr(), variant.options);
+        builder, variant.name, variant.options,
+        builder.getI64IntegerAttr(signature.keptRank),
+        builder.getI64IntegerAttr(signature.reducedRank),
+        builder.getStrArrayAttr(roles), kernel.getAtomicAttr());
     IRMapping mapping;
     kernel.getRegion().cloneInto(&scheduled->getRegion(), mapping);
     std::string targetText = lookupTarget(kernel).str();
@@ -245,7 +249,7 @@ private:
     llvm::XXH128_hash_t hash =
         llvm::xxh3_128bits(llvm::arrayRefFromStringRef(text));
     StringAttr name = builder.getStringAttr(
-        variant.schedule + "_" + llvm::utohexstr(hash.high64, true, 16) +
+        variant.name.strref() + "_" + llvm::utohexstr(hash.high64, true, 16) +
         llvm::utohexstr(hash.low64, true, 16));
     if (!symbols.lookup(name)) {
       auto holder = gpu::GPUModuleOp::create(builder, name.getValue());

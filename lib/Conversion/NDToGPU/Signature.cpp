@@ -2,27 +2,16 @@
 
 #include "Tuning.h"
 #include "nd/Dialect/ND/IR/Cost.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::nd;
 
-Signature::Signature(Block &body, StringRef roles, int64_t keptRank,
-                     int64_t reducedRank, std::optional<Combiner> atomic)
-    : body(body), keptRank(std::max<int64_t>(keptRank, 1)),
-      reducedRank(reducedRank), atomic(atomic) {
-  SmallVector<Value> values(body.getArguments());
-  llvm::append_range(values, body.getTerminator()->getOperands());
-  for (auto [number, letter, value] : llvm::enumerate(roles, values))
-    operands.push_back({.role = static_cast<Role>(llvm::toLower(letter)),
-                        .perRow = llvm::isUpper(letter),
-                        .isOutput = number >= body.getNumArguments(),
-                        .element = getElementTypeOrSelf(value),
-                        .value = value});
-}
-
-std::string Signature::rolesOf(KernelOp kernel) {
-  std::string roles;
+Signature::Signature(KernelOp kernel)
+    : body(*kernel.getBody()),
+      reducedRank(static_cast<int64_t>(kernel.getReduced())),
+      atomic(kernel.getAtomic()) {
+  int64_t rank = std::ssize(kernel.getSizes());
+  keptRank = std::max<int64_t>(rank - reducedRank, 1);
   for (Value operand :
        llvm::concat<Value>(kernel.getInputs(), kernel.getOutputs())) {
     auto array = dyn_cast<ShapedType>(operand.getType());
@@ -31,16 +20,33 @@ std::string Signature::rolesOf(KernelOp kernel) {
       role = Role::Scalar;
     else if (isa<TensorType>(array))
       role = Role::Ramp;
-    else if (roles.size() < kernel.getInputs().size() &&
-             isa<ViewType>(
-                 kernel.getBody()->getArgument(roles.size()).getType()))
+    else if (operands.size() < body.getNumArguments() &&
+             isa<ViewType>(body.getArgument(operands.size()).getType()))
       role = Role::Reference;
-    bool perRow = array && static_cast<size_t>(array.getRank()) <
-                               kernel.getSizes().size();
-    auto letter = static_cast<char>(role);
-    roles.push_back(perRow ? llvm::toUpper(letter) : letter);
+    addOperand({role, array && array.getRank() < rank});
   }
-  return roles;
+}
+
+Signature::Signature(ScheduledOp scheduled)
+    : body(*scheduled.getBody()),
+      keptRank(static_cast<int64_t>(scheduled.getKept())),
+      reducedRank(static_cast<int64_t>(scheduled.getReduced())),
+      atomic(scheduled.getAtomic()) {
+  for (StringRef name : scheduled.getRoles().getAsValueRange<StringAttr>())
+    addOperand(OperandRole::parse(name).value_or(OperandRole()));
+}
+
+void Signature::addOperand(OperandRole role) {
+  unsigned number = operands.size();
+  unsigned inputs = body.getNumArguments();
+  Value value = number < inputs
+                    ? Value(body.getArgument(number))
+                    : body.getTerminator()->getOperand(number - inputs);
+  operands.push_back({.role = role.role,
+                      .perRow = role.perRow,
+                      .isOutput = number >= inputs,
+                      .element = getElementTypeOrSelf(value),
+                      .value = value});
 }
 
 SmallVector<unsigned>

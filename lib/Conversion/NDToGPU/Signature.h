@@ -1,17 +1,10 @@
 #ifndef ND_LIB_CONVERSION_NDTOGPU_SIGNATURE_H
 #define ND_LIB_CONVERSION_NDTOGPU_SIGNATURE_H
 
+#include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
 
 namespace mlir::nd {
-
-/// The values are the letters of `nd.scheduled`.
-enum class Role : char {
-  Memory = 'm',
-  Reference = 'r',
-  Ramp = 'i',
-  Scalar = 's'
-};
 
 struct Operand {
   Role role;
@@ -33,9 +26,8 @@ struct Operand {
 
 /// All that a kernel's code depends on: no size, stride or address.
 struct Signature {
-  Signature(Block &body, StringRef roles, int64_t keptRank, int64_t reducedRank,
-            std::optional<Combiner> atomic);
-  static std::string rolesOf(KernelOp kernel);
+  explicit Signature(KernelOp kernel);
+  explicit Signature(ScheduledOp scheduled);
 
   /// The numbers of the operands that satisfy `predicate`.
   SmallVector<unsigned>
@@ -61,6 +53,9 @@ struct Signature {
   int64_t keptRank;
   int64_t reducedRank;
   std::optional<Combiner> atomic;
+
+private:
+  void addOperand(OperandRole role);
 };
 
 } // namespace mlir::nd

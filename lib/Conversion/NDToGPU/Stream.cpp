@@ -1,11 +1,9 @@
-// The stream schedule: each thread computes one vector or two, with no loop
-// left once the driver has specialized it.
+#include "Stream.h"
 
 #include "Arrangement.h"
 #include "Atomics.h"
 #include "Grid.h"
 #include "Run.h"
-#include "Schedule.h"
 #include "Tuning.h"
 #include "nd/Dialect/ND/IR/Cost.h"
 
@@ -14,9 +12,9 @@ using namespace mlir::nd;
 
 namespace {
 
-class Stream final : public Schedule {
+class Stream final : public KernelWriter {
 public:
-  Stream(Launch &launch, const Nest &nest);
+  Stream(Launch &launch, const Nest &nest, Leftover leftover);
   void emit(Device &device) override;
 
 private:
@@ -62,10 +60,10 @@ IntExpr Stream::readsNeighbouringRows(const Run::Layout &layout) const {
   return result & (rows.size >= int64_t{4} * tuning::kStencilRows);
 }
 
-Stream::Stream(Launch &launch, const Nest &nest)
+Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
     : signature(launch.signature), target(launch.target),
-      shifts(launch.options.front() == static_cast<int64_t>(Leftover::Shift)),
-      body(launch, nest), addresses(launch.addresses(nest)),
+      shifts(leftover == Leftover::Shift), body(launch, nest),
+      addresses(launch.addresses(nest)),
       sources(signature.find(&Operand::isSource)) {
   workgroupSize = tuning::kStreamThreads;
   SmallVector<unsigned> arrays = signature.find(&Operand::isArray);
@@ -224,6 +222,26 @@ void Stream::emit(Device &device) {
   });
 }
 
-std::unique_ptr<Schedule> nd::makeStream(Launch &launch, const Nest &nest) {
-  return std::make_unique<Stream>(launch, nest);
+SmallVector<StreamSchedule, 2> StreamSchedule::propose(const KernelSite &site) {
+  StreamSchedule stream;
+  stream.leftover = site.leftover;
+  return {stream};
+}
+
+bool StreamSchedule::accepts(const Signature &signature) const {
+  return signature.reducedRank == 0 &&
+         llvm::all_of(signature.operands, [&](const Operand &operand) {
+           return !signature.atomic || !operand.isOutput ||
+                  hasAtomicUpdate(*signature.atomic, operand.element);
+         });
+}
+
+IntExpr StreamSchedule::suits(ImplicitLocOpBuilder &, const Signature &,
+                              const ndopt::Target &, const Nest &) {
+  return 1;
+}
+
+std::unique_ptr<KernelWriter> StreamSchedule::lower(Launch &launch,
+                                                    const Nest &nest) const {
+  return std::make_unique<Stream>(launch, nest, leftover);
 }

@@ -1,13 +1,15 @@
 #include "Team.h"
 
-#include "Schedule.h"
 #include "Tuning.h"
 
 using namespace mlir;
 using namespace mlir::nd;
 using Unroll = Device::Unroll;
 
-IntExpr nd::suitsColumns(const Signature &signature, const Nest &nest) {
+IntExpr TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
+                            const ndopt::Target &, const Nest &nest) {
+  if (!byColumns)
+    return 1;
   IntExpr result =
       (nest.kept.front().size > 1) & (nest.reduced.front().size <= 1);
   // The first operand that moves both ways decides.
@@ -21,10 +23,9 @@ IntExpr nd::suitsColumns(const Signature &signature, const Nest &nest) {
   return result;
 }
 
-Team::Team(Launch &launch, const Nest &nest, ScalarBody &body,
+Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
            SmallVector<unsigned> batched, int passes)
-    : byColumns(launch.options.front() != 0),
-      workgroupSize(tuning::workgroupSize(launch.target)),
+    : byColumns(byColumns), workgroupSize(tuning::workgroupSize(launch.target)),
       signature(launch.signature),
       hasShuffles(launch.target.has(ndopt::Feature::SubgroupShuffle)),
       body(body), batched(std::move(batched)),

@@ -4,8 +4,30 @@
 #include "Accumulator.h"
 #include "Grid.h"
 #include "Run.h"
+#include "Schedule.h"
 
 namespace mlir::nd {
+
+/// What the schedules that use a `Team` have in common.
+class TeamSchedule : public Schedule {
+public:
+  void visit(Options &options) override {
+    options.option("by_columns", byColumns);
+  }
+  IntExpr suits(ImplicitLocOpBuilder &builder, const Signature &signature,
+                const ndopt::Target &target, const Nest &nest) override;
+
+  /// Whether a vector's lanes lie along a kept axis, in separate rows.
+  bool byColumns = false;
+
+protected:
+  template <class Subclass>
+  static SmallVector<Subclass, 2> byColumnsThenRows() {
+    SmallVector<Subclass, 2> both(2);
+    both.front().byColumns = true;
+    return both;
+  }
+};
 
 /// How threads share the rows of a reduction or a scan.
 ///
@@ -18,7 +40,7 @@ public:
   /// The kernel goes over its rows `passes` times. `batched` are the inputs
   /// that the first pass needs; they stay in registers if one round covers a
   /// row.
-  Team(Launch &launch, const Nest &nest, ScalarBody &body,
+  Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
        SmallVector<unsigned> batched, int passes);
 
   /// Whether lanes are separate rows.

@@ -1,10 +1,7 @@
-// The tile schedule. `along` is the destination's fastest axis and `across` a
-// source's. A workgroup copies its tile of such sources into local memory with
-// vectors across, then computes with vectors along, as the stream does.
+#include "Tile.h"
 
 #include "Grid.h"
 #include "Run.h"
-#include "Schedule.h"
 #include "TileShape.h"
 #include "Tuning.h"
 
@@ -34,9 +31,9 @@ struct Storage {
   IntExpr words;
 };
 
-class Tile final : public Schedule {
+class Tile final : public KernelWriter {
 public:
-  Tile(Launch &launch, const Nest &nest);
+  Tile(Launch &launch, const Nest &nest, bool isSmall);
   void emit(Device &device) override;
 
 private:
@@ -108,8 +105,8 @@ private:
 
 } // namespace
 
-Tile::Tile(Launch &launch, const Nest &nest)
-    : signature(launch.signature), isSmall(launch.options.front() != 0),
+Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
+    : signature(launch.signature), isSmall(isSmall),
       tileBytes(isSmall ? tuning::kTileBytes / 2 : tuning::kTileBytes),
       body(launch, nest), addresses(launch.addresses(nest)) {
   workgroupSize = tuning::workgroupSize(launch.target) / (isSmall ? 2 : 1);
@@ -381,6 +378,24 @@ void Tile::emit(Device &device) {
               [&] { transpose(device, corner); });
 }
 
-std::unique_ptr<Schedule> nd::makeTile(Launch &launch, const Nest &nest) {
-  return std::make_unique<Tile>(launch, nest);
+SmallVector<TileSchedule, 2> TileSchedule::propose(const KernelSite &) {
+  TileSchedule small;
+  small.isSmall = true;
+  return {small, {}};
+}
+
+bool TileSchedule::accepts(const Signature &signature) const {
+  return signature.reducedRank == 0 && signature.keptRank >= 2 &&
+         !signature.atomic;
+}
+
+IntExpr TileSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
+                            const ndopt::Target &, const Nest &nest) {
+  TileShape tile(signature, nest);
+  return isSmall ? tile.suits() & tile.maySplit() : tile.suits();
+}
+
+std::unique_ptr<KernelWriter> TileSchedule::lower(Launch &launch,
+                                                  const Nest &nest) const {
+  return std::make_unique<Tile>(launch, nest, isSmall);
 }

@@ -1,10 +1,6 @@
-// The window schedule, for a reduction whose operands slide: the next output
-// reads what this one does, `decimation` taps on. A workgroup computes each
-// sample and each tap once, into local memory; a thread then keeps several
-// neighbouring outputs in registers, so that one read serves many products.
+#include "Window.h"
 
 #include "Grid.h"
-#include "Schedule.h"
 #include "Tuning.h"
 #include "WindowParts.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -47,7 +43,7 @@ Words multiplyAdd(Device &device, Type type, const Words &state, const Words &a,
       });
 }
 
-class Window final : public Schedule {
+class Window final : public KernelWriter {
 public:
   Window(Launch &launch, const Nest &nest, Partition parts);
   void emit(Device &device) override;
@@ -334,9 +330,8 @@ void Window::emit(Device &device) {
   });
 }
 
-std::unique_ptr<Schedule> nd::makeWindow(Launch &launch, const Nest &nest) {
-  Partition parts(launch.signature, launch.options);
-  return parts.isUsable
-             ? std::make_unique<Window>(launch, nest, std::move(parts))
-             : nullptr;
+std::unique_ptr<KernelWriter> WindowSchedule::lower(Launch &launch,
+                                                    const Nest &nest) const {
+  return std::make_unique<Window>(launch, nest,
+                                  Partition(launch.signature, stays));
 }

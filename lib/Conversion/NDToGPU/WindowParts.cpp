@@ -2,7 +2,7 @@
 
 #include "WindowParts.h"
 
-#include "Schedule.h"
+#include "Window.h"
 #include "nd/Dialect/ND/IR/ConstantData.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
@@ -72,7 +72,7 @@ static bool isSpareMask(Value value, ArrayRef<Value> staged) {
   });
 }
 
-Partition::Partition(const Signature &signature, ArrayRef<int64_t> stays) {
+Partition::Partition(const Signature &signature, ArrayRef<bool> stays) {
   DenseSet<Value> uniform;
   for (auto [number, operand] : llvm::enumerate(signature.operands)) {
     if (operand.isOutput && !operand.perRow)
@@ -165,16 +165,20 @@ Axis nd::orientTaps(const Partition &parts, const Nest &nest,
   return taps;
 }
 
-SmallVector<WindowOptions> nd::findWindows(const Signature &signature,
-                                           const Nest &written) {
-  SmallVector<WindowOptions> windows;
+SmallVector<WindowSchedule, 2> WindowSchedule::propose(const KernelSite &site) {
+  if (site.signature.reducedRank == 0)
+    return {};
+  Nest written = site.getWrittenNest();
+  SmallVector<WindowSchedule, 2> windows;
   for (const Axis &candidate : written.kept) {
-    WindowOptions stays =
-        llvm::map_to_vector(candidate.strides, [](const IntExpr &stride) {
-          return static_cast<int64_t>(stride.is(0));
-        });
-    Partition parts(signature, stays);
-    if (!parts.isUsable || llvm::is_contained(windows, stays))
+    WindowSchedule window;
+    for (const IntExpr &stride : candidate.strides)
+      window.stays.push_back(stride.is(0));
+    Partition parts(site.signature, window.stays);
+    if (!parts.isUsable ||
+        llvm::any_of(windows, [&](const WindowSchedule &other) {
+          return other.stays == window.stays;
+        }))
       continue;
     // Rows that lie one after another, as most do, cannot overlap.
     unsigned first = parts.slidingInputs.front();
@@ -184,20 +188,27 @@ SmallVector<WindowOptions> nd::findWindows(const Signature &signature,
                                                    axis.strides[first]);
         }))
       continue;
-    windows.push_back(stays);
+    windows.push_back(window);
   }
   return windows;
 }
 
-Variant nd::windowVariant(const Signature &signature,
-                          const WindowOptions &stays, const Nest &nest) {
+bool WindowSchedule::accepts(const Signature &signature) const {
+  return signature.reducedRank > 0 &&
+         stays.size() == signature.operands.size() &&
+         Partition(signature, stays).isUsable;
+}
+
+IntExpr WindowSchedule::suits(ImplicitLocOpBuilder &,
+                              const Signature &signature, const ndopt::Target &,
+                              const Nest &nest) {
   Partition parts(signature, stays);
   PerOperand addresses = nest.addresses;
   Axis taps = orientTaps(parts, nest, addresses);
   int64_t mostTaps = std::min<int64_t>(
       tuning::kMostWindowTaps, signature.mostEvaluations() / parts.mostOutputs);
-  IntExpr suits = (taps.size >= tuning::kFewestWindowTaps) &
-                  (countElements(nest.reduced) <= mostTaps) &
-                  (nest.kept.front().size >= tuning::kFewestWindowOutputs);
-  return {"window", suits & slides(parts, nest.kept.front(), taps), stays};
+  IntExpr fits = (taps.size >= tuning::kFewestWindowTaps) &
+                 (countElements(nest.reduced) <= mostTaps) &
+                 (nest.kept.front().size >= tuning::kFewestWindowOutputs);
+  return fits & slides(parts, nest.kept.front(), taps);
 }

@@ -9,7 +9,7 @@ namespace mlir::nd {
 /// A body's values, by what they vary with. `stays` marks operands that do not
 /// move from one output to the next.
 struct Partition {
-  Partition(const Signature &signature, ArrayRef<int64_t> stays);
+  Partition(const Signature &signature, ArrayRef<bool> stays);
   /// Whether staging is possible, and fits.
   bool isUsable = false;
 

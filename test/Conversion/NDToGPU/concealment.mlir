@@ -9,7 +9,7 @@
 //       CHECK:   %[[HIDDEN:.+]] = nd.from_words %[[MIXED]]
 //       CHECK:   nd.mul %{{.+}}, %[[HIDDEN]]
 gpu.module @proven {
-  nd.scheduled "stream" ranks [1, 0] operands "mmm" options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory, memory] {
   ^bb0(%x: f32, %i: i32):
     %none = nd.sub %i, %i : i32
     %zero = nd.cast %none : i32 to f32
@@ -27,7 +27,7 @@ gpu.module @proven {
 //       CHECK:   %[[UNIT:.+]] = nd.from_words
 //       CHECK:   nd.where %{{.+}}, %[[ZERO]], %[[UNIT]]
 gpu.module @choice {
-  nd.scheduled "stream" ranks [1, 0] operands "mm" options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%c: i1):
     %zero = nd.immediate dense<0.0> : tensor<f32>
     %unit = nd.immediate dense<-1.0> : tensor<f32>
@@ -42,7 +42,7 @@ gpu.module @choice {
 //       CHECK:   %[[HIDDEN:.+]] = nd.from_words
 //       CHECK:   nd.cast %[[HIDDEN]] : f64 to f32
 gpu.module @twice {
-  nd.scheduled "stream" ranks [1, 0] operands "mm" options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%i: i64):
     %double = nd.cast %i : i64 to f64
     %single = nd.cast %double : f64 to f32
@@ -56,7 +56,7 @@ gpu.module @twice {
 //       CHECK:   %[[HIDDEN:.+]] = nd.from_words
 //       CHECK:   nd.bitwise_right_shift %[[HIDDEN]]
 gpu.module @shifted {
-  nd.scheduled "stream" ranks [1, 0] operands "mm" options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%count: ui64):
     %bits = nd.immediate dense<0xBFF0000000000000> : tensor<ui64>
     %y = nd.bitwise_right_shift %bits, %count : ui64
@@ -71,7 +71,7 @@ gpu.module @shifted {
 //  CHECK-NEXT:   %[[Y:.+]] = nd.mul %[[X]], %[[HALF]]
 //  CHECK-NEXT:   nd.floor %[[Y]]
 gpu.module @plain {
-  nd.scheduled "stream" ranks [1, 0] operands "mm" options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%byte: ui8):
     %x = nd.cast %byte : ui8 to f32
     %half = nd.immediate dense<0.5> : tensor<f32>

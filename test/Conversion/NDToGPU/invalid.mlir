@@ -23,8 +23,8 @@ func.func @atomic_product(%n: index, %x: i32, %y: !nd.view<?xi32>) {
 // -----
 
 gpu.module @unknown_schedule {
-  // expected-error @below {{cannot run as 'spiral'}}
-  nd.scheduled "spiral" ranks [1, 0] operands "mm" {
+  // expected-error @below {{cannot run as 'spiral': the schedules are box, tile, stream, window, reduce, scan}}
+  nd.scheduled spiral kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -33,8 +33,8 @@ gpu.module @unknown_schedule {
 // -----
 
 gpu.module @tile_of_one_axis {
-  // expected-error @below {{cannot run as 'tile'}}
-  nd.scheduled "tile" ranks [1, 0] operands "mm" {
+  // expected-error @below {{cannot run as 'tile': it takes no kernel of these ranks}}
+  nd.scheduled tile {small = false} kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -43,8 +43,8 @@ gpu.module @tile_of_one_axis {
 // -----
 
 gpu.module @stream_of_a_reduction {
-  // expected-error @below {{cannot run as 'stream'}}
-  nd.scheduled "stream" ranks [1, 1] operands "mM" options [0] {
+  // expected-error @below {{cannot run as 'stream': it takes no kernel}}
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 1 operands [memory, row_memory] {
   ^bb0(%x: f32):
     %sum = nd.combine add %x : f32
     nd.yield %sum : f32
@@ -54,8 +54,8 @@ gpu.module @stream_of_a_reduction {
 // -----
 
 gpu.module @scan_without_a_prefix {
-  // expected-error @below {{cannot run as 'scan'}}
-  nd.scheduled "scan" ranks [1, 1] operands "mM" options [0] {
+  // expected-error @below {{cannot run as 'scan': it takes no kernel}}
+  nd.scheduled scan {by_columns = false} kept 1 reduced 1 operands [memory, row_memory] {
   ^bb0(%x: f32):
     %sum = nd.combine add %x : f32
     nd.yield %sum : f32
@@ -65,8 +65,39 @@ gpu.module @scan_without_a_prefix {
 // -----
 
 gpu.module @missing_option {
-  // expected-error @below {{cannot run as 'reduce'}}
-  nd.scheduled "reduce" ranks [1, 1] operands "mM" {
+  // expected-error @below {{cannot run as 'reduce': it expects option 'by_columns' to be true or false}}
+  nd.scheduled reduce kept 1 reduced 1 operands [memory, row_memory] {
+  ^bb0(%x: f32):
+    %sum = nd.combine add %x : f32
+    nd.yield %sum : f32
+  }
+}
+
+// -----
+
+gpu.module @unknown_option {
+  // expected-error @below {{cannot run as 'stream': it has no option 'small'}}
+  nd.scheduled stream {leftover = "peel", small = true} kept 1 reduced 0 operands [memory, memory] {
+  ^bb0(%x: f32):
+    nd.yield %x : f32
+  }
+}
+
+// -----
+
+gpu.module @unknown_value {
+  // expected-error @below {{it expects option 'leftover' to be "peel" or "shift"}}
+  nd.scheduled stream {leftover = "pad"} kept 1 reduced 0 operands [memory, memory] {
+  ^bb0(%x: f32):
+    nd.yield %x : f32
+  }
+}
+
+// -----
+
+gpu.module @too_few_flags {
+  // expected-error @below {{cannot run as 'window': it takes no kernel}}
+  nd.scheduled window {stays = array<i1: false>} kept 1 reduced 1 operands [memory, row_memory] {
   ^bb0(%x: f32):
     %sum = nd.combine add %x : f32
     nd.yield %sum : f32
@@ -76,8 +107,8 @@ gpu.module @missing_option {
 // -----
 
 gpu.module @nothing_slides {
-  // expected-error @below {{cannot run as 'window'}}
-  nd.scheduled "window" ranks [1, 1] operands "mM" options [1, 0] {
+  // expected-error @below {{cannot run as 'window': it takes no kernel}}
+  nd.scheduled window {stays = array<i1: true, false>} kept 1 reduced 1 operands [memory, row_memory] {
   ^bb0(%x: f32):
     %sum = nd.combine add %x : f32
     nd.yield %sum : f32
@@ -88,7 +119,7 @@ gpu.module @nothing_slides {
 
 gpu.module @company {
   // expected-error @below {{expects to be alone in its gpu.module}}
-  nd.scheduled "stream" ranks [1, 0] operands "mm" options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }

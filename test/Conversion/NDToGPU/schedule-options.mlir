@@ -7,10 +7,10 @@
 // RUN: FileCheck %s < %t
 
 //      CHECK: gpu.module @[[PLAIN:[a-z]+_[0-9a-f]+]] attributes {nd.target = "portable"}
-// CHECK-NEXT:   nd.scheduled "stream" {{.*}} options [0]
+// CHECK-NEXT:   nd.scheduled stream {leftover = "peel"}
 //      CHECK:     nd.exp %{{[a-z0-9]+}} : f32
 //  CHECK-NOT: @[[PLAIN]]
-//      CHECK:   nd.scheduled "stream" {{.*}} options [1]
+//      CHECK:   nd.scheduled stream {leftover = "shift"}
 //  CHECK-NOT: @[[PLAIN]]
 //      CHECK:     nd.exp %{{.+}} fastmath
 //      CHECK: module attributes {nd.target = "baseline"}

@@ -5,7 +5,7 @@
 //       CHECK:   nd.dispatch @[[STREAM:stream_[0-9a-f]+]]
 //   CHECK-NOT:   nd.dispatch
 //       CHECK: gpu.module @[[STREAM]]
-//  CHECK-NEXT:   nd.scheduled "stream" ranks [1, 0] operands "msm"
+//  CHECK-NEXT:   nd.scheduled stream {{.*}} kept 1 reduced 0 operands [memory, scalar, memory]
 //       CHECK:     nd.mul
 //   CHECK-NOT: gpu.module
 func.func @one_axis_always_streams(%x: tensor<?xf32>, %scale: f32) -> tensor<?xf32> {
@@ -28,11 +28,11 @@ func.func @one_axis_always_streams(%x: tensor<?xf32>, %scale: f32) -> tensor<?xf
 //       CHECK:   else
 //       CHECK:     nd.dispatch @[[STREAM:stream_[0-9a-f]+]]
 //       CHECK: gpu.module @[[BOX]]
-//  CHECK-NEXT:   nd.scheduled "box" ranks [2, 0] operands "mm"
+//  CHECK-NEXT:   nd.scheduled box kept 2 reduced 0 operands [memory, memory]
 //       CHECK: gpu.module @[[TILE]]
-//  CHECK-NEXT:   nd.scheduled "tile" ranks [2, 0] operands "mm"
+//  CHECK-NEXT:   nd.scheduled tile {{.*}} kept 2 reduced 0 operands [memory, memory]
 //       CHECK: gpu.module @[[STREAM]]
-//  CHECK-NEXT:   nd.scheduled "stream" ranks [2, 0] operands "mm"
+//  CHECK-NEXT:   nd.scheduled stream {{.*}} kept 2 reduced 0 operands [memory, memory]
 !any = !nd.view<?x?xf32, strides = [?, ?], access = read>
 func.func @strides_choose_at_launch(%x: !any) -> tensor<?x?xf32> {
   %y = nd.load %x : !any
@@ -61,9 +61,9 @@ func.func @faults_take_no_box(%x: tensor<?xi32>, %i: tensor<?x?xi32>) -> tensor<
 //       CHECK:   else
 //       CHECK:     nd.dispatch @[[ROWS:reduce_[0-9a-f]+]]
 //       CHECK: gpu.module @[[COLUMNS]]
-//  CHECK-NEXT:   nd.scheduled "reduce" ranks [1, 1] operands "mM" options [1]
+//  CHECK-NEXT:   nd.scheduled reduce {by_columns = true} kept 1 reduced 1 operands [memory, row_memory]
 //       CHECK: gpu.module @[[ROWS]]
-//  CHECK-NEXT:   nd.scheduled "reduce" ranks [1, 1] operands "mM" options [0]
+//  CHECK-NEXT:   nd.scheduled reduce {by_columns = false} kept 1 reduced 1 operands [memory, row_memory]
 !any = !nd.view<?x?xf32, strides = [?, ?], access = read>
 func.func @sums_by_columns_or_rows(%view: !any) -> tensor<?xf32> {
   %x = nd.load %view : !any
@@ -76,7 +76,7 @@ func.func @sums_by_columns_or_rows(%view: !any) -> tensor<?xf32> {
 // CHECK-LABEL: func @running_sums
 //       CHECK:   nd.dispatch @[[SCAN:scan_[0-9a-f]+]]
 //       CHECK: gpu.module @[[SCAN]]
-//  CHECK-NEXT:   nd.scheduled "scan"
+//  CHECK-NEXT:   nd.scheduled scan
 //       CHECK:     nd.prefix add
 func.func @running_sums(%x: tensor<?xi32>) -> tensor<?xi32> {
   %y = nd.scan add %x axis 0 : tensor<?xi32>
@@ -101,7 +101,7 @@ func.func @windows_fall_back_on_a_reduction(%x: tensor<?xf32>, %taps: index) -> 
 // CHECK-LABEL: func @atomics_stream
 //   CHECK-NOT:   nd.dispatch @tile_
 //       CHECK:   nd.dispatch @stream_{{.*}} updates[%
-//       CHECK:   nd.scheduled "stream" {{.*}} atomic add
+//       CHECK:   nd.scheduled stream {{.*}} atomic add
 !sums = !nd.view<64x64xi32, strides = [?, ?], access = atomic>
 func.func @atomics_stream(%step: i32, %sums: !sums) {
   %steps = nd.fill %step [64, 64] : i32

@@ -9,7 +9,7 @@
 //   CHECK-DAG:   nd.write %{{.+}} bytes 16 align 16 : vector<4xi32>
 //   CHECK-DAG:   nd.write %{{.+}} bytes 4 align 4 : i32
 gpu.module @peeled {
-  nd.scheduled "stream" ranks [2, 0] operands "mm" options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 2 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -21,7 +21,7 @@ gpu.module @peeled {
 //   CHECK-DAG:   nd.write %{{.+}} bytes 16 align 16 : vector<4xi32>
 //   CHECK-DAG:   nd.write %{{.+}} bytes 4 align 4 : i32
 gpu.module @shifted {
-  nd.scheduled "stream" ranks [2, 0] operands "mm" options [1] {
+  nd.scheduled stream {leftover = "shift"} kept 2 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -32,7 +32,7 @@ gpu.module @shifted {
 //   CHECK-DAG:   nd.write %{{.+}} bytes 16 align 16
 //   CHECK-DAG:   nd.write %{{.+}} bytes 1 align 1
 gpu.module @bytes {
-  nd.scheduled "stream" ranks [1, 0] operands "mm" options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%x: ui8):
     nd.yield %x : ui8
   }
@@ -44,7 +44,7 @@ gpu.module @bytes {
 //       CHECK:   nd.to_words %[[Y]]
 //   CHECK-NOT:   nd.sin
 gpu.module @one_body_serves_every_lane {
-  nd.scheduled "stream" ranks [1, 0] operands "mm" options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     %y = nd.sin %x : f32
     nd.yield %y : f32
@@ -56,7 +56,7 @@ gpu.module @one_body_serves_every_lane {
 //       CHECK:   nd.write
 //   CHECK-NOT:   nd.read
 gpu.module @ramps_and_scalars_take_no_memory {
-  nd.scheduled "stream" ranks [1, 0] operands "ism" options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [ramp, scalar, memory] {
   ^bb0(%position: i64, %start: i64):
     %y = nd.add %position, %start : i64
     nd.yield %y : i64
@@ -69,7 +69,7 @@ gpu.module @ramps_and_scalars_take_no_memory {
 //   CHECK-NOT:     scf.yield
 //       CHECK:     nd.read %{{.+}} bytes 2
 gpu.module @fetches_are_guarded {
-  nd.scheduled "stream" ranks [1, 0] operands "rmsm" options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [reference, memory, scalar, memory] {
   ^bb0(%place: !nd.view<f16>, %offset: i64, %size: i64):
     %inside = nd.less %offset, %size : i64
     %x = nd.fetch %place[%offset] if %inside : !nd.view<f16>
@@ -82,7 +82,7 @@ gpu.module @fetches_are_guarded {
 //       CHECK:   nd.update max unsigned
 //   CHECK-NOT:   nd.exchange
 gpu.module @native_atomics {
-  nd.scheduled "stream" ranks [1, 0] operands "mm" atomic max options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory] atomic max {
   ^bb0(%x: ui32):
     nd.yield %x : ui32
   }
@@ -92,7 +92,7 @@ gpu.module @native_atomics {
 //       CHECK:   scf.while
 //       CHECK:     nd.exchange
 gpu.module @float_atomics_retry attributes {nd.target = "baseline"} {
-  nd.scheduled "stream" ranks [1, 0] operands "mm" atomic add options [0] {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory] atomic add {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }

@@ -15,7 +15,7 @@
 //   ACCESS-DAG:   nd.read %{{.+}} bytes 16 align 16
 //   ACCESS-DAG:   nd.write %{{.+}} bytes 16 align 16
 gpu.module @tile {
-  nd.scheduled "tile" ranks [2, 0] operands "mm" options [0] {
+  nd.scheduled tile {small = false} kept 2 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -29,7 +29,7 @@ gpu.module @tile {
 // ACCESS-LABEL: gpu.module @rows
 //       ACCESS:   nd.read %{{.+}} bytes 16 align 16
 gpu.module @rows {
-  nd.scheduled "reduce" ranks [1, 1] operands "mM" options [0] {
+  nd.scheduled reduce {by_columns = false} kept 1 reduced 1 operands [memory, row_memory] {
   ^bb0(%x: f16):
     %sum = nd.combine add %x : f16
     nd.yield %sum : f16
@@ -46,7 +46,7 @@ gpu.module @rows {
 //   CHECK-NOT:   nd.shuffle
 // ACCESS-LABEL: gpu.module @without_shuffles
 gpu.module @without_shuffles attributes {nd.target = "baseline"} {
-  nd.scheduled "reduce" ranks [1, 1] operands "mM" options [0] {
+  nd.scheduled reduce {by_columns = false} kept 1 reduced 1 operands [memory, row_memory] {
   ^bb0(%x: i32):
     %top = nd.combine max %x : i32
     nd.yield %top : i32
@@ -59,7 +59,7 @@ gpu.module @without_shuffles attributes {nd.target = "baseline"} {
 //   ACCESS-DAG:   nd.read %{{.+}} bytes 16 align 16
 //   ACCESS-DAG:   nd.write %{{.+}} bytes 16 align 16
 gpu.module @columns {
-  nd.scheduled "reduce" ranks [1, 1] operands "mM" options [1] {
+  nd.scheduled reduce {by_columns = true} kept 1 reduced 1 operands [memory, row_memory] {
   ^bb0(%x: f32):
     %sum = nd.combine add %x : f32
     nd.yield %sum : f32
@@ -73,7 +73,7 @@ gpu.module @columns {
 //   ACCESS-DAG:   nd.read %{{.+}} bytes 16 align 16
 //   ACCESS-DAG:   nd.write %{{.+}} bytes 16 align 16
 gpu.module @scan {
-  nd.scheduled "scan" ranks [1, 1] operands "mm" options [0] {
+  nd.scheduled scan {by_columns = false} kept 1 reduced 1 operands [memory, memory] {
   ^bb0(%x: i32):
     %products = nd.prefix mul %x : i32
     nd.yield %products : i32
@@ -88,7 +88,7 @@ gpu.module @scan {
 //       CHECK:   math.fma
 // ACCESS-LABEL: gpu.module @window
 gpu.module @window {
-  nd.scheduled "window" ranks [1, 1] operands "mmM" options [0, 1, 0] {
+  nd.scheduled window {stays = array<i1: false, true, false>} kept 1 reduced 1 operands [memory, memory, row_memory] {
   ^bb0(%sample: f32, %tap: f32):
     %product = nd.mul %sample, %tap : f32
     %sum = nd.combine add %product : f32
@@ -101,7 +101,7 @@ gpu.module @window {
 //       CHECK:   nd.staging : !nd.view<36xi32, space = private>
 // ACCESS-LABEL: gpu.module @bytes_keep_few_vectors
 gpu.module @bytes_keep_few_vectors {
-  nd.scheduled "reduce" ranks [1, 1] operands "mm" options [1] {
+  nd.scheduled reduce {by_columns = true} kept 1 reduced 1 operands [memory, memory] {
   ^bb0(%x: ui8):
     %most = nd.combine max %x : ui8
     %y = nd.sub %most, %x : ui8

@@ -105,7 +105,7 @@ module attributes {nd.target = "portable"} {
 // CHECK-LABEL: @not_yet_a_function
 // CHECK: nd.exp
 gpu.module @not_yet_a_function {
-  nd.scheduled "stream" ranks [1, 0] operands "mm" {
+  nd.scheduled stream kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     %y = nd.exp %x : f32
     nd.yield %y : f32

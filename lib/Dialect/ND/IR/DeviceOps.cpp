@@ -4,7 +4,6 @@
 #include "KernelBody.h"
 #include "mlir/IR/Builders.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -21,43 +20,97 @@ bool nd::isStaging(Type type) {
 
 int nd::wordCount(Type type) { return (elementInfo(type).bytes + 3) / 4; }
 
-static bool playsRole(Type type, char role, bool isOutput) {
+/// By role, then with the reduced axes and without.
+constexpr std::array<StringLiteral, 7> kRoleNames = {
+    "memory", "row_memory", "reference", "row_reference",
+    "ramp",   "row_ramp",   "scalar"};
+
+std::optional<OperandRole> OperandRole::parse(StringRef name) {
+  for (auto [k, known] : llvm::enumerate(kRoleNames))
+    if (name == known)
+      return OperandRole{static_cast<Role>(k / 2), k % 2 != 0};
+  return std::nullopt;
+}
+
+StringRef OperandRole::getName() const {
+  return kRoleNames[2 * static_cast<size_t>(role) + (perRow ? 1 : 0)];
+}
+
+static bool playsRole(Type type, Role role, bool isOutput) {
   if (isOutput)
-    return role == 'm' || role == 'M';
+    return role == Role::Memory;
   if (auto place = dyn_cast<ViewType>(type))
-    return place.getRank() == 0 && (role == 'r' || role == 'R');
-  if (role == 'i' || role == 'I')
+    return place.getRank() == 0 && role == Role::Reference;
+  if (role == Role::Ramp)
     return type.isSignlessInteger(64);
-  return toElementType(type) && StringRef("mMs").contains(role);
+  return toElementType(type) && role != Role::Reference;
+}
+
+static ParseResult parseSchedule(OpAsmParser &parser, StringAttr &schedule,
+                                 DictionaryAttr &options) {
+  std::string name;
+  NamedAttrList given;
+  if (parser.parseKeywordOrString(&name) || parser.parseOptionalAttrDict(given))
+    return failure();
+  schedule = parser.getBuilder().getStringAttr(name);
+  options = given.getDictionary(parser.getContext());
+  return success();
+}
+
+static void printSchedule(OpAsmPrinter &printer, Operation *,
+                          StringAttr schedule, DictionaryAttr options) {
+  printer.printKeywordOrString(schedule.getValue());
+  printer.printOptionalAttrDict(options.getValue());
+}
+
+static ParseResult parseKeywords(OpAsmParser &parser, ArrayAttr &keywords) {
+  SmallVector<StringRef> names;
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+        return parser.parseKeyword(&names.emplace_back());
+      }))
+    return failure();
+  keywords = parser.getBuilder().getStrArrayAttr(names);
+  return success();
+}
+
+static void printKeywords(OpAsmPrinter &printer, Operation *,
+                          ArrayAttr keywords) {
+  printer << '[';
+  llvm::interleaveComma(keywords.getAsValueRange<StringAttr>(), printer);
+  printer << ']';
 }
 
 LogicalResult ScheduledOp::verifyRegions() {
-  ArrayRef<int64_t> ranks = getRanks();
-  if (ranks.size() != 2 || ranks[0] < 1 || ranks[1] < 0 ||
-      std::max(ranks[0], ranks[1]) > kMaxArrayRank)
-    return emitOpError() << "expects two ranks up to " << kMaxArrayRank
-                         << ", the first positive, but found [" << ranks << "]";
+  int64_t kept = getKeptAttr().getInt();
+  int64_t reduced = getReducedAttr().getInt();
+  if (kept < 1 || reduced < 0 || std::max(kept, reduced) > kMaxArrayRank)
+    return emitOpError()
+           << "expects 1 to " << kMaxArrayRank
+           << " kept axes and up to as many reduced ones, but found " << kept
+           << " and " << reduced;
   auto yield = dyn_cast<YieldOp>(getBody()->back());
   if (!yield || yield.getValues().empty())
     return emitOpError() << "expects an nd.yield of at least one value";
   SmallVector<Type> types(getBody()->getArgumentTypes());
   llvm::append_range(types, yield.getOperandTypes());
   if (getRoles().size() != types.size())
-    return emitOpError() << "expects a letter for each of its " << types.size()
+    return emitOpError() << "expects a role for each of its " << types.size()
                          << " arguments and yielded values, but found "
-                         << getRolesAttr();
+                         << getRoles().size();
   SmallVector<bool> isFull;
-  for (auto [k, role, type] : llvm::enumerate(getRoles(), types)) {
-    if (!playsRole(type, role, k >= getBody()->getNumArguments()))
+  for (auto [k, attribute, type] : llvm::enumerate(getRoles(), types)) {
+    StringRef name = cast<StringAttr>(attribute).getValue();
+    std::optional<OperandRole> role = OperandRole::parse(name);
+    if (!role ||
+        !playsRole(type, role->role, k >= getBody()->getNumArguments()))
       return emitOpError() << "cannot take operand " << k << " of type " << type
-                           << " as '" << role << "'";
-    bool perRow = llvm::isUpper(role);
-    if (perRow && ranks[1] == 0)
+                           << " as '" << name << "'";
+    if (role->perRow && reduced == 0)
       return emitOpError() << "expects a reduced axis for operand " << k
                            << " to lack";
-    isFull.push_back(role != 's' && !perRow);
+    isFull.push_back(role->role != Role::Scalar && !role->perRow);
   }
-  return verifyKernelBody(*this, isFull, ranks[1], getAtomic().has_value());
+  return verifyKernelBody(*this, isFull, reduced, getAtomic().has_value());
 }
 
 static LogicalResult verifyAccess(Operation *op, Type words, uint64_t bytes,

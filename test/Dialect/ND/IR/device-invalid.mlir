@@ -1,8 +1,8 @@
 // RUN: ndopt %s --split-input-file --verify-diagnostics
 
 gpu.module @one_rank {
-  // expected-error @below {{expects two ranks}}
-  nd.scheduled "stream" ranks [1] operands "mm" {
+  // expected-error @below {{expects 1 to 64 kept axes}}
+  nd.scheduled stream kept 0 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -11,8 +11,8 @@ gpu.module @one_rank {
 // -----
 
 gpu.module @negative_rank {
-  // expected-error @below {{but found [1, -1]}}
-  nd.scheduled "reduce" ranks [1, -1] operands "mm" {
+  // expected-error @below {{but found 1 and -1}}
+  nd.scheduled reduce kept 1 reduced -1 operands [memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -21,8 +21,8 @@ gpu.module @negative_rank {
 // -----
 
 gpu.module @endless_rank {
-  // expected-error @below {{expects two ranks up to}}
-  nd.scheduled "stream" ranks [4000000000, 0] operands "mm" {
+  // expected-error @below {{but found 4000000000 and 0}}
+  nd.scheduled stream kept 4000000000 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -32,7 +32,7 @@ gpu.module @endless_rank {
 
 gpu.module @no_output {
   // expected-error @below {{expects an nd.yield of at least one value}}
-  nd.scheduled "stream" ranks [1, 0] operands "m" {
+  nd.scheduled stream kept 1 reduced 0 operands [memory] {
   ^bb0(%x: f32):
     nd.yield
   }
@@ -41,8 +41,8 @@ gpu.module @no_output {
 // -----
 
 gpu.module @missing_letter {
-  // expected-error @below {{expects a letter for each of its 2 arguments and yielded values}}
-  nd.scheduled "stream" ranks [1, 0] operands "m" {
+  // expected-error @below {{expects a role for each of its 2 arguments and yielded values}}
+  nd.scheduled stream kept 1 reduced 0 operands [memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -51,8 +51,8 @@ gpu.module @missing_letter {
 // -----
 
 gpu.module @unknown_letter {
-  // expected-error @below {{cannot take operand 0 of type 'f32' as 'q'}}
-  nd.scheduled "stream" ranks [1, 0] operands "qm" {
+  // expected-error @below {{cannot take operand 0 of type 'f32' as 'queue'}}
+  nd.scheduled stream kept 1 reduced 0 operands [queue, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -61,8 +61,8 @@ gpu.module @unknown_letter {
 // -----
 
 gpu.module @float_ramp {
-  // expected-error @below {{cannot take operand 0 of type 'f32' as 'i'}}
-  nd.scheduled "stream" ranks [1, 0] operands "im" {
+  // expected-error @below {{cannot take operand 0 of type 'f32' as 'ramp'}}
+  nd.scheduled stream kept 1 reduced 0 operands [ramp, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -71,8 +71,8 @@ gpu.module @float_ramp {
 // -----
 
 gpu.module @scalar_output {
-  // expected-error @below {{cannot take operand 1 of type 'f32' as 's'}}
-  nd.scheduled "stream" ranks [1, 0] operands "ms" {
+  // expected-error @below {{cannot take operand 1 of type 'f32' as 'scalar'}}
+  nd.scheduled stream kept 1 reduced 0 operands [memory, scalar] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -81,8 +81,8 @@ gpu.module @scalar_output {
 // -----
 
 gpu.module @reference_as_memory {
-  // expected-error @below {{cannot take operand 1 of type '!nd.view<f32>' as 'm'}}
-  nd.scheduled "stream" ranks [1, 0] operands "mmm" {
+  // expected-error @below {{cannot take operand 1 of type '!nd.view<f32>' as 'memory'}}
+  nd.scheduled stream kept 1 reduced 0 operands [memory, memory, memory] {
   ^bb0(%x: f32, %place: !nd.view<f32>):
     nd.yield %x : f32
   }
@@ -91,8 +91,8 @@ gpu.module @reference_as_memory {
 // -----
 
 gpu.module @no_element {
-  // expected-error @below {{cannot take operand 1 of type 'index' as 's'}}
-  nd.scheduled "stream" ranks [1, 0] operands "msm" {
+  // expected-error @below {{cannot take operand 1 of type 'index' as 'scalar'}}
+  nd.scheduled stream kept 1 reduced 0 operands [memory, scalar, memory] {
   ^bb0(%x: f32, %n: index):
     nd.yield %x : f32
   }
@@ -102,7 +102,7 @@ gpu.module @no_element {
 
 gpu.module @row_without_reduction {
   // expected-error @below {{expects a reduced axis for operand 0 to lack}}
-  nd.scheduled "stream" ranks [1, 0] operands "Mm" {
+  nd.scheduled stream kept 1 reduced 0 operands [row_memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -112,7 +112,7 @@ gpu.module @row_without_reduction {
 
 gpu.module @varying_row_output {
   // expected-error @below {{the yielded value varies along the row}}
-  nd.scheduled "reduce" ranks [1, 1] operands "mM" {
+  nd.scheduled reduce kept 1 reduced 1 operands [memory, row_memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
   }
@@ -122,7 +122,7 @@ gpu.module @varying_row_output {
 
 gpu.module @combine_without_reduction {
   // expected-error @below {{expects a reduced axis for nd.combine}}
-  nd.scheduled "stream" ranks [1, 0] operands "mm" {
+  nd.scheduled stream kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     %sum = nd.combine add %x : f32
     nd.yield %sum : f32
@@ -133,7 +133,7 @@ gpu.module @combine_without_reduction {
 
 gpu.module @atomic_reduction {
   // expected-error @below {{expects no reduced axes with atomic outputs}}
-  nd.scheduled "reduce" ranks [1, 1] operands "mM" atomic add {
+  nd.scheduled reduce kept 1 reduced 1 operands [memory, row_memory] atomic add {
   ^bb0(%x: f32):
     %sum = nd.combine add %x : f32
     nd.yield %sum : f32
@@ -144,7 +144,7 @@ gpu.module @atomic_reduction {
 
 gpu.module @row_output_of_a_scan {
   // expected-error @below {{expects only outputs of its full shape beside nd.prefix}}
-  nd.scheduled "scan" ranks [1, 1] operands "smM" {
+  nd.scheduled scan kept 1 reduced 1 operands [scalar, memory, row_memory] {
   ^bb0(%x: f32):
     %sums = nd.prefix add %x : f32
     nd.yield %sums, %x : f32, f32
@@ -154,7 +154,7 @@ gpu.module @row_output_of_a_scan {
 // -----
 
 gpu.module @foreign_op {
-  nd.scheduled "stream" ranks [1, 0] operands "mm" {
+  nd.scheduled stream kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     // expected-error @below {{cannot stand in a kernel's body}}
     %y = arith.negf %x : f32
@@ -165,7 +165,7 @@ gpu.module @foreign_op {
 // -----
 
 gpu.module @index_in_body {
-  nd.scheduled "stream" ranks [1, 0] operands "mm" {
+  nd.scheduled stream kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     // expected-error @below {{but found 'index'}}
     %zero = arith.constant 0 : index
@@ -176,7 +176,7 @@ gpu.module @index_in_body {
 // -----
 
 gpu.module @bits_of_floats {
-  nd.scheduled "reduce" ranks [1, 1] operands "mM" {
+  nd.scheduled reduce kept 1 reduced 1 operands [memory, row_memory] {
   ^bb0(%x: f32):
     // expected-error @below {{expects booleans or integers for or}}
     %any = nd.combine or %x : f32
@@ -187,7 +187,7 @@ gpu.module @bits_of_floats {
 // -----
 
 gpu.module @running_argmax {
-  nd.scheduled "scan" ranks [1, 1] operands "mm" {
+  nd.scheduled scan kept 1 reduced 1 operands [memory, memory] {
   ^bb0(%x: f32):
     // expected-error @below {{has no running argmax}}
     %y = nd.prefix argmax %x : f32

@@ -11,26 +11,27 @@ def ND_ScheduledOp : ND_Op<"scheduled", [IsolatedFromAbove, SingleBlock]> {
   let summary = "A kernel's body with its schedule, alone in the `gpu.module` that it becomes";
   let description = [{
     No size, stride or address is left in it: `nd.dispatch` passes those, so
-    kernels that compute the same thing are equal. `operands` has a letter for
-    each input and then each output: `m` for memory, `r` for a reference, `i`
-    for a ramp and `s` for a scalar; capitals mark arrays that lack the reduced
-    axes. `ranks` counts the kept and the reduced axes.
+    kernels that compute the same thing are equal. The schedule comes with its
+    named options, which `convert-nd-to-gpu` checks. `kept` and `reduced` count
+    the axes. `operands` has the role of each input and then each output:
+    `memory`, a `reference` to fetch from, a `ramp` or a `scalar`. An array that
+    lacks the reduced axes is a `row_memory`, `row_reference` or `row_ramp`.
 
     ```mlir
     gpu.module @copy {
-      nd.scheduled "stream" ranks [1, 0] operands "mm" {
+      nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory] {
       ^bb0(%x: f32):
         nd.yield %x : f32
       }
     }
     ```
   }];
-  let arguments = (ins StrAttr:$schedule, DenseI64ArrayAttr:$ranks, StrAttr:$roles,
-                       OptionalAttr<ND_Combiner>:$atomic, DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$options);
+  let arguments = (ins StrAttr:$schedule, DictionaryAttr:$options, I64Attr:$kept, I64Attr:$reduced,
+                       StrArrayAttr:$roles, OptionalAttr<ND_Combiner>:$atomic);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    $schedule `ranks` $ranks `operands` $roles (`atomic` $atomic^)? (`options` $options^)?
-    attr-dict-with-keyword $region
+    custom<Schedule>($schedule, $options) `kept` $kept `reduced` $reduced
+    `operands` custom<Keywords>($roles) (`atomic` $atomic^)? attr-dict-with-keyword $region
   }];
   let hasRegionVerifier = 1;
 }
