@@ -62,8 +62,8 @@ inline nb::object checked(PyObject *result) {
 // Text that may hold a file's name, which need not be UTF-8.
 
 inline nb::object toText(std::string_view text) {
-  return checked(
-      PyUnicode_DecodeFSDefaultAndSize(text.data(), std::ssize(text)));
+  return checked(PyUnicode_DecodeFSDefaultAndSize(
+      text.data(), static_cast<Py_ssize_t>(text.size())));
 }
 
 inline std::string toString(const nb::bytes &text) {

@@ -46,6 +46,15 @@ def test_fallbacks(ndrun):
     assert described.endswith("emulates float64; features: none\n")
 
 
+@pytest.mark.parametrize("negate", [False, True])
+@pytest.mark.parametrize("size", [1, 4, 1027])
+def test_functions_that_fall_back_on_others(ndrun, negate, size):
+    # Saved from Python: `y = x * n; return -y if negate else y`.
+    path, x = FROZEN / "v2-saved.ndm", np.arange(size, dtype=np.int32)
+    assert np.array_equal(ndrun(path, x, np.int64(3), np.bool_(negate)), x * (-3 if negate else 3))
+    assert "scaled.py:3" in ndrun.error(path, x, np.int64(2**31), np.bool_(negate))
+
+
 def test_describe(ndrun):
     lines = ndrun.tool("ndcompile", "--describe", MODULE).stdout.splitlines()
     assert lines[:5] == [

@@ -142,3 +142,14 @@ def test_profiles_nest_see_every_thread_and_end():
             str(outer)
     nd.negative(x)
     assert [len(of_kind(profile, "kernel")) for profile in (outer, inner)] == [301, 1]
+
+
+def test_a_size_that_is_computed_on_demand_belongs_to_the_users_line():
+    def blank(x):
+        return nd.zeros_like(x[1:])
+
+    x = nd.ones(9)
+    with nd.profile() as profile:
+        nd.jit(blank)(x)
+    (kernel,) = of_kind(profile, "kernel")
+    assert {line.rpartition(":")[0] for line in kernel.lines} == {__file__}

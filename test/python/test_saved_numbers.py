@@ -49,6 +49,10 @@ CASES = {
         lambda xp, x, a: xp.signbit(x**a) + x**a,
         [(np.float32([0.1, -0.0, 3, -np.inf]), a) for a in (2.0, 0.5, -1.0, 1.0)],
     ),
+    "roots of halves": (
+        lambda xp, x, a: [xp.where(y == 0, xp.signbit(y), y) for y in (x**a, xp.power(x, a))],
+        [(np.float16([0.1, -0.0, 3, -np.inf, -1]), a) for a in (2.0, 0.5)],
+    ),
     "floor division": (
         lambda xp, x, a, b: x + (a // b) * 100 + a % b,
         [(ramp(2), 7, 2), (ramp(2), -7, 2), (ramp(2), 7, -2), (ramp(2), 1, 0, ZeroDivisionError)],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,9 @@ from .._core.array import Array, ArrayLike
 from .._tracing.numbers import is_number, peek
 from .._tracing.operation import operation
 from .._tracing.trace import Size
-from . import creation, elementwise, products
+from . import creation, elementwise, products, ufuncs
+
+_power = ufuncs.binary("__pow__", "`x1 ** x2`.", functools.partial(ufuncs.power, is_operator=True))
 
 
 def _add_operator(name: str, method: Callable[..., Any]) -> None:
@@ -41,7 +44,7 @@ def _add_binary(name: str, compute: Callable[[Any, Any], Array]) -> None:
 def _raise_to(base: Array, exponent: Any) -> Array:
     """NumPy's `** 2` is `square`, which gives booleans another type than `pow` does."""
     is_square = base.dtype == bool and type(peek(exponent)) is int and exponent == 2
-    return elementwise.square(base) if is_square else elementwise.pow(base, exponent)
+    return elementwise.square(base) if is_square else _power(base, exponent)
 
 
 def _add_arithmetic(name: str, function: Callable[..., Array]) -> None:
@@ -72,7 +75,7 @@ _ARITHMETIC: dict[str, Callable[..., Array]] = {
     "truediv": elementwise.divide,
     "floordiv": elementwise.floor_divide,
     "mod": elementwise.remainder,
-    "pow": elementwise.pow,
+    "pow": _power,
     "matmul": products.matmul,
     "and": elementwise.bitwise_and,
     "or": elementwise.bitwise_or,

@@ -94,7 +94,12 @@ _EXACT_POWERS = {-1: "reciprocal", 0.5: "sqrt", 1: "positive", 2: "square"}
 _SIMPLE_POWERS = (*_EXACT_POWERS, 3, 4)
 
 
-def _simple_power(base: Operand, exponent: float, dtype: DType) -> Tracer:
+def _simple_power(base: Operand, exponent: float, dtype: DType, is_root: bool) -> Tracer:
+    if exponent == 0.5 and not is_root:
+        # C's `pow` differs from `sqrt` at -0 and -inf.
+        is_least = apply("equal", [base, -np.inf], [dtype, dtype, BOOL])
+        root = apply("abs", [apply("sqrt", [base], [dtype] * 2)], [dtype] * 2)
+        return apply("where", [is_least, np.inf, root], [BOOL, dtype, dtype, dtype])
     if exact := _EXACT_POWERS.get(exponent):
         return apply(exact, [base], [dtype] * 2)
     wide = lift(lift(base, dtype), dtypes.widened(dtype))
@@ -102,7 +107,7 @@ def _simple_power(base: Operand, exponent: float, dtype: DType) -> Tracer:
     return cast(apply("mul", [square, wide if exponent == 3 else square], [wide.dtype] * 3), dtype)
 
 
-def power(base: Operand, exponent: Operand) -> Tracer:
+def power(base: Operand, exponent: Operand, is_operator: bool = False) -> Tracer:
     loop = dtypes.resolve(np.power, [kind_of(base), kind_of(exponent)])
     dtype = loop[-1]
     if isinstance(exponent, Tracer):
@@ -111,15 +116,19 @@ def power(base: Operand, exponent: Operand) -> Tracer:
         # For an unsigned type, NumPy calls a negative exponent out of range.
         checked = exponent if dtype.kind == "u" else derive(not_negative, exponent)
         return apply("pow", [base, checked], loop)
+    # Of 16-bit floats, NumPy takes a root only for `float16 ** 0.5`.
+    is_root = dtype.itemsize > 2 or (
+        is_operator and dtype == np.float16 and kind_of(exponent) is float
+    )
     if isinstance(exponent, Number) and current().standalone:
         result = apply("pow", [base, exponent], loop)
         for simple in _SIMPLE_POWERS:
-            choices = [exponent == simple, _simple_power(base, simple, dtype), result]
+            choices = [exponent == simple, _simple_power(base, simple, dtype, is_root), result]
             result = apply("where", choices, [BOOL, dtype, dtype, dtype])
         return result
     if derive(lambda number: number not in _SIMPLE_POWERS, exponent):
         return apply("pow", [base, exponent], loop)
-    return _simple_power(base, complex(exponent).real, dtype)
+    return _simple_power(base, complex(exponent).real, dtype, is_root)
 
 
 def reciprocal(x: Operand) -> Tracer:

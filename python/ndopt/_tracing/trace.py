@@ -24,6 +24,9 @@ from .options import Options
 _OPERAND = -(2**63)
 _OMITTED = _OPERAND + 1
 
+# Cached properties emit ops too.
+_NOT_CALLERS = (PACKAGE, functools.__file__)
+
 ESCAPED = "a traced value was used outside the call that traced it; return it instead of keeping it"
 
 
@@ -218,7 +221,7 @@ class Trace:
 
     def locate_caller(self) -> None:
         frame: FrameType | None = sys._getframe(1)
-        while frame is not None and frame.f_code.co_filename.startswith(PACKAGE):
+        while frame is not None and frame.f_code.co_filename.startswith(_NOT_CALLERS):
             frame = frame.f_back
         if frame is not None:
             self.locate(frame.f_code.co_filename, frame.f_lineno)

@@ -160,7 +160,10 @@ class CallGenerator(Generator):
         sizes = sizes_in(setup)
         if sizes and self.chance(0.4):
             size = self.pick(sizes)
-            setup = resized(setup, size, self.pick([1, size + 1, max(size - 1, 0)]))
+            changed = resized(setup, size, self.pick([1, size + 1, max(size - 1, 0)]))
+            # NumPy reads any negative size as -1.
+            if not any(re.search(r"reshape\([^)]*-2", line.expression) for line in changed):
+                setup = changed
 
         def change(line):
             seed = re.sub(r"data\(\d+", f"data({self.between(0, 999)}", line.expression)

@@ -131,7 +131,8 @@ class CalledProgram:
         except (IndexError, ZeroDivisionError) as error:
             # What only a kernel sees is reported only if an element needs it.
             arrays = [x for x in values.values() if isinstance(x, np.ndarray)]
-            reference.require(all(x.size for x in arrays))
+            is_overwritten = any(x.operator == "=" for x in self.body[self.body.index(line) + 1 :])
+            reference.require(all(x.size for x in arrays) and not is_overwritten)
             return error
         except ERRORS as error:
             return error
@@ -159,9 +160,10 @@ class CalledProgram:
 
         return call
 
-    def _writes_after_reshape(self):
+    def _may_refuse_to_save(self, error):
         later = itertools.dropwhile(lambda line: ".reshape" not in line.expression, self.body)
-        return any(line.operator for line in later)
+        writes = any(line.operator for line in later)
+        return re.search(SAVED_REFUSALS + "|writes through a reshape" * writes, str(error))
 
     def _arguments(self, route, call):
         return call.arguments(np if self.is_on_host and route != "plain" else nd)
@@ -179,7 +181,7 @@ class CalledProgram:
                 try:
                     subject = self._subject(route, folder)
                 except Exception as error:
-                    if "writes through a reshape" in str(error) and self._writes_after_reshape():
+                    if route == "saved" and self._may_refuse_to_save(error):
                         continue
                     return f"unsaved: {type(error).__name__}: {error}"
                 for call, expected in outcomes:

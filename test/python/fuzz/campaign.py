@@ -8,6 +8,7 @@ goes to the driver's compiler, which GALLIVM_PERF=nopt LP_NATIVE_VECTOR_WIDTH=12
 
 import argparse
 import collections
+import faulthandler
 import multiprocessing
 import threading
 import time
@@ -29,6 +30,8 @@ def write(seed, options):
 
 def serve(connection, options):
     while (seed := connection.recv()) is not None:
+        # Shows where a program hangs, before the process is killed for it.
+        faulthandler.dump_traceback_later(0.9 * options.timeout)
         program = write(seed, options)
         connection.send((program.setting(), program.source()))
         fault = program.fault()
