@@ -53,6 +53,9 @@ void describeFloats(const vk::PhysicalDeviceVulkan12Properties &floats,
        ShaderRoundingModeRTEFloat64},
       {floats.shaderRoundingModeRTEFloat16, floats.shaderRoundingModeRTEFloat32,
        floats.shaderRoundingModeRTEFloat64});
+  // `desktop` keeps the subnormals of f16 and f64 and asks nothing for f32.
+  if (floats.denormBehaviorIndependence == Independence::eNone)
+    return;
   set(floats.denormBehaviorIndependence,
       {ShaderDenormPreserveFloat16, ShaderDenormPreserveFloat32,
        ShaderDenormPreserveFloat64},

@@ -52,7 +52,9 @@ void Queue::stop() {
 void Queue::open() {
   vk::Device device = driver.device;
   std::unique_ptr<Batch> batch;
-  if (!batches.empty() && batches.front()->ticket <= poll()) {
+  // A batch can finish before the call that submits it has returned.
+  if (!batches.empty() && batches.front()->ticket <= submitted &&
+      batches.front()->ticket <= poll()) {
     batch = std::move(batches.front());
     batches.pop_front();
     check(device.resetCommandPool(*batch->pool, {}, driver.api),

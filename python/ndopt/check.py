@@ -124,6 +124,7 @@ def _exact_floats() -> Iterator[_Trial]:
         # Contracted, it would give the product's rounding error in place of zero.
         a, b = a[-_COUNT:], b[-_COUNT:]
         yield _Trial("a * b - c", (a, b, a * b))
+    yield _Trial("a * xp.conj(b)", (_whole("complex128", 1, 999), _whole("complex128", 999)))
 
 
 def _schedules() -> Iterator[_Trial]:

@@ -132,7 +132,8 @@ def main() -> int:
             sep="\n",
             flush=True,
         )
-        failed |= any(o.failure for o in outcomes)
+        spills = CHIPS[name].spills
+        failed |= any(o.failure or (o.program in ROWS and o.most(spills)) for o in outcomes)
     return int(failed)
 
 

@@ -120,6 +120,10 @@ void getProperties2(VkPhysicalDevice device,
           poses("tied-floats")
               ? VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE
               : VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY;
+    if (poses("tied-floats"))
+      driver->shaderDenormPreserveFloat16 =
+          driver->shaderDenormPreserveFloat32 =
+              driver->shaderDenormPreserveFloat64 = VK_TRUE;
     if (poses("no-f64"))
       driver->shaderDenormPreserveFloat64 =
           driver->shaderRoundingModeRTEFloat64 =

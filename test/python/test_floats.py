@@ -68,7 +68,8 @@ def test_emulated_random_programs_agree_with_numpy(python):
 
 
 def formulas(xp, half, single, double):
-    return half * half, single - single, single * 0.1, double == 0, xp.ceil(double), double * 3
+    singles = single - single, (single + 1e-3) * 0.1, xp.ceil(single), single == 0
+    return half * half, *singles, double == 0, xp.ceil(double), double * 3
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,7 @@ def formulas(xp, half, single, double):
     ],
 )
 def test_a_saved_module_keeps_the_contract(python, tmp_path, target, pose):
-    values = np.array([np.inf, np.nan, -0.0, 0.001, 5e-324, 1e-310, -7.3])
+    values = np.array([np.inf, np.nan, -0.0, 0.001, 1e-40, 5e-324, 1e-310, -7.3])
     inputs = [values.astype(name) for name in ("f2", "f4", "f8")]
     with np.errstate(all="ignore"):
         np.savez(tmp_path / "arrays.npz", *inputs, *formulas(np, *inputs))
@@ -97,7 +98,8 @@ def test_a_saved_module_keeps_the_contract(python, tmp_path, target, pose):
         inputs = [*map(nd.asarray, arrays[:3])]
         for got, want in zip(nd.load("all.ndm")(*inputs), arrays[3:], strict=True):
             assert_same(got, want)
-        assert_same(nd.load("scale.ndm")(inputs[1], 0.3), arrays[1] * 0.3)
+        normal = np.delete(arrays[1], 4)
+        assert_same(nd.load("scale.ndm")(nd.asarray(normal), 0.3), normal * 0.3)
         print(emulates(lambda: nd.load("all.ndm")(*inputs)[-1]), inputs[0].device.native_float64)
     """
     assert python(PRELUDE, script, **posing(pose)) in (["True", "False"], ["False", "True"])
@@ -115,6 +117,8 @@ def test_widths_that_share_a_mode_keep_it(pose):
         mode = f"shaderRoundingModeRTEFloat{width}".encode()
         assert mode in plain
         assert mode in posed
+    # `desktop` would ask for it in f64 and not in f32.
+    assert pose != "tied-floats" or b"shaderDenormPreserve" not in posed
 
 
 @pytest.mark.parametrize(

@@ -131,7 +131,8 @@ class CalledProgram:
         except (IndexError, ZeroDivisionError) as error:
             # What only a kernel sees is reported only if an element needs it.
             arrays = [x for x in values.values() if isinstance(x, np.ndarray)]
-            is_overwritten = any(x.operator == "=" for x in self.body[self.body.index(line) + 1 :])
+            later = self.body[self.body.index(line) + 1 :]
+            is_overwritten = any(x.operator == "=" or "out=" in x.expression for x in later)
             reference.require(all(x.size for x in arrays) and not is_overwritten)
             return error
         except ERRORS as error:
@@ -162,7 +163,7 @@ class CalledProgram:
 
     def _may_refuse_to_save(self, error):
         later = itertools.dropwhile(lambda line: ".reshape" not in line.expression, self.body)
-        writes = any(line.operator for line in later)
+        writes = any(line.operator or "out=" in line.expression for line in later)
         return re.search(SAVED_REFUSALS + "|writes through a reshape" * writes, str(error))
 
     def _arguments(self, route, call):

@@ -49,7 +49,7 @@ class Worker:
     """A process of its own, so that a crash or a hang costs one seed."""
 
     def __init__(self, options):
-        self.options, self.process, self.served = options, None, 0
+        self.options, self.process, self.served, self.hung_exits = options, None, 0, 0
 
     def start(self):
         context = multiprocessing.get_context("spawn")
@@ -62,7 +62,11 @@ class Worker:
     def close(self):
         if self.process:
             self.connection.send(None)
-            self.process.join()
+            self.process.join(self.options.timeout)
+            if self.process.is_alive():
+                self.process.kill()
+                print("# a worker hung as it exited", flush=True)
+                self.hung_exits += 1
             self.process = None
 
     def receive(self):
@@ -143,6 +147,8 @@ def main():
                 if not is_shrunk:
                     tally.add(setting, report)
         worker.close()
+        for _ in range(worker.hung_exits):
+            tally.add("exit", "hang")
 
     threads = [threading.Thread(target=work, daemon=True) for _ in range(options.workers)]
     for thread in threads:
