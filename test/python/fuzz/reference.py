@@ -137,6 +137,11 @@ class Reference:
         require(np.size(x) or np.all(np.asarray(count) >= 0))
         return np.repeat(x, count, axis)
 
+    def power(self, x, exponent):
+        result = np.power(x, exponent)
+        require(np.size(result) or is_inexact(result) or np.all(np.asarray(exponent) >= 0))
+        return result
+
     def copysign(self, x, sign):
         require(not np.isnan(sign).any())
         return np.copysign(x, sign)
