@@ -17,6 +17,8 @@ config.test_exec_root = str(Path(config.nd_binary_dir, "test"))
 config.environment["PATH"] = os.pathsep.join(
     [str(Path(config.nd_binary_dir, "bin")), config.llvm_tools_dir, os.environ["PATH"]]
 )
+for variable in os.environ.keys() & {"NDOPT_DEVICE", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"}:
+    config.environment[variable] = os.environ[variable]
 # Paths may hold spaces. lit expands its own %s, %S and %t after these.
 config.substitutions += [
     ("%python", shlex.quote(sys.executable)),

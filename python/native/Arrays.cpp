@@ -26,14 +26,18 @@ static nb::tuple toTuple(const Array::Sizes &sizes) {
 }
 
 static nb::object slice(Array array, const std::vector<Subscript> &subscripts) {
-  for (int64_t axis = std::ssize(subscripts); axis-- > 0;) {
+  // As in NumPy, the first mistake is the one reported.
+  for (int64_t axis = 0; axis < std::ssize(subscripts); ++axis) {
     if (const auto *position = std::get_if<int64_t>(&subscripts[axis])) {
-      array = array.index(axis, *position);
+      static_cast<void>(array.index(axis, *position));
     } else {
       auto [start, stop, step] = std::get<1>(subscripts[axis]);
       array = array.slice(axis, {start, stop, step});
     }
   }
+  for (int64_t axis = std::ssize(subscripts); axis-- > 0;)
+    if (const auto *position = std::get_if<int64_t>(&subscripts[axis]))
+      array = array.index(axis, *position);
   return toPython(std::move(array));
 }
 

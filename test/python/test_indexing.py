@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from oracle import Judge, agree, counting, examples, ramp
@@ -17,6 +17,8 @@ wild_keys = st.lists(
 
 @examples(300)
 @given(shapes, wild_keys)
+@example((0, 0), (0, slice(None, None, 0)))
+@example((0, 0), (slice(None, None, 0), 0))
 def test_any_basic_key_gives_numpys_view_or_error(shape, key):
     agree(lambda xp, x: x[key], ramp(*shape), may_raise=(IndexError, ValueError))
 
