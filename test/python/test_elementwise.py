@@ -126,6 +126,14 @@ def test_powers_by_numbers():
     exact = Judge(lambda xp, x, n: x**n)
     for n in (2, 0.5, -1, 1):
         exact(np.float32([0.1, -0.0, 3, 1e-18]), n)
+    tiny = np.float32([1e-20])
+    for n in (0.5, -1, 1):
+        exact(tiny, n)
+    # The square is subnormal, which a device may flush, but only as it flushes the product.
+    x = nd.asarray(tiny)
+    for square in (x**2, nd.jit(lambda x, n: x**n)(x, 2)):
+        assert square.item() == (x * x).item()
+        assert square.item() in (0, (tiny**2).item())
     for n in (3, 0, -1):
         exact(ramp(5), n, raises=ValueError if n < 0 else ())
     close = Judge(lambda xp, x, n: x**n, rtol=4e-7)
