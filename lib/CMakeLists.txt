@@ -4,6 +4,7 @@ add_subdirectory(Runtime)
 
 add_subdirectory(Dialect/ND/IR)
 add_subdirectory(Dialect/ND/Transforms)
+add_subdirectory(Codegen)
 add_subdirectory(Conversion/ScalarLowering)
 add_subdirectory(Conversion/NDToGPU)
 add_subdirectory(Conversion/GPUToSPIRV)

@@ -1,31 +1,7 @@
 nd_add_library(ToGPU
-  Accumulator.cpp
-  Arrangement.cpp
-  Atomics.cpp
-  Box.cpp
-  BoxImage.cpp
-  Concealment.cpp
   ConvertPass.cpp
-  Cursor.cpp
-  Device.cpp
-  Grid.cpp
-  Launch.cpp
   Launcher.cpp
   LaunchValues.cpp
-  Options.cpp
-  Reduce.cpp
-  Run.cpp
-  ScalarBody.cpp
-  Scan.cpp
-  Schedule.cpp
   SchedulePass.cpp
-  Signature.cpp
-  Stream.cpp
-  Team.cpp
-  TeamExchange.cpp
-  Tile.cpp
-  TileShape.cpp
-  Window.cpp
-  WindowParts.cpp
   USES_MLIR
-  LINK NDDialect MLIRFuncDialect MLIRGPUDialect MLIRMathDialect MLIRPass MLIRSCFDialect MLIRTransforms MLIRVectorDialect)
+  LINK NDCodegen MLIRPass MLIRTransforms)

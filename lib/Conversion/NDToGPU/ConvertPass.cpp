@@ -1,6 +1,6 @@
 // The device's side of a kernel.
 
-#include "Schedule.h"
+#include "Codegen/Schedules/Schedule.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -24,7 +24,8 @@ namespace {
 
 class DeviceLaunch final : public Launch {
 public:
-  DeviceLaunch(Device &device, const Signature &signature, ndopt::Target target)
+  DeviceLaunch(KernelBuilder &device, const Signature &signature,
+               ndopt::Target target)
       : Launch(signature, target), device(device) {}
 
   IntExpr parameter(const IntExpr &, int64_t depth) override {
@@ -47,7 +48,7 @@ public:
   uint64_t specializations = 0;
 
 private:
-  Device &device;
+  KernelBuilder &device;
 };
 
 /// Leaves one copy of each constant, and nothing unused: later passes take time
@@ -78,7 +79,7 @@ LogicalResult convert(gpu::GPUModuleOp module, ScheduledOp scheduled) {
   std::unique_ptr<Schedule> schedule = readSchedule(scheduled, signature);
   if (!schedule)
     return failure();
-  Device device(scheduled.getLoc(), module);
+  KernelBuilder device(scheduled.getLoc(), module);
   device.setInsertionPointToStart(module.getBody());
   auto main =
       gpu::GPUFuncOp::create(device, "main", device.getFunctionType({}, {}));

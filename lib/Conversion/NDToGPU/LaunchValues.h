@@ -1,7 +1,7 @@
 #ifndef ND_LIB_CONVERSION_NDTOGPU_LAUNCHVALUES_H
 #define ND_LIB_CONVERSION_NDTOGPU_LAUNCHVALUES_H
 
-#include "Launch.h"
+#include "Codegen/Builder/Launch.h"
 
 namespace mlir::nd {
 

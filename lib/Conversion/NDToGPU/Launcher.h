@@ -1,8 +1,8 @@
 #ifndef ND_LIB_CONVERSION_NDTOGPU_LAUNCHER_H
 #define ND_LIB_CONVERSION_NDTOGPU_LAUNCHER_H
 
+#include "Codegen/Schedules/Schedule.h"
 #include "LaunchValues.h"
-#include "Schedule.h"
 
 namespace mlir::nd {
 

@@ -1,0 +1,60 @@
+#include "Arrangement.h"
+
+#include "Codegen/Tuning.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+static IntExpr isFaster(const IntExpr &stride, const IntExpr &other) {
+  return (stride != 0) & (magnitude(stride) < magnitude(other));
+}
+
+IntExpr Arrangement::prefersSecond(unsigned operand) const {
+  return isFaster(axes[1].strides[operand], axes[0].strides[operand]);
+}
+
+IntExpr Arrangement::preferredAxis() const {
+  IntExpr preferred = 0;
+  SmallVector<unsigned> sources = signature.find(&Operand::isSource);
+  for (unsigned source : llvm::reverse(sources)) {
+    IntExpr least = axes.front().strides[source];
+    for (int64_t k = 1; k < std::ssize(axes); ++k) {
+      IntExpr wins = isFaster(axes[k].strides[source], least);
+      preferred = select(wins, k, preferred);
+      least = select(wins, axes[k].strides[source], least);
+    }
+  }
+  return preferred;
+}
+
+IntExpr Arrangement::hasShortDenseRows() const {
+  unsigned lead = signature.body.getNumArguments();
+  return (axes[0].size <= tuning::kLongestFoldedRow) &
+         (axes[1].strides[lead] == axes[0].size * axes[0].strides[lead]);
+}
+
+Run::Fold Arrangement::fold(const IntExpr &condition) {
+  IntExpr length = axes[0].size;
+  IntExpr both = length * axes[1].size;
+  Run::Fold fold{
+      condition & (length > 0) & (both > length) & (both <= INT32_MAX), length};
+  for (auto [stride, next] : llvm::zip(axes[0].strides, axes[1].strides)) {
+    fold.jumps.push_back(select(fold.isUsed, next - length * stride, 0));
+    next = select(fold.isUsed, 0, next);
+  }
+  axes[0].size = select(fold.isUsed, both, length);
+  axes[1].size = select(fold.isUsed, 1, axes[1].size);
+  return fold;
+}
+
+void Arrangement::bringForward(const IntExpr &axis) {
+  for (int64_t k = 2; k < std::ssize(axes); ++k) {
+    IntExpr swaps = axis == k;
+    auto exchange = [&](IntExpr &a, IntExpr &b) {
+      std::tie(a, b) = std::pair(select(swaps, b, a), select(swaps, a, b));
+    };
+    exchange(axes[1].size, axes[k].size);
+    for (auto [a, b] : llvm::zip(axes[1].strides, axes[k].strides))
+      exchange(a, b);
+  }
+}

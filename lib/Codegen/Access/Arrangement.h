@@ -1,0 +1,34 @@
+#ifndef ND_LIB_CODEGEN_ACCESS_ARRANGEMENT_H
+#define ND_LIB_CODEGEN_ACCESS_ARRANGEMENT_H
+
+#include "Run.h"
+
+namespace mlir::nd {
+
+/// The host's axes of an elementwise kernel, the destination's fastest first.
+struct Arrangement {
+  Arrangement(const Signature &signature, const Nest &nest)
+      : signature(signature), axes(nest.kept) {}
+
+  /// Whether the source `operand` moves less along the second axis than the
+  /// first.
+  IntExpr prefersSecond(unsigned operand) const;
+  /// The fastest axis of the first source that disagrees with the destination,
+  /// or 0.
+  IntExpr preferredAxis() const;
+  /// Whether the destination's rows are short and follow one another.
+  IntExpr hasShortDenseRows() const;
+
+  /// If `condition` holds, the first axis runs on through the second, which is
+  /// left with size 1.
+  Run::Fold fold(const IntExpr &condition);
+  /// Swaps `axis` with the second, unless it is 0.
+  void bringForward(const IntExpr &axis);
+
+  const Signature &signature;
+  SmallVector<Axis> axes;
+};
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CODEGEN_ACCESS_ARRANGEMENT_H

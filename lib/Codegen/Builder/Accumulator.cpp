@@ -1,0 +1,257 @@
+#include "Accumulator.h"
+
+#include "nd/Dialect/ND/IR/DeviceOps.h"
+#include "nd/Dialect/ND/IR/Elementwise.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+StringRef nd::mnemonicOf(Combiner kind) {
+  switch (kind) {
+  case Combiner::Add:
+    return "add";
+  case Combiner::Mul:
+    return "mul";
+  case Combiner::Min:
+  case Combiner::ArgMin:
+    return "minimum";
+  case Combiner::Max:
+  case Combiner::ArgMax:
+    return "maximum";
+  case Combiner::And:
+    return "bitwise_and";
+  case Combiner::Or:
+    return "bitwise_or";
+  }
+  llvm_unreachable("every combiner is handled");
+}
+
+Accumulator::Accumulator(Operation *op)
+    : kind(isa<CombineOp>(op) ? cast<CombineOp>(op).getKind()
+                              : cast<PrefixOp>(op).getKind()),
+      type(op->getOperand(0).getType()), op(op) {
+  if (isa<Float16Type, BFloat16Type>(type))
+    type = Float32Type::get(op->getContext());
+  if (!type.isInteger(1))
+    return;
+  type = IntegerType::get(op->getContext(), 32, IntegerType::Unsigned);
+  if (kind == Combiner::Add)
+    kind = Combiner::Or;
+}
+
+size_t Accumulator::words() const {
+  return wordCount(type) + (locates() ? 2 : 0);
+}
+
+/// The minimum or maximum of floats is the greatest of their ranks: integers
+/// that order as they do, or the reverse, and put every NaN on top.
+bool Accumulator::ranks() const {
+  return isa<FloatType>(type) &&
+         (kind == Combiner::Min || kind == Combiner::Max);
+}
+
+Words Accumulator::rank(KernelBuilder &device, const Words &words,
+                        bool undoes) const {
+  bool isWide = words.size() == 2;
+  int64_t magnitude = isWide ? INT64_MAX : INT32_MAX;
+  // Negative NaNs would be least, so this many wrap around.
+  int64_t nans =
+      (int64_t{1} << (cast<FloatType>(type).getFPMantissaWidth() - 1)) - 1;
+  auto order = [&](const IntExpr &x) {
+    return select(x < 0, x ^ magnitude, x);
+  };
+  auto reverse = [&](const IntExpr &x) {
+    return kind == Combiner::Min ? x ^ -1 : x;
+  };
+  return device.call(
+      Twine(undoes ? "unrank_" : "rank_") + stringifyCombiner(kind) + "_" +
+          elementInfo(type).numpyName,
+      device.i32(words), [&](ArrayRef<IntExpr> in) {
+        IntExpr x = isWide ? device.join(in[0], in[1]) : in[0];
+        x = undoes ? order(reverse(x + nans)) : reverse(order(x)) - nans;
+        return isWide ? device.split(x) : Words{x};
+      });
+}
+
+static APInt floatIdentity(Combiner kind, FloatType type,
+                           bool keepsNegativeZero) {
+  const llvm::fltSemantics &format = type.getFloatSemantics();
+  if (kind == Combiner::Add)
+    return APFloat::getZero(format, keepsNegativeZero).bitcastToAPInt();
+  if (kind == Combiner::Mul)
+    return APFloat::getOne(format).bitcastToAPInt();
+  return APFloat::getInf(format, mnemonicOf(kind) == "maximum")
+      .bitcastToAPInt();
+}
+
+static APInt integerIdentity(Combiner kind, IntegerType type) {
+  unsigned bits = type.getWidth();
+  bool isSigned = !type.isUnsigned();
+  if (mnemonicOf(kind) == "minimum")
+    return isSigned ? APInt::getSignedMaxValue(bits) : APInt::getMaxValue(bits);
+  if (mnemonicOf(kind) == "maximum" && isSigned)
+    return APInt::getSignedMinValue(bits);
+  return kind == Combiner::And ? APInt::getAllOnes(bits)
+                               : APInt(bits, kind == Combiner::Mul ? 1 : 0);
+}
+
+Words Accumulator::identity(KernelBuilder &device) const {
+  Words result;
+  auto append = [&](const APInt &bits) {
+    for (unsigned start = 0; start < bits.getBitWidth(); start += 32)
+      result.push_back(static_cast<int64_t>(bits.extractBitsAsZExtValue(
+          std::min(bits.getBitWidth() - start, 32U), start)));
+  };
+  // As in NumPy, a sum starts from +0 but a running sum from its first term.
+  bool isPrefix = isa<PrefixOp>(op);
+  if (auto complex = dyn_cast<ComplexType>(type)) {
+    auto part = cast<FloatType>(complex.getElementType());
+    append(floatIdentity(kind, part, isPrefix));
+    append(
+        floatIdentity(Combiner::Add, part, isPrefix && kind == Combiner::Add));
+  } else if (ranks()) {
+    append(APInt::getSignedMinValue(type.getIntOrFloatBitWidth()));
+  } else if (auto real = dyn_cast<FloatType>(type)) {
+    append(floatIdentity(kind, real, isPrefix));
+  } else {
+    append(integerIdentity(kind, cast<IntegerType>(type)));
+  }
+  if (locates())
+    append(APInt::getSignedMaxValue(64));
+  return result;
+}
+
+Words Accumulator::convert(KernelBuilder &device, const Words &words, Type from,
+                           Type to) const {
+  if (from == to)
+    return words;
+  return device.call(StringRef(elementInfo(from).numpyName) + "_to_" +
+                         elementInfo(to).numpyName,
+                     device.i32(words), [&](ArrayRef<IntExpr> bits) {
+                       return device.toWords(
+                           createElementwise(device, device.getLoc(), "cast",
+                                             device.fromWords(bits, from), to));
+                     });
+}
+
+Words Accumulator::term(KernelBuilder &device, const Known &known) const {
+  Value value = op->getOperand(0);
+  Words state = convert(device, known.at(value), value.getType(), type);
+  if (locates())
+    state.append(known.at(op->getOperand(1)));
+  return ranks() ? rank(device, state, /*undoes=*/false) : state;
+}
+
+Words Accumulator::mergeLocated(KernelBuilder &device, ArrayRef<IntExpr> a,
+                                ArrayRef<IntExpr> b) const {
+  auto test = [&](StringRef mnemonic, ValueRange operands) {
+    return device.wrap(
+        createElementwise(device, device.getLoc(), mnemonic, operands));
+  };
+  auto position = [&](ArrayRef<IntExpr> state) {
+    return device.join(state.drop_back().back(), state.back());
+  };
+  Value first = device.fromWords(a.drop_back(2), type);
+  Value second = device.fromWords(b.drop_back(2), type);
+  IntExpr wins =
+      test(kind == Combiner::ArgMax ? "greater" : "less", {second, first});
+  IntExpr ties = test("equal", {second, first});
+  if (isa<FloatType>(type)) {
+    IntExpr firstIsNaN = test("isnan", first);
+    IntExpr secondIsNaN = test("isnan", second);
+    wins = wins | (secondIsNaN & (firstIsNaN == 0));
+    ties = ties | (secondIsNaN & firstIsNaN);
+  }
+  wins = wins | (ties & (position(b) < position(a)));
+  return selectWords(wins, Words(b), Words(a));
+}
+
+Words Accumulator::merge(KernelBuilder &device, const Words &a,
+                         const Words &b) const {
+  return device.call(
+      stringifyCombiner(kind) + "_" + elementInfo(type).numpyName,
+      device.i32(concatenate({a, b})), [&](ArrayRef<IntExpr> states) {
+        ArrayRef<IntExpr> first = states.take_front(words());
+        ArrayRef<IntExpr> second = states.take_back(words());
+        if (locates())
+          return mergeLocated(device, first, second);
+        Type as = ranks() ? device.getIntegerType(type.getIntOrFloatBitWidth())
+                          : type;
+        return device.toWords(createElementwise(
+            device, device.getLoc(), ranks() ? "maximum" : mnemonicOf(kind),
+            {device.fromWords(first, as), device.fromWords(second, as)}));
+      });
+}
+
+/// Drivers drop the +0 that a sum starts from, and may then give -0. Here it is
+/// a constant, which `nd-expand-math` adds without their help.
+Words Accumulator::addIdentity(KernelBuilder &device,
+                               const Words &state) const {
+  return device.call("add_zero_" + StringRef(elementInfo(type).numpyName),
+                     device.i32(state), [&](ArrayRef<IntExpr> words) {
+                       return device.toWords(createElementwise(
+                           device, device.getLoc(), "add",
+                           {device.fromWords(words, type),
+                            device.fromWords(identity(device), type)}));
+                     });
+}
+
+Words Accumulator::finish(KernelBuilder &device, const Words &state) const {
+  if (locates())
+    return Words(ArrayRef(state).take_back(2));
+  Words total = ranks() ? rank(device, state, /*undoes=*/true) : state;
+  if (isa<CombineOp>(op) && kind == Combiner::Add && !isa<IntegerType>(type))
+    total = addIdentity(device, total);
+  return convert(device, total, type, result().getType());
+}
+
+SmallVector<Value> Accumulators::inputs() const {
+  SmallVector<Value> values;
+  for (const Accumulator &member : members)
+    values.append(member.inputs());
+  return values;
+}
+
+size_t Accumulators::words() const {
+  size_t count = 0;
+  for (const Accumulator &member : members)
+    count += member.words() * copies;
+  return count;
+}
+
+Words Accumulators::identity(KernelBuilder &device) const {
+  Words state;
+  for (int copy = 0; copy < copies; ++copy)
+    for (const Accumulator &member : members)
+      state.append(member.identity(device));
+  return state;
+}
+
+Words Accumulators::merge(KernelBuilder &device, const Words &a,
+                          const Words &b) const {
+  Words state;
+  for (int copy = 0; copy < copies; ++copy)
+    for (const Accumulator &member : members)
+      state.append(member.merge(
+          device, Words(ArrayRef(a).slice(state.size(), member.words())),
+          Words(ArrayRef(b).slice(state.size(), member.words()))));
+  return state;
+}
+
+Words Accumulators::term(KernelBuilder &device, const Known &known) const {
+  Words state;
+  for (const Accumulator &member : members)
+    state.append(member.term(device, known));
+  return state;
+}
+
+void Accumulators::finish(KernelBuilder &device, const Words &state,
+                          MutableArrayRef<Known> rows) const {
+  ArrayRef<IntExpr> rest = state;
+  for (Known &row : rows)
+    for (const Accumulator &member : members) {
+      row[member.result()] =
+          member.finish(device, Words(rest.take_front(member.words())));
+      rest = rest.drop_front(member.words());
+    }
+}

@@ -1,0 +1,71 @@
+#ifndef ND_LIB_CODEGEN_BUILDER_ACCUMULATOR_H
+#define ND_LIB_CODEGEN_BUILDER_ACCUMULATOR_H
+
+#include "ScalarBody.h"
+
+namespace mlir::nd {
+
+/// The running state of one `nd.combine` or `nd.prefix`. Halves accumulate in
+/// f32 and booleans in words, and argmin and argmax carry a position too.
+class Accumulator {
+public:
+  explicit Accumulator(Operation *op);
+
+  /// The values that a term is made of.
+  SmallVector<Value> inputs() const { return op->getOperands(); }
+  Value result() const { return op->getResult(0); }
+  size_t words() const;
+
+  Words identity(KernelBuilder &device) const;
+  /// The state that holds only the term in `known`.
+  Words term(KernelBuilder &device, const Known &known) const;
+  /// Commutative to the bit, NaN payloads aside.
+  Words merge(KernelBuilder &device, const Words &a, const Words &b) const;
+  Words finish(KernelBuilder &device, const Words &state) const;
+
+  Combiner kind;
+  Type type;
+
+private:
+  bool locates() const {
+    return kind == Combiner::ArgMin || kind == Combiner::ArgMax;
+  }
+  Words convert(KernelBuilder &device, const Words &words, Type from,
+                Type to) const;
+  Words addIdentity(KernelBuilder &device, const Words &state) const;
+  bool ranks() const;
+  Words rank(KernelBuilder &device, const Words &words, bool undoes) const;
+  Words mergeLocated(KernelBuilder &device, ArrayRef<IntExpr> a,
+                     ArrayRef<IntExpr> b) const;
+
+  Operation *op;
+};
+
+/// Several accumulators, each repeated for `copies` rows, as one list of words.
+class Accumulators {
+public:
+  Accumulators(SmallVector<Accumulator> members, int copies)
+      : members(std::move(members)), copies(copies) {}
+
+  SmallVector<Value> inputs() const;
+  size_t words() const;
+  Words identity(KernelBuilder &device) const;
+  Words merge(KernelBuilder &device, const Words &a, const Words &b) const;
+  /// One copy's state for the terms in `known`.
+  Words term(KernelBuilder &device, const Known &known) const;
+  /// Adds each copy's results to its row.
+  void finish(KernelBuilder &device, const Words &state,
+              MutableArrayRef<Known> rows) const;
+  /// The same accumulators for one row.
+  Accumulators single() const { return {members, 1}; }
+
+  SmallVector<Accumulator> members;
+  int copies;
+};
+
+/// The name of the elementwise op that `kind` repeats.
+StringRef mnemonicOf(Combiner kind);
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CODEGEN_BUILDER_ACCUMULATOR_H

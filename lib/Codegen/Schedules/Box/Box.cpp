@@ -1,0 +1,312 @@
+#include "Box.h"
+
+#include "BoxImage.h"
+#include "Codegen/Access/Grid.h"
+#include "Codegen/Builder/ScalarBody.h"
+#include "Codegen/Schedules/Tile/TileShape.h"
+#include "Codegen/Tuning.h"
+#include "nd/Dialect/ND/IR/PlanOps.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+using ndopt::BoxShape;
+using Unroll = KernelBuilder::Unroll;
+
+namespace {
+
+/// Passes the results of `nd.box` to the kernel.
+struct Passer {
+  IntExpr next() {
+    return geometry.empty() ? IntExpr::unknown() : geometry[taken++];
+  }
+  void host(BoxField &field) { field.slot = next(); }
+  void constant(BoxField &field) { field.slot = launch.specialization(next()); }
+  // The grid's parameters come first.
+  void wide(BoxField &field) { field.slot = launch.parameter(next(), 1); }
+  void halves(BoxField &low, BoxField &high) {
+    wide(low);
+    high = {low.slot, 1};
+    low.half = 0;
+  }
+
+  Launch &launch;
+  ArrayRef<IntExpr> geometry;
+  size_t taken = 0;
+};
+
+IntExpr pick(const IntExpr &number, ArrayRef<IntExpr> choices) {
+  IntExpr chosen = choices.front();
+  for (int64_t k = 1; k < std::ssize(choices); ++k)
+    chosen = select(number == k, choices[k], chosen);
+  return chosen;
+}
+
+class Box final : public KernelWriter {
+public:
+  Box(Launch &launch, const Nest &nest, ArrayRef<IntExpr> geometry);
+  void emit(KernelBuilder &device) override;
+
+private:
+  /// One element of a thread's word.
+  struct Lane {
+    /// Its indices along the loop's axis that lie inside the array, from its
+    /// first on.
+    IntExpr room;
+    /// Where each source's first element for it lies in local memory.
+    Words bytes;
+  };
+
+  IntExpr follow(KernelBuilder &device, const BoxGeometry::Walk &walk) const;
+  SmallVector<Lane> locateLanes(KernelBuilder &device,
+                                ArrayRef<Divisor> covered,
+                                const IntExpr &runStart, const IntExpr &first,
+                                const IntExpr &runLength) const;
+  void store(KernelBuilder &device, ArrayRef<Known> values,
+             ArrayRef<Lane> lanes, const IntExpr &done,
+             const IntExpr &address) const;
+  void compute(KernelBuilder &device);
+
+  const Signature &signature;
+  const Operand &output;
+  int width;
+  SmallVector<unsigned> sources;
+  BoxShape shape;
+  ScalarBody body;
+  BoxGeometry box;
+  Grid grid;
+  IntExpr boxes;
+
+  // Of the running workgroup.
+  Value local;
+  SmallVector<IntExpr> corner;
+  SmallVector<IntExpr> origins;
+};
+
+} // namespace
+
+bool BoxSchedule::accepts(const Signature &signature) const {
+  size_t sources = signature.find(&Operand::isSource).size();
+  // Idle lanes compute on whatever lies in local memory, so nothing may fault.
+  return signature.reducedRank == 0 && signature.keptRank >= 2 &&
+         static_cast<size_t>(signature.keptRank) <= BoxShape::kMaxRank &&
+         !signature.atomic && signature.body.getOps<FaultOp>().empty() &&
+         sources >= 1 && sources <= BoxShape::kMaxSources &&
+         signature.find(&Operand::isOutput).size() == 1 &&
+         signature.find(&Operand::isArray).size() == sources + 1;
+}
+
+IntExpr BoxSchedule::suits(ImplicitLocOpBuilder &builder,
+                           const Signature &signature,
+                           const ndopt::Target &target, const Nest &nest) {
+  IntExpr wanted = TileShape(signature, nest).prefersBox();
+  if (wanted.is(0))
+    return 0;
+  SmallVector<unsigned> arrays = signature.find(&Operand::isSource);
+  size_t sources = arrays.size();
+  arrays.insert(arrays.begin(), signature.operands.size() - 1);
+  SmallVector<IntExpr> operands = {
+      select(wanted, tuning::workgroupSize(target), 0),
+      tuning::kBoxBytes,
+      tuning::kSourceRunWorth,
+      tuning::kDestinationRunWorth,
+      std::min<int64_t>(tuning::kMostBoxTrips, signature.mostEvaluations() / 4),
+      tuning::kMostBoxRounds};
+  for (const Axis &axis : nest.kept)
+    operands.push_back(axis.size);
+  for (unsigned number : arrays) {
+    operands.append(
+        {nest.addresses[number], signature.operands[number].bytes()});
+    for (const Axis &axis : nest.kept)
+      operands.push_back(axis.strides[number]);
+  }
+
+  BoxShape shape{nest.kept.size(), sources};
+  auto op = BoxOp::create(
+      builder, SmallVector<Type>(shape.results(), builder.getIndexType()),
+      shape.rank, llvm::map_to_vector(operands, [&](const IntExpr &operand) {
+        return operand.get(builder);
+      }));
+  geometry = llvm::map_to_vector(
+      op.getResults(), [&](Value value) { return IntExpr(builder, value); });
+  return geometry.front();
+}
+
+Box::Box(Launch &launch, const Nest &nest, ArrayRef<IntExpr> geometry)
+    : signature(launch.signature), output(signature.operands.back()),
+      width(std::max(4 / output.bytes(), 1)),
+      sources(signature.find(&Operand::isSource)),
+      shape{nest.kept.size(), sources.size()}, body(launch, nest) {
+  workgroupSize = tuning::workgroupSize(launch.target);
+  box.visit(shape, Passer{launch, geometry});
+  grid = Grid(launch,
+              llvm::map_to_vector(ArrayRef(box.counts).take_front(shape.rank),
+                                  [](const BoxField &f) { return f.slot; }),
+              {});
+  boxes = launch.parameter(grid.hostCount);
+  launch.dispatch(grid.hostCount);
+}
+
+IntExpr Box::follow(KernelBuilder &device,
+                    const BoxGeometry::Walk &walk) const {
+  IntExpr address = walk.origin(device);
+  for (auto [coordinate, step] : llvm::zip(corner, walk.steps))
+    address = address + coordinate * step(device);
+  return address;
+}
+
+SmallVector<Box::Lane> Box::locateLanes(KernelBuilder &device,
+                                        ArrayRef<Divisor> covered,
+                                        const IntExpr &runStart,
+                                        const IntExpr &first,
+                                        const IntExpr &runLength) const {
+  Words ends;
+  for (const BoxGeometry::Axis &axis :
+       ArrayRef(box.axes).take_front(shape.axes())) {
+    IntExpr extent = axis.extent(device);
+    ends.push_back(device.narrow(
+        min(axis.size(device) - pick(axis.gridAxis.slot, corner) * extent,
+            extent)));
+  }
+  SmallVector<Words> strides;
+  Words starts;
+  for (auto [image, origin] : llvm::zip(box.images, origins)) {
+    starts.push_back(image.base(device) * 4 + image.corner(device) +
+                     (device.narrow(origin) & 3));
+    strides.push_back(llvm::map_to_vector<4>(
+        ArrayRef(image.strides).take_front(shape.axes()),
+        [&](const BoxField &stride) { return stride(device); }));
+  }
+
+  SmallVector<Lane> lanes(width);
+  for (auto [number, lane] : llvm::enumerate(lanes)) {
+    IntExpr wanted = first + static_cast<int64_t>(number);
+    IntExpr position = min(max(wanted, 0), runLength - 1);
+    Words at = decode(device, runStart + position, covered, box.usedAxes.slot);
+    IntExpr isInside = position == wanted;
+    Words rooms;
+    for (auto [k, coordinate, end] : llvm::enumerate(at, ends)) {
+      rooms.push_back(end - coordinate);
+      isInside = isInside & ((box.usedAxes.slot <= static_cast<int64_t>(k)) |
+                             (coordinate < end));
+    }
+    lane.room = select(isInside, pick(box.loopAxis.slot, rooms), 0);
+    for (auto [start, steps] : llvm::zip(starts, strides))
+      lane.bytes.push_back(start + dot(at, steps));
+  }
+  return lanes;
+}
+
+/// `done` indices of the loop's axis came before this trip.
+void Box::store(KernelBuilder &device, ArrayRef<Known> values,
+                ArrayRef<Lane> lanes, const IntExpr &done,
+                const IntExpr &address) const {
+  Words words = collect(output.value, values);
+  if (width == 1)
+    return device.writeElement(words, address, output.element);
+  IntExpr least = lanes.front().room;
+  for (const Lane &lane : lanes)
+    least = min(least, lane.room);
+  device.either(
+      done < least,
+      [&] { device.write(pack(words, output.bytes()), address, 4, 4); },
+      [&] {
+        for (int64_t k = 0; k < width; ++k)
+          device.when(done < lanes[k].room, [&] {
+            device.writeElement(words[k], address + k * output.bytes(),
+                                output.element);
+          });
+      });
+}
+
+void Box::compute(KernelBuilder &device) {
+  SmallVector<Divisor> covered;
+  Words strides, steps, reciprocals, tripWords;
+  for (const BoxGeometry::Axis &axis :
+       ArrayRef(box.axes).take_front(shape.axes())) {
+    covered.emplace_back(device, axis.covered);
+    steps.push_back(covered.back().value);
+    reciprocals.push_back(covered.back().reciprocal);
+    strides.push_back(axis.destinationStride(device));
+  }
+  for (const BoxGeometry::Image &image :
+       ArrayRef(box.images).take_front(shape.sources))
+    tripWords.push_back(device.narrow(image.tripWords(device)));
+  Divisor step = covered.front();
+  step.value = pick(box.loopAxis.slot, steps);
+  step.reciprocal = pick(box.loopAxis.slot, reciprocals);
+
+  // Elements of a word or more need no alignment, so each is a run of its own.
+  IntExpr thread = device.thread();
+  Divisor perRun(device, box.threadsPerRun);
+  IntExpr run = width == 1 ? thread : perRun.quotient(device, thread);
+  IntExpr word = width == 1 ? 0 : thread - run * perRun.value;
+  IntExpr runLength = width == 1 ? 1 : box.runLength(device);
+  device.when(thread < box.runs(device) * perRun.value, [&] {
+    IntExpr runStart = run * runLength;
+    IntExpr address =
+        follow(device, box.destination) +
+        dot(decode(device, runStart, covered, box.usedAxes.slot), strides);
+    IntExpr head = width == 1 ? 0 : device.narrow(address) & 3;
+    SmallVector<Lane> lanes =
+        locateLanes(device, covered, runStart,
+                    word * width - head / output.bytes(), runLength);
+    address = address - head + word * 4;
+    IntExpr tripBytes = step.value * pick(box.loopAxis.slot, strides);
+    IntExpr most = 0;
+    for (const Lane &lane : lanes)
+      most = max(most, lane.room);
+
+    Known uniforms = body.uniforms(device);
+    IntExpr trips = step.quotient(device, most + step.value - 1);
+    device.loop(trips, Unroll::No, [&](IntExpr trip) {
+      SmallVector<Known> values(width, uniforms);
+      for (auto [lane, known] : llvm::zip(lanes, values)) {
+        for (auto [number, words, byte] :
+             llvm::zip(sources, tripWords, lane.bytes)) {
+          const Operand &operand = signature.operands[number];
+          known[operand.value] = device.getElement(
+              local, (byte >> 2) + trip * words, byte & 3, operand.bytes());
+        }
+        body.evaluate(device, known, output.value);
+      }
+      store(device, values, lanes, trip * step.value,
+            address + device.widen(trip) * tripBytes);
+    });
+  });
+}
+
+void Box::emit(KernelBuilder &device) {
+  local = device.staging(tuning::kBoxBytes / 4, ndopt::AddressSpace::Local);
+  int unit = 4;
+  for (unsigned source : sources)
+    unit = std::min(unit, signature.operands[source].bytes());
+  IntExpr number = device.workgroup();
+  device.when(number < boxes, [&] {
+    corner = grid.coordinates(device, number);
+    std::vector<ImageCopy> copies;
+    for (const BoxGeometry::Image &image :
+         ArrayRef(box.images).take_front(shape.sources)) {
+      origins.push_back(follow(device, image.walk));
+      copies.emplace_back(device, image, shape.axes(), origins.back(), local,
+                          workgroupSize);
+      copies.back().request();
+    }
+    // Or the driver would save registers by waiting for each load in turn.
+    device.barrier();
+    for (const ImageCopy &copy : copies)
+      copy.stage();
+    for (const ImageCopy &copy : copies)
+      copy.finish(unit);
+    device.barrier();
+    compute(device);
+  });
+}
+
+SmallVector<BoxSchedule, 2> BoxSchedule::propose(const KernelSite &) {
+  return {BoxSchedule()};
+}
+
+std::unique_ptr<KernelWriter> BoxSchedule::lower(Launch &launch,
+                                                 const Nest &nest) const {
+  return std::make_unique<Box>(launch, nest, geometry);
+}

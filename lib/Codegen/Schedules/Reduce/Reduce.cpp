@@ -1,0 +1,148 @@
+#include "Reduce.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+
+namespace {
+
+/// The stage of the one dispatch that runs every pass; pass `p` is stage `p +
+/// 1`.
+constexpr int kUnsliced = 0;
+
+SmallVector<SmallVector<Accumulator>> groupIntoPasses(Block &body) {
+  SmallVector<SmallVector<Accumulator>> passes;
+  DenseMap<Value, size_t> passesBefore;
+  for (Operation &op : body) {
+    size_t level = 0;
+    for (Value operand : op.getOperands())
+      level = std::max(level, passesBefore.lookup(operand));
+    if (isa<CombineOp>(op)) {
+      passes.resize(std::max(passes.size(), level + 1));
+      passes[level++].emplace_back(&op);
+    }
+    for (Value result : op.getResults())
+      passesBefore[result] = level;
+  }
+  return passes;
+}
+
+class Reduce final : public KernelWriter {
+public:
+  Reduce(Launch &launch, const Nest &nest, bool byColumns);
+  void emit(KernelBuilder &device) override;
+
+private:
+  struct Pass {
+    Accumulators sums;
+    IntExpr partials;
+  };
+
+  void reduce(KernelBuilder &device, const Pass &pass, int64_t number);
+  void writeOutputs(KernelBuilder &device);
+
+  ScalarBody body;
+  SmallVector<Value> fullResults;
+  SmallVector<Pass> passes;
+  std::unique_ptr<Team> team;
+  IntExpr stage;
+};
+
+} // namespace
+
+Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
+    : body(launch, nest), stage(launch.stage()) {
+  const Signature &signature = launch.signature;
+  fullResults = signature.valuesOf(
+      signature.find([](const Operand &o) { return o.isOutput && !o.perRow; }));
+  SmallVector<SmallVector<Accumulator>> groups =
+      groupIntoPasses(signature.body);
+  SmallVector<unsigned> batched = body.missingInputs(
+      Known(),
+      groups.empty() ? fullResults : Accumulators(groups.front(), 1).inputs());
+
+  auto count = static_cast<int>(groups.size());
+  team = std::make_unique<Team>(
+      launch, nest, byColumns, body, batched,
+      std::max(count + (fullResults.empty() ? 0 : 1), 1));
+  workgroupSize = team->workgroupSize;
+
+  for (SmallVector<Accumulator> &group : groups) {
+    Accumulators sums(std::move(group), team->rowCount());
+    passes.push_back({sums, team->allocatePartials(launch, sums)});
+  }
+  const IntExpr &isSliced = team->hostIsSliced;
+  launch.dispatch(team->hostGroups, select(isSliced, 1, kUnsliced));
+  for (int64_t next = 2; next <= count + 1; ++next)
+    launch.dispatch(select(isSliced,
+                           next > count && fullResults.empty()
+                               ? team->hostGroupsPerSlice
+                               : team->hostGroups,
+                           0),
+                    next);
+}
+
+void Reduce::reduce(KernelBuilder &device, const Pass &pass, int64_t number) {
+  IntExpr runsNow = stage == number + 1;
+  IntExpr ranBefore = stage > number + 1;
+  Words part = device.choose(
+      ranBefore,
+      [&] {
+        return team->gather(device, pass.sums, pass.partials, team->slices);
+      },
+      [&] {
+        return team->accumulate(device, pass.sums, number == 0,
+                                /*carries=*/true);
+      });
+  Words total = team->exchange(device, pass.sums, part).total;
+  device.when(runsNow, [&] { team->publish(device, pass.partials, total); });
+  pass.sums.finish(device, total, team->rows);
+}
+
+void Reduce::writeOutputs(KernelBuilder &device) {
+  team->storeRows(device);
+  if (fullResults.empty())
+    return;
+  device.loop(team->rounds, KernelBuilder::Unroll::No, [&](IntExpr round) {
+    team->visitBatch(device, round, passes.empty(), {},
+                     [&](const Team::Step &step, const Words &) {
+                       device.when(step.exists, [&] {
+                         SmallVector<Known> lanes = team->recall(device, step);
+                         team->compute(device, step, fullResults, lanes);
+                         team->store(device, step, lanes);
+                       });
+                       return Words();
+                     });
+  });
+}
+
+void Reduce::emit(KernelBuilder &device) {
+  team->enter(device, [&] {
+    // Before its stage a row's total is partial, and nothing may follow from
+    // it.
+    auto from = [&](auto &self, size_t number) -> void {
+      auto signedNumber = static_cast<int64_t>(number);
+      device.when((stage == kUnsliced) | (stage > signedNumber), [&] {
+        for (Known &row : team->rows)
+          body.hoist(device, row);
+        if (number == passes.size())
+          return writeOutputs(device);
+        reduce(device, passes[number], signedNumber);
+        self(self, number + 1);
+      });
+    };
+    from(from, 0);
+  });
+}
+
+SmallVector<ReduceSchedule, 2> ReduceSchedule::propose(const KernelSite &) {
+  return byColumnsThenRows<ReduceSchedule>();
+}
+
+bool ReduceSchedule::accepts(const Signature &signature) const {
+  return signature.reducedRank > 0 && signature.body.getOps<PrefixOp>().empty();
+}
+
+std::unique_ptr<KernelWriter> ReduceSchedule::lower(Launch &launch,
+                                                    const Nest &nest) const {
+  return std::make_unique<Reduce>(launch, nest, byColumns);
+}

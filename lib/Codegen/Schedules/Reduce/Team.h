@@ -1,0 +1,176 @@
+#ifndef ND_LIB_CODEGEN_SCHEDULES_REDUCE_TEAM_H
+#define ND_LIB_CODEGEN_SCHEDULES_REDUCE_TEAM_H
+
+#include "Codegen/Access/Grid.h"
+#include "Codegen/Access/Run.h"
+#include "Codegen/Builder/Accumulator.h"
+#include "Codegen/Schedules/Schedule.h"
+
+namespace mlir::nd {
+
+/// What the schedules that use a `Team` have in common.
+class TeamSchedule : public Schedule {
+public:
+  void visit(Options &options) override {
+    options.option("by_columns", byColumns);
+  }
+  IntExpr suits(ImplicitLocOpBuilder &builder, const Signature &signature,
+                const ndopt::Target &target, const Nest &nest) override;
+
+  /// Whether a vector's lanes lie along a kept axis, in separate rows.
+  bool byColumns = false;
+
+protected:
+  template <class Subclass>
+  static SmallVector<Subclass, 2> byColumnsThenRows() {
+    SmallVector<Subclass, 2> both(2);
+    both.front().byColumns = true;
+    return both;
+  }
+};
+
+/// How threads share the rows of a reduction or a scan.
+///
+/// A team of threads takes one row, with lanes along it, or else a vector of
+/// neighbouring columns. Each member requests a batch of vectors at a time, for
+/// as many rounds as it takes. A long row is cut into slices, each with a team
+/// of its own; slices meet only through memory, between dispatches.
+class Team {
+public:
+  /// The kernel goes over its rows `passes` times. `batched` are the inputs
+  /// that the first pass needs; they stay in registers if one round covers a
+  /// row.
+  Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
+       SmallVector<unsigned> batched, int passes);
+
+  /// Whether lanes are separate rows.
+  const bool byColumns;
+  const int workgroupSize;
+  // On the host.
+  IntExpr hostIsSliced;
+  IntExpr hostGroupsPerSlice;
+  IntExpr hostGroups;
+  // On the device.
+  IntExpr slices;
+  IntExpr slice;
+  /// What is known of the team's row, or of each of its columns.
+  SmallVector<Known> rows;
+
+  int width() const { return run.width; }
+  int rowCount() const { return byColumns ? run.width : 1; }
+
+  /// Passes the address of memory for each slice's total of `sums`.
+  IntExpr allocatePartials(Launch &launch, const Accumulators &sums) const;
+
+  /// Runs `work` in each workgroup that was asked for, after filling `rows`.
+  void enter(KernelBuilder &device, function_ref<void()> work);
+
+  /// One vector of one member.
+  struct Step {
+    Chunk chunk;
+    /// False past the end of the row.
+    IntExpr exists;
+    /// Its number in the batch.
+    IntExpr number;
+  };
+  using Visitor = function_ref<Words(const Step &, const Words &)>;
+
+  /// Visits a batch in order, threading a state through. All members take
+  /// each step together.
+  Words visitBatch(KernelBuilder &device, const IntExpr &round,
+                   const IntExpr &isFirstPass, const Words &start,
+                   Visitor visit);
+  /// What the lanes of a step that exists know from the row and earlier passes.
+  SmallVector<Known> recall(KernelBuilder &device, const Step &step);
+  /// Adds `wanted` to those lanes.
+  void compute(KernelBuilder &device, const Step &step, ArrayRef<Value> wanted,
+               MutableArrayRef<Known> lanes);
+  /// Each lane's state of `sums`, with that lane's term alone.
+  Words terms(KernelBuilder &device, const Step &step, const Accumulators &sums,
+              ArrayRef<Known> lanes);
+  /// This member's part of `sums` over the slice. If `carries`, later passes
+  /// follow in the same dispatch.
+  Words accumulate(KernelBuilder &device, const Accumulators &sums,
+                   const IntExpr &isFirstPass, bool carries);
+
+  struct Exchanged {
+    Words total;
+    /// Of the members before this one, if asked for.
+    Words before;
+  };
+  /// Merges every member's `state`. The whole workgroup must get here.
+  Exchanged exchange(KernelBuilder &device, const Accumulators &sums,
+                     const Words &state, bool wantsPrefix = false);
+
+  /// Stores this slice's total in the array at `partials`.
+  void publish(KernelBuilder &device, const IntExpr &partials,
+               const Words &total);
+  /// This member's part of the totals of the first `count` slices.
+  Words gather(KernelBuilder &device, const Accumulators &sums,
+               const IntExpr &partials, const IntExpr &count);
+
+  /// Stores the full-shaped outputs of a step.
+  void store(KernelBuilder &device, const Step &step, ArrayRef<Known> lanes);
+  /// Computes and stores the outputs that have one element for each row.
+  void storeRows(KernelBuilder &device);
+
+  /// Rounds in a slice.
+  IntExpr rounds;
+
+private:
+  /// The first `filled` steps of a row end inside it.
+  void divide(Launch &launch, const IntExpr &hostSteps, const IntExpr &filled,
+              int passes);
+  Batch registers(KernelBuilder &device, int64_t words) const;
+  Step locate(KernelBuilder &device, const IntExpr &round,
+              const IntExpr &number);
+  Words sumInBlocks(KernelBuilder &device, const Accumulators &sums,
+                    const IntExpr &count, function_ref<Words(IntExpr)> term);
+  IntExpr partialOf(const IntExpr &partials, const IntExpr &number,
+                    size_t words) const;
+  Words swap(KernelBuilder &device, ArrayRef<IntExpr> words,
+             const IntExpr &distance, const IntExpr &shuffles);
+
+  const Signature &signature;
+  const bool hasShuffles;
+  ScalarBody &body;
+  SmallVector<unsigned> batched;
+  int64_t batchWords = 0;
+  int64_t largestBatch = 1;
+
+  Run run;
+  Grid teamGrid;
+  Grid stepGrid;
+  Grid groupGrid;
+  SmallVector<Axis> teamAxes;
+  SmallVector<Axis> stepAxes;
+  PerOperand addresses;
+  IntExpr hostTeams;
+  IntExpr hostSlices;
+  IntExpr teams;
+  IntExpr steps;
+  IntExpr groups;
+  // Specialization constants.
+  IntExpr members;
+  IntExpr batch;
+  IntExpr hasOneRound;
+  IntExpr subgroupSize;
+  /// Every member has the steps of a batch before `endWhole`, and from
+  /// `firstWhole` on they are whole vectors.
+  IntExpr firstWhole;
+  IntExpr endWhole;
+
+  // Of the running thread.
+  IntExpr team;
+  IntExpr member;
+  /// A team past the last repeats it, to meet the barriers, but stores nothing.
+  IntExpr isReal;
+  Chunk columns;
+  Batch requests;
+  /// Values of earlier passes.
+  llvm::MapVector<Value, Batch> carried;
+};
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CODEGEN_SCHEDULES_REDUCE_TEAM_H

@@ -1,0 +1,34 @@
+#ifndef ND_LIB_CODEGEN_SCHEDULES_WINDOW_WINDOW_H
+#define ND_LIB_CODEGEN_SCHEDULES_WINDOW_WINDOW_H
+
+#include "Codegen/Schedules/Schedule.h"
+
+namespace mlir::nd {
+
+/// For a reduction whose operands slide: the next output reads what this one
+/// does, `decimation` taps on. A workgroup computes each sample and each tap
+/// once, into local memory; a thread then keeps several neighbouring outputs in
+/// registers, so that one read serves many products.
+///
+/// Take a filter of 32 f32 taps with 10,000 outputs. Each of 128 threads keeps
+/// 9 outputs, so a workgroup has 1,152 and there are 9 workgroups. Each reads
+/// 1,183 samples from memory, where a plain reduction would read 36,864.
+class WindowSchedule final : public Schedule {
+public:
+  static constexpr StringLiteral kName = "window";
+  static SmallVector<WindowSchedule, 2> propose(const KernelSite &site);
+
+  void visit(Options &options) override { options.option("stays", stays); }
+  bool accepts(const Signature &signature) const override;
+  IntExpr suits(ImplicitLocOpBuilder &builder, const Signature &signature,
+                const ndopt::Target &target, const Nest &nest) override;
+  std::unique_ptr<KernelWriter> lower(Launch &launch,
+                                      const Nest &nest) const override;
+
+  /// For each operand, whether it stays put as the window slides.
+  SmallVector<bool> stays;
+};
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CODEGEN_SCHEDULES_WINDOW_WINDOW_H
