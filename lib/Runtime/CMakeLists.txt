@@ -3,34 +3,35 @@ find_path(VULKAN_INCLUDE_DIR vulkan/vulkan.hpp REQUIRED)
 find_package(Threads REQUIRED)
 
 nd_add_library(Runtime
-  Arguments.cpp
-  Array.cpp
-  Copy.cpp
-  Cuda.cpp
-  CudaDriver.cpp
-  Device.cpp
-  Driver.cpp
-  Faults.cpp
-  Gpu.cpp
-  Heaps.cpp
-  HostCopy.cpp
-  Instance.cpp
-  Interpreter.cpp
-  KeepAwake.cpp
-  Kernels.cpp
-  Module.cpp
-  PendingCall.cpp
-  PhysicalDevice.cpp
-  Placement.cpp
-  Pool.cpp
-  Probe.cpp
-  ProbeKernels.cpp
-  Process.cpp
-  Profile.cpp
-  ProfileTable.cpp
-  Queue.cpp
-  Recorder.cpp
-  Timing.cpp
-  Views.cpp
+  Backends/Vulkan/Driver.cpp
+  Backends/Vulkan/Gpu.cpp
+  Backends/Vulkan/Heaps.cpp
+  Backends/Vulkan/Instance.cpp
+  Backends/Vulkan/PhysicalDevice.cpp
+  Backends/Vulkan/Probe.cpp
+  Backends/Vulkan/ProbeKernels.cpp
+  Core/Array.cpp
+  Core/Copy.cpp
+  Core/Device.cpp
+  Core/Faults.cpp
+  Core/HostCopy.cpp
+  Core/Kernels.cpp
+  Core/Pool.cpp
+  Core/Process.cpp
+  Core/Profile.cpp
+  Core/ProfileTable.cpp
+  Core/Queue.cpp
+  Core/Recorder.cpp
+  Core/Timing.cpp
+  Core/Views.cpp
+  Interop/Cuda.cpp
+  Interop/CudaDriver.cpp
+  Interop/KeepAwake.cpp
+  Plan/Arguments.cpp
+  Plan/Interpreter.cpp
+  Plan/Module.cpp
+  Plan/PendingCall.cpp
+  Plan/Placement.cpp
   LINK NDFormat Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(NDRuntime SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+target_include_directories(NDRuntime PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -1,0 +1,95 @@
+#ifndef ND_LIB_RUNTIME_BACKENDS_VULKAN_SPIRV_H
+#define ND_LIB_RUNTIME_BACKENDS_VULKAN_SPIRV_H
+
+#include <cstdint>
+#include <span>
+
+/// The little of SPIR-V that the runtime reads or writes itself, with the
+/// specification's names and numbers.
+namespace ndopt::detail::spirv {
+
+inline constexpr uint32_t kMagic = 0x07230203;
+inline constexpr uint32_t kHeaderWords = 5;
+/// The header's word that every id is less than.
+inline constexpr uint32_t kBoundWord = 3;
+
+enum class Op : uint16_t {
+  ExtInstImport = 11,
+  ExtInst = 12,
+  MemoryModel = 14,
+  EntryPoint = 15,
+  ExecutionMode = 16,
+  Capability = 17,
+  TypeVoid = 19,
+  TypeBool = 20,
+  TypeInt = 21,
+  TypeFloat = 22,
+  TypeVector = 23,
+  TypeStruct = 30,
+  TypePointer = 32,
+  TypeFunction = 33,
+  Constant = 43,
+  Function = 54,
+  FunctionEnd = 56,
+  Variable = 59,
+  Load = 61,
+  Store = 62,
+  AccessChain = 65,
+  Decorate = 71,
+  MemberDecorate = 72,
+  CompositeExtract = 81,
+  UConvert = 113,
+  ConvertUToPtr = 120,
+  Bitcast = 124,
+  IAdd = 128,
+  FAdd = 129,
+  IMul = 132,
+  FMul = 133,
+  LogicalAnd = 167,
+  Select = 169,
+  IEqual = 170,
+  BitwiseXor = 198,
+  Label = 248,
+  Return = 253,
+  GroupNonUniformShuffleXor = 346,
+};
+
+enum Capability : uint32_t {
+  Shader = 1,
+  Float16 = 9,
+  Float64 = 10,
+  Int64 = 11,
+  GroupNonUniform = 61,
+  GroupNonUniformShuffle = 65,
+  GroupNonUniformQuad = 68,
+  PhysicalStorageBufferAddresses = 5347,
+};
+
+inline constexpr uint32_t kLocalSize = 17;
+
+/// What a binary declares before its code.
+struct Declarations {
+  explicit Declarations(std::span<const uint32_t> binary) {
+    for (size_t next = kHeaderWords; next < binary.size();) {
+      auto op = static_cast<Op>(binary[next] & 0xffff);
+      size_t size = binary[next] >> 16;
+      if (size < 2 || size > binary.size() - next || op == Op::Function)
+        return;
+      std::span<const uint32_t> words = binary.subspan(next, size);
+      if (op == Op::Capability)
+        usesSubgroups |=
+            words[1] >= GroupNonUniform && words[1] <= GroupNonUniformQuad;
+      if (op == Op::ExecutionMode && size == 6 && words[2] == kLocalSize)
+        workgroupSize = words[3];
+      next += size;
+    }
+  }
+
+  bool usesSubgroups = false;
+  /// Along x.
+  uint32_t workgroupSize = 0;
+};
+
+} // namespace ndopt::detail::spirv
+
+#endif // ND_LIB_RUNTIME_BACKENDS_VULKAN_SPIRV_H

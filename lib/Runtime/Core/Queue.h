@@ -1,0 +1,140 @@
+#ifndef ND_LIB_RUNTIME_CORE_QUEUE_H
+#define ND_LIB_RUNTIME_CORE_QUEUE_H
+
+#include "Hazards.h"
+#include "Process.h"
+#include "Runtime/Backends/Vulkan/Gpu.h"
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+namespace ndopt::detail {
+
+/// Numbers a queue's batches from 1. They complete in order.
+using Ticket = uint64_t;
+/// How far the host may run ahead of the device.
+inline constexpr Ticket kMaxBatchesAhead = 32;
+
+struct Timestamps;
+
+/// Two readings of the device's clock, around some commands.
+struct Stopwatch {
+  struct Reading {
+    /// From an arbitrary moment.
+    double start = 0;
+    double seconds = 0;
+  };
+
+  /// Null on a device without a clock.
+  std::shared_ptr<Timestamps> pool;
+  uint32_t query = 0;
+  Ticket ticket = 0;
+};
+
+/// Gathers commands into batches, because a submission costs many times what a
+/// dispatch does. A batch is submitted when it is waited for, when it is heavy
+/// and the device is short of work, or else, moments later, by a thread.
+class Queue {
+public:
+  Queue(const Gpu &gpu, uint32_t index);
+  ~Queue();
+
+  /// Adds commands to one batch, with barriers where they conflict. It holds
+  /// the queue's lock, so nothing may wait or allocate while it lives.
+  class Recorder {
+  public:
+    /// Waits first if the device is far behind.
+    explicit Recorder(Queue &queue);
+    Recorder(const Recorder &) = delete;
+    Recorder &operator=(const Recorder &) = delete;
+    ~Recorder();
+
+    Ticket ticket() const { return queue.newest(); }
+    /// If `countParts` cuts up so much `work`, `pipeline` must allow for that.
+    void dispatch(VkPipeline pipeline, int64_t workgroups,
+                  std::span<const int64_t> parameters,
+                  std::span<const Touch> touches, int64_t work = 0);
+    void copy(const Block &from, const Block &to,
+              std::span<const VkBufferCopy> regions);
+    /// At most 64 KiB.
+    void update(const Block &block, int64_t address,
+                std::span<const int64_t> words);
+    /// Each waits, on the device, for all earlier commands.
+    Stopwatch startStopwatch();
+    void stop(Stopwatch &stopwatch);
+
+  private:
+    void stamp(Stopwatch &stopwatch, uint32_t query);
+    void order(std::span<const Touch> touches);
+    /// Moves on to another submission, if this one has no room for `work`.
+    void makeRoom(int64_t work);
+
+    Queue &queue;
+    std::unique_lock<std::mutex> lock;
+  };
+
+  /// Of the batch that holds the latest command.
+  Ticket newest() const { return opened; }
+  /// As last seen; `poll` asks the device.
+  Ticket completed() const { return finished; }
+  Ticket poll();
+  /// Submits the open batch, if there is one.
+  void flush();
+  void wait(Ticket ticket);
+  /// Bypasses the wait hook, for work that must not be abandoned.
+  void finish();
+  /// Ends the submitting thread, and waits for what was submitted.
+  void stop();
+
+  /// Waits until it has been stopped.
+  Stopwatch::Reading read(const Stopwatch &stopwatch);
+  Timing time(const std::function<void()> &enqueue);
+  void addTo(Statistics &statistics);
+
+private:
+  struct Batch;
+  struct Objects;
+
+  void open();
+  /// Gives the batch a further command buffer, and records into that.
+  void extend(Batch &batch);
+  /// Gives up after a moment.
+  bool reach(Ticket ticket);
+  /// Likewise, without sleeping.
+  bool spinUntil(Ticket ticket);
+  void submitPromptly();
+
+  Driver &driver;
+  std::unique_ptr<Objects> objects;
+
+  /// Orders submissions; taken before `mutex`.
+  std::mutex submitting;
+  std::atomic<Ticket> opened = 0;
+  std::atomic<Ticket> submitted = 0;
+  std::atomic<Ticket> finished = 0;
+  std::atomic<uint64_t> firstTick = 0;
+
+  /// Guards all that follows.
+  std::mutex mutex;
+  std::deque<std::unique_ptr<Batch>> batches;
+  Batch *current = nullptr;
+  Hazards hazards;
+  Statistics counts;
+  /// Set while timing, when batches are kept whole.
+  std::optional<int64_t> timedBytes;
+  bool asleep = false;
+  bool stopping = false;
+  std::condition_variable wake;
+
+  std::thread submitter;
+  std::once_flag joined;
+  std::optional<ExitGuard> exitGuard;
+};
+
+} // namespace ndopt::detail
+
+#endif // ND_LIB_RUNTIME_CORE_QUEUE_H

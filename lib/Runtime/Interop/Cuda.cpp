@@ -1,0 +1,147 @@
+// CUDA imports a whole block the first time that an array in it is shared. The
+// two sides are ordered by waiting on the host. No barrier passes ownership:
+// both may use a loan in turn without telling us, and NVIDIA's driver, the only
+// one asked to export memory, needs none for buffers.
+
+#include "CudaDriver.h"
+#include "Runtime/Core/State.h"
+#include "nd/Runtime/Interop.h"
+
+#include <unistd.h>
+
+namespace ndopt {
+namespace {
+
+using namespace detail;
+using namespace detail::cuda;
+
+/// CUDA_EXTERNAL_MEMORY_HANDLE_DESC, for an opaque file descriptor.
+struct MemoryDescription {
+  uint32_t type = 1;
+  alignas(8) int descriptor = -1;
+  alignas(8) uint64_t unused = 0;
+  uint64_t bytes = 0;
+  /// CUDA_EXTERNAL_MEMORY_DEDICATED, as every block is.
+  std::array<uint32_t, 17> flags{1};
+};
+
+/// CUDA_EXTERNAL_MEMORY_BUFFER_DESC.
+struct BufferDescription {
+  uint64_t offset = 0;
+  uint64_t bytes = 0;
+  std::array<uint32_t, 17> flags{};
+};
+
+/// Makes a context current, and then restores the thread's own.
+class Current {
+public:
+  explicit Current(void *context)
+      : result(attempt("cuCtxPushCurrent_v2", context)) {}
+  Current(const Current &) = delete;
+  Current &operator=(const Current &) = delete;
+  ~Current() {
+    void *popped = nullptr;
+    if (result == 0)
+      attempt("cuCtxPopCurrent_v2", &popped);
+  }
+
+private:
+  int result;
+};
+
+} // namespace
+
+/// A block as CUDA sees it.
+struct detail::CudaMapping {
+  ~CudaMapping() {
+    if (!context)
+      return;
+    if (Current current(context); memory) {
+      attempt("cuMemFree_v2", base);
+      attempt("cuDestroyExternalMemory", memory);
+    }
+    attempt("cuDevicePrimaryCtxRelease_v2", device);
+  }
+
+  int device = 0;
+  void *context = nullptr;
+  void *memory = nullptr;
+  std::byte *base = nullptr;
+};
+
+/// Overlapping mappings are not coherent, so each block has only one.
+static const CudaMapping &mapBlock(const Array &array) {
+  const Device *device = array.device();
+  const Block *block = array.storage().lease.block;
+  std::optional<int> ordinal = device ? findCudaOrdinal(*device) : std::nullopt;
+  if (!ordinal || block->exportableBytes == 0)
+    fail(ErrorKind::Value, "CUDA cannot reach this array's memory");
+
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  if (block->cuda)
+    return *block->cuda;
+  auto mapping = std::make_shared<CudaMapping>();
+  call("cuDeviceGet", &mapping->device, *ordinal);
+  call("cuDevicePrimaryCtxRetain", &mapping->context, mapping->device);
+  Current current(mapping->context);
+  MemoryDescription memory{.descriptor =
+                               device->state().gpu.exportMemory(*block),
+                           .bytes = block->exportableBytes};
+  int result = attempt("cuImportExternalMemory", &mapping->memory, &memory);
+  if (result != 0)
+    close(memory.descriptor);
+  require(result, "cuImportExternalMemory");
+  BufferDescription whole{.bytes = block->exportableBytes};
+  call("cuExternalMemoryGetMappedBuffer", &mapping->base, mapping->memory,
+       &whole);
+  block->cuda = mapping;
+  return *mapping;
+}
+
+static std::byte *pointerTo(const Array &array, const CudaMapping &mapping) {
+  return mapping.base +
+         (array.address() - array.storage().lease.block->address);
+}
+
+std::optional<int> findCudaOrdinal(const Device &device) {
+  requireUsableDriver();
+  return device.state().gpu.exportsMemory() ? findOrdinal(device.info())
+                                            : std::nullopt;
+}
+
+std::shared_ptr<void> lendToCuda(const Array &array) {
+  const CudaMapping &mapping = mapBlock(array);
+  // Not only this array's work: its memory's last owner may still be running.
+  DeviceState &device = array.device()->state();
+  device.wait(device.queue.newest());
+  device.faults.requireSound(array);
+  // Consumers let go while their kernels are queued, and the pool would reuse
+  // the memory at once.
+  return {pointerTo(array, mapping),
+          [array, context = mapping.context](void *) {
+            if (!driverIsUsable())
+              return;
+            Current current(context);
+            attempt("cuCtxSynchronize");
+          }};
+}
+
+Array copyFromCuda(const Device &device, const void *data, ElementType type,
+                   const Array::Sizes &sizes, const Array::Sizes &strides) {
+  // Never read on the host: this checks the layout and measures its span.
+  Array source = Array::wrap(data, type, sizes, strides);
+  if (source.count() == 0)
+    return Array::allocate(device, type, sizes);
+  const Storage &span = source.storage();
+  Array copy = Array::allocate(device, ElementType::UInt8, {span.bytes});
+  const CudaMapping &mapping = mapBlock(copy);
+  device.state().wait(device.state().queue.newest());
+  Current current(mapping.context);
+  call("cuMemcpyDtoD_v2", pointerTo(copy, mapping), span.host,
+       static_cast<size_t>(span.bytes));
+  call("cuStreamSynchronize", nullptr);
+  return copy.strided(type, source.layout());
+}
+
+} // namespace ndopt
