@@ -5,21 +5,21 @@
 using namespace mlir;
 using namespace mlir::nd;
 
-static IntExpr isFaster(const IntExpr &stride, const IntExpr &other) {
+static HostInt isFaster(const HostInt &stride, const HostInt &other) {
   return (stride != 0) & (magnitude(stride) < magnitude(other));
 }
 
-IntExpr Arrangement::prefersSecond(unsigned operand) const {
+HostInt Arrangement::prefersSecond(unsigned operand) const {
   return isFaster(axes[1].strides[operand], axes[0].strides[operand]);
 }
 
-IntExpr Arrangement::preferredAxis() const {
-  IntExpr preferred = 0;
+HostInt Arrangement::preferredAxis() const {
+  HostInt preferred = 0;
   SmallVector<unsigned> sources = signature.find(&Operand::isSource);
   for (unsigned source : llvm::reverse(sources)) {
-    IntExpr least = axes.front().strides[source];
+    HostInt least = axes.front().strides[source];
     for (int64_t k = 1; k < std::ssize(axes); ++k) {
-      IntExpr wins = isFaster(axes[k].strides[source], least);
+      HostInt wins = isFaster(axes[k].strides[source], least);
       preferred = select(wins, k, preferred);
       least = select(wins, axes[k].strides[source], least);
     }
@@ -27,15 +27,15 @@ IntExpr Arrangement::preferredAxis() const {
   return preferred;
 }
 
-IntExpr Arrangement::hasShortDenseRows() const {
+HostInt Arrangement::hasShortDenseRows() const {
   unsigned lead = signature.body.getNumArguments();
   return (axes[0].size <= tuning::kLongestFoldedRow) &
          (axes[1].strides[lead] == axes[0].size * axes[0].strides[lead]);
 }
 
-Run::Fold Arrangement::fold(const IntExpr &condition) {
-  IntExpr length = axes[0].size;
-  IntExpr both = length * axes[1].size;
+Run::Fold Arrangement::fold(const HostInt &condition) {
+  HostInt length = axes[0].size;
+  HostInt both = length * axes[1].size;
   Run::Fold fold{
       condition & (length > 0) & (both > length) & (both <= INT32_MAX), length};
   for (auto [stride, next] : llvm::zip(axes[0].strides, axes[1].strides)) {
@@ -47,10 +47,10 @@ Run::Fold Arrangement::fold(const IntExpr &condition) {
   return fold;
 }
 
-void Arrangement::bringForward(const IntExpr &axis) {
+void Arrangement::bringForward(const HostInt &axis) {
   for (int64_t k = 2; k < std::ssize(axes); ++k) {
-    IntExpr swaps = axis == k;
-    auto exchange = [&](IntExpr &a, IntExpr &b) {
+    HostInt swaps = axis == k;
+    auto exchange = [&](HostInt &a, HostInt &b) {
       std::tie(a, b) = std::pair(select(swaps, b, a), select(swaps, a, b));
     };
     exchange(axes[1].size, axes[k].size);

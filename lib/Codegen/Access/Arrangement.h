@@ -12,21 +12,21 @@ struct Arrangement {
 
   /// Whether the source `operand` moves less along the second axis than the
   /// first.
-  IntExpr prefersSecond(unsigned operand) const;
+  HostInt prefersSecond(unsigned operand) const;
   /// The fastest axis of the first source that disagrees with the destination,
   /// or 0.
-  IntExpr preferredAxis() const;
+  HostInt preferredAxis() const;
   /// Whether the destination's rows are short and follow one another.
-  IntExpr hasShortDenseRows() const;
+  HostInt hasShortDenseRows() const;
 
   /// If `condition` holds, the first axis runs on through the second, which is
   /// left with size 1.
-  Run::Fold fold(const IntExpr &condition);
+  Run::Fold fold(const HostInt &condition);
   /// Swaps `axis` with the second, unless it is 0.
-  void bringForward(const IntExpr &axis);
+  void bringForward(const HostInt &axis);
 
   const Signature &signature;
-  SmallVector<Axis> axes;
+  SmallVector<HostAxis> axes;
 };
 
 } // namespace mlir::nd

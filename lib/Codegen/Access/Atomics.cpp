@@ -15,54 +15,56 @@ bool nd::hasAtomicUpdate(Combiner kind, Type element) {
 }
 
 /// Works on the word that holds the element, and leaves its other bytes alone.
-static void retryExchange(KernelBuilder &device, Combiner kind, Type element,
-                          const IntExpr &value, const IntExpr &address) {
+static void retryExchange(KernelBuilder &builder, Combiner kind, Type element,
+                          const DeviceInt &value, const DeviceInt &address) {
   int bytes = elementInfo(element).bytes;
   int64_t mask = (int64_t{1} << (8 * bytes)) - 1;
-  IntExpr shift = (device.narrow(address) & 3) << 3;
-  Value place = device.i64(address & -4);
+  DeviceInt shift = (builder.narrow(address) & 3) << 3;
+  Value place = builder.i64(address & -4);
   Value first =
-      UpdateOp::create(device, Combiner::Or, device.i32(IntExpr(0)), place);
-  Type i32 = device.getI32Type();
-  auto retry = scf::WhileOp::create(device, i32, first);
-  OpBuilder::InsertionGuard guard(device);
-  IntExpr seen = device.wrap(
-      Value(device.createBlock(&retry.getBefore(), {}, i32, device.getLoc())
+      UpdateOp::create(builder, Combiner::Or, builder.i32(DeviceInt(0)), place);
+  Type i32 = builder.getI32Type();
+  auto retry = scf::WhileOp::create(builder, i32, first);
+  OpBuilder::InsertionGuard guard(builder);
+  DeviceInt seen = builder.wrap(
+      Value(builder.createBlock(&retry.getBefore(), {}, i32, builder.getLoc())
                 ->getArgument(0)));
-  IntExpr old = (seen >> shift) & mask;
-  IntExpr merged =
-      device
-          .toWords(createElementwise(device, device.getLoc(), mnemonicOf(kind),
-                                     {device.fromWords(old, element),
-                                      device.fromWords(value, element)}))
-          .front();
+  DeviceInt old = (seen >> shift) & mask;
+  DeviceInt merged = builder
+                         .toWords(createElementwise(
+                             builder, builder.getLoc(), mnemonicOf(kind),
+                             {builder.fromWords(old, element),
+                              builder.fromWords(value, element)}))
+                         .front();
   // A minimum or maximum soon stops changing, and then nobody contends.
-  IntExpr found =
-      device
-          .update(
-              merged != old, {seen},
-              [&] {
-                Value desired = device.i32(seen ^ ((old ^ merged) << shift));
-                return device.wrap(ValueRange(
-                    ExchangeOp::create(device, device.i32(seen), desired, place)
-                        ->getResults()));
-              })
+  DeviceInt found =
+      builder
+          .computeIf(merged != old, {seen},
+                     [&] {
+                       Value desired =
+                           builder.i32(seen ^ ((old ^ merged) << shift));
+                       return builder.wrap(ValueRange(
+                           ExchangeOp::create(builder, builder.i32(seen),
+                                              desired, place)
+                               ->getResults()));
+                     })
           .front();
-  scf::ConditionOp::create(device, (found != seen).getCondition(device),
-                           device.i32(found));
+  scf::ConditionOp::create(builder, (found != seen).getCondition(builder),
+                           builder.i32(found));
   scf::YieldOp::create(
-      device, device.createBlock(&retry.getAfter(), {}, i32, device.getLoc())
-                  ->getArguments());
+      builder,
+      builder.createBlock(&retry.getAfter(), {}, i32, builder.getLoc())
+          ->getArguments());
 }
 
-void nd::updateAtomically(KernelBuilder &device, const ndopt::Target &target,
+void nd::updateAtomically(KernelBuilder &builder, const ndopt::Target &target,
                           Combiner kind, Type element, const Words &value,
-                          const IntExpr &address) {
-  SmallVector<Value> arguments = device.i32(value);
-  arguments.push_back(device.i64(address));
-  device.call(
+                          const DeviceInt &address) {
+  SmallVector<Value> arguments = builder.i32(value);
+  arguments.push_back(builder.i64(address));
+  builder.call(
       "atomic_" + StringRef(elementInfo(element).numpyName), arguments,
-      [&](ArrayRef<IntExpr> words) {
+      [&](ArrayRef<DeviceInt> words) {
         int bytes = elementInfo(element).bytes;
         bool isNative =
             element.isF32()
@@ -71,12 +73,12 @@ void nd::updateAtomically(KernelBuilder &device, const ndopt::Target &target,
                 : bytes >= 4;
         if (isNative) {
           Type type =
-              element.isF32() ? element : device.getIntegerType(8 * bytes);
+              element.isF32() ? element : builder.getIntegerType(8 * bytes);
           UpdateOp::create(
-              device, kind, device.fromWords(words.drop_back(), type),
-              device.i64(words.back()), element.isUnsignedInteger());
+              builder, kind, builder.fromWords(words.drop_back(), type),
+              builder.i64(words.back()), element.isUnsignedInteger());
         } else {
-          retryExchange(device, kind, element, words.front(), words.back());
+          retryExchange(builder, kind, element, words.front(), words.back());
         }
         return Words();
       });

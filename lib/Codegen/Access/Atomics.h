@@ -10,9 +10,9 @@ bool hasAtomicUpdate(Combiner kind, Type element);
 
 /// Combines `value` into the element at `address`, with the device's own
 /// instruction if it has one, and otherwise by retrying an exchange.
-void updateAtomically(KernelBuilder &device, const ndopt::Target &target,
+void updateAtomically(KernelBuilder &builder, const ndopt::Target &target,
                       Combiner kind, Type element, const Words &value,
-                      const IntExpr &address);
+                      const DeviceInt &address);
 
 } // namespace mlir::nd
 

@@ -14,26 +14,26 @@ inline constexpr int kAligned = 8;
 inline constexpr int kFolded = 16;
 inline constexpr int kSpreadOut = 32;
 
-IntExpr isUnalignedVector(const IntExpr &layoutClass);
+DeviceInt isUnalignedVector(const DeviceInt &layoutClass);
 } // namespace layout_class
 
 /// n / d == (n * (2^20 / d + 1)) >> 20 whenever n * d < 2^20.
-inline constexpr int kPhaseBits = 20;
+inline constexpr int kPeriodBits = 20;
 
 /// The lanes of a vector that lie inside its run. Idle lanes touch no memory
 /// outside it: they hold zero, or repeat the nearest active lane.
-struct Active {
+struct ActiveLanes {
   /// The position in the run of the first, as an `i64`.
-  IntExpr first;
+  DeviceInt first;
   /// Idle lanes before it, and active lanes, as `i32`.
-  IntExpr skipped;
-  IntExpr count;
+  DeviceInt skipped;
+  DeviceInt count;
 
-  IntExpr has(const IntExpr &lane) const {
+  DeviceInt has(const DeviceInt &lane) const {
     return ((((1 << count) - 1) << skipped) & (1 << lane)) != 0;
   }
   /// How far past `first` the nearest active lane's element is.
-  IntExpr step(const IntExpr &lane) const {
+  DeviceInt step(const DeviceInt &lane) const {
     return min(max(lane - skipped, 0), count - 1);
   }
 };
@@ -50,8 +50,8 @@ struct Vector {
     return readsPairs() ? 2 * packedWords() + 1 : packedWords();
   }
   /// Turns what `Cursor::read` gave into bytes in the order of the lanes.
-  Words arrange(KernelBuilder &device, ArrayRef<IntExpr> requested,
-                const IntExpr &layoutClass) const;
+  Words arrange(KernelBuilder &builder, ArrayRef<DeviceInt> requested,
+                const DeviceInt &layoutClass) const;
 
   Type element;
   int width;
@@ -61,37 +61,39 @@ struct Vector {
 /// the driver keeps the part for one layout class.
 struct Cursor {
   /// Nothing here waits for memory in the common case.
-  Words read(KernelBuilder &device) const;
+  Words read(KernelBuilder &builder) const;
   /// Stores the active lanes, and no other byte.
-  void write(KernelBuilder &device, const Words &packed) const;
+  void write(KernelBuilder &builder, const Words &packed) const;
   /// Of the lane's element, or of the nearest active lane's.
-  IntExpr nearestAddress(KernelBuilder &device, const IntExpr &lane) const {
-    return laneAddress(device, lanes.skipped + lanes.step(lane));
+  DeviceInt nearestAddress(KernelBuilder &builder,
+                           const DeviceInt &lane) const {
+    return laneAddress(builder, lanes.skipped + lanes.step(lane));
   }
 
   Vector vector;
   bool folds = false;
   /// Whether a zero in an idle lane could set off a fault.
   bool mayFault = false;
-  Active lanes;
-  IntExpr layoutClass;
+  ActiveLanes lanes;
+  DeviceInt layoutClass;
   /// Of lane 0, even if it is idle.
-  IntExpr address;
-  IntExpr stride;
+  DeviceInt address;
+  DeviceInt stride;
   /// For a folded run: what the end of a period adds, how far into its period
-  /// the first active lane is, and the period's reciprocal in `kPhaseBits`.
-  IntExpr jump;
-  IntExpr phase;
-  IntExpr reciprocal;
+  /// the first active lane is, and the period's reciprocal in `kPeriodBits`.
+  DeviceInt jump;
+  DeviceInt inPeriod;
+  DeviceInt reciprocal;
 
 private:
-  Words call(KernelBuilder &device, StringRef action, ArrayRef<IntExpr> extra,
-             function_ref<Words(const Cursor &, ArrayRef<IntExpr>)> body) const;
-  IntExpr laneAddress(KernelBuilder &device, const IntExpr &lane) const;
-  Words readLanes(KernelBuilder &device) const;
-  Words readWhole(KernelBuilder &device) const;
-  void writeLanes(KernelBuilder &device, const Words &packed) const;
-  void writeWhole(KernelBuilder &device, const Words &packed) const;
+  Words
+  call(KernelBuilder &builder, StringRef action, ArrayRef<DeviceInt> extra,
+       function_ref<Words(const Cursor &, ArrayRef<DeviceInt>)> body) const;
+  DeviceInt laneAddress(KernelBuilder &builder, const DeviceInt &lane) const;
+  Words readLanes(KernelBuilder &builder) const;
+  Words readWhole(KernelBuilder &builder) const;
+  void writeLanes(KernelBuilder &builder, const Words &packed) const;
+  void writeWhole(KernelBuilder &builder, const Words &packed) const;
 };
 
 } // namespace mlir::nd

@@ -8,11 +8,11 @@ namespace mlir::nd {
 
 /// n / d is (n * reciprocal(d)) >> 62, whenever both are below 2^31.
 inline constexpr int kReciprocalBits = 62;
-inline IntExpr reciprocal(const IntExpr &divisor) {
+inline HostInt reciprocal(const HostInt &divisor) {
   return (int64_t{1} << kReciprocalBits) / divisor + 1;
 }
-IntExpr quickQuotient(KernelBuilder &device, const IntExpr &dividend,
-                      const IntExpr &reciprocal);
+DeviceInt quickQuotient(KernelBuilder &builder, const DeviceInt &dividend,
+                        const DeviceInt &reciprocal);
 
 /// Turns a linear index into coordinates, the first varying fastest. Axes of
 /// size 1 at the end cost nothing, and division is a multiplication, which is
@@ -21,27 +21,29 @@ class Grid {
 public:
   Grid() = default;
   /// A grid of `leading` sizes followed by those of `axes`.
-  Grid(Launch &launch, ArrayRef<IntExpr> leading, ArrayRef<Axis> axes);
+  Grid(Launch &launch, ArrayRef<HostInt> leading, ArrayRef<HostAxis> axes);
 
   /// The number of points, on the host.
-  IntExpr hostCount;
+  HostInt hostCount;
 
   /// `index` and the coordinates are `i64`.
-  SmallVector<IntExpr> coordinates(KernelBuilder &device, IntExpr index) const;
+  SmallVector<DeviceInt> coordinates(KernelBuilder &builder,
+                                     DeviceInt index) const;
 
 private:
   struct Divisor {
-    IntExpr value;
-    IntExpr reciprocal;
+    DeviceInt value;
+    DeviceInt reciprocal;
   };
   SmallVector<Divisor> divisors;
-  IntExpr usedRank;
-  IntExpr isWide;
+  DeviceInt usedRank;
+  DeviceInt isWide;
 };
 
 /// Moves `addresses` by `coordinates` along `axes`.
-PerOperand advance(PerOperand addresses, ArrayRef<Axis> axes,
-                   ArrayRef<IntExpr> coordinates);
+PerOperand<DeviceInt> advance(PerOperand<DeviceInt> addresses,
+                              ArrayRef<DeviceAxis> axes,
+                              ArrayRef<DeviceInt> coordinates);
 
 } // namespace mlir::nd
 

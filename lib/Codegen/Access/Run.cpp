@@ -13,24 +13,24 @@ static constexpr int64_t kLongestShortRun = 1 << 29;
 /// Folding is about as rare as a fourth axis.
 static constexpr int64_t kFoldDepth = 2;
 
-Run::Run(Launch &launch, const Layout &layout, Axis passed)
+Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
     : width(layout.width), hostHead(layout.head), signature(&launch.signature),
       axis(std::move(passed)), classes(signature->operands.size(), 0),
       lead(layout.lead), folds(layout.fold), jumps(classes) {
-  IntExpr peeling = 0;
+  HostInt peeling = 0;
   if (layout.lead) {
     unsigned number = *layout.lead;
     int bytes = signature->operands[number].bytes();
-    IntExpr outerBits = 0;
-    for (const Axis &outer : layout.outer)
+    HostInt outerBits = 0;
+    for (const HostAxis &outer : layout.outer)
       outerBits = outerBits | outer.strides[number];
     peeling = layout.peels & (layout.axis.strides[number] == bytes) &
               (((layout.addresses[number] | outerBits) & (bytes - 1)) == 0);
     if (layout.fold)
       peeling = peeling & (layout.fold->jumps[number] == 0);
-    IntExpr mask = select(peeling, width - 1, 0);
+    HostInt mask = select(peeling, width - 1, 0);
     int64_t shift = llvm::Log2_32(bytes);
-    IntExpr sameHead = ((outerBits >> shift) & mask) == 0;
+    HostInt sameHead = ((outerBits >> shift) & mask) == 0;
     hostHead = select(sameHead, layout.addresses[number] >> shift, mask) & mask;
     headMask = launch.specialization(mask);
   }
@@ -42,22 +42,22 @@ Run::Run(Launch &launch, const Layout &layout, Axis passed)
   isLong = launch.specialization(layout.axis.size > kLongestShortRun) != 0;
   if (!layout.fold)
     return;
-  IntExpr hostPeriod = select(layout.fold->isUsed, layout.fold->period, 1);
+  HostInt hostPeriod = select(layout.fold->isUsed, layout.fold->period, 1);
   period = launch.parameter(hostPeriod, kFoldDepth);
   periodReciprocal = launch.parameter(reciprocal(hostPeriod), kFoldDepth);
   for (unsigned number : layout.operands)
     jumps[number] = launch.parameter(layout.fold->jumps[number], kFoldDepth);
 }
 
-IntExpr Run::classify(const Layout &layout, unsigned number,
-                      const IntExpr &peeling) const {
+HostInt Run::classify(const Layout &layout, unsigned number,
+                      const HostInt &peeling) const {
   const Operand &operand = signature->operands[number];
   int unit = operand.unit();
-  const IntExpr &stride = layout.axis.strides[number];
-  IntExpr step = stride / unit;
-  IntExpr isSmall = (step >= -1) & (step <= tuning::kLargestConstantStep) &
+  const HostInt &stride = layout.axis.strides[number];
+  HostInt step = stride / unit;
+  HostInt isSmall = (step >= -1) & (step <= tuning::kLargestConstantStep) &
                     (step * unit == stride);
-  IntExpr result = select(isSmall, step + kStepBias, 0);
+  HostInt result = select(isSmall, step + kStepBias, 0);
   if (layout.fold)
     result = result | select(layout.fold->jumps[number] != 0, kFolded, 0);
   if (layout.spreads)
@@ -66,8 +66,8 @@ IntExpr Run::classify(const Layout &layout, unsigned number,
     return result;
 
   // Follow a vector's lowest byte as each start, and so its head, moves.
-  IntExpr direction = select(stride < 0, -unit, unit);
-  auto shifted = [&](const PerOperand &moves) {
+  HostInt direction = select(stride < 0, -unit, unit);
+  auto shifted = [&](const PerOperand<HostInt> &moves) {
     if (!layout.lead)
       return moves[number];
     int64_t leadShift =
@@ -77,71 +77,72 @@ IntExpr Run::classify(const Layout &layout, unsigned number,
                   0) *
                direction;
   };
-  IntExpr bits = shifted(layout.addresses) - layout.head * direction +
+  HostInt bits = shifted(layout.addresses) - layout.head * direction +
                  select(stride < 0, unit, 0);
-  for (const Axis &outer : layout.outer)
+  for (const HostAxis &outer : layout.outer)
     bits = bits | shifted(outer.strides);
-  IntExpr isAligned =
+  HostInt isAligned =
       ((bits & (std::min(width * unit, tuning::kAccessBytes) - 1)) == 0) &
       (magnitude(stride) == unit);
   return result | select(isAligned, kAligned, 0);
 }
 
-IntExpr Run::peeledHead(KernelBuilder &device, const PerOperand &rows) const {
+DeviceInt Run::peeledHead(KernelBuilder &builder,
+                          const PerOperand<DeviceInt> &rows) const {
   if (!lead)
     return 0;
   int64_t shift = llvm::Log2_32(signature->operands[*lead].bytes());
-  return (device.narrow(rows[*lead]) >> shift) & headMask;
+  return (builder.narrow(rows[*lead]) >> shift) & headMask;
 }
 
-std::pair<IntExpr, IntExpr> Run::roomAround(KernelBuilder &device,
-                                            const Chunk &chunk) const {
-  auto clamp = [&](const IntExpr &room) {
+std::pair<DeviceInt, DeviceInt> Run::roomAround(KernelBuilder &builder,
+                                                const Chunk &chunk) const {
+  auto clamp = [&](const DeviceInt &room) {
     return select(
         isLong,
-        device.narrow(max(min(room, kLongestShortRun), -kLongestShortRun)),
-        device.narrow(room));
+        builder.narrow(max(min(room, kLongestShortRun), -kLongestShortRun)),
+        builder.narrow(room));
   };
   return {clamp(chunk.start), clamp(axis.size - chunk.start)};
 }
 
-IntExpr Run::isInside(KernelBuilder &device, const Chunk &chunk,
-                      const IntExpr &margin) const {
-  auto [before, after] = roomAround(device, chunk);
+DeviceInt Run::isInside(KernelBuilder &builder, const Chunk &chunk,
+                        const DeviceInt &margin) const {
+  auto [before, after] = roomAround(builder, chunk);
   return (chunk.isWhole & (margin == 0)) |
          ((before >= margin) & (after > margin + spacing * (width - 1)));
 }
 
-Active Run::activeLanes(KernelBuilder &device, const Chunk &chunk) const {
-  auto [before, after] = roomAround(device, chunk);
-  IntExpr outside = max(0 - before, 0);
+ActiveLanes Run::activeLanes(KernelBuilder &builder, const Chunk &chunk) const {
+  auto [before, after] = roomAround(builder, chunk);
+  DeviceInt outside = max(0 - before, 0);
   return {chunk.start + outside, chunk.isShifted ? 0 : outside,
           min(ceilDiv(after, spacing), width) - outside};
 }
 
-Words Run::withActive(KernelBuilder &device, const Chunk &chunk,
-                      function_ref<Words(const Active &)> body) const {
-  return device.choose(
-      width == 1 ? 1 : isInside(device, chunk, 0),
+Words Run::withActive(KernelBuilder &builder, const Chunk &chunk,
+                      function_ref<Words(const ActiveLanes &)> body) const {
+  return builder.choose(
+      width == 1 ? 1 : isInside(builder, chunk, 0),
       [&] { return body({chunk.start, 0, width}); },
-      [&] { return body(activeLanes(device, chunk)); });
+      [&] { return body(activeLanes(builder, chunk)); });
 }
 
-IntExpr Run::jumpsBefore(KernelBuilder &device, unsigned operand,
-                         const IntExpr &position) const {
-  return folds ? quickQuotient(device, position, periodReciprocal) *
+DeviceInt Run::jumpsBefore(KernelBuilder &builder, unsigned operand,
+                           const DeviceInt &position) const {
+  return folds ? quickQuotient(builder, position, periodReciprocal) *
                      select(classes[operand] & kFolded, jumps[operand], 0)
                : 0;
 }
 
-Cursor Run::cursor(KernelBuilder &device, const Chunk &chunk,
-                   const Active &active, unsigned operand) const {
-  const IntExpr &layoutClass = classes[operand];
-  IntExpr biased = layoutClass & kStepMask;
-  IntExpr stride = select(biased == 0, axis.strides[operand],
-                          (device.widen(biased) - kStepBias) *
-                              signature->operands[operand].unit());
-  IntExpr laneZero = chunk.isShifted ? active.first : chunk.start;
+Cursor Run::cursor(KernelBuilder &builder, const Chunk &chunk,
+                   const ActiveLanes &active, unsigned operand) const {
+  const DeviceInt &layoutClass = classes[operand];
+  DeviceInt biased = layoutClass & kStepMask;
+  DeviceInt stride = select(biased == 0, axis.strides[operand],
+                            (builder.widen(biased) - kStepBias) *
+                                signature->operands[operand].unit());
+  DeviceInt laneZero = chunk.isShifted ? active.first : chunk.start;
   Cursor result{.vector = vectorOf(operand),
                 .folds = folds,
                 .mayFault = !signature->body.getOps<FaultOp>().empty(),
@@ -151,13 +152,13 @@ Cursor Run::cursor(KernelBuilder &device, const Chunk &chunk,
                 .stride = stride * spacing};
   if (!folds)
     return result;
-  IntExpr periods = quickQuotient(device, active.first, periodReciprocal);
+  DeviceInt periods = quickQuotient(builder, active.first, periodReciprocal);
   result.jump = select(layoutClass & kFolded, jumps[operand], 0);
-  result.address = result.address + jumpsBefore(device, operand, active.first);
-  result.phase = device.narrow(active.first) -
-                 device.narrow(periods) * device.narrow(period);
+  result.address = result.address + jumpsBefore(builder, operand, active.first);
+  result.inPeriod = builder.narrow(active.first) -
+                    builder.narrow(periods) * builder.narrow(period);
   result.reciprocal =
-      device.narrow(periodReciprocal >> (kReciprocalBits - kPhaseBits)) + 1;
+      builder.narrow(periodReciprocal >> (kReciprocalBits - kPeriodBits)) + 1;
   return result;
 }
 
@@ -168,120 +169,121 @@ int64_t Run::requestedWords(ArrayRef<unsigned> operands) const {
   return words;
 }
 
-IntExpr Run::fetchAhead(KernelBuilder &device, const Chunk &chunk,
-                        ArrayRef<unsigned> operands) const {
-  IntExpr neighbour = chunk.start & (spacing - 1);
-  IntExpr position = min(chunk.start + neighbour * (width - 1), axis.size - 1);
-  IntExpr seen = 0;
+DeviceInt Run::fetchAhead(KernelBuilder &builder, const Chunk &chunk,
+                          ArrayRef<unsigned> operands) const {
+  DeviceInt neighbour = chunk.start & (spacing - 1);
+  DeviceInt position =
+      min(chunk.start + neighbour * (width - 1), axis.size - 1);
+  DeviceInt seen = 0;
   for (unsigned operand : operands) {
     Cursor at =
-        cursor(device, {chunk.rows, position}, {position, 0, 1}, operand);
-    seen = seen | device.readElement(at.address, at.vector.element).front();
+        cursor(builder, {chunk.rows, position}, {position, 0, 1}, operand);
+    seen = seen | builder.readElement(at.address, at.vector.element).front();
   }
   return seen;
 }
 
-Words Run::request(KernelBuilder &device, const Chunk &chunk,
+Words Run::request(KernelBuilder &builder, const Chunk &chunk,
                    ArrayRef<unsigned> operands,
-                   ArrayRef<IntExpr> absent) const {
+                   ArrayRef<DeviceInt> absent) const {
   if (operands.empty())
     return {};
   // A pair reaches past its vector, so only where the run does too.
-  IntExpr reaches = 0;
+  DeviceInt reaches = 0;
   for (unsigned operand : operands)
     if (vectorOf(operand).readsPairs())
       reaches = reaches | isUnalignedVector(classes[operand]);
-  auto readAll = [&](const Active &active) {
+  auto readAll = [&](const ActiveLanes &active) {
     Words words;
     for (size_t k = 0; k < operands.size(); ++k)
-      words.append(device.choose(
+      words.append(builder.choose(
           absent.empty() ? 0 : absent[k],
           [&] { return Words(requestedWords(operands[k]), 0); },
           [&] {
-            return cursor(device, chunk, active, operands[k]).read(device);
+            return cursor(builder, chunk, active, operands[k]).read(builder);
           }));
     return words;
   };
-  IntExpr isWhole =
-      isInside(device, chunk, device.narrow(select(reaches, width, 0)));
-  return device.choose(
+  DeviceInt isWhole =
+      isInside(builder, chunk, builder.narrow(select(reaches, width, 0)));
+  return builder.choose(
       width == 1 ? 1 : isWhole,
       [&] { return readAll({chunk.start, 0, width}); },
-      [&] { return readAll(activeLanes(device, chunk)); });
+      [&] { return readAll(activeLanes(builder, chunk)); });
 }
 
-Words Run::receive(KernelBuilder &device, unsigned operand,
-                   ArrayRef<IntExpr> requested) const {
-  return vectorOf(operand).arrange(device, requested, classes[operand]);
+Words Run::receive(KernelBuilder &builder, unsigned operand,
+                   ArrayRef<DeviceInt> requested) const {
+  return vectorOf(operand).arrange(builder, requested, classes[operand]);
 }
 
-Words Run::receiveLanes(KernelBuilder &device, unsigned operand,
-                        ArrayRef<IntExpr> requested) const {
-  return unpack(receive(device, operand, requested),
+Words Run::receiveLanes(KernelBuilder &builder, unsigned operand,
+                        ArrayRef<DeviceInt> requested) const {
+  return unpack(receive(builder, operand, requested),
                 signature->operands[operand].bytes(), width);
 }
 
-SmallVector<IntExpr> Run::laneAddresses(KernelBuilder &device,
-                                        const Chunk &chunk,
-                                        const Active &active,
-                                        unsigned operand) const {
-  Cursor at = cursor(device, chunk, active, operand);
-  SmallVector<IntExpr> addresses;
+SmallVector<DeviceInt> Run::laneAddresses(KernelBuilder &builder,
+                                          const Chunk &chunk,
+                                          const ActiveLanes &active,
+                                          unsigned operand) const {
+  Cursor at = cursor(builder, chunk, active, operand);
+  SmallVector<DeviceInt> addresses;
   for (int lane = 0; lane < width; ++lane)
-    addresses.push_back(at.nearestAddress(device, lane));
+    addresses.push_back(at.nearestAddress(builder, lane));
   return addresses;
 }
 
-void Run::deliver(KernelBuilder &device, ArrayRef<unsigned> operands,
-                  ArrayRef<IntExpr> requested,
+void Run::deliver(KernelBuilder &builder, ArrayRef<unsigned> operands,
+                  ArrayRef<DeviceInt> requested,
                   MutableArrayRef<Known> lanes) const {
   for (unsigned operand : operands) {
-    distribute(receiveLanes(device, operand,
+    distribute(receiveLanes(builder, operand,
                             requested.take_front(requestedWords(operand))),
                signature->operands[operand].value, lanes);
     requested = requested.drop_front(requestedWords(operand));
   }
 }
 
-void Run::load(KernelBuilder &device, const Chunk &chunk,
+void Run::load(KernelBuilder &builder, const Chunk &chunk,
                ArrayRef<unsigned> operands,
                MutableArrayRef<Known> lanes) const {
   auto inMemory = llvm::filter_to_vector(operands, [&](unsigned number) {
     return signature->operands[number].isMemory();
   });
-  deliver(device, inMemory, request(device, chunk, inMemory), lanes);
+  deliver(builder, inMemory, request(builder, chunk, inMemory), lanes);
   for (unsigned number : operands) {
     const Operand &operand = signature->operands[number];
     if (operand.isMemory())
       continue;
-    distribute(withActive(device, chunk,
-                          [&](const Active &active) {
+    distribute(withActive(builder, chunk,
+                          [&](const ActiveLanes &active) {
                             return concatenate(llvm::map_to_vector(
-                                laneAddresses(device, chunk, active, number),
-                                [&](const IntExpr &address) {
-                                  return device.split(address);
+                                laneAddresses(builder, chunk, active, number),
+                                [&](const DeviceInt &address) {
+                                  return builder.split(address);
                                 }));
                           }),
                operand.value, lanes);
   }
 }
 
-void Run::evaluate(KernelBuilder &device, const Chunk &chunk, ScalarBody &body,
+void Run::evaluate(KernelBuilder &builder, const Chunk &chunk, ScalarBody &body,
                    ArrayRef<Value> wanted, MutableArrayRef<Known> lanes) const {
-  load(device, chunk, body.missingInputs(lanes.front(), wanted), lanes);
+  load(builder, chunk, body.missingInputs(lanes.front(), wanted), lanes);
   for (Known &lane : lanes)
-    body.evaluate(device, lane, wanted);
+    body.evaluate(builder, lane, wanted);
 }
 
-void Run::store(KernelBuilder &device, const Chunk &chunk,
+void Run::store(KernelBuilder &builder, const Chunk &chunk,
                 ArrayRef<unsigned> operands, ArrayRef<Known> lanes) const {
   auto packed = llvm::map_to_vector(operands, [&](unsigned number) {
     return pack(collect(signature->operands[number].value, lanes),
                 signature->operands[number].bytes());
   });
-  withActive(device, chunk, [&](const Active &active) {
+  withActive(builder, chunk, [&](const ActiveLanes &active) {
     for (auto [operand, words] : llvm::zip(operands, packed))
-      cursor(device, chunk, active, operand).write(device, words);
+      cursor(builder, chunk, active, operand).write(builder, words);
     return Words();
   });
 }

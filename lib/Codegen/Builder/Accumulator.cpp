@@ -50,26 +50,26 @@ bool Accumulator::ranks() const {
          (kind == Combiner::Min || kind == Combiner::Max);
 }
 
-Words Accumulator::rank(KernelBuilder &device, const Words &words,
+Words Accumulator::rank(KernelBuilder &builder, const Words &words,
                         bool undoes) const {
   bool isWide = words.size() == 2;
   int64_t magnitude = isWide ? INT64_MAX : INT32_MAX;
   // Negative NaNs would be least, so this many wrap around.
   int64_t nans =
       (int64_t{1} << (cast<FloatType>(type).getFPMantissaWidth() - 1)) - 1;
-  auto order = [&](const IntExpr &x) {
+  auto order = [&](const DeviceInt &x) {
     return select(x < 0, x ^ magnitude, x);
   };
-  auto reverse = [&](const IntExpr &x) {
+  auto reverse = [&](const DeviceInt &x) {
     return kind == Combiner::Min ? x ^ -1 : x;
   };
-  return device.call(
+  return builder.call(
       Twine(undoes ? "unrank_" : "rank_") + stringifyCombiner(kind) + "_" +
           elementInfo(type).numpyName,
-      device.i32(words), [&](ArrayRef<IntExpr> in) {
-        IntExpr x = isWide ? device.join(in[0], in[1]) : in[0];
+      builder.i32(words), [&](ArrayRef<DeviceInt> in) {
+        DeviceInt x = isWide ? builder.join(in[0], in[1]) : in[0];
         x = undoes ? order(reverse(x + nans)) : reverse(order(x)) - nans;
-        return isWide ? device.split(x) : Words{x};
+        return isWide ? builder.split(x) : Words{x};
       });
 }
 
@@ -95,7 +95,7 @@ static APInt integerIdentity(Combiner kind, IntegerType type) {
                                : APInt(bits, kind == Combiner::Mul ? 1 : 0);
 }
 
-Words Accumulator::identity(KernelBuilder &device) const {
+Words Accumulator::identity(KernelBuilder &builder) const {
   Words result;
   auto append = [&](const APInt &bits) {
     for (unsigned start = 0; start < bits.getBitWidth(); start += 32)
@@ -121,44 +121,44 @@ Words Accumulator::identity(KernelBuilder &device) const {
   return result;
 }
 
-Words Accumulator::convert(KernelBuilder &device, const Words &words, Type from,
-                           Type to) const {
+Words Accumulator::convert(KernelBuilder &builder, const Words &words,
+                           Type from, Type to) const {
   if (from == to)
     return words;
-  return device.call(StringRef(elementInfo(from).numpyName) + "_to_" +
-                         elementInfo(to).numpyName,
-                     device.i32(words), [&](ArrayRef<IntExpr> bits) {
-                       return device.toWords(
-                           createElementwise(device, device.getLoc(), "cast",
-                                             device.fromWords(bits, from), to));
-                     });
+  return builder.call(StringRef(elementInfo(from).numpyName) + "_to_" +
+                          elementInfo(to).numpyName,
+                      builder.i32(words), [&](ArrayRef<DeviceInt> bits) {
+                        return builder.toWords(createElementwise(
+                            builder, builder.getLoc(), "cast",
+                            builder.fromWords(bits, from), to));
+                      });
 }
 
-Words Accumulator::term(KernelBuilder &device, const Known &known) const {
+Words Accumulator::term(KernelBuilder &builder, const Known &known) const {
   Value value = op->getOperand(0);
-  Words state = convert(device, known.at(value), value.getType(), type);
+  Words state = convert(builder, known.at(value), value.getType(), type);
   if (locates())
     state.append(known.at(op->getOperand(1)));
-  return ranks() ? rank(device, state, /*undoes=*/false) : state;
+  return ranks() ? rank(builder, state, /*undoes=*/false) : state;
 }
 
-Words Accumulator::mergeLocated(KernelBuilder &device, ArrayRef<IntExpr> a,
-                                ArrayRef<IntExpr> b) const {
+Words Accumulator::mergeLocated(KernelBuilder &builder, ArrayRef<DeviceInt> a,
+                                ArrayRef<DeviceInt> b) const {
   auto test = [&](StringRef mnemonic, ValueRange operands) {
-    return device.wrap(
-        createElementwise(device, device.getLoc(), mnemonic, operands));
+    return builder.wrap(
+        createElementwise(builder, builder.getLoc(), mnemonic, operands));
   };
-  auto position = [&](ArrayRef<IntExpr> state) {
-    return device.join(state.drop_back().back(), state.back());
+  auto position = [&](ArrayRef<DeviceInt> state) {
+    return builder.join(state.drop_back().back(), state.back());
   };
-  Value first = device.fromWords(a.drop_back(2), type);
-  Value second = device.fromWords(b.drop_back(2), type);
-  IntExpr wins =
+  Value first = builder.fromWords(a.drop_back(2), type);
+  Value second = builder.fromWords(b.drop_back(2), type);
+  DeviceInt wins =
       test(kind == Combiner::ArgMax ? "greater" : "less", {second, first});
-  IntExpr ties = test("equal", {second, first});
+  DeviceInt ties = test("equal", {second, first});
   if (isa<FloatType>(type)) {
-    IntExpr firstIsNaN = test("isnan", first);
-    IntExpr secondIsNaN = test("isnan", second);
+    DeviceInt firstIsNaN = test("isnan", first);
+    DeviceInt secondIsNaN = test("isnan", second);
     wins = wins | (secondIsNaN & (firstIsNaN == 0));
     ties = ties | (secondIsNaN & firstIsNaN);
   }
@@ -166,43 +166,43 @@ Words Accumulator::mergeLocated(KernelBuilder &device, ArrayRef<IntExpr> a,
   return selectWords(wins, Words(b), Words(a));
 }
 
-Words Accumulator::merge(KernelBuilder &device, const Words &a,
+Words Accumulator::merge(KernelBuilder &builder, const Words &a,
                          const Words &b) const {
-  return device.call(
+  return builder.call(
       stringifyCombiner(kind) + "_" + elementInfo(type).numpyName,
-      device.i32(concatenate({a, b})), [&](ArrayRef<IntExpr> states) {
-        ArrayRef<IntExpr> first = states.take_front(words());
-        ArrayRef<IntExpr> second = states.take_back(words());
+      builder.i32(concatenate({a, b})), [&](ArrayRef<DeviceInt> states) {
+        ArrayRef<DeviceInt> first = states.take_front(words());
+        ArrayRef<DeviceInt> second = states.take_back(words());
         if (locates())
-          return mergeLocated(device, first, second);
-        Type as = ranks() ? device.getIntegerType(type.getIntOrFloatBitWidth())
+          return mergeLocated(builder, first, second);
+        Type as = ranks() ? builder.getIntegerType(type.getIntOrFloatBitWidth())
                           : type;
-        return device.toWords(createElementwise(
-            device, device.getLoc(), ranks() ? "maximum" : mnemonicOf(kind),
-            {device.fromWords(first, as), device.fromWords(second, as)}));
+        return builder.toWords(createElementwise(
+            builder, builder.getLoc(), ranks() ? "maximum" : mnemonicOf(kind),
+            {builder.fromWords(first, as), builder.fromWords(second, as)}));
       });
 }
 
 /// Drivers drop the +0 that a sum starts from, and may then give -0. Here it is
 /// a constant, which `nd-expand-math` adds without their help.
-Words Accumulator::addIdentity(KernelBuilder &device,
+Words Accumulator::addIdentity(KernelBuilder &builder,
                                const Words &state) const {
-  return device.call("add_zero_" + StringRef(elementInfo(type).numpyName),
-                     device.i32(state), [&](ArrayRef<IntExpr> words) {
-                       return device.toWords(createElementwise(
-                           device, device.getLoc(), "add",
-                           {device.fromWords(words, type),
-                            device.fromWords(identity(device), type)}));
-                     });
+  return builder.call("add_zero_" + StringRef(elementInfo(type).numpyName),
+                      builder.i32(state), [&](ArrayRef<DeviceInt> words) {
+                        return builder.toWords(createElementwise(
+                            builder, builder.getLoc(), "add",
+                            {builder.fromWords(words, type),
+                             builder.fromWords(identity(builder), type)}));
+                      });
 }
 
-Words Accumulator::finish(KernelBuilder &device, const Words &state) const {
+Words Accumulator::finish(KernelBuilder &builder, const Words &state) const {
   if (locates())
     return Words(ArrayRef(state).take_back(2));
-  Words total = ranks() ? rank(device, state, /*undoes=*/true) : state;
+  Words total = ranks() ? rank(builder, state, /*undoes=*/true) : state;
   if (isa<CombineOp>(op) && kind == Combiner::Add && !isa<IntegerType>(type))
-    total = addIdentity(device, total);
-  return convert(device, total, type, result().getType());
+    total = addIdentity(builder, total);
+  return convert(builder, total, type, result().getType());
 }
 
 SmallVector<Value> Accumulators::inputs() const {
@@ -219,39 +219,39 @@ size_t Accumulators::words() const {
   return count;
 }
 
-Words Accumulators::identity(KernelBuilder &device) const {
+Words Accumulators::identity(KernelBuilder &builder) const {
   Words state;
   for (int copy = 0; copy < copies; ++copy)
     for (const Accumulator &member : members)
-      state.append(member.identity(device));
+      state.append(member.identity(builder));
   return state;
 }
 
-Words Accumulators::merge(KernelBuilder &device, const Words &a,
+Words Accumulators::merge(KernelBuilder &builder, const Words &a,
                           const Words &b) const {
   Words state;
   for (int copy = 0; copy < copies; ++copy)
     for (const Accumulator &member : members)
       state.append(member.merge(
-          device, Words(ArrayRef(a).slice(state.size(), member.words())),
+          builder, Words(ArrayRef(a).slice(state.size(), member.words())),
           Words(ArrayRef(b).slice(state.size(), member.words()))));
   return state;
 }
 
-Words Accumulators::term(KernelBuilder &device, const Known &known) const {
+Words Accumulators::term(KernelBuilder &builder, const Known &known) const {
   Words state;
   for (const Accumulator &member : members)
-    state.append(member.term(device, known));
+    state.append(member.term(builder, known));
   return state;
 }
 
-void Accumulators::finish(KernelBuilder &device, const Words &state,
+void Accumulators::finish(KernelBuilder &builder, const Words &state,
                           MutableArrayRef<Known> rows) const {
-  ArrayRef<IntExpr> rest = state;
+  ArrayRef<DeviceInt> rest = state;
   for (Known &row : rows)
     for (const Accumulator &member : members) {
       row[member.result()] =
-          member.finish(device, Words(rest.take_front(member.words())));
+          member.finish(builder, Words(rest.take_front(member.words())));
       rest = rest.drop_front(member.words());
     }
 }

@@ -16,12 +16,12 @@ public:
   Value result() const { return op->getResult(0); }
   size_t words() const;
 
-  Words identity(KernelBuilder &device) const;
+  Words identity(KernelBuilder &builder) const;
   /// The state that holds only the term in `known`.
-  Words term(KernelBuilder &device, const Known &known) const;
+  Words term(KernelBuilder &builder, const Known &known) const;
   /// Commutative to the bit, NaN payloads aside.
-  Words merge(KernelBuilder &device, const Words &a, const Words &b) const;
-  Words finish(KernelBuilder &device, const Words &state) const;
+  Words merge(KernelBuilder &builder, const Words &a, const Words &b) const;
+  Words finish(KernelBuilder &builder, const Words &state) const;
 
   Combiner kind;
   Type type;
@@ -30,13 +30,13 @@ private:
   bool locates() const {
     return kind == Combiner::ArgMin || kind == Combiner::ArgMax;
   }
-  Words convert(KernelBuilder &device, const Words &words, Type from,
+  Words convert(KernelBuilder &builder, const Words &words, Type from,
                 Type to) const;
-  Words addIdentity(KernelBuilder &device, const Words &state) const;
+  Words addIdentity(KernelBuilder &builder, const Words &state) const;
   bool ranks() const;
-  Words rank(KernelBuilder &device, const Words &words, bool undoes) const;
-  Words mergeLocated(KernelBuilder &device, ArrayRef<IntExpr> a,
-                     ArrayRef<IntExpr> b) const;
+  Words rank(KernelBuilder &builder, const Words &words, bool undoes) const;
+  Words mergeLocated(KernelBuilder &builder, ArrayRef<DeviceInt> a,
+                     ArrayRef<DeviceInt> b) const;
 
   Operation *op;
 };
@@ -49,12 +49,12 @@ public:
 
   SmallVector<Value> inputs() const;
   size_t words() const;
-  Words identity(KernelBuilder &device) const;
-  Words merge(KernelBuilder &device, const Words &a, const Words &b) const;
+  Words identity(KernelBuilder &builder) const;
+  Words merge(KernelBuilder &builder, const Words &a, const Words &b) const;
   /// One copy's state for the terms in `known`.
-  Words term(KernelBuilder &device, const Known &known) const;
+  Words term(KernelBuilder &builder, const Known &known) const;
   /// Adds each copy's results to its row.
-  void finish(KernelBuilder &device, const Words &state,
+  void finish(KernelBuilder &builder, const Words &state,
               MutableArrayRef<Known> rows) const;
   /// The same accumulators for one row.
   Accumulators single() const { return {members, 1}; }

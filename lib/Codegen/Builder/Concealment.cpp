@@ -80,13 +80,14 @@ Concealment::Concealment(Launch &launch) {
     zero = launch.parameter(0);
 }
 
-Value Concealment::apply(KernelBuilder &device, Value value, Value copy) const {
+Value Concealment::apply(KernelBuilder &builder, Value value,
+                         Value copy) const {
   int64_t factor = firstFactors.lookup(value);
   if (factor == 0)
     return copy;
-  IntExpr mask = device.narrow(device.reread(zero));
-  Words words = device.toWords(copy);
-  for (IntExpr &word : words)
+  DeviceInt mask = builder.narrow(builder.reread(zero));
+  Words words = builder.toWords(copy);
+  for (DeviceInt &word : words)
     word = word ^ (mask * factor++);
-  return device.fromWords(words, value.getType());
+  return builder.fromWords(words, value.getType());
 }

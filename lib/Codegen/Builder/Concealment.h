@@ -17,13 +17,13 @@ public:
   explicit Concealment(Launch &launch);
 
   /// What users of `value`, in the kernel's body, get in place of its `copy`.
-  Value apply(KernelBuilder &device, Value value, Value copy) const;
+  Value apply(KernelBuilder &builder, Value value, Value copy) const;
 
 private:
   /// Each word takes a multiple of the zero of its own. Drivers would cancel a
   /// common one, or move it out of a choice.
   DenseMap<Value, int64_t> firstFactors;
-  IntExpr zero;
+  DeviceInt zero;
 };
 
 } // namespace mlir::nd

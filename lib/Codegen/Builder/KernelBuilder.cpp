@@ -18,7 +18,7 @@ Words nd::concatenate(ArrayRef<Words> parts) {
   return words;
 }
 
-Words nd::selectWords(const IntExpr &condition, const Words &a,
+Words nd::selectWords(const DeviceInt &condition, const Words &a,
                       const Words &b) {
   Words words;
   for (auto [x, y] : llvm::zip_equal(a, b))
@@ -26,7 +26,7 @@ Words nd::selectWords(const IntExpr &condition, const Words &a,
   return words;
 }
 
-Words nd::pack(ArrayRef<IntExpr> lanes, int bytes) {
+Words nd::pack(ArrayRef<DeviceInt> lanes, int bytes) {
   if (bytes >= 4)
     return Words(lanes);
   Words words((lanes.size() * bytes + 3) / 4, 0);
@@ -37,7 +37,7 @@ Words nd::pack(ArrayRef<IntExpr> lanes, int bytes) {
   return words;
 }
 
-Words nd::unpack(ArrayRef<IntExpr> words, int bytes, int width) {
+Words nd::unpack(ArrayRef<DeviceInt> words, int bytes, int width) {
   if (bytes >= 4)
     return Words(words);
   Words lanes;
@@ -52,18 +52,18 @@ Words KernelBuilder::wrap(ValueRange values) {
                                 [&](Value value) { return wrap(value); });
 }
 
-SmallVector<Value> KernelBuilder::i32(ArrayRef<IntExpr> words) {
+SmallVector<Value> KernelBuilder::i32(ArrayRef<DeviceInt> words) {
   return llvm::map_to_vector(words,
-                             [&](const IntExpr &word) { return i32(word); });
+                             [&](const DeviceInt &word) { return i32(word); });
 }
 
-IntExpr KernelBuilder::thread() {
+DeviceInt KernelBuilder::thread() {
   return narrow(
       wrap(gpu::ThreadIdOp::create(*this, gpu::Dimension::x).getResult()));
 }
 
-IntExpr KernelBuilder::workgroup() {
-  IntExpr number = 0;
+DeviceInt KernelBuilder::workgroup() {
+  DeviceInt number = 0;
   for (gpu::Dimension axis :
        {gpu::Dimension::z, gpu::Dimension::y, gpu::Dimension::x}) {
     if (!number.is(0))
@@ -75,7 +75,8 @@ IntExpr KernelBuilder::workgroup() {
   return widen(number);
 }
 
-void KernelBuilder::when(const IntExpr &condition, function_ref<void()> body) {
+void KernelBuilder::when(const DeviceInt &condition,
+                         function_ref<void()> body) {
   if (condition.getConstant()) {
     if (!condition.is(0))
       body();
@@ -88,7 +89,7 @@ void KernelBuilder::when(const IntExpr &condition, function_ref<void()> body) {
   body();
 }
 
-Words KernelBuilder::choose(const IntExpr &condition,
+Words KernelBuilder::choose(const DeviceInt &condition,
                             function_ref<Words()> whenTrue,
                             function_ref<Words()> whenFalse) {
   if (condition.getConstant())
@@ -111,7 +112,7 @@ Words KernelBuilder::choose(const IntExpr &condition,
   return wrap(branch.getResults());
 }
 
-void KernelBuilder::either(const IntExpr &condition,
+void KernelBuilder::either(const DeviceInt &condition,
                            function_ref<void()> whenTrue,
                            function_ref<void()> whenFalse) {
   auto withoutResults = [](function_ref<void()> body) {
@@ -123,19 +124,20 @@ void KernelBuilder::either(const IntExpr &condition,
   choose(condition, withoutResults(whenTrue), withoutResults(whenFalse));
 }
 
-Words KernelBuilder::update(const IntExpr &condition, const Words &fallback,
-                            function_ref<Words()> whenTrue) {
+Words KernelBuilder::computeIf(const DeviceInt &condition,
+                               const Words &fallback,
+                               function_ref<Words()> whenTrue) {
   return choose(condition, whenTrue, [&] { return fallback; });
 }
 
-Words KernelBuilder::loop(const IntExpr &count, const Words &carried,
+Words KernelBuilder::loop(const DeviceInt &count, const Words &carried,
                           Unroll unroll,
-                          function_ref<Words(IntExpr, const Words &)> body) {
+                          function_ref<Words(DeviceInt, const Words &)> body) {
   if (count.is(1))
     return body(0, carried);
-  Value first = i32(IntExpr(0));
+  Value first = i32(DeviceInt(0));
   Value end = i32(count);
-  Value step = i32(IntExpr(1));
+  Value step = i32(DeviceInt(1));
   auto op = scf::ForOp::create(*this, first, end, step, i32(carried),
                                [](OpBuilder &, Location, Value, ValueRange) {});
   if (unroll == Unroll::Yes)
@@ -148,16 +150,16 @@ Words KernelBuilder::loop(const IntExpr &count, const Words &carried,
   return wrap(op.getResults());
 }
 
-void KernelBuilder::loop(const IntExpr &count, Unroll unroll,
-                         function_ref<void(IntExpr)> body) {
-  loop(count, {}, unroll, [&](IntExpr index, const Words &) {
+void KernelBuilder::loop(const DeviceInt &count, Unroll unroll,
+                         function_ref<void(DeviceInt)> body) {
+  loop(count, {}, unroll, [&](DeviceInt index, const Words &) {
     body(index);
     return Words();
   });
 }
 
 Words KernelBuilder::call(const Twine &name, ValueRange arguments,
-                          function_ref<Words(ArrayRef<IntExpr>)> body) {
+                          function_ref<Words(ArrayRef<DeviceInt>)> body) {
   std::string symbol = name.str();
   if (!resultCounts.contains(symbol)) {
     InsertionGuard guard(*this);
@@ -178,7 +180,7 @@ Words KernelBuilder::call(const Twine &name, ValueRange arguments,
       func::CallOp::create(*this, symbol, types, arguments).getResults());
 }
 
-Words KernelBuilder::read(const IntExpr &address, int bytes, int alignment) {
+Words KernelBuilder::read(const DeviceInt &address, int bytes, int alignment) {
   if (int half = bytes / 2; bytes > kWidestAccess)
     return concatenate({read(address, half, std::min(alignment, half)),
                         read(address + half, half, std::min(alignment, half))});
@@ -195,7 +197,7 @@ Words KernelBuilder::read(const IntExpr &address, int bytes, int alignment) {
   return words;
 }
 
-void KernelBuilder::write(ArrayRef<IntExpr> words, const IntExpr &address,
+void KernelBuilder::write(ArrayRef<DeviceInt> words, const DeviceInt &address,
                           int bytes, int alignment) {
   if (int half = bytes / 2; bytes > kWidestAccess) {
     write(words.take_front(half / 4), address, half, std::min(alignment, half));
@@ -210,25 +212,25 @@ void KernelBuilder::write(ArrayRef<IntExpr> words, const IntExpr &address,
   WriteOp::create(*this, value, i64(address), bytes, alignment);
 }
 
-Words KernelBuilder::readElement(const IntExpr &address, Type element) {
+Words KernelBuilder::readElement(const DeviceInt &address, Type element) {
   return read(address, elementInfo(element).bytes,
               elementInfo(element).alignment());
 }
 
-void KernelBuilder::writeElement(ArrayRef<IntExpr> words,
-                                 const IntExpr &address, Type element) {
+void KernelBuilder::writeElement(ArrayRef<DeviceInt> words,
+                                 const DeviceInt &address, Type element) {
   write(words, address, elementInfo(element).bytes,
         elementInfo(element).alignment());
 }
 
-Value KernelBuilder::staging(int64_t words, ndopt::AddressSpace space) {
+Value KernelBuilder::allocate(int64_t words, ndopt::AddressSpace space) {
   return StagingOp::create(
       *this, ViewType::get(getContext(), {std::max<int64_t>(words, 1)},
                            getI32Type(), {}, ndopt::Access::ReadWrite, space));
 }
 
-Words KernelBuilder::get(Value memory, const IntExpr &position, size_t count,
-                         const IntExpr &pitch) {
+Words KernelBuilder::get(Value memory, const DeviceInt &position, size_t count,
+                         const DeviceInt &pitch) {
   Words words;
   for (int64_t k = 0; k < static_cast<int64_t>(count); ++k)
     words.push_back(wrap(
@@ -237,16 +239,16 @@ Words KernelBuilder::get(Value memory, const IntExpr &position, size_t count,
   return words;
 }
 
-Words KernelBuilder::getElement(Value memory, const IntExpr &position,
-                                const IntExpr &byte, int bytes) {
+Words KernelBuilder::getElement(Value memory, const DeviceInt &position,
+                                const DeviceInt &byte, int bytes) {
   Words words = get(memory, position, (bytes + 3) / 4);
   if (bytes < 4)
     words[0] = (words[0] >> (byte << 3)) & ((1 << (bytes * 8)) - 1);
   return words;
 }
 
-void KernelBuilder::set(Value memory, const IntExpr &position,
-                        ArrayRef<IntExpr> words, const IntExpr &pitch) {
+void KernelBuilder::set(Value memory, const DeviceInt &position,
+                        ArrayRef<DeviceInt> words, const DeviceInt &pitch) {
   for (auto [k, word] : llvm::enumerate(words)) {
     Value value = i32(word);
     SetOp::create(*this, value, memory,
@@ -256,7 +258,7 @@ void KernelBuilder::set(Value memory, const IntExpr &position,
 
 void KernelBuilder::barrier() { BarrierOp::create(*this, Fence::Local); }
 
-Value KernelBuilder::fromWords(ArrayRef<IntExpr> words, Type element) {
+Value KernelBuilder::fromWords(ArrayRef<DeviceInt> words, Type element) {
   return FromWordsOp::create(*this, element, i32(words));
 }
 

@@ -1,31 +1,37 @@
 #ifndef ND_LIB_CODEGEN_BUILDER_LAUNCH_H
 #define ND_LIB_CODEGEN_BUILDER_LAUNCH_H
 
+#include "Integers.h"
 #include "Signature.h"
-#include "nd/Dialect/ND/IR/IntExpr.h"
 
 #include <map>
 
 namespace mlir::nd {
 
 /// One integer for each operand of a kernel.
-using PerOperand = SmallVector<IntExpr>;
+template <class Int>
+using PerOperand = SmallVector<Int>;
 
+/// One loop of a kernel.
+template <class Int>
 struct Axis {
-  IntExpr size;
+  Int size;
   /// In bytes; a ramp's are in its own units.
-  PerOperand strides;
+  PerOperand<Int> strides;
   bool isReduced = false;
 };
+using HostAxis = Axis<HostInt>;
+using DeviceAxis = Axis<DeviceInt>;
 
-/// A kernel's loops after coalescing; each group has its fastest axis first.
+/// A kernel's loop nest after coalescing; each group has its fastest axis
+/// first.
 struct Nest {
   /// For a scalar, its low 64 bits.
-  PerOperand addresses;
+  PerOperand<HostInt> addresses;
   /// The rest of a 16-byte scalar.
-  PerOperand highBits;
-  SmallVector<Axis> kept;
-  SmallVector<Axis> reduced;
+  PerOperand<HostInt> highBits;
+  SmallVector<HostAxis> kept;
+  SmallVector<HostAxis> reduced;
 
   /// The same structure for a kernel compiled apart from any launch.
   static Nest unknown(const Signature &signature);
@@ -34,10 +40,10 @@ struct Nest {
 /// Carries integers from the host to a kernel.
 ///
 /// A `KernelWriter` is constructed twice, so that the two sides cannot
-/// disagree. In `nd-schedule` it sees the real nest and this class records what
-/// it passes. In `convert-nd-to-gpu` it sees an unknown nest and this class
-/// hands back what arrives. So the order of its calls must not depend on the
-/// nest.
+/// disagree. In `nd-schedule` this class records each `HostInt` that is passed,
+/// and every `DeviceInt` is unknown. In `convert-nd-to-gpu` the nest is
+/// unknown, and this class hands back what arrives. So the order of its calls
+/// must not depend on the nest.
 class Launch {
 public:
   Launch(const Signature &signature, ndopt::Target target)
@@ -46,27 +52,28 @@ public:
 
   /// Arrives as an `i64`. Push constants go to the least `depth` first, since
   /// outer axes seldom survive coalescing.
-  virtual IntExpr parameter(const IntExpr &value, int64_t depth = 0) = 0;
+  virtual DeviceInt parameter(const HostInt &value, int64_t depth = 0) = 0;
   /// Arrives as an `i32` constant; each new value costs a pipeline.
-  virtual IntExpr specialization(const IntExpr &value) = 0;
-  /// Arrives as the `stage` of the running dispatch, likewise.
-  virtual IntExpr stage() = 0;
-  /// Arrives as the address of the word that reports `fault`.
-  virtual IntExpr faultAddress(FaultOp fault) = 0;
-  /// The host's `nd.subgroup_size`.
-  virtual IntExpr subgroupSize() = 0;
-  /// The host's `nd.thread_registers`.
-  virtual IntExpr threadRegisters() = 0;
-  /// The host's address of memory that lives across the dispatches.
-  virtual IntExpr scratch(const IntExpr &bytes) = 0;
+  virtual DeviceInt specialization(const HostInt &value) = 0;
+  /// For a kernel that is dispatched several times in one launch: the `phase`
+  /// that the running dispatch was given, as a specialization constant.
+  virtual DeviceInt phase() = 0;
+  /// The address of the word that reports `fault`.
+  virtual DeviceInt faultAddress(FaultOp fault) = 0;
+  /// See `nd.subgroup_size`.
+  virtual HostInt subgroupSize() = 0;
+  /// See `nd.thread_registers`.
+  virtual HostInt threadRegisters() = 0;
+  /// The address of device memory that lives across the dispatches.
+  virtual HostInt scratch(const HostInt &bytes) = 0;
   /// Follows every other call. Runs nothing for zero workgroups.
-  virtual void dispatch(const IntExpr &workgroups,
-                        const IntExpr &stage = 0) = 0;
+  virtual void dispatch(const HostInt &workgroups,
+                        const HostInt &phase = 0) = 0;
 
   /// Passes the strides that can differ from zero, but not the size.
-  Axis strides(const Axis &axis, int64_t depth = 0);
-  SmallVector<Axis> strides(ArrayRef<Axis> axes);
-  PerOperand addresses(const Nest &nest);
+  DeviceAxis strides(const HostAxis &axis, int64_t depth = 0);
+  SmallVector<DeviceAxis> strides(ArrayRef<HostAxis> axes);
+  PerOperand<DeviceInt> addresses(const Nest &nest);
 
   const Signature &signature;
   const ndopt::Target target;
@@ -88,10 +95,9 @@ private:
   std::map<int64_t, SmallVector<T>> byDepth;
 };
 
-inline IntExpr magnitude(const IntExpr &value) { return max(value, 0 - value); }
-IntExpr countElements(ArrayRef<Axis> axes);
+HostInt countElements(ArrayRef<HostAxis> axes);
 /// The least power of two from `value` up, but at most `limit`, itself one.
-IntExpr powerOfTwoCeiling(const IntExpr &value, int64_t limit);
+HostInt powerOfTwoCeiling(const HostInt &value, int64_t limit);
 
 } // namespace mlir::nd
 

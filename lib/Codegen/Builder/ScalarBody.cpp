@@ -10,7 +10,7 @@ size_t nd::wordsIn(Value value) {
   return isa<ViewType>(value.getType()) ? 2 : wordCount(value.getType());
 }
 
-void nd::distribute(ArrayRef<IntExpr> words, Value value,
+void nd::distribute(ArrayRef<DeviceInt> words, Value value,
                     MutableArrayRef<Known> lanes) {
   for (auto [lane, known] : llvm::enumerate(lanes))
     known[value] = Words(words.slice(lane * wordsIn(value), wordsIn(value)));
@@ -21,15 +21,15 @@ Words nd::collect(Value value, ArrayRef<Known> lanes) {
       lanes, [&](const Known &known) { return known.at(value); }));
 }
 
-void nd::loadElements(KernelBuilder &device, const Signature &signature,
-                      const PerOperand &addresses, ArrayRef<unsigned> inputs,
-                      Known &known) {
+void nd::loadElements(KernelBuilder &builder, const Signature &signature,
+                      const PerOperand<DeviceInt> &addresses,
+                      ArrayRef<unsigned> inputs, Known &known) {
   for (unsigned number : inputs) {
     const Operand &operand = signature.operands[number];
     known[operand.value] =
         operand.isMemory()
-            ? device.readElement(addresses[number], operand.element)
-            : device.split(addresses[number]);
+            ? builder.readElement(addresses[number], operand.element)
+            : builder.split(addresses[number]);
   }
 }
 
@@ -47,16 +47,16 @@ ScalarBody::ScalarBody(Launch &launch, const Nest &nest)
     faultAddresses[fault] = launch.faultAddress(fault);
 }
 
-Known ScalarBody::uniforms(KernelBuilder &device) {
+Known ScalarBody::uniforms(KernelBuilder &builder) {
   Known known;
   for (auto &[value, halves] : scalars) {
     Words words;
-    for (const IntExpr &half : halves)
-      words.append(device.split(half));
+    for (const DeviceInt &half : halves)
+      words.append(builder.split(half));
     words.truncate(wordsIn(value));
     known[value] = words;
   }
-  hoist(device, known);
+  hoist(builder, known);
   return known;
 }
 
@@ -123,70 +123,72 @@ SmallVector<Value> ScalarBody::sharedWithOthers(const Known &known,
   return shared;
 }
 
-static Value fetch(KernelBuilder &device, FetchOp op, const IRMapping &values) {
+static Value fetch(KernelBuilder &builder, FetchOp op,
+                   const IRMapping &values) {
   Type element = op.getType();
-  Words words = device.update(
-      device.wrap(values.lookup(Value(op.getCondition()))),
+  Words words = builder.computeIf(
+      builder.wrap(values.lookup(Value(op.getCondition()))),
       Words(wordCount(element), 0), [&] {
-        IntExpr offset = device.wrap(values.lookup(Value(op.getOffset()))) *
-                         elementInfo(element).bytes;
-        return device.readElement(
-            device.wrap(values.lookup(Value(op.getPlace()))) + offset, element);
+        DeviceInt offset = builder.wrap(values.lookup(Value(op.getOffset()))) *
+                           elementInfo(element).bytes;
+        return builder.readElement(
+            builder.wrap(values.lookup(Value(op.getPlace()))) + offset,
+            element);
       });
-  return device.fromWords(words, element);
+  return builder.fromWords(words, element);
 }
 
 /// Fills the record that Module.fbs describes, if no other thread was first.
-static void report(KernelBuilder &device, FaultOp fault, const IntExpr &record,
-                   const IRMapping &values) {
-  IntExpr wasSet =
-      device.wrap(UpdateOp::create(device, Combiner::Or, device.i32(IntExpr(1)),
-                                   device.i64(record))
-                      .getResult());
+static void report(KernelBuilder &builder, FaultOp fault,
+                   const DeviceInt &record, const IRMapping &values) {
+  DeviceInt wasSet = builder.wrap(UpdateOp::create(builder, Combiner::Or,
+                                                   builder.i32(DeviceInt(1)),
+                                                   builder.i64(record))
+                                      .getResult());
   ValueRange reported = fault.getValues();
   if (reported.empty())
     return;
-  device.when(wasSet == 0, [&] {
+  builder.when(wasSet == 0, [&] {
     int64_t isUnsigned = reported.front().getType().isUnsignedInteger() ? 1 : 0;
-    device.write({std::ssize(reported) | isUnsigned << 16}, record + 4, 4, 4);
+    builder.write({std::ssize(reported) | isUnsigned << 16}, record + 4, 4, 4);
     for (int64_t offset = 0; Value value : reported)
-      device.write(device.toWords(values.lookup(value)), record + (offset += 8),
-                   8, 8);
+      builder.write(builder.toWords(values.lookup(value)),
+                    record + (offset += 8), 8, 8);
   });
 }
 
-Words ScalarBody::emit(KernelBuilder &device, const Part &part,
-                       ArrayRef<Value> wanted, ArrayRef<IntExpr> words) {
+Words ScalarBody::emit(KernelBuilder &builder, const Part &part,
+                       ArrayRef<Value> wanted, ArrayRef<DeviceInt> words) {
   IRMapping values;
   for (Value leaf : part.leaves) {
     Type type =
-        isa<ViewType>(leaf.getType()) ? device.getI64Type() : leaf.getType();
-    values.map(leaf, device.fromWords(words.take_front(wordsIn(leaf)), type));
+        isa<ViewType>(leaf.getType()) ? builder.getI64Type() : leaf.getType();
+    values.map(leaf, builder.fromWords(words.take_front(wordsIn(leaf)), type));
     words = words.drop_front(wordsIn(leaf));
   }
   for (Operation &op : body) {
     if (!part.ops.contains(&op))
       continue;
     if (auto read = dyn_cast<FetchOp>(op)) {
-      values.map(read.getResult(), fetch(device, read, values));
+      values.map(read.getResult(), fetch(builder, read, values));
     } else if (auto fault = dyn_cast<FaultOp>(op)) {
-      device.when(device.wrap(values.lookup(op.getOperand(0))), [&] {
-        report(device, fault, device.reread(faultAddresses[&op]), values);
+      builder.when(builder.wrap(values.lookup(op.getOperand(0))), [&] {
+        report(builder, fault, builder.reread(faultAddresses[&op]), values);
       });
     } else {
-      device.clone(op, values);
+      builder.clone(op, values);
       for (Value value : op.getResults())
         values.map(value,
-                   concealment.apply(device, value, values.lookup(value)));
+                   concealment.apply(builder, value, values.lookup(value)));
     }
   }
   Words results;
   for (Value value : wanted)
-    results.append(device.toWords(values.lookup(value)));
+    results.append(builder.toWords(values.lookup(value)));
   return results;
 }
 
-void ScalarBody::evaluate(KernelBuilder &device, Known &known,
+void ScalarBody::evaluate(KernelBuilder &builder, Known &known,
                           ArrayRef<Value> wanted) {
   llvm::SetVector<Value> missing;
   for (Value value : wanted)
@@ -207,11 +209,11 @@ void ScalarBody::evaluate(KernelBuilder &device, Known &known,
   for (Value leaf : part.leaves)
     arguments.append(known.at(leaf));
   Words results =
-      device.call("body" + Twine(number), device.i32(arguments),
-                  [&](ArrayRef<IntExpr> words) {
-                    return emit(device, part, missing.getArrayRef(), words);
-                  });
-  ArrayRef<IntExpr> rest = results;
+      builder.call("body" + Twine(number), builder.i32(arguments),
+                   [&](ArrayRef<DeviceInt> words) {
+                     return emit(builder, part, missing.getArrayRef(), words);
+                   });
+  ArrayRef<DeviceInt> rest = results;
   for (Value value : missing) {
     known[value] = Words(rest.take_front(wordsIn(value)));
     rest = rest.drop_front(wordsIn(value));
@@ -242,7 +244,7 @@ SmallVector<Value> ScalarBody::frontier(Block &body,
   return SmallVector<Value>(result.getArrayRef());
 }
 
-void ScalarBody::hoist(KernelBuilder &device, Known &known) {
+void ScalarBody::hoist(KernelBuilder &builder, Known &known) {
   DenseSet<Value> given(llvm::from_range, known.keys());
-  evaluate(device, known, frontier(body, given, given));
+  evaluate(builder, known, frontier(body, given, given));
 }

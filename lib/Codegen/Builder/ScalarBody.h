@@ -11,7 +11,7 @@ namespace mlir::nd {
 using Known = DenseMap<Value, Words>;
 
 /// Gives each lane its share of `words` as `value`.
-void distribute(ArrayRef<IntExpr> words, Value value,
+void distribute(ArrayRef<DeviceInt> words, Value value,
                 MutableArrayRef<Known> lanes);
 /// The inverse.
 Words collect(Value value, ArrayRef<Known> lanes);
@@ -23,11 +23,11 @@ public:
   ScalarBody(Launch &launch, const Nest &nest);
 
   /// The scalar inputs, and what follows from them alone.
-  Known uniforms(KernelBuilder &device);
+  Known uniforms(KernelBuilder &builder);
   /// Adds `wanted` to `known`, which must hold all that they come from.
-  void evaluate(KernelBuilder &device, Known &known, ArrayRef<Value> wanted);
+  void evaluate(KernelBuilder &builder, Known &known, ArrayRef<Value> wanted);
   /// Evaluates all that `known` determines, lest each lane repeat it.
-  void hoist(KernelBuilder &device, Known &known);
+  void hoist(KernelBuilder &builder, Known &known);
   /// The operands that `wanted` need beyond `known`.
   SmallVector<unsigned> missingInputs(const Known &known,
                                       ArrayRef<Value> wanted) const;
@@ -48,20 +48,20 @@ private:
   };
   static void grow(Part &part, const Known &known, ArrayRef<Value> roots);
   void addFaults(Part &part, const Known &known) const;
-  Words emit(KernelBuilder &device, const Part &part, ArrayRef<Value> wanted,
-             ArrayRef<IntExpr> words);
+  Words emit(KernelBuilder &builder, const Part &part, ArrayRef<Value> wanted,
+             ArrayRef<DeviceInt> words);
 
   Block &body;
   Concealment concealment;
-  SmallVector<std::pair<Value, SmallVector<IntExpr, 2>>> scalars;
-  llvm::MapVector<Operation *, IntExpr> faultAddresses;
+  SmallVector<std::pair<Value, SmallVector<DeviceInt, 2>>> scalars;
+  llvm::MapVector<Operation *, DeviceInt> faultAddresses;
   std::map<std::vector<void *>, size_t> partNumbers;
 };
 
 /// Adds the one element of each of `inputs` at `addresses` to `known`.
-void loadElements(KernelBuilder &device, const Signature &signature,
-                  const PerOperand &addresses, ArrayRef<unsigned> inputs,
-                  Known &known);
+void loadElements(KernelBuilder &builder, const Signature &signature,
+                  const PerOperand<DeviceInt> &addresses,
+                  ArrayRef<unsigned> inputs, Known &known);
 
 /// How many words hold `value` of a kernel's body.
 size_t wordsIn(Value value);

@@ -13,7 +13,7 @@ namespace mlir::nd {
 class KernelWriter {
 public:
   virtual ~KernelWriter() = default;
-  virtual void emit(KernelBuilder &device) = 0;
+  virtual void emit(KernelBuilder &builder) = 0;
 
   int workgroupSize = 0;
 };
@@ -41,7 +41,7 @@ public:
   /// Whether it can run such a kernel at all.
   virtual bool accepts(const Signature &signature) const = 0;
   /// Emits the host's test of whether to run it, if no earlier schedule does.
-  virtual IntExpr suits(ImplicitLocOpBuilder &builder,
+  virtual HostInt suits(ImplicitLocOpBuilder &builder,
                         const Signature &signature, const ndopt::Target &target,
                         const Nest &nest) = 0;
   /// On the host it follows `suits`.

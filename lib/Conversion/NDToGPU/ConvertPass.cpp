@@ -24,31 +24,31 @@ namespace {
 
 class DeviceLaunch final : public Launch {
 public:
-  DeviceLaunch(KernelBuilder &device, const Signature &signature,
+  DeviceLaunch(KernelBuilder &builder, const Signature &signature,
                ndopt::Target target)
-      : Launch(signature, target), device(device) {}
+      : Launch(signature, target), builder(builder) {}
 
-  IntExpr parameter(const IntExpr &, int64_t depth) override {
-    auto op = ParameterOp::create(device, uint64_t{0});
+  DeviceInt parameter(const HostInt &, int64_t depth) override {
+    auto op = ParameterOp::create(builder, uint64_t{0});
     parameters.add(op, depth);
-    return device.wrap(op.getResult());
+    return builder.wrap(op.getResult());
   }
-  IntExpr specialization(const IntExpr &) override {
-    return device.wrap(
-        SpecializationOp::create(device, specializations++).getResult());
+  DeviceInt specialization(const HostInt &) override {
+    return builder.wrap(
+        SpecializationOp::create(builder, specializations++).getResult());
   }
-  IntExpr stage() override { return specialization(0); }
-  IntExpr faultAddress(FaultOp) override { return parameter(0, 0); }
-  IntExpr subgroupSize() override { return IntExpr::unknown(); }
-  IntExpr threadRegisters() override { return IntExpr::unknown(); }
-  IntExpr scratch(const IntExpr &) override { return IntExpr::unknown(); }
-  void dispatch(const IntExpr &, const IntExpr &) override {}
+  DeviceInt phase() override { return specialization(0); }
+  DeviceInt faultAddress(FaultOp) override { return parameter(0, 0); }
+  HostInt subgroupSize() override { return HostInt::unknown(); }
+  HostInt threadRegisters() override { return HostInt::unknown(); }
+  HostInt scratch(const HostInt &) override { return HostInt::unknown(); }
+  void dispatch(const HostInt &, const HostInt &) override {}
 
   ParameterList<ParameterOp> parameters;
   uint64_t specializations = 0;
 
 private:
-  KernelBuilder &device;
+  KernelBuilder &builder;
 };
 
 /// Leaves one copy of each constant, and nothing unused: later passes take time
@@ -79,25 +79,26 @@ LogicalResult convert(gpu::GPUModuleOp module, ScheduledOp scheduled) {
   std::unique_ptr<Schedule> schedule = readSchedule(scheduled, signature);
   if (!schedule)
     return failure();
-  KernelBuilder device(scheduled.getLoc(), module);
-  device.setInsertionPointToStart(module.getBody());
+  KernelBuilder builder(scheduled.getLoc(), module);
+  builder.setInsertionPointToStart(module.getBody());
   auto main =
-      gpu::GPUFuncOp::create(device, "main", device.getFunctionType({}, {}));
-  main->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), device.getUnitAttr());
-  device.setInsertionPointToStart(&main.front());
-  device.setInsertionPoint(gpu::ReturnOp::create(device));
+      gpu::GPUFuncOp::create(builder, "main", builder.getFunctionType({}, {}));
+  main->setAttr(gpu::GPUDialect::getKernelFuncAttrName(),
+                builder.getUnitAttr());
+  builder.setInsertionPointToStart(&main.front());
+  builder.setInsertionPoint(gpu::ReturnOp::create(builder));
 
-  DeviceLaunch launch(device, signature, lookupTarget(module));
+  DeviceLaunch launch(builder, signature, lookupTarget(module));
   std::unique_ptr<KernelWriter> writer =
       schedule->lower(launch, Nest::unknown(signature));
   SmallVector<ParameterOp> parameters = launch.parameters.inOrder();
   for (auto [slot, parameter] : llvm::enumerate(parameters))
     parameter.setSlot(slot);
-  writer->emit(device);
+  writer->emit(builder);
   main.setKnownBlockSize(ArrayRef<int32_t>{writer->workgroupSize, 1, 1});
   main->setDiscardableAttr(
       kParameterCountAttrName,
-      device.getI64IntegerAttr(static_cast<int64_t>(parameters.size())));
+      builder.getI64IntegerAttr(static_cast<int64_t>(parameters.size())));
   scheduled.erase();
   for (auto function : module.getOps<FunctionOpInterface>())
     tidy(function);

@@ -70,14 +70,14 @@ void LaunchValues::forEach(function_ref<void(Value &, bool)> visit) {
     visit(fault, false);
 }
 
-static IntExpr wrap(ImplicitLocOpBuilder &builder, Value value) {
-  return value ? IntExpr(builder, value) : 0;
+static HostInt wrap(ImplicitLocOpBuilder &builder, Value value) {
+  return value ? HostInt(builder, value) : 0;
 }
 
 /// In bytes, from address 0.
-static ndopt::Layout<IntExpr> getLayout(ImplicitLocOpBuilder &builder,
+static ndopt::Layout<HostInt> getLayout(ImplicitLocOpBuilder &builder,
                                         const LaunchValues::Array &array) {
-  ndopt::Layout<IntExpr> layout;
+  ndopt::Layout<HostInt> layout;
   for (auto [size, stride] : llvm::zip(array.sizes, array.strides)) {
     layout.sizes.push_back(wrap(builder, size));
     layout.strides.push_back(wrap(builder, stride) * array.unit);
@@ -89,12 +89,12 @@ static ndopt::Layout<IntExpr> getLayout(ImplicitLocOpBuilder &builder,
 Nest LaunchValues::getNest(ImplicitLocOpBuilder &builder,
                            const Signature &signature) const {
   size_t keptRank = sizes.size() - signature.reducedRank;
-  SmallVector<Axis> axes;
+  SmallVector<HostAxis> axes;
   for (auto [k, size] : llvm::enumerate(sizes))
     axes.push_back({wrap(builder, size), {}, k >= keptRank});
   Nest nest;
   for (const Array &operand : operands) {
-    ndopt::Layout<IntExpr> layout = getLayout(builder, operand);
+    ndopt::Layout<HostInt> layout = getLayout(builder, operand);
     nest.addresses.push_back(layout.offset);
     nest.highBits.push_back(wrap(builder, operand.highBits));
     layout.strides.resize(axes.size(), 0);
@@ -104,13 +104,13 @@ Nest LaunchValues::getNest(ImplicitLocOpBuilder &builder,
   nest.kept.assign(axes.begin(), axes.begin() + keptRank);
   nest.reduced.assign(axes.begin() + keptRank, axes.end());
   if (keptRank == 0)
-    nest.kept.push_back({1, PerOperand(operands.size(), 0)});
+    nest.kept.push_back({1, PerOperand<HostInt>(operands.size(), 0)});
   return nest;
 }
 
 std::array<Value, 2> nd::getSpan(ImplicitLocOpBuilder &builder,
                                  const LaunchValues::Array &array) {
   auto [begin, end] =
-      ndopt::span<IntExpr>(getLayout(builder, array), array.unit);
+      ndopt::span<HostInt>(getLayout(builder, array), array.unit);
   return {begin.get(builder), end.get(builder)};
 }

@@ -16,15 +16,16 @@ using Faults = DenseMap<Operation *, Value>;
 struct Ranges {
   SmallVector<Value> reads, writes, updates;
   /// How many bytes of them are elements that the kernel uses.
-  IntExpr bytes = 0;
+  HostInt bytes = 0;
   /// What going over them once is worth, in additions.
-  IntExpr work = 0;
+  HostInt work = 0;
 };
 
 /// How many elements of operand `number` are used.
-IntExpr countUsed(const Operand &operand, size_t number, ArrayRef<Axis> axes) {
-  IntExpr count = 1;
-  for (const Axis &axis : axes)
+HostInt countUsed(const Operand &operand, size_t number,
+                  ArrayRef<HostAxis> axes) {
+  HostInt count = 1;
+  for (const HostAxis &axis : axes)
     count = count * (operand.role == Role::Reference
                          ? axis.size
                          : select(axis.strides[number] == 0, 1, axis.size));
@@ -33,7 +34,7 @@ IntExpr countUsed(const Operand &operand, size_t number, ArrayRef<Axis> axes) {
 
 Ranges getRanges(ImplicitLocOpBuilder &builder, const Signature &signature,
                  const LaunchValues &values, const Nest &nest) {
-  SmallVector<Axis> axes = nest.kept;
+  SmallVector<HostAxis> axes = nest.kept;
   axes.append(nest.reduced);
   Ranges ranges;
   int64_t cost = signature.costOfPoint();
@@ -55,7 +56,7 @@ Ranges getRanges(ImplicitLocOpBuilder &builder, const Signature &signature,
 }
 
 void coalesce(ImplicitLocOpBuilder &builder, const Signature &signature,
-              SmallVector<Axis> &axes, PerOperand &addresses) {
+              SmallVector<HostAxis> &axes, PerOperand<HostInt> &addresses) {
   if (axes.empty() || (axes.size() == 1 && axes.front().size.is(1)))
     return;
   // Those listed first get their way: what there is most of, then what is
@@ -69,16 +70,16 @@ void coalesce(ImplicitLocOpBuilder &builder, const Signature &signature,
     return std::pair(rank(signature.operands[a]), a) <
            std::pair(rank(signature.operands[b]), b);
   });
-  SmallVector<IntExpr *> places;
-  for (Axis &axis : axes)
+  SmallVector<HostInt *> places;
+  for (HostAxis &axis : axes)
     places.push_back(&axis.size);
   for (unsigned number : order) {
     places.push_back(&addresses[number]);
-    for (Axis &axis : axes)
+    for (HostAxis &axis : axes)
       places.push_back(&axis.strides[number]);
   }
   auto values = llvm::map_to_vector(
-      places, [&](IntExpr *place) { return place->get(builder); });
+      places, [&](HostInt *place) { return place->get(builder); });
   auto op = CoalesceOp::create(builder, ValueRange(values).getTypes(),
                                axes.size(), values);
   for (auto [place, result] : llvm::zip(places, op.getResults()))
@@ -93,50 +94,50 @@ public:
       : Launch(signature, target), builder(builder), kernel(kernel),
         faults(faults), ranges(std::move(ranges)) {}
 
-  IntExpr parameter(const IntExpr &value, int64_t depth) override {
+  DeviceInt parameter(const HostInt &value, int64_t depth) override {
     parameters.add(value.get(builder), depth);
-    return IntExpr::unknown();
+    return DeviceInt::unknown();
   }
-  IntExpr specialization(const IntExpr &value) override {
+  DeviceInt specialization(const HostInt &value) override {
     specializations.push_back(value.get(builder));
-    return IntExpr::unknown();
+    return DeviceInt::unknown();
   }
-  IntExpr stage() override {
-    stageSlot = specializations.size();
+  DeviceInt phase() override {
+    phaseSlot = specializations.size();
     return specialization(0);
   }
-  IntExpr faultAddress(FaultOp fault) override {
+  DeviceInt faultAddress(FaultOp fault) override {
     return parameter({builder, faults.at(fault)}, 0);
   }
-  IntExpr subgroupSize() override {
+  HostInt subgroupSize() override {
     return {builder, SubgroupSizeOp::create(builder).getResult()};
   }
-  IntExpr threadRegisters() override {
+  HostInt threadRegisters() override {
     return {builder, ThreadRegistersOp::create(builder).getResult()};
   }
 
-  IntExpr scratch(const IntExpr &bytes) override {
+  HostInt scratch(const HostInt &bytes) override {
     auto type = ViewType::get(builder.getContext(), {ShapedType::kDynamic},
                               builder.getI8Type(), {}, ndopt::Access::ReadWrite,
                               ndopt::AddressSpace::Global);
     allocations.push_back(
         AllocOp::create(builder, type, OpFoldResult(bytes.get(builder))));
-    IntExpr begin(builder,
+    HostInt begin(builder,
                   AddressOp::create(builder, allocations.back()).getResult());
     ranges.writes.append({begin.get(builder), (begin + bytes).get(builder)});
     return begin;
   }
 
-  void dispatch(const IntExpr &workgroups, const IntExpr &stage) override {
+  void dispatch(const HostInt &workgroups, const HostInt &phase) override {
     if (workgroups.is(0))
       return;
-    if (stageSlot)
-      specializations[*stageSlot] = stage.get(builder);
+    if (phaseSlot)
+      specializations[*phaseSlot] = phase.get(builder);
     DispatchOp::create(
         builder, FlatSymbolRefAttr::get(kernel), workgroups.get(builder),
         specializations, parameters.inOrder(), ranges.reads, ranges.writes,
         ranges.updates, ranges.bytes.get(builder), ranges.work.get(builder));
-    // The stages of a kernel count its bytes once.
+    // The phases of a kernel count its bytes once.
     ranges.bytes = select(workgroups > 0, 0, ranges.bytes);
   }
 
@@ -152,7 +153,7 @@ private:
   Ranges ranges;
   ParameterList<Value> parameters;
   SmallVector<Value> specializations, allocations;
-  std::optional<size_t> stageSlot;
+  std::optional<size_t> phaseSlot;
 };
 
 } // namespace
@@ -174,7 +175,7 @@ nd::emitLauncher(ImplicitLocOpBuilder &builder, const Signature &signature,
     coalesce(builder, signature, nest.reduced, nest.addresses);
 
   for (const Variant &variant : variants) {
-    IntExpr suits = variant.schedule->suits(builder, signature, target, nest);
+    HostInt suits = variant.schedule->suits(builder, signature, target, nest);
     if (suits.is(0))
       continue;
     scf::IfOp branch;

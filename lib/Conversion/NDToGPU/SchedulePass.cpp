@@ -103,7 +103,7 @@ struct Passing {
     const int64_t *next = slots.begin();
     values.forEach([&](Value &value, bool) {
       int64_t slot = *next++;
-      value = slot < 0 ? IntExpr(~slot).get(builder)
+      value = slot < 0 ? HostInt(~slot).get(builder)
                        : builder.getBlock()->getArgument(slot);
     });
   }

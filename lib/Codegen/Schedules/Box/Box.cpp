@@ -16,26 +16,26 @@ namespace {
 
 /// Passes the results of `nd.box` to the kernel.
 struct Passer {
-  IntExpr next() {
-    return geometry.empty() ? IntExpr::unknown() : geometry[taken++];
+  HostInt next() {
+    return geometry.empty() ? HostInt::unknown() : geometry[taken++];
   }
-  void host(BoxField &field) { field.slot = next(); }
+  void host(BoxField &field) { field.onHost = next(); }
   void constant(BoxField &field) { field.slot = launch.specialization(next()); }
   // The grid's parameters come first.
   void wide(BoxField &field) { field.slot = launch.parameter(next(), 1); }
   void halves(BoxField &low, BoxField &high) {
     wide(low);
-    high = {low.slot, 1};
+    high = {.slot = low.slot, .half = 1};
     low.half = 0;
   }
 
   Launch &launch;
-  ArrayRef<IntExpr> geometry;
+  ArrayRef<HostInt> geometry;
   size_t taken = 0;
 };
 
-IntExpr pick(const IntExpr &number, ArrayRef<IntExpr> choices) {
-  IntExpr chosen = choices.front();
+DeviceInt pick(const DeviceInt &number, ArrayRef<DeviceInt> choices) {
+  DeviceInt chosen = choices.front();
   for (int64_t k = 1; k < std::ssize(choices); ++k)
     chosen = select(number == k, choices[k], chosen);
   return chosen;
@@ -43,28 +43,29 @@ IntExpr pick(const IntExpr &number, ArrayRef<IntExpr> choices) {
 
 class Box final : public KernelWriter {
 public:
-  Box(Launch &launch, const Nest &nest, ArrayRef<IntExpr> geometry);
-  void emit(KernelBuilder &device) override;
+  Box(Launch &launch, const Nest &nest, ArrayRef<HostInt> geometry);
+  void emit(KernelBuilder &builder) override;
 
 private:
   /// One element of a thread's word.
   struct Lane {
     /// Its indices along the loop's axis that lie inside the array, from its
     /// first on.
-    IntExpr room;
+    DeviceInt room;
     /// Where each source's first element for it lies in local memory.
     Words bytes;
   };
 
-  IntExpr follow(KernelBuilder &device, const BoxGeometry::Walk &walk) const;
-  SmallVector<Lane> locateLanes(KernelBuilder &device,
+  DeviceInt follow(KernelBuilder &builder, const BoxGeometry::Walk &walk) const;
+  SmallVector<Lane> locateLanes(KernelBuilder &builder,
                                 ArrayRef<Divisor> covered,
-                                const IntExpr &runStart, const IntExpr &first,
-                                const IntExpr &runLength) const;
-  void store(KernelBuilder &device, ArrayRef<Known> values,
-             ArrayRef<Lane> lanes, const IntExpr &done,
-             const IntExpr &address) const;
-  void compute(KernelBuilder &device);
+                                const DeviceInt &runStart,
+                                const DeviceInt &first,
+                                const DeviceInt &runLength) const;
+  void store(KernelBuilder &builder, ArrayRef<Known> values,
+             ArrayRef<Lane> lanes, const DeviceInt &done,
+             const DeviceInt &address) const;
+  void compute(KernelBuilder &builder);
 
   const Signature &signature;
   const Operand &output;
@@ -74,12 +75,12 @@ private:
   ScalarBody body;
   BoxGeometry box;
   Grid grid;
-  IntExpr boxes;
+  DeviceInt boxes;
 
   // Of the running workgroup.
   Value local;
-  SmallVector<IntExpr> corner;
-  SmallVector<IntExpr> origins;
+  SmallVector<DeviceInt> corner;
+  SmallVector<DeviceInt> origins;
 };
 
 } // namespace
@@ -95,43 +96,43 @@ bool BoxSchedule::accepts(const Signature &signature) const {
          signature.find(&Operand::isArray).size() == sources + 1;
 }
 
-IntExpr BoxSchedule::suits(ImplicitLocOpBuilder &builder,
+HostInt BoxSchedule::suits(ImplicitLocOpBuilder &builder,
                            const Signature &signature,
                            const ndopt::Target &target, const Nest &nest) {
-  IntExpr wanted = TileShape(signature, nest).prefersBox();
+  HostInt wanted = TileShape(signature, nest).prefersBox();
   if (wanted.is(0))
     return 0;
   SmallVector<unsigned> arrays = signature.find(&Operand::isSource);
   size_t sources = arrays.size();
   arrays.insert(arrays.begin(), signature.operands.size() - 1);
-  SmallVector<IntExpr> operands = {
+  SmallVector<HostInt> operands = {
       select(wanted, tuning::workgroupSize(target), 0),
       tuning::kBoxBytes,
       tuning::kSourceRunWorth,
       tuning::kDestinationRunWorth,
       std::min<int64_t>(tuning::kMostBoxTrips, signature.mostEvaluations() / 4),
       tuning::kMostBoxRounds};
-  for (const Axis &axis : nest.kept)
+  for (const HostAxis &axis : nest.kept)
     operands.push_back(axis.size);
   for (unsigned number : arrays) {
     operands.append(
         {nest.addresses[number], signature.operands[number].bytes()});
-    for (const Axis &axis : nest.kept)
+    for (const HostAxis &axis : nest.kept)
       operands.push_back(axis.strides[number]);
   }
 
   BoxShape shape{nest.kept.size(), sources};
   auto op = BoxOp::create(
       builder, SmallVector<Type>(shape.results(), builder.getIndexType()),
-      shape.rank, llvm::map_to_vector(operands, [&](const IntExpr &operand) {
+      shape.rank, llvm::map_to_vector(operands, [&](const HostInt &operand) {
         return operand.get(builder);
       }));
   geometry = llvm::map_to_vector(
-      op.getResults(), [&](Value value) { return IntExpr(builder, value); });
+      op.getResults(), [&](Value value) { return HostInt(builder, value); });
   return geometry.front();
 }
 
-Box::Box(Launch &launch, const Nest &nest, ArrayRef<IntExpr> geometry)
+Box::Box(Launch &launch, const Nest &nest, ArrayRef<HostInt> geometry)
     : signature(launch.signature), output(signature.operands.back()),
       width(std::max(4 / output.bytes(), 1)),
       sources(signature.find(&Operand::isSource)),
@@ -140,49 +141,49 @@ Box::Box(Launch &launch, const Nest &nest, ArrayRef<IntExpr> geometry)
   box.visit(shape, Passer{launch, geometry});
   grid = Grid(launch,
               llvm::map_to_vector(ArrayRef(box.counts).take_front(shape.rank),
-                                  [](const BoxField &f) { return f.slot; }),
+                                  [](const BoxField &f) { return f.onHost; }),
               {});
   boxes = launch.parameter(grid.hostCount);
   launch.dispatch(grid.hostCount);
 }
 
-IntExpr Box::follow(KernelBuilder &device,
-                    const BoxGeometry::Walk &walk) const {
-  IntExpr address = walk.origin(device);
+DeviceInt Box::follow(KernelBuilder &builder,
+                      const BoxGeometry::Walk &walk) const {
+  DeviceInt address = walk.origin(builder);
   for (auto [coordinate, step] : llvm::zip(corner, walk.steps))
-    address = address + coordinate * step(device);
+    address = address + coordinate * step(builder);
   return address;
 }
 
-SmallVector<Box::Lane> Box::locateLanes(KernelBuilder &device,
+SmallVector<Box::Lane> Box::locateLanes(KernelBuilder &builder,
                                         ArrayRef<Divisor> covered,
-                                        const IntExpr &runStart,
-                                        const IntExpr &first,
-                                        const IntExpr &runLength) const {
+                                        const DeviceInt &runStart,
+                                        const DeviceInt &first,
+                                        const DeviceInt &runLength) const {
   Words ends;
   for (const BoxGeometry::Axis &axis :
        ArrayRef(box.axes).take_front(shape.axes())) {
-    IntExpr extent = axis.extent(device);
-    ends.push_back(device.narrow(
-        min(axis.size(device) - pick(axis.gridAxis.slot, corner) * extent,
+    DeviceInt extent = axis.extent(builder);
+    ends.push_back(builder.narrow(
+        min(axis.size(builder) - pick(axis.gridAxis.slot, corner) * extent,
             extent)));
   }
   SmallVector<Words> strides;
   Words starts;
   for (auto [image, origin] : llvm::zip(box.images, origins)) {
-    starts.push_back(image.base(device) * 4 + image.corner(device) +
-                     (device.narrow(origin) & 3));
+    starts.push_back(image.base(builder) * 4 + image.corner(builder) +
+                     (builder.narrow(origin) & 3));
     strides.push_back(llvm::map_to_vector<4>(
         ArrayRef(image.strides).take_front(shape.axes()),
-        [&](const BoxField &stride) { return stride(device); }));
+        [&](const BoxField &stride) { return stride(builder); }));
   }
 
   SmallVector<Lane> lanes(width);
   for (auto [number, lane] : llvm::enumerate(lanes)) {
-    IntExpr wanted = first + static_cast<int64_t>(number);
-    IntExpr position = min(max(wanted, 0), runLength - 1);
-    Words at = decode(device, runStart + position, covered, box.usedAxes.slot);
-    IntExpr isInside = position == wanted;
+    DeviceInt wanted = first + static_cast<int64_t>(number);
+    DeviceInt position = min(max(wanted, 0), runLength - 1);
+    Words at = decode(builder, runStart + position, covered, box.usedAxes.slot);
+    DeviceInt isInside = position == wanted;
     Words rooms;
     for (auto [k, coordinate, end] : llvm::enumerate(at, ends)) {
       rooms.push_back(end - coordinate);
@@ -197,108 +198,108 @@ SmallVector<Box::Lane> Box::locateLanes(KernelBuilder &device,
 }
 
 /// `done` indices of the loop's axis came before this trip.
-void Box::store(KernelBuilder &device, ArrayRef<Known> values,
-                ArrayRef<Lane> lanes, const IntExpr &done,
-                const IntExpr &address) const {
+void Box::store(KernelBuilder &builder, ArrayRef<Known> values,
+                ArrayRef<Lane> lanes, const DeviceInt &done,
+                const DeviceInt &address) const {
   Words words = collect(output.value, values);
   if (width == 1)
-    return device.writeElement(words, address, output.element);
-  IntExpr least = lanes.front().room;
+    return builder.writeElement(words, address, output.element);
+  DeviceInt least = lanes.front().room;
   for (const Lane &lane : lanes)
     least = min(least, lane.room);
-  device.either(
+  builder.either(
       done < least,
-      [&] { device.write(pack(words, output.bytes()), address, 4, 4); },
+      [&] { builder.write(pack(words, output.bytes()), address, 4, 4); },
       [&] {
         for (int64_t k = 0; k < width; ++k)
-          device.when(done < lanes[k].room, [&] {
-            device.writeElement(words[k], address + k * output.bytes(),
-                                output.element);
+          builder.when(done < lanes[k].room, [&] {
+            builder.writeElement(words[k], address + k * output.bytes(),
+                                 output.element);
           });
       });
 }
 
-void Box::compute(KernelBuilder &device) {
+void Box::compute(KernelBuilder &builder) {
   SmallVector<Divisor> covered;
   Words strides, steps, reciprocals, tripWords;
   for (const BoxGeometry::Axis &axis :
        ArrayRef(box.axes).take_front(shape.axes())) {
-    covered.emplace_back(device, axis.covered);
+    covered.emplace_back(builder, axis.covered);
     steps.push_back(covered.back().value);
     reciprocals.push_back(covered.back().reciprocal);
-    strides.push_back(axis.destinationStride(device));
+    strides.push_back(axis.destinationStride(builder));
   }
   for (const BoxGeometry::Image &image :
        ArrayRef(box.images).take_front(shape.sources))
-    tripWords.push_back(device.narrow(image.tripWords(device)));
+    tripWords.push_back(builder.narrow(image.tripWords(builder)));
   Divisor step = covered.front();
   step.value = pick(box.loopAxis.slot, steps);
   step.reciprocal = pick(box.loopAxis.slot, reciprocals);
 
   // Elements of a word or more need no alignment, so each is a run of its own.
-  IntExpr thread = device.thread();
-  Divisor perRun(device, box.threadsPerRun);
-  IntExpr run = width == 1 ? thread : perRun.quotient(device, thread);
-  IntExpr word = width == 1 ? 0 : thread - run * perRun.value;
-  IntExpr runLength = width == 1 ? 1 : box.runLength(device);
-  device.when(thread < box.runs(device) * perRun.value, [&] {
-    IntExpr runStart = run * runLength;
-    IntExpr address =
-        follow(device, box.destination) +
-        dot(decode(device, runStart, covered, box.usedAxes.slot), strides);
-    IntExpr head = width == 1 ? 0 : device.narrow(address) & 3;
+  DeviceInt thread = builder.thread();
+  Divisor perRun(builder, box.threadsPerRun);
+  DeviceInt run = width == 1 ? thread : perRun.quotient(builder, thread);
+  DeviceInt word = width == 1 ? 0 : thread - run * perRun.value;
+  DeviceInt runLength = width == 1 ? 1 : box.runLength(builder);
+  builder.when(thread < box.runs(builder) * perRun.value, [&] {
+    DeviceInt runStart = run * runLength;
+    DeviceInt address =
+        follow(builder, box.destination) +
+        dot(decode(builder, runStart, covered, box.usedAxes.slot), strides);
+    DeviceInt head = width == 1 ? 0 : builder.narrow(address) & 3;
     SmallVector<Lane> lanes =
-        locateLanes(device, covered, runStart,
+        locateLanes(builder, covered, runStart,
                     word * width - head / output.bytes(), runLength);
     address = address - head + word * 4;
-    IntExpr tripBytes = step.value * pick(box.loopAxis.slot, strides);
-    IntExpr most = 0;
+    DeviceInt tripBytes = step.value * pick(box.loopAxis.slot, strides);
+    DeviceInt most = 0;
     for (const Lane &lane : lanes)
       most = max(most, lane.room);
 
-    Known uniforms = body.uniforms(device);
-    IntExpr trips = step.quotient(device, most + step.value - 1);
-    device.loop(trips, Unroll::No, [&](IntExpr trip) {
+    Known uniforms = body.uniforms(builder);
+    DeviceInt trips = step.quotient(builder, most + step.value - 1);
+    builder.loop(trips, Unroll::No, [&](DeviceInt trip) {
       SmallVector<Known> values(width, uniforms);
       for (auto [lane, known] : llvm::zip(lanes, values)) {
         for (auto [number, words, byte] :
              llvm::zip(sources, tripWords, lane.bytes)) {
           const Operand &operand = signature.operands[number];
-          known[operand.value] = device.getElement(
+          known[operand.value] = builder.getElement(
               local, (byte >> 2) + trip * words, byte & 3, operand.bytes());
         }
-        body.evaluate(device, known, output.value);
+        body.evaluate(builder, known, output.value);
       }
-      store(device, values, lanes, trip * step.value,
-            address + device.widen(trip) * tripBytes);
+      store(builder, values, lanes, trip * step.value,
+            address + builder.widen(trip) * tripBytes);
     });
   });
 }
 
-void Box::emit(KernelBuilder &device) {
-  local = device.staging(tuning::kBoxBytes / 4, ndopt::AddressSpace::Local);
+void Box::emit(KernelBuilder &builder) {
+  local = builder.allocate(tuning::kBoxBytes / 4, ndopt::AddressSpace::Local);
   int unit = 4;
   for (unsigned source : sources)
     unit = std::min(unit, signature.operands[source].bytes());
-  IntExpr number = device.workgroup();
-  device.when(number < boxes, [&] {
-    corner = grid.coordinates(device, number);
+  DeviceInt number = builder.workgroup();
+  builder.when(number < boxes, [&] {
+    corner = grid.coordinates(builder, number);
     std::vector<ImageCopy> copies;
     for (const BoxGeometry::Image &image :
          ArrayRef(box.images).take_front(shape.sources)) {
-      origins.push_back(follow(device, image.walk));
-      copies.emplace_back(device, image, shape.axes(), origins.back(), local,
+      origins.push_back(follow(builder, image.walk));
+      copies.emplace_back(builder, image, shape.axes(), origins.back(), local,
                           workgroupSize);
       copies.back().request();
     }
     // Or the driver would save registers by waiting for each load in turn.
-    device.barrier();
+    builder.barrier();
     for (const ImageCopy &copy : copies)
       copy.stage();
     for (const ImageCopy &copy : copies)
       copy.finish(unit);
-    device.barrier();
-    compute(device);
+    builder.barrier();
+    compute(builder);
   });
 }
 

@@ -19,14 +19,14 @@ public:
   static SmallVector<BoxSchedule, 2> propose(const KernelSite &site);
 
   bool accepts(const Signature &signature) const override;
-  IntExpr suits(ImplicitLocOpBuilder &builder, const Signature &signature,
+  HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
                 const ndopt::Target &target, const Nest &nest) override;
   std::unique_ptr<KernelWriter> lower(Launch &launch,
                                       const Nest &nest) const override;
 
 private:
   /// The results of the `nd.box` that `suits` emits; the device has none.
-  SmallVector<IntExpr> geometry;
+  SmallVector<HostInt> geometry;
 };
 
 } // namespace mlir::nd

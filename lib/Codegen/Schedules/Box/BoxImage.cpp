@@ -10,12 +10,12 @@ static constexpr int kVectorBytes = ndopt::BoxShape::kVectorBytes;
 /// Beyond every byte of a box, yet safe to add to in an `i32`.
 static constexpr int64_t kFar = ndopt::BoxShape::kFarthestByte + (1 << 20);
 
-Words nd::decode(KernelBuilder &device, IntExpr index, ArrayRef<Divisor> sizes,
-                 const IntExpr &used) {
+Words nd::decode(KernelBuilder &builder, DeviceInt index,
+                 ArrayRef<Divisor> sizes, const DeviceInt &used) {
   Words coordinates;
   for (auto [k, size] : llvm::enumerate(sizes.drop_back())) {
-    IntExpr rest = select(used > static_cast<int64_t>(k) + 1,
-                          size.quotient(device, index), 0);
+    DeviceInt rest = select(used > static_cast<int64_t>(k) + 1,
+                            size.quotient(builder, index), 0);
     coordinates.push_back(index - rest * size.value);
     index = rest;
   }
@@ -23,70 +23,71 @@ Words nd::decode(KernelBuilder &device, IntExpr index, ArrayRef<Divisor> sizes,
   return coordinates;
 }
 
-IntExpr nd::dot(ArrayRef<IntExpr> a, ArrayRef<IntExpr> b) {
-  IntExpr sum = 0;
+DeviceInt nd::dot(ArrayRef<DeviceInt> a, ArrayRef<DeviceInt> b) {
+  DeviceInt sum = 0;
   for (auto [x, y] : llvm::zip(a, b))
     sum = sum + x * y;
   return sum;
 }
 
-ImageCopy::ImageCopy(KernelBuilder &device, const BoxGeometry::Image &image,
-                     size_t axes, const IntExpr &origin, Value local,
+ImageCopy::ImageCopy(KernelBuilder &builder, const BoxGeometry::Image &image,
+                     size_t axes, const DeviceInt &origin, Value local,
                      int threads)
-    : device(device), local(local), threads(threads),
+    : builder(builder), local(local), threads(threads),
       aligned(origin & -kVectorBytes),
-      misalignment(device.narrow(origin) & (kVectorBytes - 1)),
-      firstByte(image.base(device) * 4 + (misalignment & 3)),
-      runBytes(image.runBytes(device)), vectors(image.vectors(device)),
+      misalignment(builder.narrow(origin) & (kVectorBytes - 1)),
+      firstByte(image.base(builder) * 4 + (misalignment & 3)),
+      runBytes(image.runBytes(builder)), vectors(image.vectors(builder)),
       rounds(image.rounds.slot), rowAxes(image.rowAxes.slot),
-      vectorsPerRun(device, image.vectorsPerRun) {
+      vectorsPerRun(builder, image.vectorsPerRun) {
   auto offsetOf = [&](const BoxField &address) {
-    return device.narrow(max(min(address(device) - aligned, kFar), -kFar));
+    return builder.narrow(max(min(address(builder) - aligned, kFar), -kFar));
   };
   lowest = offsetOf(image.begin);
   highest = offsetOf(image.end) - kVectorBytes;
   for (const auto &rows : ArrayRef(image.rows).take_front(axes)) {
-    counts.emplace_back(device, rows.count);
-    strides.push_back(rows.stride(device));
-    pitches.push_back(rows.pitch(device));
+    counts.emplace_back(builder, rows.count);
+    strides.push_back(rows.stride(builder));
+    pitches.push_back(rows.pitch(builder));
   }
 }
 
-ImageCopy::Vector ImageCopy::locate(const IntExpr &round) const {
-  IntExpr number = round * threads + device.thread();
-  IntExpr run = select(rowAxes, vectorsPerRun.quotient(device, number), 0);
-  Words at = decode(device, run, counts, rowAxes);
-  IntExpr start = misalignment + dot(at, strides);
-  IntExpr inRun = number - run * vectorsPerRun.value;
-  IntExpr position = inRun * kVectorBytes - (start & (kVectorBytes - 1));
-  IntExpr word =
+ImageCopy::Vector ImageCopy::locate(const DeviceInt &round) const {
+  DeviceInt number = round * threads + builder.thread();
+  DeviceInt run = select(rowAxes, vectorsPerRun.quotient(builder, number), 0);
+  Words at = decode(builder, run, counts, rowAxes);
+  DeviceInt start = misalignment + dot(at, strides);
+  DeviceInt inRun = number - run * vectorsPerRun.value;
+  DeviceInt position = inRun * kVectorBytes - (start & (kVectorBytes - 1));
+  DeviceInt word =
       ((firstByte + dot(at, pitches)) >> 2) - ((start >> 2) & 3) + inRun * 4;
-  IntExpr offset = start + position;
-  IntExpr exists = (number < vectors) & (position < runBytes);
-  IntExpr isWhole = (offset >= lowest) & (offset <= highest);
+  DeviceInt offset = start + position;
+  DeviceInt exists = (number < vectors) & (position < runBytes);
+  DeviceInt isWhole = (offset >= lowest) & (offset <= highest);
   return {offset, word, position, exists & isWhole,
           exists & (isWhole == 0) & (offset > lowest - kVectorBytes) &
               (offset < highest + kVectorBytes)};
 }
 
 /// Words outside the run belong to its neighbours in the image.
-void ImageCopy::place(const IntExpr &value, const IntExpr &word,
-                      const IntExpr &position, const IntExpr &number) const {
-  IntExpr hasBegun = number.is(3) ? 1 : position > -4 - 4 * number;
-  device.when(hasBegun & (position < runBytes - 4 * number),
-              [&] { device.set(local, word + number, value); });
+void ImageCopy::place(const DeviceInt &value, const DeviceInt &word,
+                      const DeviceInt &position,
+                      const DeviceInt &number) const {
+  DeviceInt hasBegun = number.is(3) ? 1 : position > -4 - 4 * number;
+  builder.when(hasBegun & (position < runBytes - 4 * number),
+               [&] { builder.set(local, word + number, value); });
 }
 
 void ImageCopy::copyCutVector(const Vector &vector, int unit) const {
-  device.loop(4, Unroll::No, [&](IntExpr number) {
-    Words word = device.loop(
-        4 / unit, {0}, Unroll::No, [&](IntExpr piece, const Words &known) {
-          IntExpr offset = vector.offset + 4 * number + piece * unit;
-          return device.update(
+  builder.loop(4, Unroll::No, [&](DeviceInt number) {
+    Words word = builder.loop(
+        4 / unit, {0}, Unroll::No, [&](DeviceInt piece, const Words &known) {
+          DeviceInt offset = vector.offset + 4 * number + piece * unit;
+          return builder.computeIf(
               (offset >= lowest) & (offset < highest + kVectorBytes), known,
               [&] {
                 return Words{known[0] |
-                             device.read(aligned + offset, unit, unit)[0]
+                             builder.read(aligned + offset, unit, unit)[0]
                                  << piece * (8 * unit)};
               });
         });
@@ -95,34 +96,34 @@ void ImageCopy::copyCutVector(const Vector &vector, int unit) const {
 }
 
 void ImageCopy::request() {
-  requests = Batch(device, tuning::kMostBoxRounds, 6);
-  anyCut = device.loop(
-      rounds, {0}, Unroll::Yes, [&](IntExpr round, const Words &seen) {
+  requests = Batch(builder, tuning::kMostBoxRounds, 6);
+  anyCut = builder.loop(
+      rounds, {0}, Unroll::Yes, [&](DeviceInt round, const Words &seen) {
         Vector vector = locate(round);
-        Words words = device.update(vector.isWhole, Words(4, 0), [&] {
-          return device.read(aligned + vector.offset, kVectorBytes,
-                             kVectorBytes);
+        Words words = builder.computeIf(vector.isWhole, Words(4, 0), [&] {
+          return builder.read(aligned + vector.offset, kVectorBytes,
+                              kVectorBytes);
         });
         words.append(
             {vector.word, select(vector.isWhole, vector.position, runBytes)});
-        requests.set(device, round, words);
+        requests.set(builder, round, words);
         return Words{select(vector.isCut, 1, seen[0])};
       })[0];
 }
 
 void ImageCopy::stage() const {
-  device.loop(rounds, Unroll::Yes, [&](IntExpr round) {
-    Words words = requests.get(device, round);
+  builder.loop(rounds, Unroll::Yes, [&](DeviceInt round) {
+    Words words = requests.get(builder, round);
     for (int64_t number = 0; number < 4; ++number)
       place(words[number], words[4], words[5], number);
   });
 }
 
 void ImageCopy::finish(int unit) const {
-  device.when(anyCut, [&] {
-    device.loop(ceilDiv(vectors, threads), Unroll::No, [&](IntExpr round) {
+  builder.when(anyCut, [&] {
+    builder.loop(ceilDiv(vectors, threads), Unroll::No, [&](DeviceInt round) {
       Vector vector = locate(round);
-      device.when(vector.isCut, [&] { copyCutVector(vector, unit); });
+      builder.when(vector.isCut, [&] { copyCutVector(vector, unit); });
     });
   });
 }

@@ -9,39 +9,41 @@ namespace mlir::nd {
 /// A result of `nd.box` on the device. There may be too many to keep in
 /// registers, so each is read where it is used.
 struct BoxField {
-  IntExpr operator()(KernelBuilder &device) const {
-    IntExpr value = device.reread(slot);
-    return half ? device.narrow(value >> 32 * *half) : value;
+  DeviceInt operator()(KernelBuilder &builder) const {
+    DeviceInt value = builder.reread(slot);
+    return half ? builder.narrow(value >> 32 * *half) : value;
   }
 
-  IntExpr slot;
+  /// Set only for the fields that stay on the host.
+  HostInt onHost;
+  DeviceInt slot;
   std::optional<int64_t> half;
 };
 using BoxGeometry = ndopt::Box<BoxField>;
 
 struct Divisor {
-  Divisor(KernelBuilder &device, const BoxGeometry::Divisor &fields)
-      : value(fields.value(device)), reciprocal(fields.reciprocal(device)) {}
+  Divisor(KernelBuilder &builder, const BoxGeometry::Divisor &fields)
+      : value(fields.value(builder)), reciprocal(fields.reciprocal(builder)) {}
 
-  IntExpr quotient(KernelBuilder &device, const IntExpr &n) const {
-    return device.narrow((device.widen(n << 1) * reciprocal) >> 32);
+  DeviceInt quotient(KernelBuilder &builder, const DeviceInt &n) const {
+    return builder.narrow((builder.widen(n << 1) * reciprocal) >> 32);
   }
 
-  IntExpr value;
-  IntExpr reciprocal;
+  DeviceInt value;
+  DeviceInt reciprocal;
 };
 
 /// The coordinates of `index` among the first `used` of `sizes`; the rest are
 /// 0.
-Words decode(KernelBuilder &device, IntExpr index, ArrayRef<Divisor> sizes,
-             const IntExpr &used);
-IntExpr dot(ArrayRef<IntExpr> a, ArrayRef<IntExpr> b);
+Words decode(KernelBuilder &builder, DeviceInt index, ArrayRef<Divisor> sizes,
+             const DeviceInt &used);
+DeviceInt dot(ArrayRef<DeviceInt> a, ArrayRef<DeviceInt> b);
 
 /// Copies one image into local memory.
 class ImageCopy {
 public:
-  ImageCopy(KernelBuilder &device, const BoxGeometry::Image &image, size_t axes,
-            const IntExpr &origin, Value local, int threads);
+  ImageCopy(KernelBuilder &builder, const BoxGeometry::Image &image,
+            size_t axes, const DeviceInt &origin, Value local, int threads);
   void request();
   void stage() const;
   /// Copies the first and last vector of the array, which its ends may cut, in
@@ -51,29 +53,29 @@ public:
 private:
   struct Vector {
     /// From `aligned`, in memory.
-    IntExpr offset;
+    DeviceInt offset;
     /// Its first word in local memory, and its first byte's place in the run.
-    IntExpr word, position;
-    IntExpr isWhole, isCut;
+    DeviceInt word, position;
+    DeviceInt isWhole, isCut;
   };
 
-  Vector locate(const IntExpr &round) const;
-  void place(const IntExpr &value, const IntExpr &word, const IntExpr &position,
-             const IntExpr &number) const;
+  Vector locate(const DeviceInt &round) const;
+  void place(const DeviceInt &value, const DeviceInt &word,
+             const DeviceInt &position, const DeviceInt &number) const;
   void copyCutVector(const Vector &vector, int unit) const;
 
-  KernelBuilder &device;
+  KernelBuilder &builder;
   Value local;
   int threads;
-  IntExpr aligned, misalignment, firstByte;
+  DeviceInt aligned, misalignment, firstByte;
   /// The least and greatest offsets of a vector that may be read whole.
-  IntExpr lowest, highest;
-  IntExpr runBytes, vectors, rounds, rowAxes;
+  DeviceInt lowest, highest;
+  DeviceInt runBytes, vectors, rounds, rowAxes;
   Divisor vectorsPerRun;
   SmallVector<Divisor> counts;
   Words strides, pitches;
   Batch requests;
-  IntExpr anyCut;
+  DeviceInt anyCut;
 };
 
 } // namespace mlir::nd

@@ -5,7 +5,7 @@ using namespace mlir::nd;
 
 namespace {
 
-/// The stage of the one dispatch that runs every pass; pass `p` is stage `p +
+/// The phase of the one dispatch that runs every pass; pass `p` is phase `p +
 /// 1`.
 constexpr int kUnsliced = 0;
 
@@ -29,28 +29,28 @@ SmallVector<SmallVector<Accumulator>> groupIntoPasses(Block &body) {
 class Reduce final : public KernelWriter {
 public:
   Reduce(Launch &launch, const Nest &nest, bool byColumns);
-  void emit(KernelBuilder &device) override;
+  void emit(KernelBuilder &builder) override;
 
 private:
   struct Pass {
     Accumulators sums;
-    IntExpr partials;
+    DeviceInt partials;
   };
 
-  void reduce(KernelBuilder &device, const Pass &pass, int64_t number);
-  void writeOutputs(KernelBuilder &device);
+  void reduce(KernelBuilder &builder, const Pass &pass, int64_t number);
+  void writeOutputs(KernelBuilder &builder);
 
   ScalarBody body;
   SmallVector<Value> fullResults;
   SmallVector<Pass> passes;
   std::unique_ptr<Team> team;
-  IntExpr stage;
+  DeviceInt phase;
 };
 
 } // namespace
 
 Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
-    : body(launch, nest), stage(launch.stage()) {
+    : body(launch, nest), phase(launch.phase()) {
   const Signature &signature = launch.signature;
   fullResults = signature.valuesOf(
       signature.find([](const Operand &o) { return o.isOutput && !o.perRow; }));
@@ -70,7 +70,7 @@ Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
     Accumulators sums(std::move(group), team->rowCount());
     passes.push_back({sums, team->allocatePartials(launch, sums)});
   }
-  const IntExpr &isSliced = team->hostIsSliced;
+  const HostInt &isSliced = team->hostIsSliced;
   launch.dispatch(team->hostGroups, select(isSliced, 1, kUnsliced));
   for (int64_t next = 2; next <= count + 1; ++next)
     launch.dispatch(select(isSliced,
@@ -81,52 +81,52 @@ Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
                     next);
 }
 
-void Reduce::reduce(KernelBuilder &device, const Pass &pass, int64_t number) {
-  IntExpr runsNow = stage == number + 1;
-  IntExpr ranBefore = stage > number + 1;
-  Words part = device.choose(
+void Reduce::reduce(KernelBuilder &builder, const Pass &pass, int64_t number) {
+  DeviceInt runsNow = phase == number + 1;
+  DeviceInt ranBefore = phase > number + 1;
+  Words part = builder.choose(
       ranBefore,
       [&] {
-        return team->gather(device, pass.sums, pass.partials, team->slices);
+        return team->gather(builder, pass.sums, pass.partials, team->slices);
       },
       [&] {
-        return team->accumulate(device, pass.sums, number == 0,
+        return team->accumulate(builder, pass.sums, number == 0,
                                 /*carries=*/true);
       });
-  Words total = team->exchange(device, pass.sums, part).total;
-  device.when(runsNow, [&] { team->publish(device, pass.partials, total); });
-  pass.sums.finish(device, total, team->rows);
+  Words total = team->exchange(builder, pass.sums, part).total;
+  builder.when(runsNow, [&] { team->publish(builder, pass.partials, total); });
+  pass.sums.finish(builder, total, team->rows);
 }
 
-void Reduce::writeOutputs(KernelBuilder &device) {
-  team->storeRows(device);
+void Reduce::writeOutputs(KernelBuilder &builder) {
+  team->storeRows(builder);
   if (fullResults.empty())
     return;
-  device.loop(team->rounds, KernelBuilder::Unroll::No, [&](IntExpr round) {
-    team->visitBatch(device, round, passes.empty(), {},
+  builder.loop(team->rounds, KernelBuilder::Unroll::No, [&](DeviceInt round) {
+    team->visitBatch(builder, round, passes.empty(), {},
                      [&](const Team::Step &step, const Words &) {
-                       device.when(step.exists, [&] {
-                         SmallVector<Known> lanes = team->recall(device, step);
-                         team->compute(device, step, fullResults, lanes);
-                         team->store(device, step, lanes);
+                       builder.when(step.exists, [&] {
+                         SmallVector<Known> lanes = team->recall(builder, step);
+                         team->compute(builder, step, fullResults, lanes);
+                         team->store(builder, step, lanes);
                        });
                        return Words();
                      });
   });
 }
 
-void Reduce::emit(KernelBuilder &device) {
-  team->enter(device, [&] {
-    // Before its stage a row's total is partial, and nothing may follow from
+void Reduce::emit(KernelBuilder &builder) {
+  team->enter(builder, [&] {
+    // Before its phase a row's total is partial, and nothing may follow from
     // it.
     auto from = [&](auto &self, size_t number) -> void {
       auto signedNumber = static_cast<int64_t>(number);
-      device.when((stage == kUnsliced) | (stage > signedNumber), [&] {
+      builder.when((phase == kUnsliced) | (phase > signedNumber), [&] {
         for (Known &row : team->rows)
-          body.hoist(device, row);
+          body.hoist(builder, row);
         if (number == passes.size())
-          return writeOutputs(device);
-        reduce(device, passes[number], signedNumber);
+          return writeOutputs(builder);
+        reduce(builder, passes[number], signedNumber);
         self(self, number + 1);
       });
     };

@@ -7,7 +7,7 @@ namespace mlir::nd {
 
 /// Reductions that need no other's result share a pass over the row, and a last
 /// pass writes the full-shaped outputs. If rows are sliced, each pass is a
-/// dispatch: a stage.
+/// dispatch: a phase.
 ///
 /// Take the sums of 1,000 rows of 1,024 aligned f32. A row is 256 vectors,
 /// which 64 threads share, 4 each, so a workgroup of 256 takes 4 rows and there

@@ -6,18 +6,18 @@ using namespace mlir;
 using namespace mlir::nd;
 using Unroll = KernelBuilder::Unroll;
 
-IntExpr TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
+HostInt TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
                             const ndopt::Target &, const Nest &nest) {
   if (!byColumns)
     return 1;
-  IntExpr result =
+  HostInt result =
       (nest.kept.front().size > 1) & (nest.reduced.front().size <= 1);
   // The first operand that moves both ways decides.
   SmallVector<unsigned> arrays = signature.find(
       [](const Operand &o) { return o.isFull() && o.role != Role::Ramp; });
   for (unsigned number : llvm::reverse(arrays)) {
-    IntExpr kept = magnitude(nest.kept.front().strides[number]);
-    IntExpr reduced = magnitude(nest.reduced.front().strides[number]);
+    HostInt kept = magnitude(nest.kept.front().strides[number]);
+    HostInt reduced = magnitude(nest.reduced.front().strides[number]);
     result = select((kept > 0) & (reduced > 0), kept < reduced, result);
   }
   return result;
@@ -30,9 +30,9 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
       hasShuffles(launch.target.has(ndopt::Feature::SubgroupShuffle)),
       body(body), batched(std::move(batched)),
       addresses(launch.addresses(nest)) {
-  ArrayRef<Axis> hostTeamAxes =
+  ArrayRef<HostAxis> hostTeamAxes =
       ArrayRef(nest.kept).drop_front(byColumns ? 1 : 0);
-  ArrayRef<Axis> hostStepAxes =
+  ArrayRef<HostAxis> hostStepAxes =
       ArrayRef(nest.reduced).drop_front(byColumns ? 0 : 1);
   SmallVector<unsigned> arrays =
       signature.find(byColumns ? &Operand::isArray : &Operand::isFull);
@@ -40,7 +40,7 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
                      byColumns ? nest.kept.front() : nest.reduced.front(),
                      nest.addresses};
   llvm::append_range(layout.outer,
-                     llvm::concat<const Axis>(hostTeamAxes, hostStepAxes));
+                     llvm::concat<const HostAxis>(hostTeamAxes, hostStepAxes));
   if (byColumns && !signature.body.getOps<PrefixOp>().empty())
     layout.width = std::min(layout.width, tuning::kMostScannedColumns);
   if (!byColumns) {
@@ -48,16 +48,16 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
     layout.peels = layout.axis.size >=
                    int64_t{tuning::kFewestPeeledVectors} * layout.width;
   }
-  Axis passed = launch.strides(layout.axis);
+  DeviceAxis passed = launch.strides(layout.axis);
   passed.size = launch.parameter(layout.axis.size);
   run = Run(launch, layout, passed);
 
-  SmallVector<IntExpr> vectors = {
+  SmallVector<HostInt> vectors = {
       ceilDiv(layout.axis.size + run.hostHead, run.width)};
   teamGrid =
-      Grid(launch, byColumns ? vectors : SmallVector<IntExpr>(), hostTeamAxes);
+      Grid(launch, byColumns ? vectors : SmallVector<HostInt>(), hostTeamAxes);
   stepGrid =
-      Grid(launch, byColumns ? SmallVector<IntExpr>() : vectors, hostStepAxes);
+      Grid(launch, byColumns ? SmallVector<HostInt>() : vectors, hostStepAxes);
   hostTeams = teamGrid.hostCount;
   teams = launch.parameter(hostTeams);
   steps = launch.parameter(stepGrid.hostCount);
@@ -69,13 +69,13 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
            signature.operands[number].perRow;
   });
   batchWords = run.requestedWords(this->batched);
-  IntExpr isOneRun = byColumns ? 0 : countElements(hostStepAxes) == 1;
+  HostInt isOneRun = byColumns ? 0 : countElements(hostStepAxes) == 1;
   divide(launch, stepGrid.hostCount,
          select(isOneRun, layout.axis.size / run.width, 0), passes);
 }
 
-void Team::divide(Launch &launch, const IntExpr &hostSteps,
-                  const IntExpr &filled, int passes) {
+void Team::divide(Launch &launch, const HostInt &hostSteps,
+                  const HostInt &filled, int passes) {
   size_t payload = 0;
   for (unsigned number : batched)
     payload += run.vectorOf(number).packedWords();
@@ -88,47 +88,47 @@ void Team::divide(Launch &launch, const IntExpr &hostSteps,
       {passes > 1 ? tuning::kMostKeptVectors : 2 * tuning::kBatch, affordable,
        tuning::kMostUnrolledLanes / run.width});
 
-  IntExpr hostMembers =
+  HostInt hostMembers =
       powerOfTwoCeiling(hostSteps / (usualBatch + 1) + 1, workgroupSize);
   if (byColumns) {
-    IntExpr abreast = select(hostSteps >= tuning::kShortestSharedColumn,
+    HostInt abreast = select(hostSteps >= tuning::kShortestSharedColumn,
                              tuning::kColumnThreads, workgroupSize);
     hostMembers =
         min(hostMembers,
             workgroupSize /
                 min(abreast, powerOfTwoCeiling(hostTeams, workgroupSize)));
   }
-  IntExpr share = max(ceilDiv(hostSteps, hostMembers), 1);
-  IntExpr available = launch.threadRegisters();
-  IntExpr mostKept =
+  HostInt share = max(ceilDiv(hostSteps, hostMembers), 1);
+  HostInt available = launch.threadRegisters();
+  HostInt mostKept =
       min(max(available * tuning::kKeptSixteenths / (16 * stepWords), 1),
           largestBatch);
-  IntExpr fits = share <= mostKept;
+  HostInt fits = share <= mostKept;
   // Few classes of row length, since each costs a pipeline.
-  IntExpr hostBatch =
+  HostInt hostBatch =
       select(fits, select(share > 8, min((share + 3) & -4, mostKept), share),
              select(available <= tuning::kFewRegisters,
                     std::min<int64_t>(usualBatch, tuning::kBatchInFewRegisters),
                     usualBatch));
-  IntExpr allRounds = ceilDiv(share, hostBatch);
+  HostInt allRounds = ceilDiv(share, hostBatch);
 
   hostGroupsPerSlice = ceilDiv(hostTeams, workgroupSize / hostMembers);
-  IntExpr forSpeed = min(tuning::kWantedWorkgroups / max(hostGroupsPerSlice, 1),
+  HostInt forSpeed = min(tuning::kWantedWorkgroups / max(hostGroupsPerSlice, 1),
                          allRounds / 2);
   int64_t mostRounds =
       std::min<int64_t>(tuning::kMostRounds,
                         signature.mostEvaluations() / (usualBatch * run.width));
-  IntExpr wanted =
+  HostInt wanted =
       max(select(allRounds > tuning::kMostRoundsUnsplit, forSpeed, 1),
           ceilDiv(allRounds, std::max<int64_t>(mostRounds / passes, 1)));
-  IntExpr hostRounds = ceilDiv(allRounds, wanted);
+  HostInt hostRounds = ceilDiv(allRounds, wanted);
   hostSlices = ceilDiv(allRounds, hostRounds);
 
   hostIsSliced = hostSlices > 1;
   hostGroups = hostGroupsPerSlice * hostSlices;
 
   // The driver then drops those steps' branches, and shares work between them.
-  IntExpr whole = select(fits, filled / hostMembers, 0);
+  HostInt whole = select(fits, filled / hostMembers, 0);
   whole = select((hostBatch > 8) & (whole < hostBatch), whole & -4, whole);
   endWhole = launch.specialization(whole);
   firstWhole = launch.specialization((whole > 0) & (run.hostHead > 0));
@@ -143,149 +143,149 @@ void Team::divide(Launch &launch, const IntExpr &hostSteps,
 }
 
 /// Private memory for `words` for each step of a batch, in scope everywhere.
-Batch Team::registers(KernelBuilder &device, int64_t words) const {
-  OpBuilder::InsertionGuard guard(device);
+Batch Team::registers(KernelBuilder &builder, int64_t words) const {
+  OpBuilder::InsertionGuard guard(builder);
   if (requests.memory)
-    device.setInsertionPointAfterValue(requests.memory);
-  return {device, largestBatch, words};
+    builder.setInsertionPointAfterValue(requests.memory);
+  return {builder, largestBatch, words};
 }
 
-void Team::enter(KernelBuilder &device, function_ref<void()> work) {
-  requests = registers(device, batchWords);
-  rounds = select(hasOneRound, 1, device.narrow(rounds));
-  IntExpr group = device.workgroup();
-  device.when(group < groups, [&] {
-    SmallVector<IntExpr> place = groupGrid.coordinates(device, group);
+void Team::enter(KernelBuilder &builder, function_ref<void()> work) {
+  requests = registers(builder, batchWords);
+  rounds = select(hasOneRound, 1, builder.narrow(rounds));
+  DeviceInt group = builder.workgroup();
+  builder.when(group < groups, [&] {
+    SmallVector<DeviceInt> place = groupGrid.coordinates(builder, group);
     slice = place[1];
-    IntExpr abreast = workgroupSize / members;
+    DeviceInt abreast = workgroupSize / members;
     // A row's ends cost more, so they move between the subgroups, and with them
     // between the device's schedulers.
-    IntExpr turn = (device.narrow(group) * 0x61C88647) >> 30;
-    IntExpr thread = device.thread() ^ (turn << 5);
+    DeviceInt turn = (builder.narrow(group) * 0x61C88647) >> 30;
+    DeviceInt thread = builder.thread() ^ (turn << 5);
     member = byColumns ? thread / abreast : thread % members;
     team =
         place[0] * abreast + (byColumns ? thread % abreast : thread / members);
     isReal = team < teams;
     team = min(team, teams - 1);
 
-    SmallVector<IntExpr> at = teamGrid.coordinates(device, team);
+    SmallVector<DeviceInt> at = teamGrid.coordinates(builder, team);
     addresses =
         advance(addresses, teamAxes, ArrayRef(at).take_back(teamAxes.size()));
-    rows.assign(rowCount(), body.uniforms(device));
+    rows.assign(rowCount(), body.uniforms(builder));
     SmallVector<unsigned> inputs = signature.find(
         [](const Operand &o) { return o.perRow && !o.isOutput; });
     if (byColumns) {
       columns = {addresses, at.front() * run.width};
-      run.load(device, columns, inputs, rows);
+      run.load(builder, columns, inputs, rows);
     } else {
-      loadElements(device, signature, addresses, inputs, rows.front());
+      loadElements(builder, signature, addresses, inputs, rows.front());
     }
     work();
   });
 }
 
-Team::Step Team::locate(KernelBuilder &device, const IntExpr &round,
-                        const IntExpr &number) {
-  IntExpr index =
+Team::Step Team::locate(KernelBuilder &builder, const DeviceInt &round,
+                        const DeviceInt &number) {
+  DeviceInt index =
       (slice * rounds * batch + (round * batch + number)) * members + member;
-  SmallVector<IntExpr> at = stepGrid.coordinates(device, index);
-  PerOperand starts =
+  SmallVector<DeviceInt> at = stepGrid.coordinates(builder, index);
+  PerOperand<DeviceInt> starts =
       advance(addresses, stepAxes, ArrayRef(at).take_back(stepAxes.size()));
   if (byColumns)
     return {{starts, columns.start}, index < steps, number};
-  Chunk chunk{starts, at.front() * run.width - run.peeledHead(device, starts)};
+  Chunk chunk{starts, at.front() * run.width - run.peeledHead(builder, starts)};
   chunk.isWhole = (number >= firstWhole) & (number < endWhole);
-  IntExpr exists =
-      (stepAxes.empty() ? 1 : index < steps) & run.exists(device, chunk);
+  DeviceInt exists =
+      (stepAxes.empty() ? 1 : index < steps) & run.exists(builder, chunk);
   return {chunk, (number < endWhole) | exists, number};
 }
 
-Words Team::visitBatch(KernelBuilder &device, const IntExpr &round,
-                       const IntExpr &isFirstPass, const Words &start,
+Words Team::visitBatch(KernelBuilder &builder, const DeviceInt &round,
+                       const DeviceInt &isFirstPass, const Words &start,
                        Visitor visit) {
-  device.when(IntExpr(!batched.empty()) & (isFirstPass | (hasOneRound == 0)),
-              [&] {
-                device.loop(batch, Unroll::Yes, [&](IntExpr number) {
-                  Step step = locate(device, round, number);
-                  requests.request(device, number, step.exists, [&] {
-                    return run.request(device, step.chunk, batched);
-                  });
-                });
-              });
-  return device.loop(batch, start, Unroll::Yes,
-                     [&](IntExpr number, const Words &state) {
-                       return visit(locate(device, round, number), state);
-                     });
+  builder.when(DeviceInt(!batched.empty()) & (isFirstPass | (hasOneRound == 0)),
+               [&] {
+                 builder.loop(batch, Unroll::Yes, [&](DeviceInt number) {
+                   Step step = locate(builder, round, number);
+                   requests.request(builder, number, step.exists, [&] {
+                     return run.request(builder, step.chunk, batched);
+                   });
+                 });
+               });
+  return builder.loop(batch, start, Unroll::Yes,
+                      [&](DeviceInt number, const Words &state) {
+                        return visit(locate(builder, round, number), state);
+                      });
 }
 
-void Team::compute(KernelBuilder &device, const Step &step,
+void Team::compute(KernelBuilder &builder, const Step &step,
                    ArrayRef<Value> wanted, MutableArrayRef<Known> lanes) {
   SmallVector<unsigned> missing = body.missingInputs(lanes.front(), wanted);
-  Words requested = requests.get(device, step.number);
-  ArrayRef<IntExpr> rest = requested;
+  Words requested = requests.get(builder, step.number);
+  ArrayRef<DeviceInt> rest = requested;
   for (unsigned operand : batched) {
     size_t size = run.requestedWords(operand);
     if (llvm::is_contained(missing, operand))
-      distribute(run.receiveLanes(device, operand, rest.take_front(size)),
+      distribute(run.receiveLanes(builder, operand, rest.take_front(size)),
                  signature.operands[operand].value, lanes);
     rest = rest.drop_front(size);
   }
-  run.evaluate(device, step.chunk, body, wanted, lanes);
+  run.evaluate(builder, step.chunk, body, wanted, lanes);
 }
 
-SmallVector<Known> Team::recall(KernelBuilder &device, const Step &step) {
+SmallVector<Known> Team::recall(KernelBuilder &builder, const Step &step) {
   SmallVector<Known> lanes =
       byColumns ? rows : SmallVector<Known>(run.width, rows.front());
   for (auto [value, memory] : carried) {
     auto again = [&] {
       SmallVector<Known> copies(lanes.begin(), lanes.end());
-      compute(device, step, value, copies);
+      compute(builder, step, value, copies);
       return collect(value, copies);
     };
-    distribute(device.choose(
-                   hasOneRound, [&] { return memory.get(device, step.number); },
-                   again),
+    distribute(builder.choose(
+                   hasOneRound,
+                   [&] { return memory.get(builder, step.number); }, again),
                value, lanes);
   }
   return lanes;
 }
 
-Words Team::terms(KernelBuilder &device, const Step &step,
+Words Team::terms(KernelBuilder &builder, const Step &step,
                   const Accumulators &sums, ArrayRef<Known> lanes) {
   auto all = llvm::map_to_vector(
-      lanes, [&](const Known &lane) { return sums.term(device, lane); });
+      lanes, [&](const Known &lane) { return sums.term(builder, lane); });
   // Idle columns are never stored, but idle lanes of a row must not count.
   if (byColumns)
     return concatenate(all);
-  return run.withActive(device, step.chunk, [&](const Active &active) {
+  return run.withActive(builder, step.chunk, [&](const ActiveLanes &active) {
     Words masked;
     for (int lane = 0; lane < run.width; ++lane)
       masked.append(
-          selectWords(active.has(lane), all[lane], sums.identity(device)));
+          selectWords(active.has(lane), all[lane], sums.identity(builder)));
     return masked;
   });
 }
 
 /// Two levels, so that rounding errors grow far more slowly than `count`.
-Words Team::sumInBlocks(KernelBuilder &device, const Accumulators &sums,
-                        const IntExpr &count,
-                        function_ref<Words(IntExpr)> term) {
+Words Team::sumInBlocks(KernelBuilder &builder, const Accumulators &sums,
+                        const DeviceInt &count,
+                        function_ref<Words(DeviceInt)> term) {
   constexpr int kBlock = tuning::kSummationBlock;
-  Words identity = sums.identity(device);
-  return device.loop(
+  Words identity = sums.identity(builder);
+  return builder.loop(
       ceilDiv(count, kBlock), identity, Unroll::No,
-      [&](IntExpr block, const Words &total) {
-        Words part = device.loop(
+      [&](DeviceInt block, const Words &total) {
+        Words part = builder.loop(
             select(count <= kBlock, count, min(count - block * kBlock, kBlock)),
-            identity, Unroll::No, [&](IntExpr index, const Words &state) {
-              return sums.merge(device, state, term(block * kBlock + index));
+            identity, Unroll::No, [&](DeviceInt index, const Words &state) {
+              return sums.merge(builder, state, term(block * kBlock + index));
             });
-        return sums.merge(device, total, part);
+        return sums.merge(builder, total, part);
       });
 }
 
-Words Team::accumulate(KernelBuilder &device, const Accumulators &sums,
-                       const IntExpr &isFirstPass, bool carries) {
+Words Team::accumulate(KernelBuilder &builder, const Accumulators &sums,
+                       const DeviceInt &isFirstPass, bool carries) {
   // What later passes need too stays in registers, rather than be computed
   // again.
   llvm::MapVector<Value, Batch> fresh;
@@ -298,57 +298,57 @@ Words Team::accumulate(KernelBuilder &device, const Accumulators &sums,
        carries ? body.sharedWithOthers(given, wanted) : SmallVector<Value>())
     if (words += wordsIn(value); words <= tuning::kMostCarriedWords)
       fresh[value] =
-          registers(device, static_cast<int64_t>(wordsIn(value)) * run.width);
+          registers(builder, static_cast<int64_t>(wordsIn(value)) * run.width);
   llvm::append_range(wanted, fresh.keys());
 
   auto add = [&](const Step &step, const Words &state) {
-    return device.update(step.exists, state, [&] {
-      SmallVector<Known> lanes = recall(device, step);
-      compute(device, step, wanted, lanes);
+    return builder.computeIf(step.exists, state, [&] {
+      SmallVector<Known> lanes = recall(builder, step);
+      compute(builder, step, wanted, lanes);
       for (auto [value, memory] : fresh)
-        memory.set(device, step.number, collect(value, lanes));
-      Words all = terms(device, step, sums, lanes);
+        memory.set(builder, step.number, collect(value, lanes));
+      Words all = terms(builder, step, sums, lanes);
       while (all.size() > state.size()) {
         size_t half = all.size() / 2;
         all = Accumulators(sums.members, static_cast<int>(half / state.size()))
-                  .merge(device, Words(ArrayRef(all).take_front(half)),
+                  .merge(builder, Words(ArrayRef(all).take_front(half)),
                          Words(ArrayRef(all).take_back(half)));
       }
-      return sums.merge(device, state, all);
+      return sums.merge(builder, state, all);
     });
   };
-  Words total = sumInBlocks(device, sums, rounds, [&](IntExpr round) {
-    return visitBatch(device, round, isFirstPass, sums.identity(device), add);
+  Words total = sumInBlocks(builder, sums, rounds, [&](DeviceInt round) {
+    return visitBatch(builder, round, isFirstPass, sums.identity(builder), add);
   });
   for (auto entry : fresh)
     carried.insert(entry);
   return total;
 }
 
-void Team::store(KernelBuilder &device, const Step &step,
+void Team::store(KernelBuilder &builder, const Step &step,
                  ArrayRef<Known> lanes) {
-  device.when(isReal, [&] {
-    run.store(device, step.chunk, signature.find([](const Operand &o) {
+  builder.when(isReal, [&] {
+    run.store(builder, step.chunk, signature.find([](const Operand &o) {
       return o.isOutput && !o.perRow;
     }),
               lanes);
   });
 }
 
-void Team::storeRows(KernelBuilder &device) {
+void Team::storeRows(KernelBuilder &builder) {
   SmallVector<unsigned> outputs =
       signature.find([](const Operand &o) { return o.isOutput && o.perRow; });
-  device.when(IntExpr(!outputs.empty()) & isReal & (member == 0) & (slice == 0),
-              [&] {
-                SmallVector<Known> results = rows;
-                for (Known &row : results)
-                  body.evaluate(device, row, signature.valuesOf(outputs));
-                if (byColumns)
-                  return run.store(device, columns, outputs, results);
-                for (unsigned output : outputs) {
-                  const Operand &operand = signature.operands[output];
-                  device.writeElement(results.front().at(operand.value),
-                                      addresses[output], operand.element);
-                }
-              });
+  builder.when(
+      DeviceInt(!outputs.empty()) & isReal & (member == 0) & (slice == 0), [&] {
+        SmallVector<Known> results = rows;
+        for (Known &row : results)
+          body.evaluate(builder, row, signature.valuesOf(outputs));
+        if (byColumns)
+          return run.store(builder, columns, outputs, results);
+        for (unsigned output : outputs) {
+          const Operand &operand = signature.operands[output];
+          builder.writeElement(results.front().at(operand.value),
+                               addresses[output], operand.element);
+        }
+      });
 }

@@ -14,7 +14,7 @@ public:
   void visit(Options &options) override {
     options.option("by_columns", byColumns);
   }
-  IntExpr suits(ImplicitLocOpBuilder &builder, const Signature &signature,
+  HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
                 const ndopt::Target &target, const Nest &nest) override;
 
   /// Whether a vector's lanes lie along a kept axis, in separate rows.
@@ -47,12 +47,12 @@ public:
   const bool byColumns;
   const int workgroupSize;
   // On the host.
-  IntExpr hostIsSliced;
-  IntExpr hostGroupsPerSlice;
-  IntExpr hostGroups;
+  HostInt hostIsSliced;
+  HostInt hostGroupsPerSlice;
+  HostInt hostGroups;
   // On the device.
-  IntExpr slices;
-  IntExpr slice;
+  DeviceInt slices;
+  DeviceInt slice;
   /// What is known of the team's row, or of each of its columns.
   SmallVector<Known> rows;
 
@@ -60,38 +60,38 @@ public:
   int rowCount() const { return byColumns ? run.width : 1; }
 
   /// Passes the address of memory for each slice's total of `sums`.
-  IntExpr allocatePartials(Launch &launch, const Accumulators &sums) const;
+  DeviceInt allocatePartials(Launch &launch, const Accumulators &sums) const;
 
   /// Runs `work` in each workgroup that was asked for, after filling `rows`.
-  void enter(KernelBuilder &device, function_ref<void()> work);
+  void enter(KernelBuilder &builder, function_ref<void()> work);
 
   /// One vector of one member.
   struct Step {
     Chunk chunk;
     /// False past the end of the row.
-    IntExpr exists;
+    DeviceInt exists;
     /// Its number in the batch.
-    IntExpr number;
+    DeviceInt number;
   };
   using Visitor = function_ref<Words(const Step &, const Words &)>;
 
   /// Visits a batch in order, threading a state through. All members take
   /// each step together.
-  Words visitBatch(KernelBuilder &device, const IntExpr &round,
-                   const IntExpr &isFirstPass, const Words &start,
+  Words visitBatch(KernelBuilder &builder, const DeviceInt &round,
+                   const DeviceInt &isFirstPass, const Words &start,
                    Visitor visit);
   /// What the lanes of a step that exists know from the row and earlier passes.
-  SmallVector<Known> recall(KernelBuilder &device, const Step &step);
+  SmallVector<Known> recall(KernelBuilder &builder, const Step &step);
   /// Adds `wanted` to those lanes.
-  void compute(KernelBuilder &device, const Step &step, ArrayRef<Value> wanted,
+  void compute(KernelBuilder &builder, const Step &step, ArrayRef<Value> wanted,
                MutableArrayRef<Known> lanes);
   /// Each lane's state of `sums`, with that lane's term alone.
-  Words terms(KernelBuilder &device, const Step &step, const Accumulators &sums,
-              ArrayRef<Known> lanes);
+  Words terms(KernelBuilder &builder, const Step &step,
+              const Accumulators &sums, ArrayRef<Known> lanes);
   /// This member's part of `sums` over the slice. If `carries`, later passes
   /// follow in the same dispatch.
-  Words accumulate(KernelBuilder &device, const Accumulators &sums,
-                   const IntExpr &isFirstPass, bool carries);
+  Words accumulate(KernelBuilder &builder, const Accumulators &sums,
+                   const DeviceInt &isFirstPass, bool carries);
 
   struct Exchanged {
     Words total;
@@ -99,37 +99,38 @@ public:
     Words before;
   };
   /// Merges every member's `state`. The whole workgroup must get here.
-  Exchanged exchange(KernelBuilder &device, const Accumulators &sums,
+  Exchanged exchange(KernelBuilder &builder, const Accumulators &sums,
                      const Words &state, bool wantsPrefix = false);
 
   /// Stores this slice's total in the array at `partials`.
-  void publish(KernelBuilder &device, const IntExpr &partials,
+  void publish(KernelBuilder &builder, const DeviceInt &partials,
                const Words &total);
   /// This member's part of the totals of the first `count` slices.
-  Words gather(KernelBuilder &device, const Accumulators &sums,
-               const IntExpr &partials, const IntExpr &count);
+  Words gather(KernelBuilder &builder, const Accumulators &sums,
+               const DeviceInt &partials, const DeviceInt &count);
 
   /// Stores the full-shaped outputs of a step.
-  void store(KernelBuilder &device, const Step &step, ArrayRef<Known> lanes);
+  void store(KernelBuilder &builder, const Step &step, ArrayRef<Known> lanes);
   /// Computes and stores the outputs that have one element for each row.
-  void storeRows(KernelBuilder &device);
+  void storeRows(KernelBuilder &builder);
 
   /// Rounds in a slice.
-  IntExpr rounds;
+  DeviceInt rounds;
 
 private:
   /// The first `filled` steps of a row end inside it.
-  void divide(Launch &launch, const IntExpr &hostSteps, const IntExpr &filled,
+  void divide(Launch &launch, const HostInt &hostSteps, const HostInt &filled,
               int passes);
-  Batch registers(KernelBuilder &device, int64_t words) const;
-  Step locate(KernelBuilder &device, const IntExpr &round,
-              const IntExpr &number);
-  Words sumInBlocks(KernelBuilder &device, const Accumulators &sums,
-                    const IntExpr &count, function_ref<Words(IntExpr)> term);
-  IntExpr partialOf(const IntExpr &partials, const IntExpr &number,
-                    size_t words) const;
-  Words swap(KernelBuilder &device, ArrayRef<IntExpr> words,
-             const IntExpr &distance, const IntExpr &shuffles);
+  Batch registers(KernelBuilder &builder, int64_t words) const;
+  Step locate(KernelBuilder &builder, const DeviceInt &round,
+              const DeviceInt &number);
+  Words sumInBlocks(KernelBuilder &builder, const Accumulators &sums,
+                    const DeviceInt &count,
+                    function_ref<Words(DeviceInt)> term);
+  DeviceInt partialOf(const DeviceInt &partials, const DeviceInt &number,
+                      size_t words) const;
+  Words swap(KernelBuilder &builder, ArrayRef<DeviceInt> words,
+             const DeviceInt &distance, const DeviceInt &shuffles);
 
   const Signature &signature;
   const bool hasShuffles;
@@ -142,29 +143,29 @@ private:
   Grid teamGrid;
   Grid stepGrid;
   Grid groupGrid;
-  SmallVector<Axis> teamAxes;
-  SmallVector<Axis> stepAxes;
-  PerOperand addresses;
-  IntExpr hostTeams;
-  IntExpr hostSlices;
-  IntExpr teams;
-  IntExpr steps;
-  IntExpr groups;
+  SmallVector<DeviceAxis> teamAxes;
+  SmallVector<DeviceAxis> stepAxes;
+  PerOperand<DeviceInt> addresses;
+  HostInt hostTeams;
+  HostInt hostSlices;
+  DeviceInt teams;
+  DeviceInt steps;
+  DeviceInt groups;
   // Specialization constants.
-  IntExpr members;
-  IntExpr batch;
-  IntExpr hasOneRound;
-  IntExpr subgroupSize;
+  DeviceInt members;
+  DeviceInt batch;
+  DeviceInt hasOneRound;
+  DeviceInt subgroupSize;
   /// Every member has the steps of a batch before `endWhole`, and from
   /// `firstWhole` on they are whole vectors.
-  IntExpr firstWhole;
-  IntExpr endWhole;
+  DeviceInt firstWhole;
+  DeviceInt endWhole;
 
   // Of the running thread.
-  IntExpr team;
-  IntExpr member;
+  DeviceInt team;
+  DeviceInt member;
   /// A team past the last repeats it, to meet the barriers, but stores nothing.
-  IntExpr isReal;
+  DeviceInt isReal;
   Chunk columns;
   Batch requests;
   /// Values of earlier passes.

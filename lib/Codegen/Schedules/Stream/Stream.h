@@ -20,7 +20,7 @@ public:
     options.option("leftover", leftover);
   }
   bool accepts(const Signature &signature) const override;
-  IntExpr suits(ImplicitLocOpBuilder &builder, const Signature &signature,
+  HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
                 const ndopt::Target &target, const Nest &nest) override;
   std::unique_ptr<KernelWriter> lower(Launch &launch,
                                       const Nest &nest) const override;

@@ -14,54 +14,55 @@ namespace {
 /// How a source's tile lies in local memory: row after row, in groups of the
 /// rows that one vector along spans. A word is skipped after each group if
 /// threads side by side would otherwise read the same few banks.
+template <class Int>
 struct Storage {
-  Storage(int bytes, int width, const IntExpr &breadth, const IntExpr &rows)
+  Storage(int bytes, int width, const Int &breadth, const Int &rows)
       : groupRows(std::max(width, 4 / bytes)),
         groupWords(breadth * (int64_t{groupRows} * bytes / 4)),
         isSkewed((groupWords & 7) == 0), words(rows * breadth * bytes / 4) {}
 
-  IntExpr skewed(const IntExpr &word) const {
+  Int skewed(const Int &word) const {
     return word + select(isSkewed, word / groupWords, 0);
   }
 
   int groupRows;
-  IntExpr groupWords;
-  IntExpr isSkewed;
+  Int groupWords;
+  Int isSkewed;
   /// Before skewing.
-  IntExpr words;
+  Int words;
 };
 
 class Tile final : public KernelWriter {
 public:
   Tile(Launch &launch, const Nest &nest, bool isSmall);
-  void emit(KernelBuilder &device) override;
+  void emit(KernelBuilder &builder) override;
 
 private:
   struct Source {
     unsigned operand;
-    IntExpr isStaged;
+    DeviceInt isStaged;
     Run run;
     /// Its first word in local memory.
-    IntExpr base;
+    DeviceInt base;
   };
 
   /// Where a workgroup's tile lies.
   struct Corner {
-    PerOperand addresses;
-    IntExpr along;
-    IntExpr across;
+    PerOperand<DeviceInt> addresses;
+    DeviceInt along;
+    DeviceInt across;
     /// How many of its columns lie inside the array.
-    IntExpr columns;
+    DeviceInt columns;
   };
 
   /// One vector along.
   struct Place {
     Chunk chunk;
-    IntExpr column;
-    IntExpr exists;
+    DeviceInt column;
+    DeviceInt exists;
   };
 
-  Storage storageOf(const Source &source) const {
+  Storage<DeviceInt> storageOf(const Source &source) const {
     return {signature.operands[source.operand].bytes(), run.width, breadth,
             length + halo};
   }
@@ -69,40 +70,40 @@ private:
   int64_t localWords() const {
     return isSmall ? tileBytes / 4 * 9 / 8 : tileBytes / 4 * 6 / 5;
   }
-  IntExpr isInTile(KernelBuilder &device, const Source &source,
-                   const IntExpr &round) const;
-  Batch requestTile(KernelBuilder &device, const Corner &corner,
+  DeviceInt isInTile(KernelBuilder &builder, const Source &source,
+                     const DeviceInt &round) const;
+  Batch requestTile(KernelBuilder &builder, const Corner &corner,
                     const Source &source);
-  void stage(KernelBuilder &device, const Source &source,
+  void stage(KernelBuilder &builder, const Source &source,
              const Batch &requests);
-  Words unstage(KernelBuilder &device, const Source &source,
-                const Active &active, const IntExpr &firstRow,
-                const IntExpr &column);
-  Place locate(KernelBuilder &device, const Corner &corner,
-               const IntExpr &vector, const IntExpr &column) const;
-  Words requestUnstaged(KernelBuilder &device, const Place &place) const;
-  void compute(KernelBuilder &device, const Corner &corner, const Place &place,
-               ArrayRef<IntExpr> requested, const Known &uniforms);
-  void transpose(KernelBuilder &device, const Corner &corner);
+  Words unstage(KernelBuilder &builder, const Source &source,
+                const ActiveLanes &active, const DeviceInt &firstRow,
+                const DeviceInt &column);
+  Place locate(KernelBuilder &builder, const Corner &corner,
+               const DeviceInt &vector, const DeviceInt &column) const;
+  Words requestUnstaged(KernelBuilder &builder, const Place &place) const;
+  void compute(KernelBuilder &builder, const Corner &corner, const Place &place,
+               ArrayRef<DeviceInt> requested, const Known &uniforms);
+  void transpose(KernelBuilder &builder, const Corner &corner);
 
   const Signature &signature;
   bool isSmall;
   int64_t tileBytes;
   ScalarBody body;
-  PerOperand addresses;
-  SmallVector<Axis> axes;
+  PerOperand<DeviceInt> addresses;
+  SmallVector<DeviceAxis> axes;
   std::vector<Source> sources;
   Run run;
   Grid grid;
-  IntExpr tiles;
-  IntExpr band;
-  IntExpr stagedRunSize;
+  DeviceInt tiles;
+  DeviceInt band;
+  DeviceInt stagedRunSize;
   // Specialization constants.
-  IntExpr thin;
-  IntExpr length;
-  IntExpr breadth;
+  DeviceInt thin;
+  DeviceInt length;
+  DeviceInt breadth;
   /// Rows staged before the tile's own, for vectors that peeling moves back.
-  IntExpr halo;
+  DeviceInt halo;
   Value local;
 };
 
@@ -113,26 +114,26 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
       tileBytes(isSmall ? tuning::kTileBytes / 2 : tuning::kTileBytes),
       body(launch, nest), addresses(launch.addresses(nest)) {
   workgroupSize = tuning::workgroupSize(launch.target) / (isSmall ? 2 : 1);
-  TileShape order(signature, nest);
-  ArrayRef<Axis> host = order.axes;
+  TileShape shape(signature, nest);
+  ArrayRef<HostAxis> host = shape.axes;
   axes = launch.strides(host);
   axes[0].size = launch.parameter(host[0].size);
   axes[1].size = launch.parameter(host[1].size);
-  IntExpr hostThin = order.isThin;
+  HostInt hostThin = shape.isThin;
   stagedRunSize = launch.parameter(
       select(hostThin, host[0].size * host[1].size, host[1].size));
 
   // A thin tile starts a whole number of vectors into its one run.
-  SmallVector<Axis> stagedOuter(llvm::drop_begin(host, 2));
+  SmallVector<HostAxis> stagedOuter(llvm::drop_begin(host, 2));
   stagedOuter.push_back(host[0]);
-  for (IntExpr &stride : stagedOuter.back().strides)
+  for (HostInt &stride : stagedOuter.back().strides)
     stride = select(hostThin, 0, stride);
-  if (order.folding)
-    stagedOuter.push_back({1, order.folding->jumps});
+  if (shape.folding)
+    stagedOuter.push_back({1, shape.folding->jumps});
   for (auto [number, isStaged] :
-       llvm::zip(signature.find(&Operand::isSource), order.isStaged)) {
+       llvm::zip(signature.find(&Operand::isSource), shape.isStaged)) {
     int bytes = signature.operands[number].bytes();
-    IntExpr passed = launch.specialization(isStaged) != 0;
+    DeviceInt passed = launch.specialization(isStaged) != 0;
     Run::Layout layout{tuning::kAccessBytes / bytes,
                        {number},
                        host[1],
@@ -148,19 +149,19 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
              .operands = arrays,
              .axis = host[0],
              .addresses = nest.addresses,
-             .outer = SmallVector<Axis>(llvm::drop_begin(host)),
+             .outer = SmallVector<HostAxis>(llvm::drop_begin(host)),
              .peels = 1,
              .lead = signature.lead(),
-             .fold = order.folding},
+             .fold = shape.folding},
             axes[0]);
 
-  auto [hostLength, hostBreadth] = order.sides(isSmall);
-  IntExpr hostHalo =
+  auto [hostLength, hostBreadth] = shape.sides(isSmall);
+  HostInt hostHalo =
       select(run.hostHead > 0,
-             max(select(hostThin, order.mostLanes, 0), run.width), 0);
+             max(select(hostThin, shape.mostLanes, 0), run.width), 0);
 
-  IntExpr needed = 0;
-  for (auto [source, isStaged] : llvm::zip(sources, order.isStaged)) {
+  HostInt needed = 0;
+  for (auto [source, isStaged] : llvm::zip(sources, shape.isStaged)) {
     Storage storage(signature.operands[source.operand].bytes(), run.width,
                     hostBreadth, hostLength + hostHalo);
     needed = needed + select(isStaged, storage.skewed(storage.words), 0);
@@ -172,9 +173,9 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
   halo = launch.specialization(hostHalo);
 
   // Tiles that run together form a block, so that both sides move long runs.
-  IntExpr tilesAcross = ceilDiv(host[1].size, hostBreadth);
-  IntExpr bands = max(ceilDiv(tilesAcross, tuning::kTilesInBand), 1);
-  IntExpr hostBand = ceilDiv(tilesAcross, bands);
+  HostInt tilesAcross = ceilDiv(host[1].size, hostBreadth);
+  HostInt bands = max(ceilDiv(tilesAcross, tuning::kTilesInBand), 1);
+  HostInt hostBand = ceilDiv(tilesAcross, bands);
   band = launch.parameter(hostBand);
   grid =
       Grid(launch,
@@ -184,204 +185,210 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
   launch.dispatch(grid.hostCount);
 }
 
-IntExpr Tile::isInTile(KernelBuilder &device, const Source &source,
-                       const IntExpr &round) const {
-  IntExpr vectors = storageOf(source).words / 4;
+DeviceInt Tile::isInTile(KernelBuilder &builder, const Source &source,
+                         const DeviceInt &round) const {
+  DeviceInt vectors = storageOf(source).words / 4;
   return ((round + 1) * workgroupSize <= vectors) |
-         (round * workgroupSize + device.thread() < vectors);
+         (round * workgroupSize + builder.thread() < vectors);
 }
 
-Batch Tile::requestTile(KernelBuilder &device, const Corner &corner,
+Batch Tile::requestTile(KernelBuilder &builder, const Corner &corner,
                         const Source &source) {
   const Run &across = source.run;
-  IntExpr perRow = breadth / across.width;
-  IntExpr firstRow = corner.along - halo;
-  IntExpr thread = device.thread();
+  DeviceInt perRow = breadth / across.width;
+  DeviceInt firstRow = corner.along - halo;
+  DeviceInt thread = builder.thread();
   // A round moves on by whole rows, or along the one thin run.
-  IntExpr row = select(thin, 0, firstRow + thread / max(perRow, 1));
-  IntExpr rowsPerRound = select(thin, 0, workgroupSize / max(perRow, 1));
-  IntExpr start =
+  DeviceInt row = select(thin, 0, firstRow + thread / max(perRow, 1));
+  DeviceInt rowsPerRound = select(thin, 0, workgroupSize / max(perRow, 1));
+  DeviceInt start =
       select(thin, firstRow * breadth + thread * across.width,
              corner.across + thread % max(perRow, 1) * across.width);
-  const IntExpr &pitch = axes[0].strides[source.operand];
-  IntExpr address = corner.addresses[source.operand] + row * pitch;
+  const DeviceInt &pitch = axes[0].strides[source.operand];
+  DeviceInt address = corner.addresses[source.operand] + row * pitch;
 
   Batch requests(
-      device,
+      builder,
       static_cast<int64_t>(llvm::divideCeil(localWords(), 4 * workgroupSize)),
       across.requestedWords(source.operand));
-  IntExpr rounds = select(
+  DeviceInt rounds = select(
       source.isStaged, ceilDiv(storageOf(source).words / 4, workgroupSize), 0);
-  device.loop(rounds, Unroll::Yes, [&](IntExpr round) {
-    IntExpr rowNow = row + round * rowsPerRound;
+  builder.loop(rounds, Unroll::Yes, [&](DeviceInt round) {
+    DeviceInt rowNow = row + round * rowsPerRound;
     Chunk chunk{corner.addresses,
                 start + select(thin, round * workgroupSize * across.width, 0)};
     chunk.rows[source.operand] =
         address + round * rowsPerRound * pitch +
-        run.jumpsBefore(device, source.operand, rowNow);
-    IntExpr exists = isInTile(device, source, round) &
-                     across.exists(device, chunk) & (rowNow < axes[0].size) &
-                     ((halo == 0) | (select(thin, chunk.start, rowNow) >= 0));
-    requests.request(device, round, exists, [&] {
-      return across.request(device, chunk, source.operand);
+        run.jumpsBefore(builder, source.operand, rowNow);
+    DeviceInt exists = isInTile(builder, source, round) &
+                       across.exists(builder, chunk) & (rowNow < axes[0].size) &
+                       ((halo == 0) | (select(thin, chunk.start, rowNow) >= 0));
+    requests.request(builder, round, exists, [&] {
+      return across.request(builder, chunk, source.operand);
     });
   });
   return requests;
 }
 
-void Tile::stage(KernelBuilder &device, const Source &source,
+void Tile::stage(KernelBuilder &builder, const Source &source,
                  const Batch &requests) {
   Storage storage = storageOf(source);
 
-  device.loop(
+  builder.loop(
       select(source.isStaged, ceilDiv(storage.words / 4, workgroupSize), 0),
-      Unroll::Yes, [&](IntExpr round) {
-        device.when(isInTile(device, source, round), [&] {
-          Words words = source.run.receive(device, source.operand,
-                                           requests.get(device, round));
-          device.set(
-              local,
-              source.base +
-                  storage.skewed((round * workgroupSize + device.thread()) * 4),
-              words);
+      Unroll::Yes, [&](DeviceInt round) {
+        builder.when(isInTile(builder, source, round), [&] {
+          Words words = source.run.receive(builder, source.operand,
+                                           requests.get(builder, round));
+          builder.set(local,
+                      source.base +
+                          storage.skewed(
+                              (round * workgroupSize + builder.thread()) * 4),
+                      words);
         });
       });
 }
 
 /// Written so that, without a halo, lanes differ only by constant offsets.
-Words Tile::unstage(KernelBuilder &device, const Source &source,
-                    const Active &active, const IntExpr &firstRow,
-                    const IntExpr &column) {
+Words Tile::unstage(KernelBuilder &builder, const Source &source,
+                    const ActiveLanes &active, const DeviceInt &firstRow,
+                    const DeviceInt &column) {
   int bytes = signature.operands[source.operand].bytes();
   Storage storage = storageOf(source);
-  IntExpr group =
+  DeviceInt group =
       source.base +
       firstRow / storage.groupRows *
           select(storage.isSkewed, storage.groupWords + 1, storage.groupWords);
-  IntExpr phase = select((halo == 0) & (storage.groupRows == run.width), 0,
-                         firstRow % storage.groupRows);
+  DeviceInt rowInGroup = select((halo == 0) & (storage.groupRows == run.width),
+                                0, firstRow % storage.groupRows);
   Words lanes;
   for (int lane = 0; lane < run.width; ++lane) {
-    IntExpr row = phase + active.step(lane);
-    IntExpr byte = select(thin, row * breadth + column, column) * bytes;
-    IntExpr inGroup = select(thin, 0, row * (breadth * bytes / 4)) +
-                      select(storage.isSkewed, row / storage.groupRows, 0);
-    lanes.append(device.getElement(local, group + (byte >> 2) + inGroup,
-                                   byte & 3, bytes));
+    DeviceInt row = rowInGroup + active.step(lane);
+    DeviceInt byte = select(thin, row * breadth + column, column) * bytes;
+    DeviceInt inGroup = select(thin, 0, row * (breadth * bytes / 4)) +
+                        select(storage.isSkewed, row / storage.groupRows, 0);
+    lanes.append(builder.getElement(local, group + (byte >> 2) + inGroup,
+                                    byte & 3, bytes));
   }
   return lanes;
 }
 
-Tile::Place Tile::locate(KernelBuilder &device, const Corner &corner,
-                         const IntExpr &vector, const IntExpr &column) const {
-  PerOperand rows = advance(corner.addresses, axes[1], corner.across + column);
+Tile::Place Tile::locate(KernelBuilder &builder, const Corner &corner,
+                         const DeviceInt &vector,
+                         const DeviceInt &column) const {
+  PerOperand<DeviceInt> rows =
+      advance(corner.addresses, axes[1], corner.across + column);
   Chunk chunk{rows, corner.along + vector * run.width -
-                        select(halo == 0, 0, run.peeledHead(device, rows))};
-  return {chunk, column, (column < corner.columns) & run.exists(device, chunk)};
+                        select(halo == 0, 0, run.peeledHead(builder, rows))};
+  return {chunk, column,
+          (column < corner.columns) & run.exists(builder, chunk)};
 }
 
-Words Tile::requestUnstaged(KernelBuilder &device, const Place &place) const {
+Words Tile::requestUnstaged(KernelBuilder &builder, const Place &place) const {
   auto staged = llvm::map_to_vector(
       sources, [](const Source &source) { return source.isStaged; });
-  return run.request(device, place.chunk, signature.find(&Operand::isSource),
+  return run.request(builder, place.chunk, signature.find(&Operand::isSource),
                      staged);
 }
 
-void Tile::compute(KernelBuilder &device, const Corner &corner,
-                   const Place &place, ArrayRef<IntExpr> requested,
+void Tile::compute(KernelBuilder &builder, const Corner &corner,
+                   const Place &place, ArrayRef<DeviceInt> requested,
                    const Known &uniforms) {
   SmallVector<Known> lanes(run.width, uniforms);
   for (const Source &source : sources) {
     size_t size = run.requestedWords(source.operand);
     auto fromLocal = [&] {
-      return run.withActive(device, place.chunk, [&](const Active &active) {
-        return unstage(device, source, active,
-                       device.narrow(active.first) -
-                           device.narrow(corner.along) + halo,
-                       place.column);
-      });
+      return run.withActive(
+          builder, place.chunk, [&](const ActiveLanes &active) {
+            return unstage(builder, source, active,
+                           builder.narrow(active.first) -
+                               builder.narrow(corner.along) + halo,
+                           place.column);
+          });
     };
-    distribute(device.choose(source.isStaged, fromLocal,
-                             [&] {
-                               return run.receiveLanes(
-                                   device, source.operand,
-                                   requested.take_front(size));
-                             }),
+    distribute(builder.choose(source.isStaged, fromLocal,
+                              [&] {
+                                return run.receiveLanes(
+                                    builder, source.operand,
+                                    requested.take_front(size));
+                              }),
                signature.operands[source.operand].value, lanes);
     requested = requested.drop_front(size);
   }
   SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
-  run.evaluate(device, place.chunk, body, signature.valuesOf(outputs), lanes);
-  run.store(device, place.chunk, outputs, lanes);
+  run.evaluate(builder, place.chunk, body, signature.valuesOf(outputs), lanes);
+  run.store(builder, place.chunk, outputs, lanes);
 }
 
-void Tile::transpose(KernelBuilder &device, const Corner &corner) {
-  IntExpr perColumn = length / run.width;
+void Tile::transpose(KernelBuilder &builder, const Corner &corner) {
+  DeviceInt perColumn = length / run.width;
   // Then columns are constants, and so is each element's place in its word.
-  IntExpr takesAll = thin & (breadth <= tuning::kLongestUnrolledAxis) &
-                     (perColumn >= workgroupSize);
-  IntExpr rounds =
+  DeviceInt takesAll = thin & (breadth <= tuning::kLongestUnrolledAxis) &
+                       (perColumn >= workgroupSize);
+  DeviceInt rounds =
       ceilDiv(perColumn * select(takesAll, 1, breadth), workgroupSize);
-  auto at = [&](const IntExpr &round, const IntExpr &column) {
-    IntExpr item = round * workgroupSize + device.thread();
-    return locate(device, corner, item % perColumn,
+  auto at = [&](const DeviceInt &round, const DeviceInt &column) {
+    DeviceInt item = round * workgroupSize + builder.thread();
+    return locate(builder, corner, item % perColumn,
                   select(takesAll, column, item / perColumn));
   };
 
   auto requests = llvm::map_to_vector(sources, [&](const Source &source) {
-    return requestTile(device, corner, source);
+    return requestTile(builder, corner, source);
   });
 
-  IntExpr unstaged = 0;
+  DeviceInt unstaged = 0;
   for (const Source &source : sources)
-    unstaged = device.narrow(unstaged + (source.isStaged == 0));
-  IntExpr prefetches = (takesAll == 0) & (unstaged > 0) &
-                       (rounds * unstaged <= tuning::kMostPrefetched);
-  Batch prefetched(device, tuning::kMostPrefetched,
+    unstaged = builder.narrow(unstaged + (source.isStaged == 0));
+  DeviceInt prefetches = (takesAll == 0) & (unstaged > 0) &
+                         (rounds * unstaged <= tuning::kMostPrefetched);
+  Batch prefetched(builder, tuning::kMostPrefetched,
                    run.requestedWords(signature.find(&Operand::isSource)));
-  device.loop(select(prefetches, rounds, 0), Unroll::Yes, [&](IntExpr round) {
-    Place place = at(round, 0);
-    prefetched.request(device, round, place.exists,
-                       [&] { return requestUnstaged(device, place); });
-  });
+  builder.loop(
+      select(prefetches, rounds, 0), Unroll::Yes, [&](DeviceInt round) {
+        Place place = at(round, 0);
+        prefetched.request(builder, round, place.exists,
+                           [&] { return requestUnstaged(builder, place); });
+      });
   for (auto [source, requested] : llvm::zip(sources, requests))
-    stage(device, source, requested);
-  device.barrier();
+    stage(builder, source, requested);
+  builder.barrier();
 
-  Known uniforms = body.uniforms(device);
-  device.loop(select(prefetches, 1, rounds), Unroll::No, [&](IntExpr outer) {
-    device.loop(select(prefetches, rounds, select(takesAll, breadth, 1)),
-                Unroll::Yes, [&](IntExpr inner) {
-                  Place place = at(select(prefetches, inner, outer), inner);
-                  device.when(place.exists, [&] {
-                    Words requested = device.choose(
-                        prefetches,
-                        [&] { return prefetched.get(device, inner); },
-                        [&] { return requestUnstaged(device, place); });
-                    compute(device, corner, place, requested, uniforms);
-                  });
-                });
+  Known uniforms = body.uniforms(builder);
+  builder.loop(select(prefetches, 1, rounds), Unroll::No, [&](DeviceInt outer) {
+    builder.loop(select(prefetches, rounds, select(takesAll, breadth, 1)),
+                 Unroll::Yes, [&](DeviceInt inner) {
+                   Place place = at(select(prefetches, inner, outer), inner);
+                   builder.when(place.exists, [&] {
+                     Words requested = builder.choose(
+                         prefetches,
+                         [&] { return prefetched.get(builder, inner); },
+                         [&] { return requestUnstaged(builder, place); });
+                     compute(builder, corner, place, requested, uniforms);
+                   });
+                 });
   });
 }
 
-void Tile::emit(KernelBuilder &device) {
-  local = device.staging(localWords(), ndopt::AddressSpace::Local);
-  IntExpr base = 0;
+void Tile::emit(KernelBuilder &builder) {
+  local = builder.allocate(localWords(), ndopt::AddressSpace::Local);
+  DeviceInt base = 0;
   for (Source &source : sources) {
     Storage storage = storageOf(source);
     source.base = base;
     base = base + select(source.isStaged, storage.skewed(storage.words), 0);
   }
 
-  IntExpr tile = device.workgroup();
-  SmallVector<IntExpr> at = grid.coordinates(device, tile);
+  DeviceInt tile = builder.workgroup();
+  SmallVector<DeviceInt> at = grid.coordinates(builder, tile);
   Corner corner{advance(addresses, ArrayRef(axes).drop_front(2),
                         ArrayRef(at).drop_front(3)),
                 at[1] * length, (at[2] * band + at[0]) * breadth};
-  corner.columns = select(
-      thin, breadth, device.narrow(min(axes[1].size - corner.across, breadth)));
-  device.when((tile < tiles) & (corner.across < axes[1].size),
-              [&] { transpose(device, corner); });
+  corner.columns =
+      select(thin, breadth,
+             builder.narrow(min(axes[1].size - corner.across, breadth)));
+  builder.when((tile < tiles) & (corner.across < axes[1].size),
+               [&] { transpose(builder, corner); });
 }
 
 SmallVector<TileSchedule, 2> TileSchedule::propose(const KernelSite &) {
@@ -395,7 +402,7 @@ bool TileSchedule::accepts(const Signature &signature) const {
          !signature.atomic;
 }
 
-IntExpr TileSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
+HostInt TileSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
                             const ndopt::Target &, const Nest &nest) {
   TileShape tile(signature, nest);
   return isSmall ? tile.suits() & tile.maySplit() : tile.suits();

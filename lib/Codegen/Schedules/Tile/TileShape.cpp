@@ -7,23 +7,23 @@ using namespace mlir::nd;
 
 TileShape::TileShape(const Signature &signature, const Nest &nest)
     : Arrangement(signature, nest), nest(nest) {
-  IntExpr across = preferredAxis();
+  HostInt across = preferredAxis();
   // Short rows would leave tiles mostly leftovers.
   if (axes.size() > 2)
     folding = fold((across > 1) & hasShortDenseRows() &
                    (axes[0].size % tuning::kUnfoldedTileRows != 0));
   bringForward(across);
   isThin = axes[1].size <= tuning::kLongestThinAxis;
-  IntExpr stagedCount = 0;
+  HostInt stagedCount = 0;
   for (unsigned source : signature.find(&Operand::isSource)) {
-    IntExpr prefers = prefersSecond(source);
-    IntExpr runsOn =
+    HostInt prefers = prefersSecond(source);
+    HostInt runsOn =
         (axes[0].strides[source] == axes[1].size * axes[1].strides[source]) &
         (folding ? folding->jumps[source] == 0 : 1);
     isThin = isThin & ((prefers == 0) | runsOn);
 
     int bytes = signature.operands[source].bytes();
-    IntExpr stages = prefers & (stagedCount < tuning::kMostStagedOperands) &
+    HostInt stages = prefers & (stagedCount < tuning::kMostStagedOperands) &
                      (stagedBytes + bytes <= tuning::kMostStagedBytes);
     isStaged.push_back(stages);
     stagedCount = stagedCount + stages;
@@ -32,12 +32,12 @@ TileShape::TileShape(const Signature &signature, const Nest &nest)
   }
 }
 
-IntExpr TileShape::suits() const {
+HostInt TileShape::suits() const {
   return (stagedBytes > 0) & (axes[0].size >= tuning::kShortestTiledRow) &
          (isThin | (axes[1].size >= tuning::kNarrowestTile));
 }
 
-IntExpr TileShape::maySplit() const {
+HostInt TileShape::maySplit() const {
   if (signature
           .find([](const Operand &o) {
             return o.isSource() && o.bytes() <= tuning::kMostBytesInSmallTile;
@@ -45,54 +45,54 @@ IntExpr TileShape::maySplit() const {
           .empty())
     return 0;
   unsigned lead = signature.body.getNumArguments();
-  IntExpr starts = nest.addresses[lead];
-  for (const Axis &axis : llvm::drop_begin(axes))
+  HostInt starts = nest.addresses[lead];
+  for (const HostAxis &axis : llvm::drop_begin(axes))
     starts = starts | axis.strides[lead];
-  IntExpr needsNoHalo = (starts & (tuning::kAccessBytes - 1)) == 0;
+  HostInt needsNoHalo = (starts & (tuning::kAccessBytes - 1)) == 0;
   return needsNoHalo & (stagedBytes <= tuning::kMostBytesInSmallTile);
 }
 
-TileShape::Sides TileShape::sides(const IntExpr &isSmall) const {
-  IntExpr elements = (tuning::kTileBytes >> select(isSmall, 1, 0)) /
+TileShape::Sides TileShape::sides(const HostInt &isSmall) const {
+  HostInt elements = (tuning::kTileBytes >> select(isSmall, 1, 0)) /
                      powerOfTwoCeiling(stagedBytes, tuning::kMostStagedBytes);
-  IntExpr side = 1;
+  HostInt side = 1;
   for (int64_t power = 2; power * power <= tuning::kTileBytes; power *= 2)
     side = select(elements >= power * power, power, side);
-  IntExpr rounded = powerOfTwoCeiling(axes[1].size, 128);
+  HostInt rounded = powerOfTwoCeiling(axes[1].size, 128);
   rounded = select(isThin, rounded, max(min(rounded, side), mostLanes));
   return {elements / rounded, select(isThin, axes[1].size, rounded)};
 }
 
 /// Whether the source would be fetched a sector for every few elements, though
 /// another axis could use the rest.
-IntExpr TileShape::strands(unsigned source) const {
+HostInt TileShape::strands(unsigned source) const {
   if (axes.size() == 2)
     return 0;
-  auto isNear = [&](const Axis &axis) {
+  auto isNear = [&](const HostAxis &axis) {
     return magnitude(axis.strides[source]) < tuning::kSectorBytes;
   };
-  IntExpr isServed = 0;
-  for (const Axis &axis : ArrayRef(axes).take_front(2)) {
-    IntExpr run = magnitude(axis.strides[source]) * axis.size;
+  HostInt isServed = 0;
+  for (const HostAxis &axis : ArrayRef(axes).take_front(2)) {
+    HostInt run = magnitude(axis.strides[source]) * axis.size;
     isServed = isServed | (isNear(axis) & (axis.size > 1) &
                            ((run == 0) | (run >= tuning::kSectorBytes)));
   }
-  IntExpr couldBe = 0;
-  for (const Axis &axis : llvm::drop_begin(nest.kept))
+  HostInt couldBe = 0;
+  for (const HostAxis &axis : llvm::drop_begin(nest.kept))
     couldBe = couldBe | (isNear(axis) & (axis.size > 1));
   return couldBe & (isServed == 0);
 }
 
-IntExpr TileShape::prefersBox() const {
-  IntExpr isStranded = 0;
+HostInt TileShape::prefersBox() const {
+  HostInt isStranded = 0;
   for (unsigned source : signature.find(&Operand::isSource))
     isStranded = isStranded | strands(source);
 
   // Leftovers cost by the lane, so wide elements suffer little from them.
-  IntExpr isRagged = 0;
+  HostInt isRagged = 0;
   if (signature.operands.back().bytes() <= 4) {
-    auto percentUsed = [](const IntExpr &size, const IntExpr &side) {
-      IntExpr bounded = min(max(size, 1), 100 * side);
+    auto percentUsed = [](const HostInt &size, const HostInt &side) {
+      HostInt bounded = min(max(size, 1), 100 * side);
       return 100 * bounded / (ceilDiv(bounded, side) * side);
     };
     auto [length, breadth] = sides(maySplit());

@@ -11,32 +11,32 @@ struct TileShape : Arrangement {
 
   /// Whether the sources disagree with the destination in a way that a tile can
   /// mend.
-  IntExpr suits() const;
+  HostInt suits() const;
   /// Whether a tile of half the size would do.
-  IntExpr maySplit() const;
+  HostInt maySplit() const;
   /// Whether a box would beat both a tile and a stream.
-  IntExpr prefersBox() const;
+  HostInt prefersBox() const;
 
   struct Sides {
-    IntExpr length;
-    IntExpr breadth;
+    HostInt length;
+    HostInt breadth;
   };
   /// As square as powers of two allow, but no broader than the array.
-  Sides sides(const IntExpr &isSmall) const;
+  Sides sides(const HostInt &isSmall) const;
 
   std::optional<Run::Fold> folding;
   /// Whether the axis across is short, and runs on into the axis along in every
   /// source that prefers it.
-  IntExpr isThin;
+  HostInt isThin;
   /// For each source.
-  SmallVector<IntExpr> isStaged;
+  SmallVector<HostInt> isStaged;
   /// Of the staged sources: bytes to an index, and the lanes of the widest
   /// vector.
-  IntExpr stagedBytes = 0;
-  IntExpr mostLanes = 1;
+  HostInt stagedBytes = 0;
+  HostInt mostLanes = 1;
 
 private:
-  IntExpr strands(unsigned source) const;
+  HostInt strands(unsigned source) const;
 
   const Nest &nest;
 };

@@ -15,73 +15,75 @@ using Unroll = KernelBuilder::Unroll;
 namespace {
 
 /// `state + a * b` by the textbook formula, in fused multiply-adds.
-Words multiplyAdd(KernelBuilder &device, Type type, const Words &state,
+Words multiplyAdd(KernelBuilder &builder, Type type, const Words &state,
                   const Words &a, const Words &b) {
-  return device.call(
+  return builder.call(
       "multiply_add_" + StringRef(elementInfo(type).numpyName),
-      device.i32(concatenate({state, a, b})), [&](ArrayRef<IntExpr> words) {
+      builder.i32(concatenate({state, a, b})), [&](ArrayRef<DeviceInt> words) {
         auto complex = dyn_cast<ComplexType>(type);
         Type real = complex ? complex.getElementType() : type;
         SmallVector<Value> v;
         for (size_t size = wordCount(real); !words.empty();
              words = words.drop_front(size))
-          v.push_back(device.fromWords(words.take_front(size), real));
+          v.push_back(builder.fromWords(words.take_front(size), real));
         auto add = [&](Value total, Value x, Value y) -> Value {
           // Under a declared rounding mode, drivers fuse only what is written
           // so.
-          return math::FmaOp::create(device, x, y, total,
+          return math::FmaOp::create(builder, x, y, total,
                                      arith::FastMathFlags::contract);
         };
         if (!complex)
-          return device.toWords(add(v[0], v[1], v[2]));
-        Value re = add(
-            add(v[0], v[2], v[4]),
-            arith::NegFOp::create(device, v[3], arith::FastMathFlags::contract),
-            v[5]);
+          return builder.toWords(add(v[0], v[1], v[2]));
+        Value re = add(add(v[0], v[2], v[4]),
+                       arith::NegFOp::create(builder, v[3],
+                                             arith::FastMathFlags::contract),
+                       v[5]);
         Value im = add(add(v[1], v[2], v[5]), v[3], v[4]);
-        return concatenate({device.toWords(re), device.toWords(im)});
+        return concatenate({builder.toWords(re), builder.toWords(im)});
       });
 }
 
 class Window final : public KernelWriter {
 public:
   Window(Launch &launch, const Nest &nest, Partition parts);
-  void emit(KernelBuilder &device) override;
+  void emit(KernelBuilder &builder) override;
 
 private:
-  void stage(KernelBuilder &device, ArrayRef<unsigned> inputs,
-             ArrayRef<Value> values, const PerOperand &starts,
-             const IntExpr &count, const IntExpr &base, int64_t pitch);
-  Words addTap(KernelBuilder &device, const IntExpr &tap, const Words &states);
-  Words addBlock(KernelBuilder &device, const PerOperand &starts,
-                 const IntExpr &count);
-  Words sumPlainly(KernelBuilder &device, const PerOperand &starts);
-  void finishOutput(KernelBuilder &device, const IntExpr &number);
-  PerOperand planeStarts(KernelBuilder &device, const PerOperand &starts,
-                         const IntExpr &plane);
+  void stage(KernelBuilder &builder, ArrayRef<unsigned> inputs,
+             ArrayRef<Value> values, const PerOperand<DeviceInt> &starts,
+             const DeviceInt &count, const DeviceInt &base, int64_t pitch);
+  Words addTap(KernelBuilder &builder, const DeviceInt &tap,
+               const Words &states);
+  Words addBlock(KernelBuilder &builder, const PerOperand<DeviceInt> &starts,
+                 const DeviceInt &count);
+  Words sumPlainly(KernelBuilder &builder, const PerOperand<DeviceInt> &starts);
+  void finishOutput(KernelBuilder &builder, const DeviceInt &number);
+  PerOperand<DeviceInt> planeStarts(KernelBuilder &builder,
+                                    const PerOperand<DeviceInt> &starts,
+                                    const DeviceInt &plane);
 
   const Signature &signature;
   Partition parts;
   Accumulators sums;
   ScalarBody body;
-  PerOperand addresses;
-  Axis outputs;
-  Axis taps;
-  SmallVector<Axis> batchAxes;
+  PerOperand<DeviceInt> addresses;
+  DeviceAxis outputs;
+  DeviceAxis taps;
+  SmallVector<DeviceAxis> batchAxes;
   /// The other reduced axes: each of their indices is a plane of taps.
-  SmallVector<Axis> planeAxes;
+  SmallVector<DeviceAxis> planeAxes;
   Grid grid;
   Grid planeGrid;
-  IntExpr groups;
-  IntExpr planes;
+  DeviceInt groups;
+  DeviceInt planes;
   // Specialization constants.
-  IntExpr decimation;
-  IntExpr perThread;
-  IntExpr perGroup;
+  DeviceInt decimation;
+  DeviceInt perThread;
+  DeviceInt perGroup;
   // Of the running workgroup.
   Value local;
   Known uniforms;
-  IntExpr outputCount;
+  DeviceInt outputCount;
 };
 
 } // namespace
@@ -91,21 +93,21 @@ Window::Window(Launch &launch, const Nest &nest, Partition partition)
       sums(parts.combines, 1), body(launch, nest) {
   workgroupSize = tuning::kWindowThreads;
   Nest oriented = nest;
-  Axis hostTaps = orientTaps(parts, nest, oriented.addresses);
-  const Axis &hostOutputs = nest.kept.front();
+  HostAxis hostTaps = orientTaps(parts, nest, oriented.addresses);
+  const HostAxis &hostOutputs = nest.kept.front();
   addresses = launch.addresses(oriented);
   outputs = launch.strides(hostOutputs);
   outputs.size = launch.parameter(hostOutputs.size);
   taps = launch.strides(hostTaps);
   taps.size = launch.parameter(hostTaps.size);
 
-  IntExpr hostDecimation = max(decimationOf(parts, hostOutputs, hostTaps), 1);
-  IntExpr affordable = select(
+  HostInt hostDecimation = max(decimationOf(parts, hostOutputs, hostTaps), 1);
+  HostInt affordable = select(
       launch.threadRegisters() > tuning::kFewRegisters, parts.mostOutputs,
       std::min<int64_t>(parts.mostOutputs,
                         tuning::kWindowOutputsInFewRegisters));
-  IntExpr hostPerThread = max(affordable / hostDecimation, 1);
-  IntExpr hostPerGroup =
+  HostInt hostPerThread = max(affordable / hostDecimation, 1);
+  HostInt hostPerGroup =
       min(hostPerThread * workgroupSize,
           parts.mostOutputs * workgroupSize / hostDecimation);
   decimation = launch.specialization(hostDecimation);
@@ -123,27 +125,29 @@ Window::Window(Launch &launch, const Nest &nest, Partition partition)
 }
 
 /// Computes `values` at `count` steps along the taps' axis, into local memory.
-void Window::stage(KernelBuilder &device, ArrayRef<unsigned> inputs,
-                   ArrayRef<Value> values, const PerOperand &starts,
-                   const IntExpr &count, const IntExpr &base, int64_t pitch) {
+void Window::stage(KernelBuilder &builder, ArrayRef<unsigned> inputs,
+                   ArrayRef<Value> values, const PerOperand<DeviceInt> &starts,
+                   const DeviceInt &count, const DeviceInt &base,
+                   int64_t pitch) {
   if (values.empty())
     return;
   int64_t together = std::min<int64_t>(
       tuning::kWindowStagedTogether,
       static_cast<int64_t>(llvm::divideCeil(pitch, workgroupSize)));
-  device.loop(
-      ceilDiv(count, together * workgroupSize), Unroll::No, [&](IntExpr round) {
-        device.loop(together, Unroll::Yes, [&](IntExpr step) {
+  builder.loop(
+      ceilDiv(count, together * workgroupSize), Unroll::No,
+      [&](DeviceInt round) {
+        builder.loop(together, Unroll::Yes, [&](DeviceInt step) {
           // Computing the last again, not branching, lets the loads overlap.
-          IntExpr position =
-              (round * together + step) * workgroupSize + device.thread();
+          DeviceInt position =
+              (round * together + step) * workgroupSize + builder.thread();
           Known known = uniforms;
-          loadElements(device, signature,
+          loadElements(builder, signature,
                        advance(starts, taps, min(position, count - 1)), inputs,
                        known);
-          body.evaluate(device, known, values);
-          device.when(position < count, [&] {
-            device.set(
+          body.evaluate(builder, known, values);
+          builder.when(position < count, [&] {
+            builder.set(
                 local, base + position,
                 concatenate(llvm::map_to_vector(
                     values, [&](Value value) { return known.at(value); })),
@@ -154,24 +158,24 @@ void Window::stage(KernelBuilder &device, ArrayRef<unsigned> inputs,
 }
 
 /// Adds one tap's term to the state of each of the thread's outputs.
-Words Window::addTap(KernelBuilder &device, const IntExpr &tap,
+Words Window::addTap(KernelBuilder &builder, const DeviceInt &tap,
                      const Words &states) {
-  auto unstage = [&](Known &known, ArrayRef<Value> values, IntExpr position,
+  auto unstage = [&](Known &known, ArrayRef<Value> values, DeviceInt position,
                      int64_t pitch) {
     for (Value value : values) {
-      known[value] = device.get(local, position, wordsIn(value), pitch);
+      known[value] = builder.get(local, position, wordsIn(value), pitch);
       position = position + static_cast<int64_t>(wordsIn(value)) * pitch;
     }
   };
   Known shared = uniforms;
   unstage(shared, parts.taps, tap + parts.planes() * parts.planeSize(),
           tuning::kWindowTapBlock);
-  IntExpr first = device.thread() * perThread;
+  DeviceInt first = builder.thread() * perThread;
 
   Words result;
   for (int64_t output = 0; output < parts.mostOutputs; ++output) {
     Words state(ArrayRef(states).slice(result.size(), parts.stateWords));
-    result.append(device.update(perThread > output, state, [&] {
+    result.append(builder.computeIf(perThread > output, state, [&] {
       Known known = shared;
       unstage(known, parts.samples,
               first * decimation + (tap + output * decimation),
@@ -184,13 +188,13 @@ Words Window::addTap(KernelBuilder &device, const IntExpr &tap,
                      body.missingInputs(
                              known, SmallVector<Value>(product->getOperands()))
                          .empty();
-        body.evaluate(device, known,
+        body.evaluate(builder, known,
                       fuses ? SmallVector<Value>(product->getOperands())
                             : sum.inputs());
-        next.append(fuses ? multiplyAdd(device, sum.type, own,
+        next.append(fuses ? multiplyAdd(builder, sum.type, own,
                                         known.at(product->getOperand(0)),
                                         known.at(product->getOperand(1)))
-                          : sum.merge(device, own, sum.term(device, known)));
+                          : sum.merge(builder, own, sum.term(builder, known)));
       }
       return next;
     }));
@@ -198,135 +202,142 @@ Words Window::addTap(KernelBuilder &device, const IntExpr &tap,
   return result;
 }
 
-Words Window::addBlock(KernelBuilder &device, const PerOperand &starts,
-                       const IntExpr &count) {
-  device.barrier();
-  stage(device, parts.slidingInputs, parts.samples, starts,
+Words Window::addBlock(KernelBuilder &builder,
+                       const PerOperand<DeviceInt> &starts,
+                       const DeviceInt &count) {
+  builder.barrier();
+  stage(builder, parts.slidingInputs, parts.samples, starts,
         (outputCount - 1) * decimation + count, 0, parts.planeSize());
-  stage(device, parts.tapInputs, parts.taps, starts, count,
+  stage(builder, parts.tapInputs, parts.taps, starts, count,
         parts.planes() * parts.planeSize(), tuning::kWindowTapBlock);
-  device.barrier();
+  builder.barrier();
   Words states =
       Accumulators(parts.combines, static_cast<int>(parts.mostOutputs))
-          .identity(device);
-  return device.update(device.thread() * perThread < outputCount, states, [&] {
-    Words sum = states;
-    IntExpr done = 0;
-    for (int size : {tuning::kWindowTapStep, 4, 1}) {
-      IntExpr steps = (count - done) / size;
-      sum = device.loop(
-          steps, sum, Unroll::No, [&](IntExpr step, const Words &outer) {
-            return device.loop(
-                size, outer, Unroll::Yes, [&](IntExpr tap, const Words &inner) {
-                  return addTap(device, done + step * size + tap, inner);
-                });
-          });
-      done = done + steps * size;
-    }
-    return sum;
-  });
+          .identity(builder);
+  return builder.computeIf(
+      builder.thread() * perThread < outputCount, states, [&] {
+        Words sum = states;
+        DeviceInt done = 0;
+        for (int size : {tuning::kWindowTapStep, 4, 1}) {
+          DeviceInt steps = (count - done) / size;
+          sum = builder.loop(
+              steps, sum, Unroll::No, [&](DeviceInt step, const Words &outer) {
+                return builder.loop(
+                    size, outer, Unroll::Yes,
+                    [&](DeviceInt tap, const Words &inner) {
+                      return addTap(builder, done + step * size + tap, inner);
+                    });
+              });
+          done = done + steps * size;
+        }
+        return sum;
+      });
 }
 
-PerOperand Window::planeStarts(KernelBuilder &device, const PerOperand &starts,
-                               const IntExpr &plane) {
+PerOperand<DeviceInt> Window::planeStarts(KernelBuilder &builder,
+                                          const PerOperand<DeviceInt> &starts,
+                                          const DeviceInt &plane) {
   return advance(starts, planeAxes,
-                 planeGrid.coordinates(device, device.widen(plane)));
+                 planeGrid.coordinates(builder, builder.widen(plane)));
 }
 
 /// One output straight from memory, with every op as written.
-Words Window::sumPlainly(KernelBuilder &device, const PerOperand &starts) {
-  return device.loop(
-      planes, sums.identity(device), Unroll::No,
-      [&](IntExpr plane, const Words &total) {
-        PerOperand firstTap = planeStarts(device, starts, plane);
-        return device.loop(
-            taps.size, total, Unroll::No, [&](IntExpr tap, const Words &state) {
+Words Window::sumPlainly(KernelBuilder &builder,
+                         const PerOperand<DeviceInt> &starts) {
+  return builder.loop(
+      planes, sums.identity(builder), Unroll::No,
+      [&](DeviceInt plane, const Words &total) {
+        PerOperand<DeviceInt> firstTap = planeStarts(builder, starts, plane);
+        return builder.loop(
+            taps.size, total, Unroll::No,
+            [&](DeviceInt tap, const Words &state) {
               Known known = uniforms;
-              loadElements(device, signature, advance(firstTap, taps, tap),
+              loadElements(builder, signature, advance(firstTap, taps, tap),
                            body.missingInputs(known, sums.inputs()), known);
-              body.evaluate(device, known, sums.inputs());
-              return sums.merge(device, state, sums.term(device, known));
+              body.evaluate(builder, known, sums.inputs());
+              return sums.merge(builder, state, sums.term(builder, known));
             });
       });
 }
 
-void Window::finishOutput(KernelBuilder &device, const IntExpr &number) {
-  PerOperand starts = advance(addresses, outputs, number);
-  Words state = device.get(local, number, parts.stateWords, parts.planeSize());
-  IntExpr isSuspect = 0;
-  ArrayRef<IntExpr> rest = state;
+void Window::finishOutput(KernelBuilder &builder, const DeviceInt &number) {
+  PerOperand<DeviceInt> starts = advance(addresses, outputs, number);
+  Words state = builder.get(local, number, parts.stateWords, parts.planeSize());
+  DeviceInt isSuspect = 0;
+  ArrayRef<DeviceInt> rest = state;
   for (const Accumulator &sum : sums.members) {
     if (needsCareAtNaN(sum))
       isSuspect =
           isSuspect |
-          (device
+          (builder
                .call("is_nan_" + StringRef(elementInfo(sum.type).numpyName),
-                     device.i32(rest.take_front(sum.words())),
-                     [&](ArrayRef<IntExpr> words) {
-                       return device.toWords(createElementwise(
-                           device, device.getLoc(), "isnan",
-                           device.fromWords(words, sum.type)));
+                     builder.i32(rest.take_front(sum.words())),
+                     [&](ArrayRef<DeviceInt> words) {
+                       return builder.toWords(createElementwise(
+                           builder, builder.getLoc(), "isnan",
+                           builder.fromWords(words, sum.type)));
                      })
                .front() != 0);
     rest = rest.drop_front(sum.words());
   }
-  state = device.update(isSuspect, state,
-                        [&] { return sumPlainly(device, starts); });
+  state = builder.computeIf(isSuspect, state,
+                            [&] { return sumPlainly(builder, starts); });
 
   Known known = uniforms;
-  loadElements(device, signature, starts, parts.outputInputs, known);
-  sums.finish(device, state, known);
+  loadElements(builder, signature, starts, parts.outputInputs, known);
+  sums.finish(builder, state, known);
   SmallVector<unsigned> results = signature.find(&Operand::isOutput);
-  body.evaluate(device, known, signature.valuesOf(results));
+  body.evaluate(builder, known, signature.valuesOf(results));
   for (unsigned result : results)
-    device.writeElement(known.at(signature.operands[result].value),
-                        starts[result], signature.operands[result].element);
+    builder.writeElement(known.at(signature.operands[result].value),
+                         starts[result], signature.operands[result].element);
 }
 
-void Window::emit(KernelBuilder &device) {
-  local = device.staging(parts.localWords(), ndopt::AddressSpace::Local);
-  IntExpr group = device.workgroup();
-  device.when(group < groups, [&] {
-    SmallVector<IntExpr> at = grid.coordinates(device, group);
-    IntExpr firstOutput = at.front() * perGroup;
+void Window::emit(KernelBuilder &builder) {
+  local = builder.allocate(parts.localWords(), ndopt::AddressSpace::Local);
+  DeviceInt group = builder.workgroup();
+  builder.when(group < groups, [&] {
+    SmallVector<DeviceInt> at = grid.coordinates(builder, group);
+    DeviceInt firstOutput = at.front() * perGroup;
     addresses = advance(advance(addresses, outputs, firstOutput), batchAxes,
                         ArrayRef(at).drop_front());
-    outputCount = device.narrow(min(outputs.size - firstOutput, perGroup));
-    uniforms = body.uniforms(device);
-    loadElements(device, signature, addresses, parts.uniformInputs, uniforms);
-    body.hoist(device, uniforms);
+    outputCount = builder.narrow(min(outputs.size - firstOutput, perGroup));
+    uniforms = body.uniforms(builder);
+    loadElements(builder, signature, addresses, parts.uniformInputs, uniforms);
+    body.hoist(builder, uniforms);
 
     constexpr int kBlock = tuning::kWindowTapBlock;
     Accumulators all(parts.combines, static_cast<int>(parts.mostOutputs));
-    IntExpr tapCount = device.narrow(taps.size);
-    Words states = device.loop(
-        planes, all.identity(device), Unroll::No,
-        [&](IntExpr plane, const Words &outer) {
-          PerOperand starts = planeStarts(device, addresses, plane);
-          return device.loop(
+    DeviceInt tapCount = builder.narrow(taps.size);
+    Words states = builder.loop(
+        planes, all.identity(builder), Unroll::No,
+        [&](DeviceInt plane, const Words &outer) {
+          PerOperand<DeviceInt> starts = planeStarts(builder, addresses, plane);
+          return builder.loop(
               ceilDiv(tapCount, kBlock), outer, Unroll::No,
-              [&](IntExpr block, const Words &total) {
+              [&](DeviceInt block, const Words &total) {
                 return all.merge(
-                    device, total,
-                    addBlock(device, advance(starts, taps, block * kBlock),
+                    builder, total,
+                    addBlock(builder, advance(starts, taps, block * kBlock),
                              min(tapCount - block * kBlock, kBlock)));
               });
         });
 
     // Through local memory again, so that neighbouring threads store
     // neighbours.
-    device.barrier();
+    builder.barrier();
     for (int64_t output = 0; output < parts.mostOutputs; ++output)
-      device.when(perThread > output, [&] {
-        device.set(
-            local, device.thread() * perThread + output,
+      builder.when(perThread > output, [&] {
+        builder.set(
+            local, builder.thread() * perThread + output,
             ArrayRef(states).slice(output * parts.stateWords, parts.stateWords),
             parts.planeSize());
       });
-    device.barrier();
-    device.loop(perThread, Unroll::No, [&](IntExpr round) {
-      IntExpr number = round * workgroupSize + device.thread();
-      device.when(number < outputCount, [&] { finishOutput(device, number); });
+    builder.barrier();
+    builder.loop(perThread, Unroll::No, [&](DeviceInt round) {
+      DeviceInt number = round * workgroupSize + builder.thread();
+      builder.when(number < outputCount,
+                   [&] { finishOutput(builder, number); });
     });
   });
 }

@@ -133,17 +133,17 @@ Partition::Partition(const Signature &signature, ArrayRef<bool> stays) {
              });
 }
 
-IntExpr nd::decimationOf(const Partition &parts, const Axis &outputs,
-                         const Axis &taps) {
-  const IntExpr &step = taps.strides[parts.slidingInputs.front()];
+HostInt nd::decimationOf(const Partition &parts, const HostAxis &outputs,
+                         const HostAxis &taps) {
+  const HostInt &step = taps.strides[parts.slidingInputs.front()];
   return outputs.strides[parts.slidingInputs.front()] /
          select(step == 0, 1, step);
 }
 
-static IntExpr slides(const Partition &parts, const Axis &outputs,
-                      const Axis &taps) {
-  IntExpr decimation = decimationOf(parts, outputs, taps);
-  IntExpr result = (decimation > 0) & (decimation < taps.size) &
+static HostInt slides(const Partition &parts, const HostAxis &outputs,
+                      const HostAxis &taps) {
+  HostInt decimation = decimationOf(parts, outputs, taps);
+  HostInt result = (decimation > 0) & (decimation < taps.size) &
                    (decimation <= tuning::kLargestDecimation);
   for (unsigned number : parts.slidingInputs)
     result = result & (outputs.strides[number] ==
@@ -154,10 +154,10 @@ static IntExpr slides(const Partition &parts, const Axis &outputs,
   return result;
 }
 
-Axis nd::orientTaps(const Partition &parts, const Nest &nest,
-                    PerOperand &addresses) {
-  Axis taps = nest.reduced.front();
-  IntExpr isBackward = decimationOf(parts, nest.kept.front(), taps) < 0;
+HostAxis nd::orientTaps(const Partition &parts, const Nest &nest,
+                        PerOperand<HostInt> &addresses) {
+  HostAxis taps = nest.reduced.front();
+  HostInt isBackward = decimationOf(parts, nest.kept.front(), taps) < 0;
   for (auto [address, stride] : llvm::zip(addresses, taps.strides)) {
     address = address + select(isBackward, (taps.size - 1) * stride, 0);
     stride = select(isBackward, 0 - stride, stride);
@@ -170,9 +170,9 @@ SmallVector<WindowSchedule, 2> WindowSchedule::propose(const KernelSite &site) {
     return {};
   Nest written = site.getWrittenNest();
   SmallVector<WindowSchedule, 2> windows;
-  for (const Axis &candidate : written.kept) {
+  for (const HostAxis &candidate : written.kept) {
     WindowSchedule window;
-    for (const IntExpr &stride : candidate.strides)
+    for (const HostInt &stride : candidate.strides)
       window.stays.push_back(stride.is(0));
     Partition parts(site.signature, window.stays);
     if (!parts.isUsable ||
@@ -182,7 +182,7 @@ SmallVector<WindowSchedule, 2> WindowSchedule::propose(const KernelSite &site) {
       continue;
     // Rows that lie one after another, as most do, cannot overlap.
     unsigned first = parts.slidingInputs.front();
-    if (llvm::all_of(written.reduced, [&](const Axis &axis) {
+    if (llvm::all_of(written.reduced, [&](const HostAxis &axis) {
           return axis.strides[first].is(0) ||
                  candidate.strides[first].isSameAs(axis.size *
                                                    axis.strides[first]);
@@ -199,15 +199,15 @@ bool WindowSchedule::accepts(const Signature &signature) const {
          Partition(signature, stays).isUsable;
 }
 
-IntExpr WindowSchedule::suits(ImplicitLocOpBuilder &,
+HostInt WindowSchedule::suits(ImplicitLocOpBuilder &,
                               const Signature &signature, const ndopt::Target &,
                               const Nest &nest) {
   Partition parts(signature, stays);
-  PerOperand addresses = nest.addresses;
-  Axis taps = orientTaps(parts, nest, addresses);
+  PerOperand<HostInt> addresses = nest.addresses;
+  HostAxis taps = orientTaps(parts, nest, addresses);
   int64_t mostTaps = std::min<int64_t>(
       tuning::kMostWindowTaps, signature.mostEvaluations() / parts.mostOutputs);
-  IntExpr fits = (taps.size >= tuning::kFewestWindowTaps) &
+  HostInt fits = (taps.size >= tuning::kFewestWindowTaps) &
                  (countElements(nest.reduced) <= mostTaps) &
                  (nest.kept.front().size >= tuning::kFewestWindowOutputs);
   return fits & slides(parts, nest.kept.front(), taps);

@@ -39,12 +39,12 @@ Operation *productIn(const Accumulator &sum);
 bool needsCareAtNaN(const Accumulator &sum);
 
 /// How many taps apart two outputs are, going by the first sliding operand.
-IntExpr decimationOf(const Partition &parts, const Axis &outputs,
-                     const Axis &taps);
+HostInt decimationOf(const Partition &parts, const HostAxis &outputs,
+                     const HostAxis &taps);
 /// Coalescing turns an axis for whichever operand comes first; the taps must
 /// run the way that the outputs do.
-Axis orientTaps(const Partition &parts, const Nest &nest,
-                PerOperand &addresses);
+HostAxis orientTaps(const Partition &parts, const Nest &nest,
+                    PerOperand<HostInt> &addresses);
 
 } // namespace mlir::nd
 
