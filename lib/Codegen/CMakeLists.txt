@@ -2,8 +2,11 @@ nd_add_library(Codegen
   Access/Arrangement.cpp
   Access/Atomics.cpp
   Access/Cursor.cpp
+  Access/Exchange.cpp
   Access/Grid.cpp
   Access/Run.cpp
+  Access/Staging.cpp
+  Access/TileShape.cpp
   Builder/Accumulator.cpp
   Builder/Concealment.cpp
   Builder/KernelBuilder.cpp
@@ -16,11 +19,10 @@ nd_add_library(Codegen
   Schedules/Reduce/Reduce.cpp
   Schedules/Reduce/Scan.cpp
   Schedules/Reduce/Team.cpp
-  Schedules/Reduce/TeamExchange.cpp
+  Schedules/Reduce/TeamSlices.cpp
   Schedules/Schedule.cpp
   Schedules/Stream/Stream.cpp
   Schedules/Tile/Tile.cpp
-  Schedules/Tile/TileShape.cpp
   Schedules/Window/Window.cpp
   Schedules/Window/WindowParts.cpp
   USES_MLIR

@@ -35,5 +35,5 @@ set_tests_properties(RuntimeUnderTestLoader PROPERTIES
 nd_add_unit_tests(RuntimeFault Runtime/FaultTest.cpp Runtime/PoseTest.cpp
   LINK NDTestModule NDTestLoader)
 
-nd_add_unit_tests(Codegen Codegen/IntegersTest.cpp LINK NDCodegen)
+nd_add_unit_tests(Codegen Codegen/IntegersTest.cpp Codegen/OptionsTest.cpp LINK NDCodegen)
 nd_add_unit_tests(Leftover Conversion/LeftoverTest.cpp LINK NDCompiler NDRuntime)

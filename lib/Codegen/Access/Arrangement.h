@@ -5,7 +5,8 @@
 
 namespace mlir::nd {
 
-/// The host's axes of an elementwise kernel, the destination's fastest first.
+/// Reorders and merges an elementwise kernel's loops at launch. They start with
+/// the destination's fastest axis, the one of least stride, first.
 struct Arrangement {
   Arrangement(const Signature &signature, const Nest &nest)
       : signature(signature), axes(nest.kept) {}

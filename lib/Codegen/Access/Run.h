@@ -19,7 +19,9 @@ struct Chunk {
   DeviceInt isWhole = 0;
 };
 
-/// The axis along which a thread's lanes lie, and vector access along it.
+/// Vectorized loads and stores along one axis, whose elements are called a run.
+/// A thread takes `width` of them at a time, its lanes, and those past either
+/// end are masked.
 ///
 /// Each operand gets a layout class at launch: its step if small, and whether
 /// its vectors are aligned. The driver keeps only the code for that class.

@@ -14,7 +14,7 @@ using Words = SmallVector<DeviceInt, 4>;
 Words concatenate(ArrayRef<Words> parts);
 Words selectWords(const DeviceInt &condition, const Words &a, const Words &b);
 
-/// Puts elements narrower than a word side by side.
+/// Puts elements narrower than a word side by side, or gives each its own word.
 Words pack(ArrayRef<DeviceInt> lanes, int bytes);
 Words unpack(ArrayRef<DeviceInt> words, int bytes, int width);
 
@@ -29,12 +29,15 @@ public:
   Value i32(const DeviceInt &value) { return value.get(*this, getI32Type()); }
   Value i64(const DeviceInt &value) { return value.get(*this, getI64Type()); }
   SmallVector<Value> i32(ArrayRef<DeviceInt> words);
+  /// As an `i32`, dropping the high bits.
   DeviceInt narrow(const DeviceInt &value) {
     return value.getConstant() ? value : wrap(i32(value));
   }
+  /// As an `i64`, without a sign.
   DeviceInt widen(const DeviceInt &value) {
     return value.getConstant() ? value : wrap(i64(value));
   }
+  /// Between an `i64` and its low and high word.
   Words split(const DeviceInt &wide) {
     return {narrow(wide), narrow(wide >> 32)};
   }
@@ -52,6 +55,8 @@ public:
   /// The workgroup's number, as an `i64`; it may exceed those asked for.
   DeviceInt workgroup();
 
+  /// `if`, `if` with `else`, and the same with results. A constant condition
+  /// builds only its own branch.
   void when(const DeviceInt &condition, function_ref<void()> body);
   void either(const DeviceInt &condition, function_ref<void()> whenTrue,
               function_ref<void()> whenFalse);
@@ -73,7 +78,8 @@ public:
   Words call(const Twine &name, ValueRange arguments,
              function_ref<Words(ArrayRef<DeviceInt>)> body);
 
-  /// Fewer than four bytes are zero-extended to a word.
+  /// Loads and stores of device memory. Fewer than four bytes are zero-extended
+  /// to a word.
   Words read(const DeviceInt &address, int bytes, int alignment);
   void write(ArrayRef<DeviceInt> words, const DeviceInt &address, int bytes,
              int alignment);
@@ -81,6 +87,8 @@ public:
   void writeElement(ArrayRef<DeviceInt> words, const DeviceInt &address,
                     Type element);
 
+  /// An array of words for `get` and `set`, in the workgroup's local memory or
+  /// the thread's private memory.
   Value allocate(int64_t words, ndopt::AddressSpace space);
   /// `count` words that lie `pitch` apart.
   Words get(Value memory, const DeviceInt &position, size_t count,

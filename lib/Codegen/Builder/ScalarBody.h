@@ -7,7 +7,8 @@
 
 namespace mlir::nd {
 
-/// Values of a kernel's body, at one index. A reference is its address.
+/// The values of a kernel's body that have been computed at one index of its
+/// nest, each as words. A reference is its address.
 using Known = DenseMap<Value, Words>;
 
 /// Gives each lane its share of `words` as `value`.

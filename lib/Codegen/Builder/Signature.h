@@ -6,6 +6,8 @@
 
 namespace mlir::nd {
 
+/// An input or output of a kernel. A row is all the indices that reduce to one
+/// result; an array is *full* if it has every axis, and not one element a row.
 struct Operand {
   Role role;
   /// Whether it lacks the reduced axes.

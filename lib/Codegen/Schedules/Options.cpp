@@ -1,5 +1,7 @@
 #include "Options.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 using namespace mlir::nd;
 
@@ -11,9 +13,13 @@ void OptionWriter::option(StringRef name, SmallVector<bool> &values) {
   written.set(name, builder.getDenseBoolArrayAttr(values));
 }
 
-void OptionWriter::option(StringRef name, Leftover &value) {
-  written.set(
-      name, builder.getStringAttr(value == Leftover::Peel ? "peel" : "shift"));
+void OptionWriter::option(StringRef name, int64_t &value) {
+  written.set(name, builder.getI64IntegerAttr(value));
+}
+
+void OptionWriter::keyword(StringRef name, size_t &choice,
+                           ArrayRef<StringRef> keywords) {
+  written.set(name, builder.getStringAttr(keywords[choice]));
 }
 
 void OptionReader::option(StringRef name, bool &value) {
@@ -30,11 +36,19 @@ void OptionReader::option(StringRef name, SmallVector<bool> &values) {
   values.assign(found.asArrayRef());
 }
 
-void OptionReader::option(StringRef name, Leftover &value) {
+void OptionReader::option(StringRef name, int64_t &value) {
+  auto found = dyn_cast_if_present<IntegerAttr>(unread.erase(name));
+  if (!found || !found.getType().isSignlessInteger(64))
+    return refuse(name, "an i64");
+  value = found.getInt();
+}
+
+void OptionReader::keyword(StringRef name, size_t &choice,
+                           ArrayRef<StringRef> keywords) {
   auto found = dyn_cast_if_present<StringAttr>(unread.erase(name));
-  if (!found || (found != "peel" && found != "shift"))
-    return refuse(name, R"("peel" or "shift")");
-  value = found == "peel" ? Leftover::Peel : Leftover::Shift;
+  if (!found || !llvm::is_contained(keywords, found.strref()))
+    return refuse(name, '"' + llvm::join(keywords, "\" or \"") + '"');
+  choice = llvm::find(keywords, found.strref()) - keywords.begin();
 }
 
 void OptionReader::refuse(StringRef name, StringRef expected) {

@@ -4,6 +4,7 @@
 #include "Codegen/Builder/KernelBuilder.h"
 #include "Codegen/Builder/Launch.h"
 #include "Options.h"
+#include "nd/Conversion/Leftover.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 
 namespace mlir::nd {

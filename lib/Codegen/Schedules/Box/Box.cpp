@@ -1,10 +1,10 @@
 #include "Box.h"
 
 #include "BoxImage.h"
+#include "BoxTuning.h"
 #include "Codegen/Access/Grid.h"
+#include "Codegen/Access/TileShape.h"
 #include "Codegen/Builder/ScalarBody.h"
-#include "Codegen/Schedules/Tile/TileShape.h"
-#include "Codegen/Tuning.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 
 using namespace mlir;
@@ -15,7 +15,7 @@ using Unroll = KernelBuilder::Unroll;
 namespace {
 
 /// Passes the results of `nd.box` to the kernel.
-struct Passer {
+struct GeometryPasser {
   HostInt next() {
     return geometry.empty() ? HostInt::unknown() : geometry[taken++];
   }
@@ -58,7 +58,7 @@ private:
 
   DeviceInt follow(KernelBuilder &builder, const BoxGeometry::Walk &walk) const;
   SmallVector<Lane> locateLanes(KernelBuilder &builder,
-                                ArrayRef<Divisor> covered,
+                                ArrayRef<BoxDivisor> covered,
                                 const DeviceInt &runStart,
                                 const DeviceInt &first,
                                 const DeviceInt &runLength) const;
@@ -96,10 +96,55 @@ bool BoxSchedule::accepts(const Signature &signature) const {
          signature.find(&Operand::isArray).size() == sources + 1;
 }
 
+/// Whether the source would be fetched a sector for every few elements, though
+/// another axis than the first two of `axes` could use the rest.
+static HostInt isUncoalesced(const Nest &nest, ArrayRef<HostAxis> axes,
+                             unsigned source) {
+  if (axes.size() == 2)
+    return 0;
+  auto isNear = [&](const HostAxis &axis) {
+    return magnitude(axis.strides[source]) < tuning::kSectorBytes;
+  };
+  HostInt isServed = 0;
+  for (const HostAxis &axis : ArrayRef(axes).take_front(2)) {
+    HostInt run = magnitude(axis.strides[source]) * axis.size;
+    isServed = isServed | (isNear(axis) & (axis.size > 1) &
+                           ((run == 0) | (run >= tuning::kSectorBytes)));
+  }
+  HostInt couldBe = 0;
+  for (const HostAxis &axis : llvm::drop_begin(nest.kept))
+    couldBe = couldBe | (isNear(axis) & (axis.size > 1));
+  return couldBe & (isServed == 0);
+}
+
+/// Whether tiles would waste memory traffic or threads on a large array.
+static HostInt needsBox(const Signature &signature, const Nest &nest) {
+  TileShape tile(signature, nest);
+  ArrayRef<HostAxis> axes = tile.axes;
+  HostInt wastesSectors = 0;
+  for (unsigned source : signature.find(&Operand::isSource))
+    wastesSectors = wastesSectors | isUncoalesced(nest, axes, source);
+
+  // Leftovers cost by the lane, so wide elements suffer little from them.
+  HostInt isRagged = 0;
+  if (signature.operands.back().bytes() <= 4) {
+    auto percentUsed = [](const HostInt &size, const HostInt &side) {
+      HostInt bounded = min(max(size, 1), 100 * side);
+      return 100 * bounded / (ceilDiv(bounded, side) * side);
+    };
+    auto [length, breadth] = tile.sides(tile.mayBeHalved());
+    isRagged = percentUsed(axes[0].size, length) *
+                   percentUsed(axes[1].size, max(breadth, 1)) <
+               100 * tuning::kLeastTilePercent;
+  }
+  return (wastesSectors | (tile.isWorthwhile() & isRagged)) &
+         (countElements(axes) >= tuning::kFewestBoxedElements);
+}
+
 HostInt BoxSchedule::suits(ImplicitLocOpBuilder &builder,
                            const Signature &signature,
                            const ndopt::Target &target, const Nest &nest) {
-  HostInt wanted = TileShape(signature, nest).prefersBox();
+  HostInt wanted = needsBox(signature, nest);
   if (wanted.is(0))
     return 0;
   SmallVector<unsigned> arrays = signature.find(&Operand::isSource);
@@ -138,7 +183,7 @@ Box::Box(Launch &launch, const Nest &nest, ArrayRef<HostInt> geometry)
       sources(signature.find(&Operand::isSource)),
       shape{nest.kept.size(), sources.size()}, body(launch, nest) {
   workgroupSize = tuning::workgroupSize(launch.target);
-  box.visit(shape, Passer{launch, geometry});
+  box.visit(shape, GeometryPasser{launch, geometry});
   grid = Grid(launch,
               llvm::map_to_vector(ArrayRef(box.counts).take_front(shape.rank),
                                   [](const BoxField &f) { return f.onHost; }),
@@ -156,7 +201,7 @@ DeviceInt Box::follow(KernelBuilder &builder,
 }
 
 SmallVector<Box::Lane> Box::locateLanes(KernelBuilder &builder,
-                                        ArrayRef<Divisor> covered,
+                                        ArrayRef<BoxDivisor> covered,
                                         const DeviceInt &runStart,
                                         const DeviceInt &first,
                                         const DeviceInt &runLength) const {
@@ -182,7 +227,8 @@ SmallVector<Box::Lane> Box::locateLanes(KernelBuilder &builder,
   for (auto [number, lane] : llvm::enumerate(lanes)) {
     DeviceInt wanted = first + static_cast<int64_t>(number);
     DeviceInt position = min(max(wanted, 0), runLength - 1);
-    Words at = decode(builder, runStart + position, covered, box.usedAxes.slot);
+    Words at =
+        delinearize(builder, runStart + position, covered, box.usedAxes.slot);
     DeviceInt isInside = position == wanted;
     Words rooms;
     for (auto [k, coordinate, end] : llvm::enumerate(at, ends)) {
@@ -220,7 +266,7 @@ void Box::store(KernelBuilder &builder, ArrayRef<Known> values,
 }
 
 void Box::compute(KernelBuilder &builder) {
-  SmallVector<Divisor> covered;
+  SmallVector<BoxDivisor> covered;
   Words strides, steps, reciprocals, tripWords;
   for (const BoxGeometry::Axis &axis :
        ArrayRef(box.axes).take_front(shape.axes())) {
@@ -232,13 +278,13 @@ void Box::compute(KernelBuilder &builder) {
   for (const BoxGeometry::Image &image :
        ArrayRef(box.images).take_front(shape.sources))
     tripWords.push_back(builder.narrow(image.tripWords(builder)));
-  Divisor step = covered.front();
+  BoxDivisor step = covered.front();
   step.value = pick(box.loopAxis.slot, steps);
   step.reciprocal = pick(box.loopAxis.slot, reciprocals);
 
   // Elements of a word or more need no alignment, so each is a run of its own.
   DeviceInt thread = builder.thread();
-  Divisor perRun(builder, box.threadsPerRun);
+  BoxDivisor perRun(builder, box.threadsPerRun);
   DeviceInt run = width == 1 ? thread : perRun.quotient(builder, thread);
   DeviceInt word = width == 1 ? 0 : thread - run * perRun.value;
   DeviceInt runLength = width == 1 ? 1 : box.runLength(builder);
@@ -246,7 +292,8 @@ void Box::compute(KernelBuilder &builder) {
     DeviceInt runStart = run * runLength;
     DeviceInt address =
         follow(builder, box.destination) +
-        dot(decode(builder, runStart, covered, box.usedAxes.slot), strides);
+        dot(delinearize(builder, runStart, covered, box.usedAxes.slot),
+            strides);
     DeviceInt head = width == 1 ? 0 : builder.narrow(address) & 3;
     SmallVector<Lane> lanes =
         locateLanes(builder, covered, runStart,

@@ -1,6 +1,6 @@
 #include "BoxImage.h"
 
-#include "Codegen/Tuning.h"
+#include "BoxTuning.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -10,8 +10,8 @@ static constexpr int kVectorBytes = ndopt::BoxShape::kVectorBytes;
 /// Beyond every byte of a box, yet safe to add to in an `i32`.
 static constexpr int64_t kFar = ndopt::BoxShape::kFarthestByte + (1 << 20);
 
-Words nd::decode(KernelBuilder &builder, DeviceInt index,
-                 ArrayRef<Divisor> sizes, const DeviceInt &used) {
+Words nd::delinearize(KernelBuilder &builder, DeviceInt index,
+                      ArrayRef<BoxDivisor> sizes, const DeviceInt &used) {
   Words coordinates;
   for (auto [k, size] : llvm::enumerate(sizes.drop_back())) {
     DeviceInt rest = select(used > static_cast<int64_t>(k) + 1,
@@ -52,10 +52,10 @@ ImageCopy::ImageCopy(KernelBuilder &builder, const BoxGeometry::Image &image,
   }
 }
 
-ImageCopy::Vector ImageCopy::locate(const DeviceInt &round) const {
+ImageCopy::Piece ImageCopy::locate(const DeviceInt &round) const {
   DeviceInt number = round * threads + builder.thread();
   DeviceInt run = select(rowAxes, vectorsPerRun.quotient(builder, number), 0);
-  Words at = decode(builder, run, counts, rowAxes);
+  Words at = delinearize(builder, run, counts, rowAxes);
   DeviceInt start = misalignment + dot(at, strides);
   DeviceInt inRun = number - run * vectorsPerRun.value;
   DeviceInt position = inRun * kVectorBytes - (start & (kVectorBytes - 1));
@@ -78,20 +78,20 @@ void ImageCopy::place(const DeviceInt &value, const DeviceInt &word,
                [&] { builder.set(local, word + number, value); });
 }
 
-void ImageCopy::copyCutVector(const Vector &vector, int unit) const {
+void ImageCopy::copyCutVector(const Piece &piece, int unit) const {
   builder.loop(4, Unroll::No, [&](DeviceInt number) {
     Words word = builder.loop(
-        4 / unit, {0}, Unroll::No, [&](DeviceInt piece, const Words &known) {
-          DeviceInt offset = vector.offset + 4 * number + piece * unit;
+        4 / unit, {0}, Unroll::No, [&](DeviceInt part, const Words &known) {
+          DeviceInt offset = piece.offset + 4 * number + part * unit;
           return builder.computeIf(
               (offset >= lowest) & (offset < highest + kVectorBytes), known,
               [&] {
                 return Words{known[0] |
                              builder.read(aligned + offset, unit, unit)[0]
-                                 << piece * (8 * unit)};
+                                 << part * (8 * unit)};
               });
         });
-    place(word[0], vector.word, vector.position, number);
+    place(word[0], piece.word, piece.position, number);
   });
 }
 
@@ -99,15 +99,15 @@ void ImageCopy::request() {
   requests = Batch(builder, tuning::kMostBoxRounds, 6);
   anyCut = builder.loop(
       rounds, {0}, Unroll::Yes, [&](DeviceInt round, const Words &seen) {
-        Vector vector = locate(round);
-        Words words = builder.computeIf(vector.isWhole, Words(4, 0), [&] {
-          return builder.read(aligned + vector.offset, kVectorBytes,
+        Piece piece = locate(round);
+        Words words = builder.computeIf(piece.isWhole, Words(4, 0), [&] {
+          return builder.read(aligned + piece.offset, kVectorBytes,
                               kVectorBytes);
         });
         words.append(
-            {vector.word, select(vector.isWhole, vector.position, runBytes)});
+            {piece.word, select(piece.isWhole, piece.position, runBytes)});
         requests.set(builder, round, words);
-        return Words{select(vector.isCut, 1, seen[0])};
+        return Words{select(piece.isCut, 1, seen[0])};
       })[0];
 }
 
@@ -122,8 +122,8 @@ void ImageCopy::stage() const {
 void ImageCopy::finish(int unit) const {
   builder.when(anyCut, [&] {
     builder.loop(ceilDiv(vectors, threads), Unroll::No, [&](DeviceInt round) {
-      Vector vector = locate(round);
-      builder.when(vector.isCut, [&] { copyCutVector(vector, unit); });
+      Piece piece = locate(round);
+      builder.when(piece.isCut, [&] { copyCutVector(piece, unit); });
     });
   });
 }

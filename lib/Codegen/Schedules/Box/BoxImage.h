@@ -21,8 +21,8 @@ struct BoxField {
 };
 using BoxGeometry = ndopt::Box<BoxField>;
 
-struct Divisor {
-  Divisor(KernelBuilder &builder, const BoxGeometry::Divisor &fields)
+struct BoxDivisor {
+  BoxDivisor(KernelBuilder &builder, const BoxGeometry::Divisor &fields)
       : value(fields.value(builder)), reciprocal(fields.reciprocal(builder)) {}
 
   DeviceInt quotient(KernelBuilder &builder, const DeviceInt &n) const {
@@ -35,11 +35,12 @@ struct Divisor {
 
 /// The coordinates of `index` among the first `used` of `sizes`; the rest are
 /// 0.
-Words decode(KernelBuilder &builder, DeviceInt index, ArrayRef<Divisor> sizes,
-             const DeviceInt &used);
+Words delinearize(KernelBuilder &builder, DeviceInt index,
+                  ArrayRef<BoxDivisor> sizes, const DeviceInt &used);
 DeviceInt dot(ArrayRef<DeviceInt> a, ArrayRef<DeviceInt> b);
 
-/// Copies one image into local memory.
+/// Copies one source's part of a box into local memory: its image, in the words
+/// of Support/Box.h.
 class ImageCopy {
 public:
   ImageCopy(KernelBuilder &builder, const BoxGeometry::Image &image,
@@ -47,11 +48,12 @@ public:
   void request();
   void stage() const;
   /// Copies the first and last vector of the array, which its ends may cut, in
-  /// pieces of `unit` bytes.
+  /// parts of `unit` bytes.
   void finish(int unit) const;
 
 private:
-  struct Vector {
+  /// One aligned vector of the image.
+  struct Piece {
     /// From `aligned`, in memory.
     DeviceInt offset;
     /// Its first word in local memory, and its first byte's place in the run.
@@ -59,10 +61,10 @@ private:
     DeviceInt isWhole, isCut;
   };
 
-  Vector locate(const DeviceInt &round) const;
+  Piece locate(const DeviceInt &round) const;
   void place(const DeviceInt &value, const DeviceInt &word,
              const DeviceInt &position, const DeviceInt &number) const;
-  void copyCutVector(const Vector &vector, int unit) const;
+  void copyCutVector(const Piece &piece, int unit) const;
 
   KernelBuilder &builder;
   Value local;
@@ -71,8 +73,8 @@ private:
   /// The least and greatest offsets of a vector that may be read whole.
   DeviceInt lowest, highest;
   DeviceInt runBytes, vectors, rounds, rowAxes;
-  Divisor vectorsPerRun;
-  SmallVector<Divisor> counts;
+  BoxDivisor vectorsPerRun;
+  SmallVector<BoxDivisor> counts;
   Words strides, pitches;
   Batch requests;
   DeviceInt anyCut;

@@ -93,7 +93,7 @@ void Reduce::reduce(KernelBuilder &builder, const Pass &pass, int64_t number) {
         return team->accumulate(builder, pass.sums, number == 0,
                                 /*carries=*/true);
       });
-  Words total = team->exchange(builder, pass.sums, part).total;
+  Words total = team->merge(builder, pass.sums, part).total;
   builder.when(runsNow, [&] { team->publish(builder, pass.partials, total); });
   pass.sums.finish(builder, total, team->rows);
 }

@@ -13,8 +13,8 @@ public:
   void emit(KernelBuilder &builder) override;
 
 private:
-  Words advance(KernelBuilder &builder, const Team::Step &step,
-                const Words &carried);
+  Words scanStep(KernelBuilder &builder, const Team::Step &step,
+                 const Words &carried);
 
   ScalarBody body;
   Accumulators sums;
@@ -43,8 +43,8 @@ Scan::Scan(Launch &launch, const Nest &nest, bool byColumns)
 }
 
 /// Scans one vector of each member, given the total of all that came before.
-Words Scan::advance(KernelBuilder &builder, const Team::Step &step,
-                    const Words &carried) {
+Words Scan::scanStep(KernelBuilder &builder, const Team::Step &step,
+                     const Words &carried) {
   Accumulators single = sums.single();
   size_t size = single.words();
   int width = team->width();
@@ -62,10 +62,10 @@ Words Scan::advance(KernelBuilder &builder, const Team::Step &step,
               terms.begin() + start);
         return terms;
       });
-  Team::Exchanged exchanged = team->exchange(
-      builder, sums, Words(ArrayRef(own).take_back(sums.words())),
-      /*wantsPrefix=*/true);
-  Words before = sums.merge(builder, carried, exchanged.before);
+  Exchange::Merged merged =
+      team->merge(builder, sums, Words(ArrayRef(own).take_back(sums.words())),
+                  /*wantsPrefix=*/true);
+  Words before = sums.merge(builder, carried, merged.before);
 
   builder.when(step.exists, [&] {
     SmallVector<Known> lanes = team->recall(builder, step);
@@ -80,7 +80,7 @@ Words Scan::advance(KernelBuilder &builder, const Team::Step &step,
     team->compute(builder, step, results, lanes);
     team->store(builder, step, lanes);
   });
-  return sums.merge(builder, carried, exchanged.total);
+  return sums.merge(builder, carried, merged.total);
 }
 
 void Scan::emit(KernelBuilder &builder) {
@@ -90,16 +90,16 @@ void Scan::emit(KernelBuilder &builder) {
     builder.when(phase == kTotals, [&] {
       team->publish(
           builder, partials,
-          team->exchange(builder, sums,
-                         team->accumulate(builder, sums, 1, /*carries=*/false))
+          team->merge(builder, sums,
+                      team->accumulate(builder, sums, 1, /*carries=*/false))
               .total);
     });
     builder.when(phase != kTotals, [&] {
       Words start =
           builder.computeIf(phase == kResume, sums.identity(builder), [&] {
             return team
-                ->exchange(builder, sums,
-                           team->gather(builder, sums, partials, team->slice))
+                ->merge(builder, sums,
+                        team->gather(builder, sums, partials, team->slice))
                 .total;
           });
       builder.loop(team->rounds, start, KernelBuilder::Unroll::No,
@@ -107,7 +107,7 @@ void Scan::emit(KernelBuilder &builder) {
                      return team->visitBatch(
                          builder, round, 1, carried,
                          [&](const Team::Step &step, const Words &state) {
-                           return advance(builder, step, state);
+                           return scanStep(builder, step, state);
                          });
                    });
     });

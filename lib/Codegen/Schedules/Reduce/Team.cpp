@@ -1,6 +1,6 @@
 #include "Team.h"
 
-#include "Codegen/Tuning.h"
+#include "ReduceTuning.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -27,7 +27,7 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
            SmallVector<unsigned> batched, int passes)
     : byColumns(byColumns), workgroupSize(tuning::workgroupSize(launch.target)),
       signature(launch.signature),
-      hasShuffles(launch.target.has(ndopt::Feature::SubgroupShuffle)),
+
       body(body), batched(std::move(batched)),
       addresses(launch.addresses(nest)) {
   ArrayRef<HostAxis> hostTeamAxes =
@@ -135,7 +135,7 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   members = launch.specialization(hostMembers);
   batch = launch.specialization(hostBatch);
   hasOneRound = launch.specialization(fits) != 0;
-  subgroupSize = hasShuffles ? launch.specialization(launch.subgroupSize()) : 1;
+  exchange = Exchange(launch, workgroupSize);
   rounds = launch.parameter(hostRounds);
   slices = launch.parameter(hostSlices);
   groupGrid = Grid(launch, {hostGroupsPerSlice, hostSlices}, {});
@@ -143,7 +143,7 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
 }
 
 /// Private memory for `words` for each step of a batch, in scope everywhere.
-Batch Team::registers(KernelBuilder &builder, int64_t words) const {
+Batch Team::allocateBatch(KernelBuilder &builder, int64_t words) const {
   OpBuilder::InsertionGuard guard(builder);
   if (requests.memory)
     builder.setInsertionPointAfterValue(requests.memory);
@@ -151,7 +151,7 @@ Batch Team::registers(KernelBuilder &builder, int64_t words) const {
 }
 
 void Team::enter(KernelBuilder &builder, function_ref<void()> work) {
-  requests = registers(builder, batchWords);
+  requests = allocateBatch(builder, batchWords);
   rounds = select(hasOneRound, 1, builder.narrow(rounds));
   DeviceInt group = builder.workgroup();
   builder.when(group < groups, [&] {
@@ -297,8 +297,8 @@ Words Team::accumulate(KernelBuilder &builder, const Accumulators &sums,
   for (Value value :
        carries ? body.sharedWithOthers(given, wanted) : SmallVector<Value>())
     if (words += wordsIn(value); words <= tuning::kMostCarriedWords)
-      fresh[value] =
-          registers(builder, static_cast<int64_t>(wordsIn(value)) * run.width);
+      fresh[value] = allocateBatch(
+          builder, static_cast<int64_t>(wordsIn(value)) * run.width);
   llvm::append_range(wanted, fresh.keys());
 
   auto add = [&](const Step &step, const Words &state) {

@@ -1,9 +1,9 @@
 #ifndef ND_LIB_CODEGEN_SCHEDULES_REDUCE_TEAM_H
 #define ND_LIB_CODEGEN_SCHEDULES_REDUCE_TEAM_H
 
+#include "Codegen/Access/Exchange.h"
 #include "Codegen/Access/Grid.h"
 #include "Codegen/Access/Run.h"
-#include "Codegen/Builder/Accumulator.h"
 #include "Codegen/Schedules/Schedule.h"
 
 namespace mlir::nd {
@@ -29,12 +29,13 @@ protected:
   }
 };
 
-/// How threads share the rows of a reduction or a scan.
+/// The threads that reduce or scan one row together: a team and its members.
 ///
-/// A team of threads takes one row, with lanes along it, or else a vector of
-/// neighbouring columns. Each member requests a batch of vectors at a time, for
-/// as many rounds as it takes. A long row is cut into slices, each with a team
-/// of its own; slices meet only through memory, between dispatches.
+/// A vector's lanes lie along the row, or else `byColumns`: in neighbouring
+/// rows, which the team then takes at once. Each member requests a batch of
+/// vectors at a time, for as many rounds as it takes. A long row is cut into
+/// slices, each with a team of its own; slices meet only through memory,
+/// between dispatches.
 class Team {
 public:
   /// The kernel goes over its rows `passes` times. `batched` are the inputs
@@ -46,14 +47,16 @@ public:
   /// Whether lanes are separate rows.
   const bool byColumns;
   const int workgroupSize;
-  // On the host.
+  /// Whether rows are cut into slices.
   HostInt hostIsSliced;
+  /// Workgroups for one slice of every row, and for all slices.
   HostInt hostGroupsPerSlice;
   HostInt hostGroups;
-  // On the device.
+  /// Slices in a row, and the one that this workgroup takes.
   DeviceInt slices;
   DeviceInt slice;
-  /// What is known of the team's row, or of each of its columns.
+  /// The body's values that are the same all along a row, such as finished
+  /// totals: one set, or one for each lane if lanes are separate rows.
   SmallVector<Known> rows;
 
   int width() const { return run.width; }
@@ -80,7 +83,8 @@ public:
   Words visitBatch(KernelBuilder &builder, const DeviceInt &round,
                    const DeviceInt &isFirstPass, const Words &start,
                    Visitor visit);
-  /// What the lanes of a step that exists know from the row and earlier passes.
+  /// For each lane of a step that exists, the values that `rows` and earlier
+  /// passes give.
   SmallVector<Known> recall(KernelBuilder &builder, const Step &step);
   /// Adds `wanted` to those lanes.
   void compute(KernelBuilder &builder, const Step &step, ArrayRef<Value> wanted,
@@ -93,14 +97,13 @@ public:
   Words accumulate(KernelBuilder &builder, const Accumulators &sums,
                    const DeviceInt &isFirstPass, bool carries);
 
-  struct Exchanged {
-    Words total;
-    /// Of the members before this one, if asked for.
-    Words before;
-  };
   /// Merges every member's `state`. The whole workgroup must get here.
-  Exchanged exchange(KernelBuilder &builder, const Accumulators &sums,
-                     const Words &state, bool wantsPrefix = false);
+  Exchange::Merged merge(KernelBuilder &builder, const Accumulators &sums,
+                         const Words &state, bool wantsPrefix = false) const {
+    return exchange.merge(
+        builder, {members, member, byColumns ? workgroupSize / members : 1},
+        sums, state, wantsPrefix);
+  }
 
   /// Stores this slice's total in the array at `partials`.
   void publish(KernelBuilder &builder, const DeviceInt &partials,
@@ -121,7 +124,7 @@ private:
   /// The first `filled` steps of a row end inside it.
   void divide(Launch &launch, const HostInt &hostSteps, const HostInt &filled,
               int passes);
-  Batch registers(KernelBuilder &builder, int64_t words) const;
+  Batch allocateBatch(KernelBuilder &builder, int64_t words) const;
   Step locate(KernelBuilder &builder, const DeviceInt &round,
               const DeviceInt &number);
   Words sumInBlocks(KernelBuilder &builder, const Accumulators &sums,
@@ -129,17 +132,15 @@ private:
                     function_ref<Words(DeviceInt)> term);
   DeviceInt partialOf(const DeviceInt &partials, const DeviceInt &number,
                       size_t words) const;
-  Words swap(KernelBuilder &builder, ArrayRef<DeviceInt> words,
-             const DeviceInt &distance, const DeviceInt &shuffles);
 
   const Signature &signature;
-  const bool hasShuffles;
   ScalarBody &body;
   SmallVector<unsigned> batched;
   int64_t batchWords = 0;
   int64_t largestBatch = 1;
 
   Run run;
+  Exchange exchange;
   Grid teamGrid;
   Grid stepGrid;
   Grid groupGrid;
@@ -155,7 +156,6 @@ private:
   DeviceInt members;
   DeviceInt batch;
   DeviceInt hasOneRound;
-  DeviceInt subgroupSize;
   /// Every member has the steps of a batch before `endWhole`, and from
   /// `firstWhole` on they are whole vectors.
   DeviceInt firstWhole;

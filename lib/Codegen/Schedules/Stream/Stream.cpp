@@ -4,7 +4,7 @@
 #include "Codegen/Access/Atomics.h"
 #include "Codegen/Access/Grid.h"
 #include "Codegen/Access/Run.h"
-#include "Codegen/Tuning.h"
+#include "StreamTuning.h"
 #include "nd/Dialect/ND/IR/Cost.h"
 
 using namespace mlir;
@@ -135,7 +135,7 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   for (Operation &op : signature.body.without_terminator())
     cost += run.width * getElementwiseCost(&op);
   if (cost >= tuning::kLeastBatchedCost && !sources.empty() &&
-      std::ssize(sources) <= tuning::kBatch) {
+      std::ssize(sources) <= tuning::kMostBatchedSources) {
     hostBatch = select(grid.hostCount >= tuning::kFewestBatchedVectors,
                        tuning::kStreamBatch, 1);
     batch = launch.specialization(hostBatch);

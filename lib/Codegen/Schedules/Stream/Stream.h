@@ -17,7 +17,7 @@ public:
   static SmallVector<StreamSchedule, 2> propose(const KernelSite &site);
 
   void visit(Options &options) override {
-    options.option("leftover", leftover);
+    options.option("leftover", leftover, {"peel", "shift"});
   }
   bool accepts(const Signature &signature) const override;
   HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,

@@ -2,35 +2,15 @@
 
 #include "Codegen/Access/Grid.h"
 #include "Codegen/Access/Run.h"
-#include "Codegen/Tuning.h"
-#include "TileShape.h"
+#include "Codegen/Access/Staging.h"
+#include "Codegen/Access/TileShape.h"
+#include "TileTuning.h"
 
 using namespace mlir;
 using namespace mlir::nd;
 using Unroll = KernelBuilder::Unroll;
 
 namespace {
-
-/// How a source's tile lies in local memory: row after row, in groups of the
-/// rows that one vector along spans. A word is skipped after each group if
-/// threads side by side would otherwise read the same few banks.
-template <class Int>
-struct Storage {
-  Storage(int bytes, int width, const Int &breadth, const Int &rows)
-      : groupRows(std::max(width, 4 / bytes)),
-        groupWords(breadth * (int64_t{groupRows} * bytes / 4)),
-        isSkewed((groupWords & 7) == 0), words(rows * breadth * bytes / 4) {}
-
-  Int skewed(const Int &word) const {
-    return word + select(isSkewed, word / groupWords, 0);
-  }
-
-  int groupRows;
-  Int groupWords;
-  Int isSkewed;
-  /// Before skewing.
-  Int words;
-};
 
 class Tile final : public KernelWriter {
 public:
@@ -62,7 +42,7 @@ private:
     DeviceInt exists;
   };
 
-  Storage<DeviceInt> storageOf(const Source &source) const {
+  SkewedMatrix<DeviceInt> storageOf(const Source &source) const {
     return {signature.operands[source.operand].bytes(), run.width, breadth,
             length + halo};
   }
@@ -162,8 +142,8 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
 
   HostInt needed = 0;
   for (auto [source, isStaged] : llvm::zip(sources, shape.isStaged)) {
-    Storage storage(signature.operands[source.operand].bytes(), run.width,
-                    hostBreadth, hostLength + hostHalo);
+    SkewedMatrix storage(signature.operands[source.operand].bytes(), run.width,
+                         hostBreadth, hostLength + hostHalo);
     needed = needed + select(isStaged, storage.skewed(storage.words), 0);
   }
   hostLength = select(needed > localWords(), hostLength / 2, hostLength);
@@ -232,7 +212,7 @@ Batch Tile::requestTile(KernelBuilder &builder, const Corner &corner,
 
 void Tile::stage(KernelBuilder &builder, const Source &source,
                  const Batch &requests) {
-  Storage storage = storageOf(source);
+  SkewedMatrix storage = storageOf(source);
 
   builder.loop(
       select(source.isStaged, ceilDiv(storage.words / 4, workgroupSize), 0),
@@ -254,7 +234,7 @@ Words Tile::unstage(KernelBuilder &builder, const Source &source,
                     const ActiveLanes &active, const DeviceInt &firstRow,
                     const DeviceInt &column) {
   int bytes = signature.operands[source.operand].bytes();
-  Storage storage = storageOf(source);
+  SkewedMatrix storage = storageOf(source);
   DeviceInt group =
       source.base +
       firstRow / storage.groupRows *
@@ -374,7 +354,7 @@ void Tile::emit(KernelBuilder &builder) {
   local = builder.allocate(localWords(), ndopt::AddressSpace::Local);
   DeviceInt base = 0;
   for (Source &source : sources) {
-    Storage storage = storageOf(source);
+    SkewedMatrix storage = storageOf(source);
     source.base = base;
     base = base + select(source.isStaged, storage.skewed(storage.words), 0);
   }
@@ -405,7 +385,8 @@ bool TileSchedule::accepts(const Signature &signature) const {
 HostInt TileSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
                             const ndopt::Target &, const Nest &nest) {
   TileShape tile(signature, nest);
-  return isSmall ? tile.suits() & tile.maySplit() : tile.suits();
+  return isSmall ? tile.isWorthwhile() & tile.mayBeHalved()
+                 : tile.isWorthwhile();
 }
 
 std::unique_ptr<KernelWriter> TileSchedule::lower(Launch &launch,

@@ -1,7 +1,7 @@
 #include "Window.h"
 
 #include "Codegen/Access/Grid.h"
-#include "Codegen/Tuning.h"
+#include "Codegen/Access/Staging.h"
 #include "WindowParts.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -45,51 +45,53 @@ Words multiplyAdd(KernelBuilder &builder, Type type, const Words &state,
 
 class Window final : public KernelWriter {
 public:
-  Window(Launch &launch, const Nest &nest, Partition parts);
+  Window(Launch &launch, const Nest &nest, WindowParts parts);
   void emit(KernelBuilder &builder) override;
 
 private:
-  void stage(KernelBuilder &builder, ArrayRef<unsigned> inputs,
-             ArrayRef<Value> values, const PerOperand<DeviceInt> &starts,
-             const DeviceInt &count, const DeviceInt &base, int64_t pitch);
+  void stage(KernelBuilder &builder, const StagedValues &staged,
+             ArrayRef<unsigned> inputs, const PerOperand<DeviceInt> &starts,
+             const DeviceInt &count);
   Words addTap(KernelBuilder &builder, const DeviceInt &tap,
                const Words &states);
   Words addBlock(KernelBuilder &builder, const PerOperand<DeviceInt> &starts,
                  const DeviceInt &count);
   Words sumPlainly(KernelBuilder &builder, const PerOperand<DeviceInt> &starts);
   void finishOutput(KernelBuilder &builder, const DeviceInt &number);
-  PerOperand<DeviceInt> planeStarts(KernelBuilder &builder,
-                                    const PerOperand<DeviceInt> &starts,
-                                    const DeviceInt &plane);
+  PerOperand<DeviceInt> tapRowStarts(KernelBuilder &builder,
+                                     const PerOperand<DeviceInt> &starts,
+                                     const DeviceInt &tapRow);
 
   const Signature &signature;
-  Partition parts;
+  WindowParts parts;
   Accumulators sums;
   ScalarBody body;
   PerOperand<DeviceInt> addresses;
   DeviceAxis outputs;
   DeviceAxis taps;
-  SmallVector<DeviceAxis> batchAxes;
-  /// The other reduced axes: each of their indices is a plane of taps.
-  SmallVector<DeviceAxis> planeAxes;
+  SmallVector<DeviceAxis> outerAxes;
+  /// The other reduced axes: each of their indices is a row of taps.
+  SmallVector<DeviceAxis> tapRowAxes;
   Grid grid;
-  Grid planeGrid;
+  Grid tapRowGrid;
   DeviceInt groups;
-  DeviceInt planes;
+  DeviceInt tapRows;
   // Specialization constants.
   DeviceInt decimation;
   DeviceInt perThread;
   DeviceInt perGroup;
   // Of the running workgroup.
   Value local;
+  StagedValues stagedSamples;
+  StagedValues stagedTaps;
   Known uniforms;
   DeviceInt outputCount;
 };
 
 } // namespace
 
-Window::Window(Launch &launch, const Nest &nest, Partition partition)
-    : signature(launch.signature), parts(std::move(partition)),
+Window::Window(Launch &launch, const Nest &nest, WindowParts windowParts)
+    : signature(launch.signature), parts(std::move(windowParts)),
       sums(parts.combines, 1), body(launch, nest) {
   workgroupSize = tuning::kWindowThreads;
   Nest oriented = nest;
@@ -116,60 +118,34 @@ Window::Window(Launch &launch, const Nest &nest, Partition partition)
 
   grid = Grid(launch, ceilDiv(hostOutputs.size, hostPerGroup),
               ArrayRef(nest.kept).drop_front());
-  planeGrid = Grid(launch, {}, ArrayRef(nest.reduced).drop_front());
+  tapRowGrid = Grid(launch, {}, ArrayRef(nest.reduced).drop_front());
   groups = launch.parameter(grid.hostCount);
-  planes = nest.reduced.size() > 1 ? launch.parameter(planeGrid.hostCount) : 1;
-  batchAxes = launch.strides(ArrayRef(nest.kept).drop_front());
-  planeAxes = launch.strides(ArrayRef(nest.reduced).drop_front());
+  tapRows =
+      nest.reduced.size() > 1 ? launch.parameter(tapRowGrid.hostCount) : 1;
+  outerAxes = launch.strides(ArrayRef(nest.kept).drop_front());
+  tapRowAxes = launch.strides(ArrayRef(nest.reduced).drop_front());
   launch.dispatch(grid.hostCount);
 }
 
-/// Computes `values` at `count` steps along the taps' axis, into local memory.
-void Window::stage(KernelBuilder &builder, ArrayRef<unsigned> inputs,
-                   ArrayRef<Value> values, const PerOperand<DeviceInt> &starts,
-                   const DeviceInt &count, const DeviceInt &base,
-                   int64_t pitch) {
-  if (values.empty())
-    return;
-  int64_t together = std::min<int64_t>(
-      tuning::kWindowStagedTogether,
-      static_cast<int64_t>(llvm::divideCeil(pitch, workgroupSize)));
-  builder.loop(
-      ceilDiv(count, together * workgroupSize), Unroll::No,
-      [&](DeviceInt round) {
-        builder.loop(together, Unroll::Yes, [&](DeviceInt step) {
-          // Computing the last again, not branching, lets the loads overlap.
-          DeviceInt position =
-              (round * together + step) * workgroupSize + builder.thread();
-          Known known = uniforms;
-          loadElements(builder, signature,
-                       advance(starts, taps, min(position, count - 1)), inputs,
-                       known);
-          body.evaluate(builder, known, values);
-          builder.when(position < count, [&] {
-            builder.set(
-                local, base + position,
-                concatenate(llvm::map_to_vector(
-                    values, [&](Value value) { return known.at(value); })),
-                pitch);
-          });
-        });
-      });
+/// Fills `staged` from `inputs`, for `count` steps along the taps' axis.
+void Window::stage(KernelBuilder &builder, const StagedValues &staged,
+                   ArrayRef<unsigned> inputs,
+                   const PerOperand<DeviceInt> &starts,
+                   const DeviceInt &count) {
+  staged.fill(builder, workgroupSize, count, [&](const DeviceInt &position) {
+    Known known = uniforms;
+    loadElements(builder, signature, advance(starts, taps, position), inputs,
+                 known);
+    body.evaluate(builder, known, staged.values);
+    return known;
+  });
 }
 
 /// Adds one tap's term to the state of each of the thread's outputs.
 Words Window::addTap(KernelBuilder &builder, const DeviceInt &tap,
                      const Words &states) {
-  auto unstage = [&](Known &known, ArrayRef<Value> values, DeviceInt position,
-                     int64_t pitch) {
-    for (Value value : values) {
-      known[value] = builder.get(local, position, wordsIn(value), pitch);
-      position = position + static_cast<int64_t>(wordsIn(value)) * pitch;
-    }
-  };
   Known shared = uniforms;
-  unstage(shared, parts.taps, tap + parts.planes() * parts.planeSize(),
-          tuning::kWindowTapBlock);
+  stagedTaps.read(builder, tap, shared);
   DeviceInt first = builder.thread() * perThread;
 
   Words result;
@@ -177,9 +153,8 @@ Words Window::addTap(KernelBuilder &builder, const DeviceInt &tap,
     Words state(ArrayRef(states).slice(result.size(), parts.stateWords));
     result.append(builder.computeIf(perThread > output, state, [&] {
       Known known = shared;
-      unstage(known, parts.samples,
-              first * decimation + (tap + output * decimation),
-              parts.planeSize());
+      stagedSamples.read(
+          builder, first * decimation + (tap + output * decimation), known);
       Words next;
       for (const Accumulator &sum : sums.members) {
         Words own(ArrayRef(state).slice(next.size(), sum.words()));
@@ -206,10 +181,9 @@ Words Window::addBlock(KernelBuilder &builder,
                        const PerOperand<DeviceInt> &starts,
                        const DeviceInt &count) {
   builder.barrier();
-  stage(builder, parts.slidingInputs, parts.samples, starts,
-        (outputCount - 1) * decimation + count, 0, parts.planeSize());
-  stage(builder, parts.tapInputs, parts.taps, starts, count,
-        parts.planes() * parts.planeSize(), tuning::kWindowTapBlock);
+  stage(builder, stagedSamples, parts.slidingInputs, starts,
+        (outputCount - 1) * decimation + count);
+  stage(builder, stagedTaps, parts.tapInputs, starts, count);
   builder.barrier();
   Words states =
       Accumulators(parts.combines, static_cast<int>(parts.mostOutputs))
@@ -234,20 +208,20 @@ Words Window::addBlock(KernelBuilder &builder,
       });
 }
 
-PerOperand<DeviceInt> Window::planeStarts(KernelBuilder &builder,
-                                          const PerOperand<DeviceInt> &starts,
-                                          const DeviceInt &plane) {
-  return advance(starts, planeAxes,
-                 planeGrid.coordinates(builder, builder.widen(plane)));
+PerOperand<DeviceInt> Window::tapRowStarts(KernelBuilder &builder,
+                                           const PerOperand<DeviceInt> &starts,
+                                           const DeviceInt &tapRow) {
+  return advance(starts, tapRowAxes,
+                 tapRowGrid.coordinates(builder, builder.widen(tapRow)));
 }
 
 /// One output straight from memory, with every op as written.
 Words Window::sumPlainly(KernelBuilder &builder,
                          const PerOperand<DeviceInt> &starts) {
   return builder.loop(
-      planes, sums.identity(builder), Unroll::No,
-      [&](DeviceInt plane, const Words &total) {
-        PerOperand<DeviceInt> firstTap = planeStarts(builder, starts, plane);
+      tapRows, sums.identity(builder), Unroll::No,
+      [&](DeviceInt tapRow, const Words &total) {
+        PerOperand<DeviceInt> firstTap = tapRowStarts(builder, starts, tapRow);
         return builder.loop(
             taps.size, total, Unroll::No,
             [&](DeviceInt tap, const Words &state) {
@@ -295,11 +269,14 @@ void Window::finishOutput(KernelBuilder &builder, const DeviceInt &number) {
 
 void Window::emit(KernelBuilder &builder) {
   local = builder.allocate(parts.localWords(), ndopt::AddressSpace::Local);
+  stagedSamples = {parts.samples, local, 0, parts.planeSize()};
+  stagedTaps = {parts.taps, local, parts.planes() * parts.planeSize(),
+                tuning::kWindowTapBlock};
   DeviceInt group = builder.workgroup();
   builder.when(group < groups, [&] {
     SmallVector<DeviceInt> at = grid.coordinates(builder, group);
     DeviceInt firstOutput = at.front() * perGroup;
-    addresses = advance(advance(addresses, outputs, firstOutput), batchAxes,
+    addresses = advance(advance(addresses, outputs, firstOutput), outerAxes,
                         ArrayRef(at).drop_front());
     outputCount = builder.narrow(min(outputs.size - firstOutput, perGroup));
     uniforms = body.uniforms(builder);
@@ -310,9 +287,10 @@ void Window::emit(KernelBuilder &builder) {
     Accumulators all(parts.combines, static_cast<int>(parts.mostOutputs));
     DeviceInt tapCount = builder.narrow(taps.size);
     Words states = builder.loop(
-        planes, all.identity(builder), Unroll::No,
-        [&](DeviceInt plane, const Words &outer) {
-          PerOperand<DeviceInt> starts = planeStarts(builder, addresses, plane);
+        tapRows, all.identity(builder), Unroll::No,
+        [&](DeviceInt tapRow, const Words &outer) {
+          PerOperand<DeviceInt> starts =
+              tapRowStarts(builder, addresses, tapRow);
           return builder.loop(
               ceilDiv(tapCount, kBlock), outer, Unroll::No,
               [&](DeviceInt block, const Words &total) {
@@ -345,5 +323,5 @@ void Window::emit(KernelBuilder &builder) {
 std::unique_ptr<KernelWriter> WindowSchedule::lower(Launch &launch,
                                                     const Nest &nest) const {
   return std::make_unique<Window>(launch, nest,
-                                  Partition(launch.signature, stays));
+                                  WindowParts(launch.signature, stays));
 }

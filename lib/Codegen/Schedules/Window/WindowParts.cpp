@@ -72,7 +72,7 @@ static bool isSpareMask(Value value, ArrayRef<Value> staged) {
   });
 }
 
-Partition::Partition(const Signature &signature, ArrayRef<bool> stays) {
+WindowParts::WindowParts(const Signature &signature, ArrayRef<bool> stays) {
   DenseSet<Value> uniform;
   for (auto [number, operand] : llvm::enumerate(signature.operands)) {
     if (operand.isOutput && !operand.perRow)
@@ -133,14 +133,14 @@ Partition::Partition(const Signature &signature, ArrayRef<bool> stays) {
              });
 }
 
-HostInt nd::decimationOf(const Partition &parts, const HostAxis &outputs,
+HostInt nd::decimationOf(const WindowParts &parts, const HostAxis &outputs,
                          const HostAxis &taps) {
   const HostInt &step = taps.strides[parts.slidingInputs.front()];
   return outputs.strides[parts.slidingInputs.front()] /
          select(step == 0, 1, step);
 }
 
-static HostInt slides(const Partition &parts, const HostAxis &outputs,
+static HostInt slides(const WindowParts &parts, const HostAxis &outputs,
                       const HostAxis &taps) {
   HostInt decimation = decimationOf(parts, outputs, taps);
   HostInt result = (decimation > 0) & (decimation < taps.size) &
@@ -154,7 +154,7 @@ static HostInt slides(const Partition &parts, const HostAxis &outputs,
   return result;
 }
 
-HostAxis nd::orientTaps(const Partition &parts, const Nest &nest,
+HostAxis nd::orientTaps(const WindowParts &parts, const Nest &nest,
                         PerOperand<HostInt> &addresses) {
   HostAxis taps = nest.reduced.front();
   HostInt isBackward = decimationOf(parts, nest.kept.front(), taps) < 0;
@@ -174,7 +174,7 @@ SmallVector<WindowSchedule, 2> WindowSchedule::propose(const KernelSite &site) {
     WindowSchedule window;
     for (const HostInt &stride : candidate.strides)
       window.stays.push_back(stride.is(0));
-    Partition parts(site.signature, window.stays);
+    WindowParts parts(site.signature, window.stays);
     if (!parts.isUsable ||
         llvm::any_of(windows, [&](const WindowSchedule &other) {
           return other.stays == window.stays;
@@ -196,13 +196,13 @@ SmallVector<WindowSchedule, 2> WindowSchedule::propose(const KernelSite &site) {
 bool WindowSchedule::accepts(const Signature &signature) const {
   return signature.reducedRank > 0 &&
          stays.size() == signature.operands.size() &&
-         Partition(signature, stays).isUsable;
+         WindowParts(signature, stays).isUsable;
 }
 
 HostInt WindowSchedule::suits(ImplicitLocOpBuilder &,
                               const Signature &signature, const ndopt::Target &,
                               const Nest &nest) {
-  Partition parts(signature, stays);
+  WindowParts parts(signature, stays);
   PerOperand<HostInt> addresses = nest.addresses;
   HostAxis taps = orientTaps(parts, nest, addresses);
   int64_t mostTaps = std::min<int64_t>(

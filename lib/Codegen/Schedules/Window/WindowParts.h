@@ -2,14 +2,15 @@
 #define ND_LIB_CODEGEN_SCHEDULES_WINDOW_WINDOWPARTS_H
 
 #include "Codegen/Builder/Accumulator.h"
-#include "Codegen/Tuning.h"
+#include "WindowTuning.h"
 
 namespace mlir::nd {
 
-/// A body's values, by what they vary with. `stays` marks operands that do not
-/// move from one output to the next.
-struct Partition {
-  Partition(const Signature &signature, ArrayRef<bool> stays);
+/// A body's values, by what they vary with: *samples* slide past, as a filter's
+/// input does, and *taps* are the same for every output, as its coefficients
+/// are. `stays` marks operands that do not move from one output to the next.
+struct WindowParts {
+  WindowParts(const Signature &signature, ArrayRef<bool> stays);
   /// Whether staging is possible, and fits.
   bool isUsable = false;
 
@@ -39,11 +40,11 @@ Operation *productIn(const Accumulator &sum);
 bool needsCareAtNaN(const Accumulator &sum);
 
 /// How many taps apart two outputs are, going by the first sliding operand.
-HostInt decimationOf(const Partition &parts, const HostAxis &outputs,
+HostInt decimationOf(const WindowParts &parts, const HostAxis &outputs,
                      const HostAxis &taps);
 /// Coalescing turns an axis for whichever operand comes first; the taps must
 /// run the way that the outputs do.
-HostAxis orientTaps(const Partition &parts, const Nest &nest,
+HostAxis orientTaps(const WindowParts &parts, const Nest &nest,
                     PerOperand<HostInt> &addresses);
 
 } // namespace mlir::nd

@@ -32,12 +32,12 @@ TileShape::TileShape(const Signature &signature, const Nest &nest)
   }
 }
 
-HostInt TileShape::suits() const {
+HostInt TileShape::isWorthwhile() const {
   return (stagedBytes > 0) & (axes[0].size >= tuning::kShortestTiledRow) &
          (isThin | (axes[1].size >= tuning::kNarrowestTile));
 }
 
-HostInt TileShape::maySplit() const {
+HostInt TileShape::mayBeHalved() const {
   if (signature
           .find([](const Operand &o) {
             return o.isSource() && o.bytes() <= tuning::kMostBytesInSmallTile;
@@ -61,45 +61,4 @@ TileShape::Sides TileShape::sides(const HostInt &isSmall) const {
   HostInt rounded = powerOfTwoCeiling(axes[1].size, 128);
   rounded = select(isThin, rounded, max(min(rounded, side), mostLanes));
   return {elements / rounded, select(isThin, axes[1].size, rounded)};
-}
-
-/// Whether the source would be fetched a sector for every few elements, though
-/// another axis could use the rest.
-HostInt TileShape::strands(unsigned source) const {
-  if (axes.size() == 2)
-    return 0;
-  auto isNear = [&](const HostAxis &axis) {
-    return magnitude(axis.strides[source]) < tuning::kSectorBytes;
-  };
-  HostInt isServed = 0;
-  for (const HostAxis &axis : ArrayRef(axes).take_front(2)) {
-    HostInt run = magnitude(axis.strides[source]) * axis.size;
-    isServed = isServed | (isNear(axis) & (axis.size > 1) &
-                           ((run == 0) | (run >= tuning::kSectorBytes)));
-  }
-  HostInt couldBe = 0;
-  for (const HostAxis &axis : llvm::drop_begin(nest.kept))
-    couldBe = couldBe | (isNear(axis) & (axis.size > 1));
-  return couldBe & (isServed == 0);
-}
-
-HostInt TileShape::prefersBox() const {
-  HostInt isStranded = 0;
-  for (unsigned source : signature.find(&Operand::isSource))
-    isStranded = isStranded | strands(source);
-
-  // Leftovers cost by the lane, so wide elements suffer little from them.
-  HostInt isRagged = 0;
-  if (signature.operands.back().bytes() <= 4) {
-    auto percentUsed = [](const HostInt &size, const HostInt &side) {
-      HostInt bounded = min(max(size, 1), 100 * side);
-      return 100 * bounded / (ceilDiv(bounded, side) * side);
-    };
-    auto [length, breadth] = sides(maySplit());
-    isRagged = percentUsed(axes[0].size, length) *
-                   percentUsed(axes[1].size, max(breadth, 1)) <
-               100 * tuning::kLeastTilePercent;
-  }
-  return (isStranded | (suits() & isRagged)) &
-         (countElements(axes) >= tuning::kFewestBoxedElements);
 }

@@ -1,21 +1,22 @@
-#ifndef ND_LIB_CODEGEN_SCHEDULES_TILE_TILESHAPE_H
-#define ND_LIB_CODEGEN_SCHEDULES_TILE_TILESHAPE_H
+#ifndef ND_LIB_CODEGEN_ACCESS_TILESHAPE_H
+#define ND_LIB_CODEGEN_ACCESS_TILESHAPE_H
 
-#include "Codegen/Access/Arrangement.h"
+#include "Arrangement.h"
 
 namespace mlir::nd {
 
-/// The host's view of a tile. Its axes are along, across, and then the rest.
+/// How an elementwise nest would be cut into two-dimensional tiles, if some
+/// sources have another fastest axis than the destination. Its axes are
+/// `along`, the destination's fastest, then `across`, those sources', and then
+/// the rest.
 struct TileShape : Arrangement {
   TileShape(const Signature &signature, const Nest &nest);
 
   /// Whether the sources disagree with the destination in a way that a tile can
   /// mend.
-  HostInt suits() const;
+  HostInt isWorthwhile() const;
   /// Whether a tile of half the size would do.
-  HostInt maySplit() const;
-  /// Whether a box would beat both a tile and a stream.
-  HostInt prefersBox() const;
+  HostInt mayBeHalved() const;
 
   struct Sides {
     HostInt length;
@@ -36,11 +37,9 @@ struct TileShape : Arrangement {
   HostInt mostLanes = 1;
 
 private:
-  HostInt strands(unsigned source) const;
-
   const Nest &nest;
 };
 
 } // namespace mlir::nd
 
-#endif // ND_LIB_CODEGEN_SCHEDULES_TILE_TILESHAPE_H
+#endif // ND_LIB_CODEGEN_ACCESS_TILESHAPE_H

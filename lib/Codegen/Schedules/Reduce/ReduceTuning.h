@@ -1,0 +1,39 @@
+#ifndef ND_LIB_CODEGEN_SCHEDULES_REDUCE_REDUCETUNING_H
+#define ND_LIB_CODEGEN_SCHEDULES_REDUCE_REDUCETUNING_H
+
+#include "Codegen/Tuning.h"
+
+namespace mlir::nd::tuning {
+
+/// Vectors that a reducing thread requests before it uses the first.
+constexpr int kBatch = 4;
+/// The most vectors, and words in all, that a thread keeps between passes.
+constexpr int kMostKeptVectors = 16;
+constexpr int kMostKeptWords = 64;
+/// On a device with few registers, those words are at most this share of them.
+constexpr int kKeptSixteenths = 5;
+/// The batch on a device with few registers.
+constexpr int kBatchInFewRegisters = 2;
+/// Each lane of each vector is a copy of the body for the driver to compile.
+constexpr int kMostUnrolledLanes = 64;
+/// The most words of an element's intermediate values that a pass leaves for
+/// later ones.
+constexpr size_t kMostCarriedWords = 2;
+/// A scan trades every column's total at every step, so it takes few at a time.
+constexpr int kMostScannedColumns = 4;
+/// Shorter runs would spend more on their heads than alignment saves.
+constexpr int kFewestPeeledVectors = 8;
+/// Threads side by side across columns, when others share their rows.
+constexpr int kColumnThreads = 32;
+/// Columns shorter than this are walked by one thread.
+constexpr int kShortestSharedColumn = 64;
+/// Long rows are cut until there are about this many workgroups...
+constexpr int kWantedWorkgroups = 8192;
+/// ...unless a thread would finish within this many batches anyway.
+constexpr int kMostRoundsUnsplit = 16;
+/// Terms summed in sequence before their sum joins a larger one.
+constexpr int kSummationBlock = 32;
+
+} // namespace mlir::nd::tuning
+
+#endif // ND_LIB_CODEGEN_SCHEDULES_REDUCE_REDUCETUNING_H

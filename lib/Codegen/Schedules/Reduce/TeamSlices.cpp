@@ -1,0 +1,56 @@
+// How totals pass between the slices of a long row, through device memory.
+
+#include "ReduceTuning.h"
+#include "Team.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+using Unroll = KernelBuilder::Unroll;
+
+/// Neighbouring threads have neighbouring partials.
+DeviceInt Team::partialOf(const DeviceInt &partials, const DeviceInt &number,
+                          size_t words) const {
+  return partials +
+         (byColumns ? number * teams + team : team * slices + number) *
+             static_cast<int64_t>(4 * words);
+}
+
+void Team::publish(KernelBuilder &builder, const DeviceInt &partials,
+                   const Words &total) {
+  builder.when(isReal & (member == 0), [&] {
+    DeviceInt address = partialOf(partials, slice, total.size());
+    for (auto [k, word] : llvm::enumerate(total))
+      builder.write(word, address + static_cast<int64_t>(4 * k), 4, 4);
+  });
+}
+
+Words Team::gather(KernelBuilder &builder, const Accumulators &sums,
+                   const DeviceInt &partials, const DeviceInt &count) {
+  DeviceInt limit = builder.narrow(count);
+  int64_t together = sums.words() > 8 ? 1 : 2 * tuning::kBatch;
+  return sumInBlocks(
+      builder, sums, ceilDiv(limit, members * together), [&](DeviceInt round) {
+        return builder.loop(
+            together, sums.identity(builder), Unroll::Yes,
+            [&](DeviceInt index, const Words &state) {
+              // Reading the last again, not branching, lets the loads overlap.
+              DeviceInt number = (round * together + index) * members + member;
+              DeviceInt address =
+                  partialOf(partials, min(number, limit - 1), state.size());
+              Words partial;
+              for (size_t k = 0; k < state.size(); ++k)
+                partial.append(
+                    builder.read(address + static_cast<int64_t>(4 * k), 4, 4));
+              return sums.merge(
+                  builder, state,
+                  selectWords(number < limit, partial, sums.identity(builder)));
+            });
+      });
+}
+
+DeviceInt Team::allocatePartials(Launch &launch,
+                                 const Accumulators &sums) const {
+  HostInt records = select(hostIsSliced, hostSlices * hostTeams, 0);
+  return launch.parameter(
+      launch.scratch(records * static_cast<int64_t>(4 * sums.words())));
+}

@@ -1,0 +1,17 @@
+#ifndef ND_LIB_CODEGEN_SCHEDULES_TILE_TILETUNING_H
+#define ND_LIB_CODEGEN_SCHEDULES_TILE_TILETUNING_H
+
+#include "Codegen/Tuning.h"
+
+namespace mlir::nd::tuning {
+
+/// Consecutive tiles go this far across before they move along.
+constexpr int kTilesInBand = 2;
+/// Vectors of its unstaged operands that a thread requests before staging ends.
+constexpr int kMostPrefetched = 4;
+/// Each thread takes all of a thin axis up to this long.
+constexpr int kLongestUnrolledAxis = 4;
+
+} // namespace mlir::nd::tuning
+
+#endif // ND_LIB_CODEGEN_SCHEDULES_TILE_TILETUNING_H
