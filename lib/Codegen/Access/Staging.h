@@ -21,7 +21,8 @@ struct StagedValues {
             Known &known) const;
 
   SmallVector<Value> values;
-  /// From `KernelBuilder::allocate`; the arrays begin at word `base` of it.
+  /// From `KernelBuilder::allocate`. Starting at word `base`, each value takes
+  /// `capacity` times its `wordsIn`.
   Value memory;
   int64_t base = 0;
   int64_t capacity = 0;

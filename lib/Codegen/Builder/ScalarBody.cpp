@@ -33,6 +33,16 @@ void nd::loadElements(KernelBuilder &builder, const Signature &signature,
   }
 }
 
+void nd::storeElements(KernelBuilder &builder, const Signature &signature,
+                       const PerOperand<DeviceInt> &addresses,
+                       ArrayRef<unsigned> outputs, const Known &known) {
+  for (unsigned number : outputs) {
+    const Operand &operand = signature.operands[number];
+    builder.writeElement(known.at(operand.value), addresses[number],
+                         operand.element);
+  }
+}
+
 ScalarBody::ScalarBody(Launch &launch, const Nest &nest)
     : body(launch.signature.body), concealment(launch) {
   for (auto [number, operand] : llvm::enumerate(launch.signature.operands)) {

@@ -64,6 +64,11 @@ void loadElements(KernelBuilder &builder, const Signature &signature,
                   const PerOperand<DeviceInt> &addresses,
                   ArrayRef<unsigned> inputs, Known &known);
 
+/// Writes the one element of each of `outputs` in `known` to `addresses`.
+void storeElements(KernelBuilder &builder, const Signature &signature,
+                   const PerOperand<DeviceInt> &addresses,
+                   ArrayRef<unsigned> outputs, const Known &known);
+
 /// How many words hold `value` of a kernel's body.
 size_t wordsIn(Value value);
 

@@ -39,7 +39,8 @@ public:
 
   /// Shows each option to `options`, under its name in `nd.scheduled`.
   virtual void visit(Options &options) {}
-  /// Whether it can run such a kernel at all.
+  /// Whether it can run such a kernel at all, with these options. They may come
+  /// from hand-written IR, so this is the place to check their range.
   virtual bool accepts(const Signature &signature) const = 0;
   /// Emits the host's test of whether to run it, if no earlier schedule does.
   virtual HostInt suits(ImplicitLocOpBuilder &builder,

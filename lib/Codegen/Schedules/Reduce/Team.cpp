@@ -345,10 +345,6 @@ void Team::storeRows(KernelBuilder &builder) {
           body.evaluate(builder, row, signature.valuesOf(outputs));
         if (byColumns)
           return run.store(builder, columns, outputs, results);
-        for (unsigned output : outputs) {
-          const Operand &operand = signature.operands[output];
-          builder.writeElement(results.front().at(operand.value),
-                               addresses[output], operand.element);
-        }
+        storeElements(builder, signature, addresses, outputs, results.front());
       });
 }

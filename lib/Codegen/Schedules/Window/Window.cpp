@@ -262,9 +262,7 @@ void Window::finishOutput(KernelBuilder &builder, const DeviceInt &number) {
   sums.finish(builder, state, known);
   SmallVector<unsigned> results = signature.find(&Operand::isOutput);
   body.evaluate(builder, known, signature.valuesOf(results));
-  for (unsigned result : results)
-    builder.writeElement(known.at(signature.operands[result].value),
-                         starts[result], signature.operands[result].element);
+  storeElements(builder, signature, starts, results, known);
 }
 
 void Window::emit(KernelBuilder &builder) {
