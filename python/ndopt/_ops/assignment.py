@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._core.array import Array, ArrayLike, HostArray
+from .._tracing import shapes
 from .._tracing.masked import Masked, fitted_mask
 from .._tracing.operands import assign, lift, operand, writable
 from .._tracing.operation import operation
@@ -63,18 +64,17 @@ def _scatter(selection: Selection, value: Any) -> None:
     """Kernels only gather, so the host finds for each position the value that ends up there."""
     view, axes, at = selection.view, selection.axes, selection.position
     indices = [on_host(index) for index in selection.indices]
-    try:
-        picked = np.broadcast_shapes(*(index.shape for index in indices))
-    except ValueError as error:
-        raise IndexError(f"the index arrays have a {error}") from None
-    others = [axis for axis in range(view.ndim) if axis not in axes]
-    kept = [view._dims[axis] for axis in others]
-    values = creation.empty([*kept[:at], *picked, *kept[at:]], view.dtype, device=view.device)
+    picked = shapes.broadcast(*(index.shape for index in indices), are_indices=True)
+    values = creation.empty(
+        shapes.indexed(view._dims, axes, picked, at), view.dtype, device=view.device
+    )
     values[...] = value
-    rows = views.moveaxis(values.reshape([*kept[:at], math.prod(picked), *kept[at:]]), at, 0)
+    rows = views.moveaxis(
+        values.reshape(shapes.indexed(view._dims, axes, [math.prod(picked)], at)), at, 0
+    )
     box, sources = _invert(indices, [int(view._dims[axis]) for axis in axes], picked)
     if sources.size or not view._mutable:
-        _assign_from(view._transpose(axes + others)[box], sources, rows)
+        _assign_from(view._transpose(axes + shapes.other_axes(axes, view.ndim))[box], sources, rows)
 
 
 def _invert(

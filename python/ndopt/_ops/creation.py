@@ -13,9 +13,10 @@ from .._core.array import Array, ArrayLike, Shape
 from .._core.devices import choose_device
 from .._core.dtypes import FLOAT64, INT64, DType, DTypeLike, as_dtype, name_of
 from .._native import Device
-from .._tracing.numbers import as_dim, as_dims, derive
+from .._tracing.numbers import as_dim, derive
 from .._tracing.operands import assign, cast, iota, kind_of, lift, operand, spread
 from .._tracing.operation import operation
+from .._tracing.shapes import as_dims
 from .._tracing.trace import greatest
 from .._tracing.tracer import Tracer
 from . import copies, elementwise, views

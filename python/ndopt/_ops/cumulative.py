@@ -8,12 +8,13 @@ from .._core.array import Array, ArrayLike
 from .._core.dtypes import BOOL, DTypeLike
 from .._tracing.operands import cast, deliver, lift
 from .._tracing.operation import operation
+from .._tracing.shapes import one_axis, resized
 from .._tracing.trace import current
 from .._tracing.tracer import Tracer, computed
 from . import elementwise, manipulation, views
 from .manipulation import pad_with
 from .reductions import combiner, for_totals
-from .views import along, one_axis
+from .views import along
 
 
 def _scan(kind: str, x: Tracer, axis: int | None, include_initial: bool) -> Tracer:
@@ -99,7 +100,7 @@ def diff(
     axis = one_axis(axis, x.ndim)
     result: Array = cast(x, x.dtype)
     if order > 0 and (prepend is not None or append is not None):
-        edge = [1 if k == axis else size for k, size in enumerate(x._dims)]
+        edge = resized(x._dims, axis, 1)
         parts = [lift(part) for part in (prepend, x, append) if part is not None]
         result = manipulation.concat(
             [part._broadcast(edge) if part.ndim == 0 else part for part in parts], axis

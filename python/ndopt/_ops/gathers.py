@@ -10,14 +10,15 @@ import numpy as np
 
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
+from .._tracing import shapes
 from .._tracing.numbers import peek
-from .._tracing.operands import common_dims, deliver, lift, spread
+from .._tracing.operands import deliver, lift, spread
 from .._tracing.operation import operation
 from .._tracing.trace import Dim, current
 from .._tracing.tracer import Tracer, computed
 from . import creation, views
 from .subscripts import check_bounds, normalize
-from .views import flattened_unless, one_axis
+from .views import flattened_unless
 
 
 def _emit_gather(
@@ -40,19 +41,15 @@ def pick(x: ArrayLike, axes: Sequence[int], indices: Sequence[ArrayLike], positi
     x = lift(x)
     axes, position = [*map(operator.index, axes)], operator.index(position)
     arrays = [lift(index) for index in indices]
-    try:
-        picked = common_dims(arrays)
-    except ValueError as error:
-        raise IndexError(f"shape mismatch among the index arrays: {error}") from None
-    others = [axis for axis in range(x.ndim) if axis not in axes]
-    kept = [x._dims[axis] for axis in others]
+    picked = shapes.common_dims(arrays, are_indices=True)
+    others = shapes.other_axes(axes, x.ndim)
     # The indexed axes go first, where the result has no counterpart to them.
     start = len(axes) + position
     source = x._transpose(axes + others)._expand_dims(range(start, start + len(picked)))
     after = len(others) - position
     arrays = [index._expand_dims(range(index.ndim, index.ndim + after)) for index in arrays]
     return _emit_gather(
-        source, range(len(axes)), arrays, [*kept[:position], *picked, *kept[position:]]
+        source, range(len(axes)), arrays, shapes.indexed(x._dims, axes, picked, position)
     )
 
 
@@ -82,12 +79,10 @@ def _take(x: Array, index: ArrayLike, axis: int, out: Array | None) -> Array:
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
     """For each position of `indices`, the element that it names along an axis of `x`."""
     source, index = lift(views.reshape(x, -1) if axis is None else x), lift(indices)
-    axis = one_axis(0 if axis is None else axis, source.ndim)
+    axis = shapes.one_axis(0 if axis is None else axis, source.ndim)
     if index.ndim != source.ndim:
         raise ValueError("indices and x must have the same number of dimensions")
-    lanes = creation.zeros([1 if k == axis else size for k, size in enumerate(source._dims)], bool)
-    try:
-        dims = common_dims([index, lanes])
-    except ValueError as error:
-        raise IndexError(f"shape mismatch between indices and x: {error}") from None
-    return _emit_gather(source, [axis], [index], dims)
+    lanes = creation.zeros(shapes.resized(source._dims, axis, 1), bool)
+    return _emit_gather(
+        source, [axis], [index], shapes.common_dims([index, lanes], are_indices=True)
+    )

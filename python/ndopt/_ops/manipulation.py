@@ -11,13 +11,14 @@ import numpy as np
 from .._core import dtypes
 from .._core.array import Array, ArrayLike, Axes, Shape
 from .._core.dtypes import BOOL
-from .._tracing.numbers import as_dim, as_dims, is_number, peek
+from .._tracing.numbers import as_dim, is_number, peek
 from .._tracing.operands import iota, join, lift, scalar, spread, stack_tracers
 from .._tracing.operation import operation
+from .._tracing.shapes import as_dims, is_listed, listed, one_axis, padded, some_axes
 from .._tracing.trace import Dim, current, greatest, truncated_remainder
 from .._tracing.tracer import WHOLE, Tracer, computed
 from . import copies, elementwise, gathers, views
-from .views import along, as_array, flattened_unless, one_axis
+from .views import along, as_array, flattened_unless
 
 
 @operation
@@ -54,9 +55,7 @@ def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Arra
     x = lift(x)
     if axis is None:
         return views.reshape(roll(views.reshape(x, -1), shift, 0), x._dims)
-    is_listed = isinstance(shift, (tuple, list, range)) or getattr(shift, "ndim", 0) > 0
-    shifts: list[Any] = [*shift] if is_listed else [shift]  # type: ignore[misc]
-    axes = [one_axis(k, x.ndim) for k in (axis if isinstance(axis, Sequence) else [axis])]
+    shifts, axes = listed(shift), some_axes(axis, x.ndim, may_repeat=True)
     pairs = np.broadcast(np.arange(len(shifts)), axes)
     result = copies.copy(x)
     for which, k in ((int(which), int(k)) for which, k in pairs):
@@ -104,7 +103,7 @@ def repeat(x: ArrayLike, /, repeats: int | ArrayLike, axis: int | None = None) -
 
 def pad_with(x: Tracer, value: Any, widths: Sequence[Sequence[Dim]]) -> Tracer:
     low, high = ([pair[side] for pair in widths] for side in (0, 1))
-    shape = [size + sum(map(peek, pair)) for size, pair in zip(x._shape, widths, strict=True)]
+    shape = padded(x._shape, [[*map(peek, pair)] for pair in widths])
     tensor = current().emit("nd.pad", [x.read(), scalar(value, x.dtype)], [*low, *high])
     return computed(tensor, x.dtype, shape)
 
@@ -119,7 +118,7 @@ def _pairs(widths: Any, rank: int) -> list[list[Dim]]:
     given: list[Dim] = []
 
     def number(item: Any) -> Any:
-        if isinstance(item, (tuple, list)) or getattr(item, "ndim", 0) > 0:
+        if is_listed(item):
             return [number(part) for part in item]
         given.append(as_dim(item))
         return len(given) - 1
@@ -171,9 +170,9 @@ def _pad(x: Array, pairs: Sequence[Sequence[Any]], mode: str, value: ArrayLike) 
     if any(size == 0 and any(map(peek, pair)) for size, pair in zip(x._shape, widths, strict=True)):
         raise ValueError(f"cannot extend an empty axis with mode {mode!r}")
     indices = []
-    for axis, (size, (low, high)) in enumerate(zip(x._dims, widths, strict=True)):
+    for axis, size in enumerate(padded(x._dims, widths)):
         # So that a later call with a negative width fails too.
-        iota([low, high], 0)
-        positions = iota([size + low + high] + [1] * (x.ndim - 1 - axis), 0) - lift(low)
-        indices.append(_source_positions(mode, positions, lift(size)))
+        iota(widths[axis], 0)
+        positions = iota([size] + [1] * (x.ndim - 1 - axis), 0) - lift(widths[axis][0])
+        indices.append(_source_positions(mode, positions, lift(x._dims[axis])))
     return x[tuple(indices)]

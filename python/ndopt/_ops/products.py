@@ -10,11 +10,12 @@ from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._tracing.operands import deliver, lift
 from .._tracing.operation import operation
+from .._tracing.shapes import some_axes
 from .._tracing.trace import Dim, current, greatest, least
 from .._tracing.tracer import Tracer
 from . import elementwise, reductions, views
 from .manipulation import pad_with, padding_mask
-from .views import along, some_axes
+from .views import along
 
 
 def _contract(a: Array, b: Array, count: int = 1, mask: Array | None = None) -> Tracer:
@@ -23,11 +24,6 @@ def _contract(a: Array, b: Array, count: int = 1, mask: Array | None = None) -> 
     Those outside `mask` are left out, even if a factor is not finite.
     """
     axes = tuple(range(-count, 0))
-    for axis in axes:
-        if a._shape[axis] != b._shape[axis]:
-            raise ValueError(
-                f"the summed axes must have equal sizes, not {a._shape[axis]} and {b._shape[axis]}"
-            )
     complaint = "the summed axes must have equal sizes, not {} and {}"
     current().keep_equal(a._dims[a.ndim - count :], b._dims[b.ndim - count :], complaint)
     dtype = dtypes.promote(a.dtype, b.dtype)

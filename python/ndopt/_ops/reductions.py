@@ -12,9 +12,9 @@ from .._core.array import Array, ArrayLike, Axes
 from .._core.dtypes import BOOL, INT64, DType, DTypeLike, as_dtype
 from .._tracing.operands import accumulating, deliver, lift
 from .._tracing.operation import operation
+from .._tracing.shapes import reduced, some_axes, unless_scalar
 from .._tracing.trace import current
 from .._tracing.tracer import Tracer, computed
-from .views import some_axes, unless_scalar
 
 
 def combiner(kind: str, dtype: DType) -> str:
@@ -31,8 +31,7 @@ def reduce_with(kind: str, x: Tracer, axis: Axes, keepdims: bool) -> Tracer:
                 f"zero-size array to reduction operation {kind}, which has no identity"
             )
     tensor = current().emit("nd.reduce", [x.read()], kind=combiner(kind, x.dtype), axes=axes)
-    shape = [size for k, size in enumerate(x._shape) if k not in axes]
-    result = computed(tensor, INT64 if kind.startswith("arg") else x.dtype, shape)
+    result = computed(tensor, INT64 if kind.startswith("arg") else x.dtype, reduced(x._shape, axes))
     return result._expand_dims(axes) if keepdims else result
 
 

@@ -10,10 +10,10 @@ from .._core.array import Array, ArrayLike, Axes
 from .._core.dtypes import FLOAT64, DType, DTypeLike, as_dtype
 from .._tracing.operands import accumulating, deliver, lift
 from .._tracing.operation import operation
+from .._tracing.shapes import some_axes
 from .._tracing.tracer import Tracer
 from . import elementwise
 from .reductions import reduce_with
-from .views import some_axes
 
 
 def _type_of_mean(elements: DType, dtype: DTypeLike | None, out: Array | None = None) -> DType:

@@ -12,9 +12,10 @@ import numpy as np
 from .. import _native
 from .._core.array import Array, HostArray
 from .._core.host import require_plain
-from .._tracing.masked import UNKNOWN_POSITIONS, check_mask
+from .._tracing.masked import UNKNOWN_POSITIONS
 from .._tracing.numbers import as_dim, is_number, peek
 from .._tracing.operands import lift, stack_traced
+from .._tracing.shapes import require_mask_fits
 from .._tracing.trace import Dim, Size
 from .._tracing.tracer import WHOLE
 
@@ -113,7 +114,8 @@ def select(x: Array, items: Sequence[Any]) -> Selection:
                 kept = 0
                 subscripts.append(as_position(item))
             elif is_mask(item):
-                check_mask(item, x, len(subscripts))
+                shape = item._shape if isinstance(item, Array) else item.shape
+                require_mask_fits(shape, x._shape, len(subscripts))
                 for size in x._dims[len(subscripts) : len(subscripts) + item.ndim]:
                     operator.index(size)
                 indices += np.nonzero(np.atleast_1d(on_host(item)))

@@ -11,8 +11,9 @@ from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import BOOL, DType
 from .._tracing.numbers import Number, derive, not_negative, peek
-from .._tracing.operands import Operand, cast, common_dims, deliver, kind_of, lift, operand, spread
+from .._tracing.operands import Operand, cast, deliver, kind_of, lift, operand, spread
 from .._tracing.operation import operation
+from .._tracing.shapes import common_dims
 from .._tracing.trace import current
 from .._tracing.tracer import Tracer, computed
 

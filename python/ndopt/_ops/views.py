@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .. import _native
 from .._core.array import Array, ArrayLike, Axes, Shape
 from .._core.host import wrap_operand
-from .._tracing.numbers import as_dim, as_dims, peek
-from .._tracing.operands import common_dims
+from .._tracing.numbers import as_dim, peek
+from .._tracing.shapes import (
+    as_dims,
+    broadcast,
+    common_dims,
+    listed,
+    one_axis,
+    other_axes,
+    some_axes,
+    unless_scalar,
+)
 from .._tracing.tracer import WHOLE, Tracer
 from . import copies
 
@@ -22,22 +29,6 @@ def as_array(x: ArrayLike) -> Array:
     if isinstance(x, np.ndarray):
         wrap_operand(x)
     return x if isinstance(x, Array) else copies.asarray(x)
-
-
-def one_axis(axis: int, rank: int) -> int:
-    return normalize_axis_index(operator.index(axis), rank)
-
-
-def some_axes(axes: Axes, rank: int) -> tuple[int, ...]:
-    """None is all of them."""
-    if axes is None:
-        return tuple(range(rank))
-    return normalize_axis_tuple(axes if np.iterable(axes) else [axes], rank)
-
-
-def unless_scalar(axis: Any, rank: int) -> Any:
-    """NumPy's reductions, and a few other functions, let a 0-d array have an axis 0 or -1."""
-    return None if rank == 0 and not np.iterable(axis) and axis in (0, -1) else axis
 
 
 def flattened_unless(x: ArrayLike, axis: int | None) -> tuple[Array, int]:
@@ -82,7 +73,7 @@ def moveaxis(
     sources, destinations = some_axes(source, x.ndim), some_axes(destination, x.ndim)
     if len(sources) != len(destinations):
         raise ValueError("source and destination must name the same number of axes")
-    order = [axis for axis in range(x.ndim) if axis not in sources]
+    order = other_axes(sources, x.ndim)
     for position, axis in sorted(zip(destinations, sources, strict=True)):
         order.insert(position, axis)
     return x._transpose(order)
@@ -91,8 +82,7 @@ def moveaxis(
 def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
     """A view with axes of size 1 at these positions of the result."""
     x = as_array(x)
-    added = len(axis) if isinstance(axis, Sequence) else 1
-    return x._expand_dims(sorted(some_axes(axis, x.ndim + added)))
+    return x._expand_dims(sorted(some_axes(axis, x.ndim + len(listed(axis)))))
 
 
 def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
@@ -161,7 +151,10 @@ def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
 
 def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
     """The shape that arrays of these shapes broadcast to."""
-    return np.broadcast_shapes(*(tuple(map(int, as_dims(shape))) for shape in shapes))
+    given = [tuple(map(int, as_dims(shape))) for shape in shapes]
+    if any(size < 0 for shape in given for size in shape):
+        raise ValueError("negative dimensions are not allowed")
+    return broadcast(*given)
 
 
 def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
@@ -176,7 +169,7 @@ def sliding_window_view(x: ArrayLike, /, window_shape: Shape, axis: Axes = None)
     """A read-only view of every window along some axes; the windows' own axes go last."""
     x = as_array(x)
     lengths = as_dims(window_shape)
-    axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim, None, True)
+    axes = some_axes(axis, x.ndim, may_repeat=True)
     if len(lengths) != len(axes):
         raise ValueError(f"window_shape has {len(lengths)} sizes, but there are {len(axes)} axes")
     for position, length in zip(axes, lengths, strict=True):

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from .._core.array import Array
 from .numbers import is_number
 from .operands import cast, lift
+from .shapes import require_mask_fits
 from .trace import current
 from .tracer import Tracer
 
@@ -18,18 +19,10 @@ UNKNOWN_POSITIONS = (
 )
 
 
-def check_mask(mask: Any, x: Array, axis: int) -> None:
-    shape = mask._shape if isinstance(mask, Array) else mask.shape
-    if shape != x._shape[axis : axis + mask.ndim]:
-        raise IndexError(
-            f"a boolean index of shape {shape} does not match shape {x._shape} from axis {axis}"
-        )
-
-
 def fitted_mask(mask: Any, x: Tracer) -> Tracer:
     """The mask as a tracer, which in every call has the leading sizes of `x`."""
     lifted = lift(mask)
-    check_mask(lifted, x, 0)
+    require_mask_fits(lifted._shape, x._shape, 0)
     complaint = "a boolean index has an axis of size {}, but the array {}"
     current().keep_equal(lifted._dims, x._dims[: lifted.ndim], complaint)
     return lifted

@@ -31,14 +31,6 @@ def as_dim(integer: SupportsIndex) -> Dim:
     return integer if isinstance(integer, Size) else operator.index(integer)
 
 
-def as_dims(shape: Any) -> list[Dim]:
-    is_sequence = isinstance(shape, (tuple, list, range)) or getattr(shape, "ndim", 0) > 0
-    dims = [as_dim(size) for size in (shape if is_sequence else [shape])]
-    if any(abs(peek(size)) >= 2**63 for size in dims):
-        raise ValueError("maximum allowed dimension exceeded")
-    return dims
-
-
 class Formula(NamedTuple):
     function: Callable[..., Any]
     operands: tuple[Any, ...]

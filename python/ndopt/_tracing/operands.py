@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -13,8 +12,9 @@ from .._core import dtypes
 from .._core.array import Array
 from .._core.dtypes import INT64, DType, Kind, as_dtype, name_of
 from .._core.host import require_plain, wrap_operand
+from . import shapes
 from .numbers import Number, derive, is_number, peek
-from .trace import Dim, Size, broadcast, current
+from .trace import Dim, Size, current
 from .tracer import Tracer, captured, computed, constant, gathered
 
 # A `Tracer`, or a number, which has no precision or shape until it meets the other operands.
@@ -62,12 +62,8 @@ def stack_tracers(parts: Sequence[Tracer], axis: int) -> Tracer:
 
 
 def join(parts: Sequence[Tracer], axis: int) -> Tracer:
-    if len({(x.ndim, x._shape[:axis], x._shape[axis + 1 :]) for x in parts}) > 1:
-        shapes = ", ".join(str(x._shape) for x in parts)
-        raise ValueError(f"shapes must match except along axis {axis}, but are {shapes}")
+    shape = shapes.concatenated([x._shape for x in parts], axis)
     dtype = dtypes.promote(*(x.dtype for x in parts))
-    shape = list(parts[0]._shape)
-    shape[axis] = sum(x._shape[axis] for x in parts)
     tensor = current().emit("nd.concat", [lift(x, dtype).read() for x in parts], axis=axis)
     return computed(tensor, dtype, shape)
 
@@ -137,23 +133,6 @@ def spread(item: Operand, dtype: DType, dims: Sequence[Dim]) -> Tracer:
     return x._broadcast(target) if grows else x
 
 
-def common_dims(items: Sequence[Any]) -> list[Dim]:
-    """The shape that the arrays among `items` broadcast to."""
-    arrays = [item for item in items if isinstance(item, Array)]
-    dims = []
-    for axis in range(-max((x.ndim for x in arrays), default=0), 0):
-        sizes = [x._dims[axis] for x in arrays if x.ndim >= -axis]
-        if len({peek(size) for size in sizes} - {1}) > 1:
-            shapes = " ".join(str(x._shape).replace(" ", "") for x in arrays)
-            raise ValueError(f"operands could not be broadcast together with shapes {shapes}")
-        if any(isinstance(size, Size) and size.trace.is_general for size in sizes):
-            dims.append(functools.reduce(broadcast, sizes))
-        else:
-            # A size that is 1 only in this call is the better guess at what other calls have.
-            dims.append(max(sizes, key=lambda size: (peek(size) != 1, isinstance(size, Size))))
-    return dims
-
-
 def writable(destination: Any, complaint: str) -> Tracer:
     if not isinstance(destination, Array):
         raise TypeError(
@@ -165,16 +144,9 @@ def writable(destination: Any, complaint: str) -> Tracer:
 
 
 def assign(destination: Tracer, value: Operand) -> None:
-    shape = destination._shape
     if isinstance(value, Tracer):
-        given = value._shape
-        extra = max(value.ndim - destination.ndim, 0)
-        pairs = zip(reversed(given), reversed((1,) * extra + shape), strict=False)
-        if any(size not in (1, wanted) for size, wanted in pairs):
-            raise ValueError(
-                f"could not broadcast input array from shape {given} into shape {shape}"
-            )
-        if extra:
+        shapes.require_assignable(value._shape, destination._shape)
+        if (extra := value.ndim - destination.ndim) > 0:
             complaint = "could not broadcast a leading axis of size {} into size {}"
             value.trace.keep_equal(value._dims[:extra], [1] * extra, complaint)
             value = value._slice([0] * extra)
@@ -202,7 +174,7 @@ def deliver(result: Array, out: Any, *, broadcasts: bool = False) -> Array:
             f"cannot cast the output from {result.dtype} to {destination.dtype} "
             "with casting rule 'same_kind'"
         )
-    shape = tuple(map(peek, common_dims([result, destination]))) if broadcasts else result._shape
+    shape = shapes.broadcast(result._shape, destination._shape) if broadcasts else result._shape
     if shape != destination._shape:
         raise ValueError(f"the output has shape {destination._shape}, but the result {shape}")
     if not broadcasts:

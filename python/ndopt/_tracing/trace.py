@@ -122,8 +122,12 @@ class Size:
 Dim: TypeAlias = int | Size
 
 
+def _value_of(size: Dim) -> int:
+    return size.value if isinstance(size, Size) else size
+
+
 def _combine(name: str, function: Callable[[int, int], int], a: Dim, b: Dim) -> Dim:
-    value = function(*(size.value if isinstance(size, Size) else size for size in (a, b)))
+    value = function(_value_of(a), _value_of(b))
     for size in (a, b):
         if isinstance(size, Size):
             trace = size.trace
@@ -144,8 +148,8 @@ def truncated_remainder(a: Dim, b: Dim) -> Dim:
     return _combine("remsi", lambda a, b: a % b if a >= 0 else -(-a % b), a, b)
 
 
-def broadcast(a: Dim, b: Dim) -> Dim:
-    """`a`, unless it is 1."""
+def unless_one(a: Dim, b: Dim) -> Dim:
+    """`a`, or `b` in the calls where `a` is 1."""
     if not isinstance(a, Size) or a is b:
         return b if a == 1 else a
     if not isinstance(b, Size):
@@ -277,9 +281,11 @@ class Trace:
         return self._literals[key]
 
     def keep_equal(self, first: Sequence[Dim], second: Sequence[Dim], complaint: str) -> None:
-        """Has each launch compare sizes that no op would, or that one would broadcast."""
+        """Compares, now and at each launch, sizes that no op would or that one would broadcast."""
         for a, b in zip(first, second, strict=True):
             if a != b:
+                if _value_of(a) != _value_of(b):
+                    raise ValueError(complaint.format(_value_of(a), _value_of(b)))
                 sizes = self.index(a), self.index(b)
                 self.check(self.emit("arith.cmpi", sizes, predicate="eq"), complaint, *sizes)
 
