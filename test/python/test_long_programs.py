@@ -1,7 +1,9 @@
 """Unrolled loops: steps share their launch arithmetic, and keep their own lines and faults."""
 
+import collections
 import functools
 import inspect
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -53,6 +55,51 @@ def test_more_steps_need_no_more_launchers(program):
     (dispatches, calls), (later_dispatches, later_calls) = count(10), count(30)
     assert later_dispatches == dispatches
     assert later_calls >= calls + 20
+
+
+def test_a_repeated_step_adds_only_the_ops_that_touch_elements():
+    def count(steps):
+        traced = nd.jit(functools.partial(relax, steps)).lower(nd.ones((8, 8), nd.float32)).mlir
+        return collections.Counter(re.findall(r"^ *(?:%\d+ = )?nd\.(\w+)", traced, re.MULTILINE))
+
+    assert count(4) - count(3) == {"load": 1, "slice": 4, "add": 3, "mul": 1, "store": 1}
+
+
+def equal_views(xp, x):
+    y = x + 0
+    first, second = y[1:], y[1:]
+    assert first is not second
+    before = first * 2
+    y += 1
+    second[::2] = -1
+    y[1:][::2] *= 3
+    return before, first * 2, y[1:] * 2, y
+
+
+def equal_numbers(xp, x):
+    return [x * number for number in (0.0, -0.0, 1, 1.0, True, 1 + 0j, complex(1, -0.0))]
+
+
+def one_number_in_many_shapes(xp, x):
+    return [view + 1 for view in (x, x[1:], x[:1], x[:1] + x, x.T, x.sum(0), x.astype("i1"))]
+
+
+@pytest.mark.parametrize("program", [equal_views, equal_numbers, one_number_in_many_shapes])
+def test_what_a_trace_remembers_does_not_show(program):
+    jitted = nd.jit(functools.partial(program, nd))
+    for shape in [(4, 3), (6, 5), (2, 1)]:
+        x = ramp(*shape, dtype=np.int32)
+        for got, want in zip(jitted(nd.asarray(x)), program(np, x), strict=True):
+            assert_same(got, want)
+
+
+@pytest.mark.parametrize("key", [1.0, slice(1.0, None), (0, 1.0), slice(..., None)])
+def test_a_key_is_not_taken_for_an_equal_one(key):
+    x = nd.ones((3, 3, 3))
+    assert [x[1].shape, x[1:].shape, x[0, 1].shape] == [(3, 3), (2, 3, 3), (3,)]
+    assert x[True].shape == (1, 3, 3, 3)
+    with pytest.raises((IndexError, TypeError)):
+        x[key]
 
 
 def two_sums(x, y):

@@ -65,6 +65,8 @@ def part_of(dtype: DType) -> DType:
 
 
 def kind_of_number(number: object) -> Kind:
+    if type(number) in (int, float, complex):
+        return type(number)
     if isinstance(number, np.generic):
         return as_dtype(number.dtype)
     if isinstance(number, bool):
@@ -85,19 +87,22 @@ def _without_bfloat16(kinds: Sequence[Kind]) -> tuple[list[Kind], DType]:
     return substituted, FLOAT32 if both_halves else named("bfloat16")
 
 
+# With `typed`, because a dtype equals the Python type that it is made from.
+@functools.lru_cache(maxsize=1024, typed=True)
 def promote(*kinds: Kind) -> DType:
     substituted, half = _without_bfloat16(kinds)
     result = np.result_type(*(k if isinstance(k, np.dtype) else k(0) for k in substituted))
     return half if result == FLOAT16 else as_dtype(result)
 
 
-def resolve(ufunc: np.ufunc, kinds: Sequence[Kind]) -> list[DType]:
+@functools.lru_cache(maxsize=1024, typed=True)
+def resolve(ufunc: np.ufunc, *kinds: Kind) -> tuple[DType, ...]:
     """The types of the operands, then of the result, of the loop that NumPy would run."""
     if not any(isinstance(kind, np.dtype) for kind in kinds):
-        kinds = [promote(*kinds)] * len(kinds)
+        kinds = (promote(*kinds),) * len(kinds)
     substituted, half = _without_bfloat16(kinds)
     loop = ufunc.resolve_dtypes((*substituted, None))
-    return [half if dtype == FLOAT16 else as_dtype(dtype) for dtype in loop]
+    return tuple(half if dtype == FLOAT16 else as_dtype(dtype) for dtype in loop)
 
 
 def can_cast(source: DType, target: DType, casting: Any = "safe") -> bool:

@@ -15,13 +15,25 @@ from .._tracing.operation import operation
 from . import copies, creation, elementwise, views
 from .gathers import pick
 from .picked import picked_view, picks_by_scalars
-from .subscripts import Selection, check_bounds, is_element, items_of, masked_view, on_host, select
+from .subscripts import (
+    Selection,
+    check_bounds,
+    is_element,
+    items_of,
+    literal_view,
+    masked_view,
+    on_host,
+    select,
+)
 
 
 def put(x: Array, key: Any, value: Any) -> None:
     is_sequence = isinstance(value, (list, tuple, range))
     if is_sequence:
         value = copies.asarray(value, x.dtype, device=x.device)
+    elif (view := literal_view(x, key)) is not None:
+        _assign_unless_same(view, value)
+        return
     items = items_of(key)
     if (whole := masked_view(x, items)) is not None and _is_uniform(value, whole, items[0]):
         _assign_where(whole, items[0], value)
@@ -33,6 +45,10 @@ def put(x: Array, key: Any, value: Any) -> None:
     view = picked_view(selection) if selection.indices else selection.view
     if (is_sequence or is_element(view, items)) and getattr(value, "ndim", 0) > view.ndim:
         raise ValueError("setting an array element with a sequence")
+    _assign_unless_same(view, value)
+
+
+def _assign_unless_same(view: Array, value: Any) -> None:
     # `x[key] += y` ends by assigning a view to itself.
     if not (view._mutable and isinstance(value, Array) and view._is_same_view(value)):
         _assign(view, value)

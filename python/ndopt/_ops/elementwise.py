@@ -94,7 +94,7 @@ conj = unary("conj", "The complex conjugate.")
 
 
 def _angle(x: Operand) -> Tracer:
-    dtype = dtypes.resolve(np.sin, [kind_of(x)])[0]
+    dtype = dtypes.resolve(np.sin, kind_of(x))[0]
     return apply("angle", [x], [dtype, dtypes.part_of(dtype)])
 
 

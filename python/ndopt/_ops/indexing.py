@@ -10,10 +10,12 @@ from .._tracing.masked import Masked
 from . import copies
 from .gathers import pick
 from .picked import picked_view, picks_by_scalars
-from .subscripts import check_bounds, is_element, items_of, masked_view, select
+from .subscripts import check_bounds, is_element, items_of, literal_view, masked_view, select
 
 
 def get(x: Array, key: Any) -> Array:
+    if (view := literal_view(x, key)) is not None:
+        return view
     items = items_of(key)
     is_traced = _native.current_trace() is not None and items and isinstance(items[0], Array)
     if is_traced and (whole := masked_view(x, items)) is not None:

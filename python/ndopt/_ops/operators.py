@@ -30,8 +30,9 @@ def _add_unary(name: str, function: Callable[[Array], Array]) -> None:
 
 def _add_binary(name: str, compute: Callable[[Any, Any], Array]) -> None:
     def method(self: Array, other: ArrayLike, /) -> Any:
-        is_data = hasattr(type(other), "__array__") and type(other).__hash__ is None
-        if is_data or is_number(other) or isinstance(other, (Size, tuple, list, range)):
+        if isinstance(other, (Array, Size, tuple, list, range)) or is_number(other):
+            return compute(self, other)
+        if hasattr(type(other), "__array__") and type(other).__hash__ is None:
             return compute(self, other)
         # No element equals None or a string.
         if name in ("eq", "ne") and (other is None or isinstance(other, str)):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -83,19 +84,40 @@ class Selection:
     position: int
 
 
-def select(x: Array, items: Sequence[Any]) -> Selection:
-    named = sum(i.ndim if is_mask(i) else i is not None and i is not ... for i in items)
-    if named > x.ndim:
+class _Parts(NamedTuple):
+    """What a key means for any array of some rank."""
+
+    subscripts: tuple[Any, ...]
+    new_axes: tuple[int, ...]
+    # Each index array or mask, with the first axis of the array that it meets.
+    arrays: tuple[tuple[Any, int], ...]
+    # As in a `Selection`.
+    axes: tuple[int, ...]
+    position: int
+
+    def view_of(self, x: Array) -> Array:
+        view = x._slice(self.subscripts) if self.subscripts or not self.new_axes else x
+        return view._expand_dims(self.new_axes) if self.new_axes else view
+
+
+def _parse(items: Sequence[Any], ndim: int) -> _Parts:
+    named = ellipses = 0
+    for item in items:
+        if item is ...:
+            ellipses += 1
+        elif item is not None:
+            named += item.ndim if type(item) is not slice and is_mask(item) else 1
+    if named > ndim:
         raise IndexError(
-            f"too many indices for array: array is {x.ndim}-dimensional, but {named} were indexed"
+            f"too many indices for array: array is {ndim}-dimensional, but {named} were indexed"
         )
-    if sum(item is ... for item in items) > 1:
+    if ellipses > 1:
         raise IndexError("an index can only have a single ellipsis ('...')")
 
     subscripts: list[Any] = []
     new_axes: list[int] = []
     axes: list[int] = []
-    indices: list[Any] = []
+    arrays: list[tuple[Any, int]] = []
     # For each integer or array: its place among the items, and the view's axes before it.
     picks: list[tuple[int, int]] = []
     rank = 0
@@ -104,39 +126,62 @@ def select(x: Array, items: Sequence[Any]) -> Selection:
         if item is None:
             new_axes.append(rank)
         elif item is ...:
-            kept = x.ndim - named
+            kept = ndim - named
             subscripts += [WHOLE] * kept
         elif type(item) is slice:
             subscripts.append(_triple(item))
+        elif is_array(item):
+            picks.append((place, rank))
+            arrays.append((item, len(subscripts)))
+            spanned = item.ndim if is_mask(item) else 1
+            subscripts += [WHOLE] * spanned
+            new_axes += [] if spanned else [rank]
+            kept = max(spanned, 1)
+            axes += range(rank, rank + kept)
         else:
             picks.append((place, rank))
-            if not is_array(item):
-                kept = 0
-                subscripts.append(as_position(item))
-            elif is_mask(item):
-                shape = item._shape if isinstance(item, Array) else item.shape
-                require_mask_fits(shape, x._shape, len(subscripts))
-                for size in x._dims[len(subscripts) : len(subscripts) + item.ndim]:
-                    operator.index(size)
-                indices += np.nonzero(np.atleast_1d(on_host(item)))
-                kept = max(item.ndim, 1)
-                subscripts += [WHOLE] * item.ndim
-                new_axes += [rank] if item.ndim == 0 else []
-                axes += range(rank, rank + kept)
-            else:
-                indices.append(item)
-                subscripts.append(WHOLE)
-                axes.append(rank)
+            kept = 0
+            subscripts.append(as_position(item))
         rank += kept
+    are_adjacent = bool(picks) and picks[-1][0] - picks[0][0] == len(picks) - 1
+    position = picks[0][1] if are_adjacent else 0
+    return _Parts(tuple(subscripts), tuple(new_axes), tuple(arrays), tuple(axes), position)
 
-    if _native.current_trace() is not None and any(map(_is_symbolic, subscripts)):
+
+def select(x: Array, items: Sequence[Any]) -> Selection:
+    parts = _parse(items, x.ndim)
+    indices: list[Any] = []
+    for item, axis in parts.arrays:
+        if is_mask(item):
+            require_mask_fits(
+                item._shape if isinstance(item, Array) else item.shape, x._shape, axis
+            )
+            for size in x._dims[axis : axis + item.ndim]:
+                operator.index(size)
+        indices += np.nonzero(np.atleast_1d(on_host(item))) if is_mask(item) else [item]
+    if _native.current_trace() is not None and any(map(_is_symbolic, parts.subscripts)):
         # The view of a captured array then follows the numbers of each call.
         x = lift(x)
-    view = x._slice(subscripts) if subscripts or not new_axes else x
-    if new_axes:
-        view = view._expand_dims(new_axes)
-    are_adjacent = bool(picks) and picks[-1][0] - picks[0][0] == len(picks) - 1
-    return Selection(view, axes, indices, picks[0][1] if are_adjacent else 0)
+    return Selection(parts.view_of(x), list(parts.axes), indices, parts.position)
+
+
+@functools.lru_cache(maxsize=1024)
+def _parse_literal(ndim: int, *items: Any) -> _Parts:
+    return _parse([slice(*item) if type(item) is tuple else item for item in items], ndim)
+
+
+def literal_view(x: Array, key: Any) -> Array | None:
+    """`x[key]`, if the key holds only Python's own integers and leaves an axis. Most keys do."""
+    items = []
+    for item in key if type(key) is tuple else (key,):
+        # Slices cannot be hashed before Python 3.12.
+        parts = (item.start, item.stop, item.step) if type(item) is slice else (item,)
+        for part in parts:
+            if part is not None and type(part) is not int and part is not ...:
+                return None
+        items.append(parts if type(item) is slice else item)
+    view = _parse_literal(x.ndim, *items).view_of(x)
+    return view if view.ndim else None
 
 
 def items_of(key: Any) -> list[Any]:

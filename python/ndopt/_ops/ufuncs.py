@@ -11,11 +11,11 @@ from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import BOOL, DType
 from .._tracing.numbers import Number, derive, not_negative, peek
-from .._tracing.operands import Operand, cast, deliver, kind_of, lift, operand, spread
+from .._tracing.operands import Operand, align, cast, deliver, kind_of, lift, operand, spread
 from .._tracing.operation import operation
 from .._tracing.shapes import common_dims
 from .._tracing.trace import current
-from .._tracing.tracer import Tracer, computed
+from .._tracing.tracer import Tracer, computed_like
 
 F = TypeVar("F", bound=Callable[..., Any])
 Rule = Callable[..., Tracer]
@@ -37,12 +37,11 @@ class Binary(Protocol):
 def apply(op: str, operands: Sequence[Operand], loop: Sequence[DType]) -> Tracer:
     """`loop` has the type of each operand, then that of the result."""
     trace = current()
-    dims = common_dims(operands)
-    has_floats = any(isinstance(x, Tracer) and dtypes.is_inexact(x.dtype) for x in operands)
-    if trace.saved_numbers and not has_floats and op != "div" and loop[-1] != BOOL:
-        for x in operands:
+    if trace.saved_numbers and op != "div" and loop[-1] != BOOL:
+        has_floats = any(isinstance(x, Tracer) and dtypes.is_inexact(x.dtype) for x in operands)
+        for x in () if has_floats else operands:
             trace.saved_numbers.require_kind(x)
-    tensors = [spread(x, dtype, dims).read() for x, dtype in zip(operands, loop, strict=False)]
+    tensors, model = align(operands, loop)
     is_loose = trace.options.basic_range and op in ("mul", "div") and loop[-1].kind == "c"
     flags: dict[str, Any] = {"basic_range": True} if is_loose else {}
     try:
@@ -50,12 +49,12 @@ def apply(op: str, operands: Sequence[Operand], loop: Sequence[DType]) -> Tracer
     except TypeError:
         reason = ", which have no order" if loop[0].kind == "c" and op in _ORDERING else ""
         raise TypeError(f"{op} does not take {loop[0]} numbers{reason}") from None
-    return computed(tensor, loop[-1], dims)
+    return computed_like(tensor, loop[-1], model)
 
 
 def like(ufunc: np.ufunc, op: str) -> Rule:
     """The op, on the types that `ufunc` would use."""
-    return lambda *operands: apply(op, operands, dtypes.resolve(ufunc, [*map(kind_of, operands)]))
+    return lambda *operands: apply(op, operands, dtypes.resolve(ufunc, *map(kind_of, operands)))
 
 
 def logical(op: str) -> Rule:
@@ -109,7 +108,7 @@ def _simple_power(base: Operand, exponent: float, dtype: DType, is_root: bool) -
 
 
 def power(base: Operand, exponent: Operand, is_operator: bool = False) -> Tracer:
-    loop = dtypes.resolve(np.power, [kind_of(base), kind_of(exponent)])
+    loop = dtypes.resolve(np.power, kind_of(base), kind_of(exponent))
     dtype = loop[-1]
     if isinstance(exponent, Tracer):
         return apply("pow", [base, exponent], loop)
@@ -133,7 +132,7 @@ def power(base: Operand, exponent: Operand, is_operator: bool = False) -> Tracer
 
 
 def reciprocal(x: Operand) -> Tracer:
-    dtype = dtypes.resolve(np.reciprocal, [kind_of(x)])[-1]
+    dtype = dtypes.resolve(np.reciprocal, kind_of(x))[-1]
     if dtypes.is_inexact(dtype):
         return apply("reciprocal", [x], [dtype] * 2)
     x = lift(x, dtype)

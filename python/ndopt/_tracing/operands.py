@@ -15,14 +15,14 @@ from .._core.host import require_plain, wrap_operand
 from . import shapes
 from .numbers import Number, derive, is_number, peek
 from .trace import Dim, Size, current
-from .tracer import Tracer, captured, computed, constant, gathered
+from .tracer import Tracer, captured, computed, computed_like, constant, gathered
 
 # A `Tracer`, or a number, which has no precision or shape until it meets the other operands.
 Operand: TypeAlias = Any
 
 
 def operand(item: Any) -> Operand:
-    if is_number(item) or isinstance(item, Tracer):
+    if isinstance(item, Tracer) or is_number(item):
         return item
     if isinstance(item, Array):
         return captured(item)
@@ -74,8 +74,7 @@ def kind_of(item: Operand) -> Kind:
 
 def lift(item: Any, dtype: DType | None = None) -> Tracer:
     """Anything array-like as a tracer, which may share its elements."""
-    item = operand(item)
-    if not isinstance(item, Tracer):
+    if not isinstance(item, Tracer) and not isinstance(item := operand(item), Tracer):
         if dtype is None and (saved := current().saved_numbers):
             saved.require_kind(item)
         return spread(item, dtypes.as_dtype(kind_of(item)) if dtype is None else dtype, ())
@@ -87,7 +86,7 @@ def cast(x: Tracer, dtype: DType) -> Tracer:
     tensor = x.read()
     if dtype != x.dtype:
         tensor = current().emit("nd.cast", [tensor], element=name_of(dtype))
-    return computed(tensor, dtype, x._shape)
+    return computed_like(tensor, dtype, x)
 
 
 def scalar(number: Any, dtype: DType) -> int:
@@ -122,6 +121,8 @@ def spread(item: Operand, dtype: DType, dims: Sequence[Dim]) -> Tracer:
     if not isinstance(item, Tracer):
         return fill(scalar(item, dtype), dtype, dims)
     x = lift(item, dtype)
+    if x.ndim == len(dims) and 1 not in x._shape and not x.trace.is_general:
+        return x
     target = list(dims)
     grows = x.ndim != len(dims)
     for axis in range(-x.ndim, 0):
@@ -131,6 +132,38 @@ def spread(item: Operand, dtype: DType, dims: Sequence[Dim]) -> Tracer:
         else:
             grows |= x._dims[axis] != dims[axis]
     return x._broadcast(target) if grows else x
+
+
+def align(operands: Sequence[Operand], types: Sequence[DType]) -> tuple[list[int], Tracer]:
+    """Casts and broadcasts them to tensors of one shape. Also gives an array of that shape."""
+    arrays = [x for x in operands if isinstance(x, Tracer)]
+    if not arrays or not _are_aligned(arrays):
+        dims = shapes.common_dims(arrays)
+        arrays = [spread(x, dtype, dims) for x, dtype in zip(operands, types, strict=False)]
+        return [x.read() for x in arrays], arrays[0]
+    model, tensors = arrays[0], []
+    for x, dtype in zip(operands, types, strict=False):
+        tensors.append(lift(x, dtype).read() if isinstance(x, Tracer) else _fill(x, dtype, model))
+    return tensors, model
+
+
+def _are_aligned(arrays: Sequence[Tracer]) -> bool:
+    """Whether none is broadcast, in any call that the trace serves."""
+    first = arrays[0]
+    if len(arrays) == 1:
+        return True
+    is_rigid = 1 not in first._shape and not first.trace.is_general
+    return is_rigid and all(x._shape == first._shape for x in arrays)
+
+
+def _fill(number: Operand, dtype: DType, model: Tracer) -> int:
+    """A tensor in the shape of `model`, which holds the number everywhere."""
+    if model.trace.standalone and isinstance(number, Number):
+        return spread(number, dtype, model._dims).read()
+    value, fills = scalar(number, dtype), model.memo.fills
+    if value not in fills:
+        fills[value] = current().emit("nd.fill", [value], model._dims)
+    return fills[value]
 
 
 def writable(destination: Any, complaint: str) -> Tracer:

@@ -8,7 +8,7 @@ import operator
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 from .. import _native
@@ -160,6 +160,10 @@ def unless_one(a: Dim, b: Dim) -> Dim:
     return Size(trace, b.value if a.value == 1 else a.value, functools.partial(int, index))
 
 
+def _is_ours(function: object) -> bool:
+    return type(function) is FunctionType and function.__code__.co_filename.startswith(PACKAGE)
+
+
 class Trace:
     """Values of the IR are integers that `builder` hands out."""
 
@@ -195,19 +199,28 @@ class Trace:
         # In a standalone trace, those that stand in for a boolean.
         self.booleans: list[RunTimeNumber] = []
         self._place = ("", 0)
+        self._is_located = False
         self._literals: dict[tuple[object, ...], int] = {}
 
     def require_current(self) -> None:
-        if current() is not self:
+        if _native.current_trace() is not self:
             raise TypeError(ESCAPED)
 
     def attempt(self, function: Callable[..., Any], args: Sequence[Any], kwargs: Any = None) -> Any:
         """Notes an error about values, since the traced function may catch it and carry on."""
+        # All the ops of one of the package's functions are on one line of its caller.
+        locates = not self._is_located and _is_ours(function)
+        if locates:
+            self.locate_caller()
+            self._is_located = True
         try:
-            return function(*args, **kwargs or {})
+            return function(*args, **kwargs) if kwargs else function(*args)
         except (ArithmeticError, IndexError, ValueError):
             self.has_failed = True
             raise
+        finally:
+            if locates:
+                self._is_located = False
 
     def release(self) -> None:
         """Drops all that it holds of the call. Tracers that were kept can only complain."""
@@ -224,6 +237,8 @@ class Trace:
             self.builder.locate(os.fsencode(file), line)
 
     def locate_caller(self) -> None:
+        if self._is_located or not self.options.is_jit:
+            return
         frame: FrameType | None = sys._getframe(1)
         while frame is not None and frame.f_code.co_filename.startswith(_NOT_CALLERS):
             frame = frame.f_back
@@ -245,10 +260,9 @@ class Trace:
     ) -> int:
         """Adds an op; `integers` are those for which it takes either literals or values."""
         self.require_current()
-        if self.options.is_jit:
-            self.locate_caller()
-        operands = list(operands)
+        self.locate_caller()
         if integers is not None:
+            operands = list(operands)
             attributes["integers"] = literals = []
             for integer in integers:
                 if isinstance(integer, Size):
@@ -269,15 +283,17 @@ class Trace:
 
     def literal(self, value: object, dtype: DType) -> int:
         name = name_of(dtype)
-        if self.standalone or not self.is_specific or value == 0:
-            return self.builder.create_immediate(value, name)
         # It may come from a size. As an argument, it lets every size share the kernels.
-        _native.check_scalar(value, name)
+        is_argument = self.is_specific and not self.standalone and value != 0
         self.locate_caller()
-        key = (self._place, name, repr(value))
-        if key not in self._literals:
+        # Equal numbers can differ in their type, or in the sign of a zero.
+        key = (self._place, name, is_argument, value, repr(value))
+        if key not in self._literals and is_argument:
+            _native.check_scalar(value, name)
             self.program.bind_fixed(value, name)
             self._literals[key] = self.builder.add_scalar(name)
+        elif key not in self._literals:
+            self._literals[key] = self.builder.create_immediate(value, name)
         return self._literals[key]
 
     def keep_equal(self, first: Sequence[Dim], second: Sequence[Dim], complaint: str) -> None:

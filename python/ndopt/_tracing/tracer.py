@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import itertools
 import operator
 import os
 import sys
 import weakref
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ import numpy as np
 from .. import _native
 from .._core import trees
 from .._core.array import Array, HostArray, shadow, wrap_host
-from .._core.dtypes import DType, name_of
+from .._core.dtypes import DType, name_of, named
 from .._core.extension import PACKAGE
 from .._native import Device
 from .numbers import Extent, peek, record
@@ -30,7 +29,7 @@ WHOLE = (None, None, 1)
 _constants: weakref.WeakValueDictionary[Hashable, Array] = weakref.WeakValueDictionary()
 
 
-@dataclasses.dataclass(eq=False)
+@dataclasses.dataclass(eq=False, slots=True)
 class Buffer:
     """What an array shares with its views: a tensor until part of it is written, then memory."""
 
@@ -65,12 +64,35 @@ class View(NamedTuple):
     name: str | None
     integers: tuple[Dim | None, ...] | None
     attributes: dict[str, Any]
+    # Whether it is row-major if its source is.
+    keeps_order: bool
+
+
+class Memo:
+    """What has been emitted for an array. Equal views of one array share it."""
+
+    __slots__ = ("dims", "fills", "memory", "tensor", "version", "views")
+
+    def __init__(self, fills: dict[int, int] | None = None) -> None:
+        self.dims: tuple[Dim, ...] | None = None
+        # The elements as they were last read, and the state of the buffer then.
+        self.tensor = -1
+        self.version: tuple[int, int] | None = None
+        # The buffer's memory when this part of it was last written, and that part.
+        self.memory: tuple[int, int] | None = None
+        # By a method and its arguments: the layout, the step and the memo of the result.
+        self.views: dict[Hashable, tuple[Array, View, Memo]] = {}
+        # By a scalar: a tensor of this shape that is full of it. Elementwise results share these.
+        self.fills = {} if fills is None else fills
 
 
 class Tracer(Array):
     """Its own layout has no memory behind it, and mirrors the array of the traced call."""
 
     _is_traced = True
+    # The base's properties make a new object each time.
+    _shape: tuple[int, ...] = ()
+    dtype = property(operator.attrgetter("_dtype"))
 
     def __init__(
         self,
@@ -78,23 +100,29 @@ class Tracer(Array):
         trace: Trace,
         buffer: Buffer,
         parent: tuple[Tracer, View] | None = None,
+        memo: Memo | None = None,
     ) -> None:
         _native.Array.__init__(self, layout)
+        self._shape, self._dtype = layout._shape, named(layout._type)
         self.trace = trace
         self.buffer = buffer
         self.parent = parent
+        self.memo = memo or Memo()
         # For each reshape on the way here that is a view in some calls and a copy in others: its
         # source, and the writes until then. Which it is shows only if either side is written.
         self.chances: tuple[tuple[Tracer, int], ...] = parent[0].chances if parent else ()
-        self._is_always_row_major = self._row_major and buffer.has_known_layout and not parent
-        self._last_read: tuple[tuple[int, int], int] | None = None
+        self._is_always_row_major: bool = (
+            parent[1].keeps_order and parent[0]._is_always_row_major
+            if parent
+            else buffer.has_known_layout and layout._row_major
+        )
 
-    def _lineage(self) -> Iterator[Tracer]:
+    def _lineage(self) -> list[Tracer]:
         """Itself, what it is a view of, and so on."""
-        array: Tracer | None = self
-        while array is not None:
-            yield array
-            array = array.parent[0] if array.parent else None
+        arrays = [self]
+        while parent := arrays[-1].parent:
+            arrays.append(parent[0])
+        return arrays
 
     def steps(self) -> list[View]:
         """The views that lead here from the whole array."""
@@ -116,22 +144,23 @@ class Tracer(Array):
         """The tensor that holds the elements as they are now."""
         trace, buffer = self.trace, self.buffer
         trace.require_current()
-        if any(source.buffer.count_writes(trace) != count for source, count in self.chances):
-            self.pin_layout()
+        for source, count in self.chances:
+            if source.buffer.count_writes(trace) != count:
+                self.pin_layout()
         buffer.refresh()
         version = (buffer.value, trace.stores if buffer.in_memory else 0)
-        outdated, tensor = [], buffer.value
-        for array in self._lineage():
-            if array._last_read is not None and array._last_read[0] == version:
-                tensor = array._last_read[1]
-                break
-            outdated.append(array)
-        for array in reversed(outdated):
-            if array.parent is not None:
-                tensor = self._apply(tensor, array.parent[1])
-            elif buffer.in_memory:
-                tensor = trace.emit("nd.load", [tensor])
-            array._last_read = (version, tensor)
+        array, outdated = self, []
+        while array.memo.version != version and array.parent:
+            outdated.append((array.memo, array.parent[1]))
+            array = array.parent[0]
+        if array.memo.version != version:
+            whole = trace.emit("nd.load", [buffer.value]) if buffer.in_memory else buffer.value
+            array.memo.tensor, array.memo.version = whole, version
+        tensor = array.memo.tensor
+        while outdated:
+            memo, view = outdated.pop()
+            memo.tensor = tensor = self._apply(tensor, view)
+            memo.version = version
         return tensor
 
     def write(self, source: Tracer) -> None:
@@ -150,31 +179,33 @@ class Tracer(Array):
             if not buffer.in_memory:
                 buffer.value = trace.builder.create_memory(buffer.value)
                 buffer.in_memory = True
-            trace.builder.allow_writes(buffer.value)
-            place = functools.reduce(self._apply, self.steps(), buffer.value)
-            trace.emit("nd.store", [tensor, place])
+            memo = self.memo
+            if memo.memory is None or memo.memory[0] != buffer.value:
+                trace.builder.allow_writes(buffer.value)
+                part = functools.reduce(self._apply, self.steps(), buffer.value)
+                memo.memory = (buffer.value, part)
+            trace.emit("nd.store", [tensor, memo.memory[1]])
             trace.stores += 1
         buffer.writes += 1
         trace.outer_stores += buffer.origin is not None
-        *_, whole = self._lineage()
-        buffer.publish(whole)
+        buffer.publish(self._lineage()[-1])
 
     def _apply(self, source: int, view: View) -> int:
         if view.name is None:
             return source
         return self.trace.emit(view.name, [source], view.integers, **view.attributes)
 
-    @functools.cached_property
+    @property
     def _dims(self) -> tuple[Dim, ...]:
-        trace, tensor = self.trace, self.read()
-        return tuple(
-            Size(trace, size, functools.partial(trace.emit, "nd.dim", [tensor], axis=axis))
-            if static is None
-            else static
-            for axis, (static, size) in enumerate(
-                zip(trace.builder.shape(tensor), self._shape, strict=True)
-            )
-        )
+        if self.memo.dims is None:
+            trace, tensor = self.trace, self.read()
+            dims: list[Any] = trace.builder.shape(tensor)
+            for axis, size in enumerate(self._shape):
+                if dims[axis] is None:
+                    emit = functools.partial(trace.emit, "nd.dim", [tensor], axis=axis)
+                    dims[axis] = Size(trace, size, emit)
+            self.memo.dims = tuple(dims)
+        return self.memo.dims
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -211,49 +242,68 @@ class Tracer(Array):
             and self.steps() == other.steps()
         )
 
+    def _seen_view(self, method: str, *arguments: Hashable) -> Tracer | None:
+        """An equal view has been taken before, so this one needs no op until it is read."""
+        self.trace.require_current()
+        if (seen := self.memo.views.get((method, arguments))) is None:
+            return None
+        layout, view, memo = seen
+        return Tracer(layout, self.trace, self.buffer, (self, view), memo)
+
     def _view(
         self,
         method: str,
-        arguments: tuple[Any, ...],
+        arguments: tuple[Hashable, ...],
         name: str | None,
         integers: Sequence[Dim | None] | None = None,
         *,
         keeps_order: bool = False,
         **attributes: Any,
     ) -> Tracer:
-        self.trace.require_current()
-        values = _native.map_tree(arguments, peek)
+        if (result := self._seen_view(method, *arguments)) is not None:
+            return result
+        integers = None if integers is None else tuple(integers)
+        values = (
+            _native.map_tree(arguments, peek) if Size in map(type, integers or ()) else arguments
+        )
         layout = self.trace.attempt(getattr(_native.Array, method), (self, *values))
-        view = View(method, arguments, name, None if integers is None else (*integers,), attributes)
+        view = View(method, arguments, name, integers, attributes, keeps_order)
         result = Tracer(layout, self.trace, self.buffer, (self, view))
-        result._is_always_row_major = keeps_order and self._is_always_row_major
         # Even if nothing else reads it, the launch must check it.
         result.read()
+        self.memo.views[method, arguments] = (layout, view, result.memo)
         return result
 
     def _slice(self, subscripts: Sequence[Any], /) -> Tracer:
-        triples = [s if isinstance(s, tuple) else (s, None, None) for s in subscripts]
-        name = None if all(triple == WHOLE for triple in triples) else "nd.slice"
-        integers = [part for triple in triples for part in triple]
+        subscripts = tuple(subscripts)
+        if (result := self._seen_view("_slice", subscripts)) is not None:
+            return result
+        integers: list[Dim | None] = []
         # Rows, or consecutive parts of one row, lie together.
-        first, *rest = [*itertools.dropwhile(_is_position, subscripts)] or [WHOLE]
-        keeps_order = first[2] == 1 and all(subscript == WHOLE for subscript in rest)
-        return self._view("_slice", ([*subscripts],), name, integers, keeps_order=keeps_order)
+        is_whole, keeps_order, has_range = True, True, False
+        for subscript in subscripts:
+            is_range = isinstance(subscript, tuple)
+            integers += subscript if is_range else (subscript, None, None)
+            is_whole &= subscript == WHOLE
+            keeps_order &= subscript == WHOLE if has_range else not is_range or subscript[2] == 1
+            has_range |= is_range
+        name = None if is_whole else "nd.slice"
+        return self._view("_slice", (subscripts,), name, integers, keeps_order=keeps_order)
 
     def _expand_dims(self, axes: Sequence[int], /) -> Tracer:
-        axes = list(axes)
+        axes = tuple(axes)
         return self._view("_expand_dims", (axes,), "nd.expand_dims", keeps_order=True, axes=axes)
 
     def _transpose(self, axes: Sequence[int], /) -> Tracer:
-        return self._view("_transpose", (list(axes),), "nd.transpose", axes=list(axes))
+        return self._view("_transpose", (tuple(axes),), "nd.transpose", axes=tuple(axes))
 
     def _broadcast(self, sizes: Sequence[Dim], /) -> Tracer:
-        return self._view("_broadcast", (list(sizes),), "nd.broadcast", sizes)
+        return self._view("_broadcast", (tuple(sizes),), "nd.broadcast", sizes)
 
     def _try_reshape(self, sizes: Sequence[Dim], /) -> Tracer | None:
         if self.trace.attempt(super()._try_reshape, (list(map(peek, sizes)),)) is None:
             return None
-        view = self._view("_try_reshape", (list(sizes),), "nd.reshape", sizes, keeps_order=True)
+        view = self._view("_try_reshape", (tuple(sizes),), "nd.reshape", sizes, keeps_order=True)
         # One axis can be split whatever its stride.
         return view if self.ndim <= 1 else self._leave_to_chance(view)
 
@@ -295,13 +345,19 @@ class HostTracer(Tracer):
 Tracer.__name__ = HostTracer.__name__ = "Array"
 
 
-def _is_position(subscript: object) -> bool:
-    return not isinstance(subscript, tuple)
+# Most arrays of a long program have the layout of an earlier one.
+_row_major = functools.lru_cache(maxsize=1024)(shadow)
 
 
 def computed(tensor: int, dtype: DType, shape: Sequence[Dim]) -> Tracer:
     """A new array that holds `tensor`."""
-    return Tracer(shadow(dtype, list(map(peek, shape))), current(), Buffer(tensor))
+    return Tracer(_row_major(dtype, tuple(map(peek, shape))), current(), Buffer(tensor))
+
+
+def computed_like(tensor: int, dtype: DType, model: Tracer) -> Tracer:
+    """Likewise, where the tensor has the shape of `model` in every call."""
+    layout = _row_major(dtype, model._shape)
+    return Tracer(layout, model.trace, Buffer(tensor), None, Memo(model.memo.fills))
 
 
 def passed(array: Array, origin: int | Array, cls: type[Tracer] = Tracer) -> Tracer:
