@@ -2,6 +2,8 @@ nd_add_library(ToSPIRV
   DeviceOpLowering.cpp
   GPUToSPIRV.cpp
   Requirements.cpp
+  Vulkan/VulkanABI.cpp
   USES_MLIR
   LINK NDDialect MLIRArithToSPIRV MLIRGPUToSPIRV MLIRMathToSPIRV MLIRPass MLIRSCFToSPIRV
        MLIRSPIRVConversion MLIRVectorToSPIRV)
+target_include_directories(NDToSPIRV PRIVATE ${PROJECT_SOURCE_DIR}/lib)

@@ -5,6 +5,7 @@
 
 using namespace mlir;
 using namespace mlir::nd;
+using ndopt::AddressSpace;
 using ndopt::Feature;
 using spirv::MemorySemantics;
 using spirv::Scope;
@@ -17,9 +18,9 @@ constexpr int64_t kSlotBytes = 8;
 class Lowering {
 public:
   Lowering(spirv::ModuleOp module, int64_t parameterCount,
-           Requirements &requirements)
+           Requirements &requirements, KernelABI &abi)
       : builder(module.getLoc(), module.getContext()), module(module),
-        requirements(requirements), parameterCount(parameterCount) {
+        requirements(requirements), abi(abi), parameterCount(parameterCount) {
     interface.pushSlots = std::min<int64_t>(
         parameterCount, requirements.target.maxPushConstantBytes / kSlotBytes);
   }
@@ -56,7 +57,8 @@ private:
   Value pointer(Value address, Type type) {
     return spirv::ConvertUToPtrOp::create(
         builder,
-        spirv::PointerType::get(type, StorageClass::PhysicalStorageBuffer),
+        spirv::PointerType::get(
+            type, abi.getStorageClass(AddressSpace::GlobalDevice)),
         address);
   }
   spirv::MemoryAccessAttr aligned() {
@@ -69,36 +71,17 @@ private:
         builder.getI32IntegerAttr(static_cast<int32_t>(alignment)));
   }
 
-  template <class Op, class... Arguments>
-  Op declare(Arguments... arguments) {
-    OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPointToStart(module.getBody());
-    return Op::create(builder, arguments...);
-  }
   spirv::GlobalVariableOp declareVariable(const Twine &name, Type type,
                                           StorageClass storage) {
-    std::string symbol = name.str();
-    return declare<spirv::GlobalVariableOp>(
-        spirv::PointerType::get(type, storage), StringRef(symbol),
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(module.getBody());
+    return spirv::GlobalVariableOp::create(
+        builder, spirv::PointerType::get(type, storage), StringRef(name.str()),
         FlatSymbolRefAttr());
   }
 
   Value pushSlot(int64_t slot) {
-    if (!pushConstants) {
-      auto slots = spirv::ArrayType::get(builder.getI64Type(),
-                                         interface.pushSlots, kSlotBytes);
-      spirv::StructType::StructDecorationInfo block(spirv::Decoration::Block,
-                                                    builder.getUnitAttr());
-      pushConstants = declareVariable(
-          "parameters", spirv::StructType::get(slots, 0, {}, block),
-          StorageClass::PushConstant);
-    }
-    Value base = spirv::AddressOfOp::create(builder, pushConstants);
-    Value member = word(0);
-    return spirv::LoadOp::create(
-        builder, spirv::AccessChainOp::create(
-                     builder, base,
-                     ValueRange{member, word(static_cast<int32_t>(slot))}));
+    return abi.readSlot(builder, slot, interface.pushSlots);
   }
 
   FailureOr<Value> convert(ParameterOp op) {
@@ -116,14 +99,7 @@ private:
   }
 
   FailureOr<Value> convert(SpecializationOp op) {
-    StringAttr name =
-        builder.getStringAttr("specialization" + Twine(op.getSlot()));
-    if (specializations.insert(op.getSlot()).second)
-      declare<spirv::SpecConstantOp>(name, builder.getI32IntegerAttr(1))
-          ->setAttr("spec_id", builder.getI32IntegerAttr(
-                                   static_cast<int32_t>(op.getSlot())));
-    return spirv::ReferenceOfOp::create(builder, op.getType(), name.getValue())
-        .getResult();
+    return abi.readSpecialization(builder, op.getSlot());
   }
 
   bool addressesBytes(uint64_t bytes) {
@@ -236,15 +212,14 @@ private:
     if (words > INT32_MAX)
       return op.emitOpError("has too many words for an i32 to count");
     auto array = spirv::ArrayType::get(builder.getI32Type(), words);
-    if (op.getType().getSpace() == ndopt::AddressSpace::Private)
-      return spirv::VariableOp::create(
-                 builder,
-                 spirv::PointerType::get(array, StorageClass::Function),
-                 StorageClass::Function, nullptr)
+    StorageClass storage = abi.getStorageClass(op.getType().getSpace());
+    if (op.getType().getSpace() == AddressSpace::Private)
+      return spirv::VariableOp::create(builder,
+                                       spirv::PointerType::get(array, storage),
+                                       storage, nullptr)
           .getResult();
-    spirv::GlobalVariableOp variable =
-        declareVariable("local" + Twine(interface.workgroupBytes), array,
-                        StorageClass::Workgroup);
+    spirv::GlobalVariableOp variable = declareVariable(
+        "local" + Twine(interface.workgroupBytes), array, storage);
     interface.workgroupBytes += 4 * words;
     if (interface.workgroupBytes > requirements.target.maxWorkgroupBytes)
       return op.emitOpError() << "needs " << interface.workgroupBytes
@@ -281,7 +256,7 @@ private:
     if (op.getFence() != Fence::Global)
       semantics = semantics | MemorySemantics::WorkgroupMemory;
     if (op.getFence() != Fence::Local)
-      semantics = semantics | MemorySemantics::UniformMemory;
+      semantics = semantics | abi.getGlobalSemantics();
     spirv::ControlBarrierOp::create(builder, Scope::Workgroup, Scope::Workgroup,
                                     semantics);
     return Value();
@@ -298,17 +273,17 @@ private:
   ImplicitLocOpBuilder builder;
   spirv::ModuleOp module;
   Requirements &requirements;
+  KernelABI &abi;
   int64_t parameterCount;
-  spirv::GlobalVariableOp pushConstants;
-  DenseSet<uint64_t> specializations;
 };
 
 } // namespace
 
 FailureOr<KernelInterface> nd::lowerDeviceOps(spirv::ModuleOp module,
                                               int64_t parameterCount,
-                                              Requirements &requirements) {
-  Lowering lowering(module, parameterCount, requirements);
+                                              Requirements &requirements,
+                                              KernelABI &abi) {
+  Lowering lowering(module, parameterCount, requirements, abi);
   WalkResult result = module.walk([&](Operation *op) {
     return isa_and_present<NDDialect>(op->getDialect())
                ? WalkResult(lowering.lower(op))

@@ -1,8 +1,7 @@
 #ifndef ND_LIB_CONVERSION_GPUTOSPIRV_DEVICEOPLOWERING_H
 #define ND_LIB_CONVERSION_GPUTOSPIRV_DEVICEOPLOWERING_H
 
-#include "Requirements.h"
-#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "KernelABI.h"
 
 namespace mlir::nd {
 
@@ -15,7 +14,8 @@ struct KernelInterface {
 /// Rewrites the `nd` ops under `module`: arguments, memory and synchronization.
 FailureOr<KernelInterface> lowerDeviceOps(spirv::ModuleOp module,
                                           int64_t parameterCount,
-                                          Requirements &requirements);
+                                          Requirements &requirements,
+                                          KernelABI &abi);
 
 } // namespace mlir::nd
 

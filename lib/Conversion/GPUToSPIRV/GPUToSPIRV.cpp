@@ -93,38 +93,43 @@ void prepareLoop(scf::ForOp loop) {
   scf::YieldOp::create(builder, loop.getInitArgs());
 }
 
-template <class From, class To>
-void keepRounding(From op) {
+template <class To, class From>
+void keepRounding(From op, KernelABI &abi) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   Operation *converted = To::create(builder, op.getType(), op->getOperands());
   if (!arith::bitEnumContainsAny(op.getFastmath(),
                                  arith::FastMathFlags::contract))
-    converted->setDiscardableAttr("no_contraction", builder.getUnitAttr());
+    abi.forbidContraction(converted);
   op->replaceAllUsesWith(converted);
   op.erase();
 }
 
 /// Does what upstream's patterns get wrong: they drop fast-math flags, and
-/// Vulkan's default is to allow any rearrangement.
-void prepare(spirv::ModuleOp module) {
+/// drivers may then rearrange at will.
+void prepare(spirv::ModuleOp module, KernelABI &abi) {
   SmallVector<scf::ForOp> loops;
   module.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
         .Case([&](scf::ForOp loop) { loops.push_back(loop); })
-        .Case<arith::AddFOp>(keepRounding<arith::AddFOp, spirv::FAddOp>)
-        .Case<arith::SubFOp>(keepRounding<arith::SubFOp, spirv::FSubOp>)
-        .Case<arith::MulFOp>(keepRounding<arith::MulFOp, spirv::FMulOp>)
-        .Case<arith::DivFOp>(keepRounding<arith::DivFOp, spirv::FDivOp>)
-        .Case<arith::NegFOp>(keepRounding<arith::NegFOp, spirv::FNegateOp>);
+        .Case([&](arith::AddFOp op) { keepRounding<spirv::FAddOp>(op, abi); })
+        .Case([&](arith::SubFOp op) { keepRounding<spirv::FSubOp>(op, abi); })
+        .Case([&](arith::MulFOp op) { keepRounding<spirv::FMulOp>(op, abi); })
+        .Case([&](arith::DivFOp op) { keepRounding<spirv::FDivOp>(op, abi); })
+        .Case(
+            [&](arith::NegFOp op) { keepRounding<spirv::FNegateOp>(op, abi); });
   });
   llvm::for_each(loops, prepareLoop);
 }
 
-LogicalResult convertBodies(spirv::ModuleOp module,
-                            spirv::VerCapExtAttr triple) {
+LogicalResult convertBodies(spirv::ModuleOp module, spirv::VerCapExtAttr triple,
+                            KernelABI &abi) {
   MLIRContext *context = module.getContext();
-  SPIRVTypeConverter types(spirv::TargetEnvAttr::get(
-      triple, spirv::getDefaultResourceLimits(context)));
+  SPIRVConversionOptions options;
+  options.use64bitIndex = abi.getBuiltinWidth() == 64;
+  SPIRVTypeConverter types(
+      spirv::TargetEnvAttr::get(triple,
+                                spirv::getDefaultResourceLimits(context)),
+      options);
   ScfToSPIRVContext variables;
   RewritePatternSet patterns(context);
   arith::populateArithToSPIRVPatterns(types, patterns);
@@ -133,18 +138,16 @@ LogicalResult convertBodies(spirv::ModuleOp module,
   populateSCFToSPIRVPatterns(types, variables, patterns);
   populateVectorToSPIRVPatterns(types, patterns);
   ConversionTarget target(*context);
-  // Upstream also has OpenCL forms, which are legal SPIR-V but not for Vulkan.
-  target.addDynamicallyLegalDialect<spirv::SPIRVDialect>([](Operation *op) {
-    return !op->getName().getStringRef().starts_with("spirv.CL.");
-  });
+  target.addDynamicallyLegalDialect<spirv::SPIRVDialect>(
+      [&](Operation *op) { return abi.accepts(op); });
   // Folders assume real arithmetic in places.
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::Never;
   if (failed(applyFullConversion(module, target, std::move(patterns), config)))
     return failure();
   module.walk([&](Operation *op) {
-    if (isa<spirv::GLFmaOp, spirv::FConvertOp>(op))
-      op->setDiscardableAttr("no_contraction", UnitAttr::get(context));
+    if (isa<spirv::GLFmaOp, spirv::CLFmaOp, spirv::FConvertOp>(op))
+      abi.forbidContraction(op);
 
     auto mark = dyn_cast<NameLoc>(op->getLoc());
     if (auto loop = dyn_cast<spirv::LoopOp>(op);
@@ -152,22 +155,6 @@ LogicalResult convertBodies(spirv::ModuleOp module,
       loop.setLoopControl(spirv::LoopControl::Unroll);
   });
   return success();
-}
-
-void declareEntryPoint(spirv::ModuleOp module, spirv::FuncOp main,
-                       int32_t workgroupSize, Requirements &requirements) {
-  auto builder =
-      ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
-  SmallVector<Attribute> variables;
-  for (auto variable : module.getOps<spirv::GlobalVariableOp>())
-    variables.push_back(SymbolRefAttr::get(variable));
-  spirv::EntryPointOp::create(builder, spirv::ExecutionModel::GLCompute, main,
-                              variables);
-  spirv::ExecutionModeOp::create(builder, main, spirv::ExecutionMode::LocalSize,
-                                 ArrayRef<int32_t>{workgroupSize, 1, 1});
-  for (auto [mode, width] : requirements.useFloatModes())
-    spirv::ExecutionModeOp::create(builder, main, mode,
-                                   ArrayRef<int32_t>{width});
 }
 
 LogicalResult convert(gpu::GPUModuleOp holder) {
@@ -195,9 +182,8 @@ LogicalResult convert(gpu::GPUModuleOp holder) {
 
   auto builder =
       ImplicitLocOpBuilder::atBlockEnd(holder.getLoc(), holder.getBody());
-  auto module = spirv::ModuleOp::create(
-      builder, spirv::AddressingModel::PhysicalStorageBuffer64,
-      spirv::MemoryModel::GLSL450);
+  std::unique_ptr<KernelABI> abi = createVulkanABI(requirements);
+  spirv::ModuleOp module = abi->createModule(builder);
   for (auto function :
        llvm::make_early_inc_range(holder.getOps<FunctionOpInterface>())) {
     if (function.isExternal())
@@ -210,18 +196,17 @@ LogicalResult convert(gpu::GPUModuleOp holder) {
                                   "in place of attributions");
     convertFunction(function, module);
   }
-  spirv::VerCapExtAttr typesTriple =
-      requirements.getTriple(holder.getContext());
+  spirv::VerCapExtAttr typesTriple = abi->getTriple(holder.getContext());
   FailureOr<KernelInterface> interface = lowerDeviceOps(
-      module, parameters ? parameters.getInt() : 0, requirements);
+      module, parameters ? parameters.getInt() : 0, requirements, *abi);
   if (failed(interface))
     return failure();
-  prepare(module);
-  if (failed(convertBodies(module, typesTriple)))
+  prepare(module, *abi);
+  if (failed(convertBodies(module, typesTriple, *abi)))
     return failure();
-  declareEntryPoint(module, module.lookupSymbol<spirv::FuncOp>("main"),
-                    workgroupSize, requirements);
-  module.setVceTripleAttr(requirements.getTriple(holder.getContext()));
+  abi->declareEntryPoint(module.lookupSymbol<spirv::FuncOp>("main"),
+                         workgroupSize);
+  module.setVceTripleAttr(abi->getTriple(holder.getContext()));
 
   holder->setDiscardableAttr(kFeaturesAttrName,
                              requirements.getNames(holder.getContext()));

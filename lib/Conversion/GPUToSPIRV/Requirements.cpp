@@ -113,19 +113,18 @@ Requirements::useFloatModes() {
   return modes;
 }
 
-spirv::VerCapExtAttr Requirements::getTriple(MLIRContext *context) const {
-  llvm::SetVector<Capability> capabilities;
-  capabilities.insert_range(
-      ArrayRef{Capability::Shader, Capability::Int64,
-               Capability::PhysicalStorageBufferAddresses});
+spirv::VerCapExtAttr
+Requirements::getTriple(MLIRContext *context, spirv::Version version,
+                        ArrayRef<Capability> baseline) const {
+  llvm::SetVector<Capability> capabilities(llvm::from_range, baseline);
   for (auto [feature, capability] : kCapabilities)
     if (used.has(feature))
       capabilities.insert(capability);
   SmallVector<spirv::Extension> extensions;
   if (used.has(Feature::ShaderBufferFloat32AtomicAdd))
     extensions.push_back(spirv::Extension::SPV_EXT_shader_atomic_float_add);
-  return spirv::VerCapExtAttr::get(
-      spirv::Version::V_1_5, capabilities.getArrayRef(), extensions, context);
+  return spirv::VerCapExtAttr::get(version, capabilities.getArrayRef(),
+                                   extensions, context);
 }
 
 ArrayAttr Requirements::getNames(MLIRContext *context) const {

@@ -22,7 +22,9 @@ public:
   /// lacks one, notes instead that the device must do the same unasked.
   SmallVector<std::pair<spirv::ExecutionMode, int32_t>> useFloatModes();
 
-  spirv::VerCapExtAttr getTriple(MLIRContext *context) const;
+  /// Adds what has been used to the `baseline` that every kernel declares.
+  spirv::VerCapExtAttr getTriple(MLIRContext *context, spirv::Version version,
+                                 ArrayRef<spirv::Capability> baseline) const;
   ArrayAttr getNames(MLIRContext *context) const;
 
   const ndopt::Target target;
