@@ -1,6 +1,7 @@
 #include "Geometry.h"
 #include "State.h"
-#include "nd/Runtime/Interop.h"
+
+#include "nd/Format/File.h"
 
 namespace ndopt {
 
@@ -68,16 +69,6 @@ Array Array::wrap(const void *data, ElementType type, const Sizes &sizes,
                   const Sizes &strides, std::shared_ptr<void> owner) {
   return wrap(const_cast<void *>(data), type, sizes, strides, std::move(owner))
       .immutable();
-}
-
-Array wrapBuffer(const Device &device, VkBuffer buffer, int64_t bytes) {
-  detail::requireUsableDriver();
-  auto block =
-      std::make_shared<detail::Block>(device.state().gpu.borrow(buffer, bytes));
-  auto storage = std::make_shared<Storage>(
-      device, detail::Lease({block.get(), block->address, bytes}), bytes);
-  storage->owner = block;
-  return {std::move(storage), ElementType::UInt8, {0, {bytes}, {1}}};
 }
 
 Array Array::strided(ElementType type, Layout<int64_t> layout) const {

@@ -81,12 +81,10 @@ private:
   Chunk chunk;
 };
 
-VkBufferCopy region(const Lease &from, int64_t fromOffset, const Lease &to,
-                    int64_t toOffset, int64_t bytes) {
-  return {static_cast<VkDeviceSize>(from.address - from.block->address +
-                                    fromOffset),
-          static_cast<VkDeviceSize>(to.address - to.block->address + toOffset),
-          static_cast<VkDeviceSize>(bytes)};
+Region region(const Lease &from, int64_t fromOffset, const Lease &to,
+              int64_t toOffset, int64_t bytes) {
+  return {from.address - from.block->address + fromOffset,
+          to.address - to.block->address + toOffset, bytes};
 }
 
 void upload(DeviceState &device, const Array &from, const Array &to) {
@@ -108,7 +106,7 @@ void upload(DeviceState &device, const Array &from, const Array &to) {
   };
   Cutter::run(to, from, isRun, [&](Chunk chunk) {
     Lease staging = device.pool.allocate(chunk.bytes, true);
-    std::vector<VkBufferCopy> regions;
+    std::vector<Region> regions;
     for (int64_t place = 0; Piece &piece : chunk.pieces) {
       piece.device.offset += place - piece.begin;
       copyOnHost(source, piece.other, staging.host(), piece.device,
@@ -157,7 +155,7 @@ void download(DeviceState &device, const Array &from, const Array &to) {
   };
   Cutter::run(from, to, isRun, [&](Chunk chunk) {
     Lease staging = device.pool.allocate(chunk.bytes, true);
-    std::vector<VkBufferCopy> regions;
+    std::vector<Region> regions;
     for (int64_t place = 0; Piece &piece : chunk.pieces) {
       piece.device.offset += place - piece.begin;
       regions.push_back(
@@ -190,7 +188,7 @@ void copyOnDevice(DeviceState &device, const Array &from, const Array &to) {
   Storage &source = from.storage();
   Storage &target = to.storage();
   Cutter::run(to, from, isRun, [&](const Chunk &chunk) {
-    std::vector<VkBufferCopy> regions;
+    std::vector<Region> regions;
     regions.reserve(chunk.pieces.size());
     for (const Piece &piece : chunk.pieces)
       regions.push_back(region(

@@ -4,17 +4,17 @@ namespace ndopt {
 namespace detail {
 
 DeviceState::DeviceState(const DeviceOptions &options)
-    : gpu(options), queue(gpu, 0), pool(gpu, queue, options.memoryLimit),
-      kernels(gpu) {
-  if (gpu.queueCount() > 1)
-    sideQueue.emplace(gpu, 1);
+    : gpu(openGpu(options)), queue(*gpu, 0),
+      pool(*gpu, queue, options.memoryLimit), kernels(*gpu) {
+  if (gpu->queueCount() > 1)
+    sideQueue.emplace(*gpu, 1);
 }
 
 DeviceState::~DeviceState() { queue.stop(); }
 
 void DeviceState::wait(Ticket ticket) {
   queue.wait(ticket);
-  gpu.requireValid();
+  gpu->requireValid();
 }
 
 } // namespace detail
@@ -27,7 +27,7 @@ Device Device::open(const DeviceOptions &options) {
        }});
 }
 
-const DeviceInfo &Device::info() const { return shared->gpu.info(); }
+const DeviceInfo &Device::info() const { return shared->gpu->info(); }
 
 Statistics Device::statistics() const {
   detail::requireUsableDriver();

@@ -5,13 +5,6 @@
 
 namespace ndopt::detail {
 
-Kernels::~Kernels() {
-  for (const auto &[key, kernel] : kernels)
-    for (const auto &pipelines : kernel.pipelines)
-      for (const auto &[values, pipeline] : pipelines)
-        gpu.destroy(pipeline);
-}
-
 void Kernels::check(const schema::KernelT &kernel) const {
   if (!kernel.fallbacks.empty())
     return check(chooseForm(kernel, gpu.info().target));
@@ -70,25 +63,24 @@ Kernel &Kernels::find(const schema::KernelT &kernel, const KernelSource &source,
       .first->second;
 }
 
-VkPipeline Kernels::pipeline(Kernel &kernel,
-                             const std::vector<uint32_t> &specializations,
-                             bool inParts) {
+const Pipeline &Kernels::pipeline(Kernel &kernel,
+                                  const std::vector<uint32_t> &specializations,
+                                  bool inParts) {
   auto &pipelines = kernel.pipelines[inParts ? 1 : 0];
   std::unique_lock lock(mutex);
   if (auto found = pipelines.find(specializations); found != pipelines.end())
-    return found->second;
+    return *found->second;
   lock.unlock();
   ProfileSpan span(ProfileEvent::Kind::Compilation, kernel.name,
                    "by the driver");
-  VkPipeline pipeline =
+  std::unique_ptr<Pipeline> pipeline =
       gpu.createPipeline(kernel.spirv, specializations, inParts);
   lock.lock();
-  auto [entry, isFirst] = pipelines.try_emplace(specializations, pipeline);
+  auto [entry, isFirst] =
+      pipelines.try_emplace(specializations, std::move(pipeline));
   if (isFirst)
     ++created;
-  else
-    gpu.destroy(pipeline);
-  return entry->second;
+  return *entry->second;
 }
 
 } // namespace ndopt::detail

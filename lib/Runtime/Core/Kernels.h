@@ -1,7 +1,7 @@
 #ifndef ND_LIB_RUNTIME_CORE_KERNELS_H
 #define ND_LIB_RUNTIME_CORE_KERNELS_H
 
-#include "Runtime/Backends/Vulkan/Gpu.h"
+#include "Backend.h"
 
 #include "nd/Runtime/Module.h"
 
@@ -17,29 +17,29 @@ struct Kernel {
   uint32_t pushSlots = 0;
   bool emulatesFloat64 = false;
   /// By whether they run in parts, then by specialization values.
-  std::array<std::map<std::vector<uint32_t>, VkPipeline>, 2> pipelines;
+  std::array<std::map<std::vector<uint32_t>, std::unique_ptr<Pipeline>>, 2>
+      pipelines;
 };
 
 /// Every kernel and pipeline of a device, shared by its modules. Compilation
 /// happens under no lock.
 class Kernels {
 public:
-  explicit Kernels(const Gpu &gpu) : gpu(gpu) {}
-  ~Kernels();
+  explicit Kernels(Gpu &gpu) : gpu(gpu) {}
 
   /// Refuses, by name, a kernel that needs what the device lacks.
   void check(const schema::KernelT &kernel) const;
   /// Asks `source` only for a kernel without SPIR-V whose name is new.
   Kernel &find(const schema::KernelT &kernel, const KernelSource &source,
                uint32_t index);
-  VkPipeline pipeline(Kernel &kernel,
-                      const std::vector<uint32_t> &specializations,
-                      bool inParts);
+  const Pipeline &pipeline(Kernel &kernel,
+                           const std::vector<uint32_t> &specializations,
+                           bool inParts);
 
   int64_t pipelinesCreated() const { return created; }
 
 private:
-  const Gpu &gpu;
+  Gpu &gpu;
   std::mutex mutex;
   std::map<std::string, Kernel> kernels;
   std::atomic<int64_t> created = 0;

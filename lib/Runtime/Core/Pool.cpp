@@ -93,13 +93,8 @@ std::optional<Range> Pool::Arena::take(int64_t bytes) {
   return range;
 }
 
-Pool::Pool(const Gpu &gpu, Queue &queue, std::optional<int64_t> limit)
+Pool::Pool(Gpu &gpu, Queue &queue, std::optional<int64_t> limit)
     : gpu(gpu), queue(queue), limit(limit ? *limit : defaultLimit(gpu.info())) {
-}
-
-Pool::~Pool() {
-  for (const Block &block : blocks)
-    gpu.free(block);
 }
 
 Pool::Arena &Pool::arenaFor(int64_t bytes, bool hostVisible) {
@@ -125,14 +120,15 @@ std::optional<Range> Pool::grow(int64_t bytes, int64_t blockBytes,
                                 bool hostVisible) {
   if (blockBytes + kAlignment > limit - reserved)
     return std::nullopt;
-  std::optional<Block> block =
+  std::unique_ptr<Block> fresh =
       gpu.allocate(blockBytes + kAlignment, hostVisible);
-  if (!block)
+  if (!fresh)
     return std::nullopt;
+  const Block *block = blocks.emplace_back(std::move(fresh)).get();
   reserved += block->bytes;
   Arena &arena = arenaFor(bytes, hostVisible);
-  arena.insert({&blocks.emplace_back(*block),
-                roundUp(block->address, kAlignment), blockBytes, hostVisible});
+  arena.insert(
+      {block, roundUp(block->address, kAlignment), blockBytes, hostVisible});
   return arena.take(bytes);
 }
 
@@ -227,12 +223,14 @@ void Pool::trim() {
   lock.unlock();
   // Other threads may have used these blocks since the wait began.
   queue.finish();
-  for (const Block *block : unused)
-    gpu.free(*block);
+  std::vector<std::unique_ptr<Block>> freed;
   lock.lock();
-  blocks.remove_if([&](const Block &block) {
-    return std::ranges::find(unused, &block) != unused.end();
-  });
+  for (std::unique_ptr<Block> &block : blocks)
+    if (std::ranges::find(unused, block.get()) != unused.end())
+      freed.push_back(std::move(block));
+  std::erase(blocks, nullptr);
+  // The driver may take milliseconds over each.
+  lock.unlock();
 }
 
 void Pool::addTo(Statistics &statistics) {

@@ -3,7 +3,6 @@
 
 #include "Queue.h"
 
-#include <list>
 #include <map>
 #include <set>
 
@@ -50,8 +49,7 @@ private:
 /// reused only when the device has finished with it.
 class Pool {
 public:
-  Pool(const Gpu &gpu, Queue &queue, std::optional<int64_t> limit);
-  ~Pool();
+  Pool(Gpu &gpu, Queue &queue, std::optional<int64_t> limit);
 
   /// May wait for the device, when memory is short.
   Lease allocate(int64_t bytes, bool hostVisible);
@@ -83,12 +81,12 @@ private:
   void release(const Range &range);
   Lease lease(const Range &range);
 
-  const Gpu &gpu;
+  Gpu &gpu;
   Queue &queue;
   int64_t limit;
 
   std::mutex mutex;
-  std::list<Block> blocks;
+  std::vector<std::unique_ptr<Block>> blocks;
   /// Small ranges have arenas of their own, so that they never pin a large
   /// block.
   std::array<Arena, 4> arenas;

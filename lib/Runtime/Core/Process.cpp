@@ -18,6 +18,8 @@ namespace {
 enum class Phase : uint8_t { Running, Forked, Exiting };
 
 std::atomic<Phase> phase = Phase::Running;
+/// The first whose driver was loaded.
+const char *loadedApi = nullptr;
 std::atomic<WaitHook> waitHook = nullptr;
 
 struct Drains {
@@ -80,14 +82,16 @@ void requireUsableDriver() {
   if (phase == Phase::Forked)
     fail(ErrorKind::Runtime,
          "a device cannot be used after fork, because the parent process had "
-         "loaded the Vulkan driver; start workers with spawn instead");
+         "loaded the ",
+         loadedApi, " driver; start workers with spawn instead");
   if (phase == Phase::Exiting)
     fail(ErrorKind::Runtime, "a device cannot be used while the process exits");
 }
 
-void watchForks() {
+void watchForks(const char *api) {
   static std::once_flag once;
-  std::call_once(once, [] {
+  std::call_once(once, [&] {
+    loadedApi = api;
     pthread_atfork(nullptr, nullptr, [] { phase = Phase::Forked; });
   });
 }

@@ -11,8 +11,8 @@ namespace ndopt::detail {
 bool driverIsUsable();
 void requireUsableDriver();
 
-/// Called before the driver is loaded.
-void watchForks();
+/// Called before the driver of `api` is loaded.
+void watchForks(const char *api);
 
 /// Called once it is loaded. In a forked child, `exit` then skips every handler
 /// registered so far: NVIDIA's would destroy the parent's device, silently.

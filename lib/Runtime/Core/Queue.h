@@ -1,9 +1,9 @@
 #ifndef ND_LIB_RUNTIME_CORE_QUEUE_H
 #define ND_LIB_RUNTIME_CORE_QUEUE_H
 
+#include "Backend.h"
 #include "Hazards.h"
 #include "Process.h"
-#include "Runtime/Backends/Vulkan/Gpu.h"
 
 #include <atomic>
 #include <condition_variable>
@@ -14,24 +14,13 @@
 
 namespace ndopt::detail {
 
-/// Numbers a queue's batches from 1. They complete in order.
-using Ticket = uint64_t;
 /// How far the host may run ahead of the device.
 inline constexpr Ticket kMaxBatchesAhead = 32;
 
-struct Timestamps;
-
-/// Two readings of the device's clock, around some commands.
+/// An interval, and the batch that ends it.
 struct Stopwatch {
-  struct Reading {
-    /// From an arbitrary moment.
-    double start = 0;
-    double seconds = 0;
-  };
-
   /// Null on a device without a clock.
-  std::shared_ptr<Timestamps> pool;
-  uint32_t query = 0;
+  std::shared_ptr<Interval> interval;
   Ticket ticket = 0;
 };
 
@@ -40,7 +29,7 @@ struct Stopwatch {
 /// and the device is short of work, or else, moments later, by a thread.
 class Queue {
 public:
-  Queue(const Gpu &gpu, uint32_t index);
+  Queue(Gpu &gpu, uint32_t index);
   ~Queue();
 
   /// Adds commands to one batch, with barriers where they conflict. It holds
@@ -55,11 +44,11 @@ public:
 
     Ticket ticket() const { return queue.newest(); }
     /// If `countParts` cuts up so much `work`, `pipeline` must allow for that.
-    void dispatch(VkPipeline pipeline, int64_t workgroups,
+    void dispatch(const Pipeline &pipeline, int64_t workgroups,
                   std::span<const int64_t> parameters,
                   std::span<const Touch> touches, int64_t work = 0);
     void copy(const Block &from, const Block &to,
-              std::span<const VkBufferCopy> regions);
+              std::span<const Region> regions);
     /// At most 64 KiB.
     void update(const Block &block, int64_t address,
                 std::span<const int64_t> words);
@@ -68,10 +57,7 @@ public:
     void stop(Stopwatch &stopwatch);
 
   private:
-    void stamp(Stopwatch &stopwatch, uint32_t query);
     void order(std::span<const Touch> touches);
-    /// Moves on to another submission, if this one has no room for `work`.
-    void makeRoom(int64_t work);
 
     Queue &queue;
     std::unique_lock<std::mutex> lock;
@@ -91,32 +77,33 @@ public:
   void stop();
 
   /// Waits until it has been stopped.
-  Stopwatch::Reading read(const Stopwatch &stopwatch);
+  Interval::Reading read(const Stopwatch &stopwatch);
   Timing time(const std::function<void()> &enqueue);
   void addTo(Statistics &statistics);
 
 private:
-  struct Batch;
-  struct Objects;
+  struct Batch {
+    std::unique_ptr<Commands> commands;
+    Ticket ticket = 0;
+    int count = 0;
+    int64_t bytes = 0;
+  };
 
   void open();
-  /// Gives the batch a further command buffer, and records into that.
-  void extend(Batch &batch);
   /// Gives up after a moment.
   bool reach(Ticket ticket);
   /// Likewise, without sleeping.
   bool spinUntil(Ticket ticket);
   void submitPromptly();
 
-  Driver &driver;
-  std::unique_ptr<Objects> objects;
+  Gpu &gpu;
+  std::unique_ptr<DriverQueue> driver;
 
   /// Orders submissions; taken before `mutex`.
   std::mutex submitting;
   std::atomic<Ticket> opened = 0;
   std::atomic<Ticket> submitted = 0;
   std::atomic<Ticket> finished = 0;
-  std::atomic<uint64_t> firstTick = 0;
 
   /// Guards all that follows.
   std::mutex mutex;

@@ -16,7 +16,7 @@ struct DeviceState {
   /// Waits, then reports what the validation layers found, if they are on.
   void wait(Ticket ticket);
 
-  Gpu gpu;
+  const std::unique_ptr<Gpu> gpu;
   Queue queue;
   /// Where the device has one: lets small reads overtake later work.
   std::optional<Queue> sideQueue;

@@ -49,10 +49,8 @@ private:
   int result;
 };
 
-} // namespace
-
 /// A block as CUDA sees it.
-struct detail::CudaMapping {
+struct CudaMapping {
   ~CudaMapping() {
     if (!context)
       return;
@@ -69,6 +67,8 @@ struct detail::CudaMapping {
   std::byte *base = nullptr;
 };
 
+} // namespace
+
 /// Overlapping mappings are not coherent, so each block has only one.
 static const CudaMapping &mapBlock(const Array &array) {
   const Device *device = array.device();
@@ -79,14 +79,13 @@ static const CudaMapping &mapBlock(const Array &array) {
 
   static std::mutex mutex;
   std::scoped_lock lock(mutex);
-  if (block->cuda)
-    return *block->cuda;
+  if (block->imported)
+    return *static_cast<const CudaMapping *>(block->imported.get());
   auto mapping = std::make_shared<CudaMapping>();
   call("cuDeviceGet", &mapping->device, *ordinal);
   call("cuDevicePrimaryCtxRetain", &mapping->context, mapping->device);
   Current current(mapping->context);
-  MemoryDescription memory{.descriptor =
-                               device->state().gpu.exportMemory(*block),
+  MemoryDescription memory{.descriptor = block->exportDescriptor(),
                            .bytes = block->exportableBytes};
   int result = attempt("cuImportExternalMemory", &mapping->memory, &memory);
   if (result != 0)
@@ -95,7 +94,7 @@ static const CudaMapping &mapBlock(const Array &array) {
   BufferDescription whole{.bytes = block->exportableBytes};
   call("cuExternalMemoryGetMappedBuffer", &mapping->base, mapping->memory,
        &whole);
-  block->cuda = mapping;
+  block->imported = mapping;
   return *mapping;
 }
 
@@ -106,8 +105,8 @@ static std::byte *pointerTo(const Array &array, const CudaMapping &mapping) {
 
 std::optional<int> findCudaOrdinal(const Device &device) {
   requireUsableDriver();
-  return device.state().gpu.exportsMemory() ? findOrdinal(device.info())
-                                            : std::nullopt;
+  return device.state().gpu->exportsMemory() ? findOrdinal(device.info())
+                                             : std::nullopt;
 }
 
 std::shared_ptr<void> lendToCuda(const Array &array) {

@@ -135,7 +135,7 @@ private:
         result = module->device.info().subgroupSize;
         break;
       case Opcode::ThreadRegisters:
-        result = module->device.state().gpu.threadRegisters();
+        result = module->device.state().gpu->threadRegisters();
         break;
       case Opcode::Coalesce:
         coalesceStep(*step.step);

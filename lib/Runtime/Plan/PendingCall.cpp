@@ -5,7 +5,7 @@
 
 namespace ndopt::detail {
 
-/// What the least grid that Vulkan allows can hold.
+/// What the least grid that any device allows can hold.
 constexpr int64_t kMaxWorkgroups = int64_t{65535} * 65535 * 65535;
 /// Drivers take about a millisecond to allocate this much.
 constexpr int64_t kSlowAllocationBytes = int64_t{64} << 20;
@@ -105,9 +105,9 @@ Kernel &PendingCall::compile(Dispatch &dispatch) {
   Kernel &kernel = module->kernel(step.index);
   const int64_t *first = values.data() + dispatch.firstValue;
   specializations.assign(first, first + step.specializations);
-  dispatch.pipeline = device->kernels.pipeline(
+  dispatch.pipeline = &device->kernels.pipeline(
       kernel, specializations,
-      countParts(device->gpu.info().kind, dispatch.workgroups, dispatch.work) >
+      countParts(device->gpu->info().kind, dispatch.workgroups, dispatch.work) >
           1);
   return kernel;
 }
@@ -184,7 +184,7 @@ void PendingCall::record(std::span<const Argument> arguments,
       touched = touched.first(touched.size() - 1);
     }
     Stopwatch stopwatch = isProfiled ? recorder.startStopwatch() : Stopwatch();
-    recorder.dispatch(dispatch.pipeline, dispatch.workgroups,
+    recorder.dispatch(*dispatch.pipeline, dispatch.workgroups,
                       parameters.first(dispatch.pushSlots), touched,
                       dispatch.work);
     if (isProfiled) {

@@ -58,7 +58,7 @@ private:
     int64_t work;
     /// As in `Step::lines`.
     uint32_t lines;
-    VkPipeline pipeline = VK_NULL_HANDLE;
+    const Pipeline *pipeline = nullptr;
     size_t pushSlots = 0;
     Lease overflow;
   };

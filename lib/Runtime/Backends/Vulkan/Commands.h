@@ -1,52 +1,78 @@
-#ifndef ND_LIB_RUNTIME_BACKENDS_VULKAN_BATCH_H
-#define ND_LIB_RUNTIME_BACKENDS_VULKAN_BATCH_H
+#ifndef ND_LIB_RUNTIME_BACKENDS_VULKAN_COMMANDS_H
+#define ND_LIB_RUNTIME_BACKENDS_VULKAN_COMMANDS_H
 
-#include "Runtime/Core/Queue.h"
-#include "Vulkan.h"
+#include "Gpu.h"
 
-/// The Vulkan objects behind a `Queue`.
-namespace ndopt::detail {
+namespace ndopt::detail::vulkan {
 
 struct Timestamps {
   Owned<vk::QueryPool> handle;
   uint32_t used = 0;
 };
 
-struct Queue::Batch {
-  /// Makes all earlier commands precede `stages`, and their writes visible.
-  void barrier(const Api &api, vk::PipelineStageFlags stages = kStages,
-               vk::AccessFlags uses = kReads | kWrites) const {
-    vk::MemoryBarrier memory{.srcAccessMask = kWrites, .dstAccessMask = uses};
-    commands.pipelineBarrier(kStages, stages, {}, memory, {}, {}, api);
+/// Tickets are the values of a timeline semaphore.
+struct VulkanQueue final : DriverQueue {
+  VulkanQueue(VulkanGpu &gpu, uint32_t index);
+
+  std::unique_ptr<Commands> createCommands() override;
+  Ticket poll() override;
+  bool wait(Ticket ticket, std::chrono::nanoseconds timeout) override;
+  void drain() override;
+
+  VulkanGpu &gpu;
+  const Driver &driver;
+  vk::Queue handle;
+  Owned<vk::Semaphore> timeline;
+  /// The greatest value that the semaphore has been asked to take.
+  std::atomic<Ticket> promised = 0;
+  /// Where the next interval's readings go.
+  std::shared_ptr<Timestamps> timestamps;
+  std::atomic<uint64_t> firstTick = 0;
+};
+
+/// A command buffer, or several if one would hold too much work.
+class VulkanCommands final : public Commands {
+public:
+  explicit VulkanCommands(VulkanQueue &queue);
+
+  void begin() override;
+  void barrier() override;
+  void dispatch(const Pipeline &pipeline, int64_t workgroups,
+                std::span<const int64_t> parameters, int64_t work) override;
+  void copy(const Block &from, const Block &to, std::span<const Region> regions,
+            int64_t work) override;
+  void update(const Block &block, int64_t address,
+              std::span<const int64_t> words) override;
+  std::shared_ptr<Interval> startInterval() override;
+  void endInterval(Interval &interval) override;
+  int64_t countSubmissions() const override {
+    return static_cast<int64_t>(used);
   }
+  void submit(Ticket ticket) override;
 
-  using Stage = vk::PipelineStageFlagBits;
-  using Use = vk::AccessFlagBits;
-  static constexpr auto kStages = Stage::eComputeShader | Stage::eTransfer;
-  static constexpr auto kWrites = Use::eShaderWrite | Use::eTransferWrite;
-  static constexpr auto kReads = Use::eShaderRead | Use::eTransferRead;
+private:
+  /// Takes a further command buffer, and records into that.
+  void extend();
+  /// Moves on to another submission, if this one has no room for `work`.
+  void makeRoom(int64_t work);
+  /// Makes all earlier commands precede `stages`, and their writes visible.
+  void precede(vk::PipelineStageFlags stages, vk::AccessFlags uses);
+  void stamp(const std::shared_ptr<Timestamps> &into, uint32_t query);
 
+  VulkanQueue &queue;
+  const Driver &driver;
   Owned<vk::CommandPool> pool;
-  /// The first `used` are submitted one by one, and the last signals `ticket`.
+  /// The first `used` are submitted one by one, and the last signals a ticket.
   std::vector<vk::CommandBuffer> buffers;
-  Ticket ticket = 0;
   size_t used = 0;
-  /// The last of those, and the work in it.
-  vk::CommandBuffer commands;
-  int64_t work = 0;
-  VkPipeline bound = VK_NULL_HANDLE;
-  int count = 0;
-  int64_t bytes = 0;
+  /// The last of those, the work in it, and its pipeline.
+  vk::CommandBuffer current;
+  int64_t currentWork = 0;
+  vk::Pipeline bound;
   /// Those that its commands write, which must outlive them.
   std::vector<std::shared_ptr<Timestamps>> timestamps;
 };
 
-struct Queue::Objects {
-  vk::Queue queue;
-  Owned<vk::Semaphore> timeline;
-  std::shared_ptr<Timestamps> timestamps;
-};
+} // namespace ndopt::detail::vulkan
 
-} // namespace ndopt::detail
-
-#endif // ND_LIB_RUNTIME_BACKENDS_VULKAN_BATCH_H
+#endif // ND_LIB_RUNTIME_BACKENDS_VULKAN_COMMANDS_H

@@ -2,7 +2,7 @@
 
 #include "Features.h"
 
-namespace ndopt::detail {
+namespace ndopt::detail::vulkan {
 
 static bool isOutOfMemory(vk::Result result) {
   return result == vk::Result::eErrorOutOfHostMemory ||
@@ -18,20 +18,23 @@ static std::string explain(vk::Result result) {
   return "the Vulkan driver reported " + vk::to_string(result);
 }
 
+std::string describeFailure(vk::Result result, std::string_view action) {
+  return "cannot " + std::string(action) + ": " + explain(result);
+}
+
 void check(vk::Result result, std::string_view action) {
   if (result != vk::Result::eSuccess)
     fail(isOutOfMemory(result) ? ErrorKind::Memory : ErrorKind::Runtime,
-         "cannot ", action, ": ", explain(result));
+         describeFailure(result, action));
 }
 
-Driver::Driver(const DeviceOptions &options)
-    : instance(options.existing),
-      physical(options.existing ? describe(*options.existing, instance.api)
-                                : instance.choose(options.index)),
-      api(instance.api) {
-  if (!options.existing)
+Driver::Driver(std::shared_ptr<Instance> loaded, PhysicalDevice chosen,
+               vk::Device existing)
+    : instance(std::move(loaded)), physical(std::move(chosen)),
+      api(instance->api) {
+  if (!existing)
     ownDevice = createDevice();
-  device = options.existing ? vk::Device(options.existing->device) : *ownDevice;
+  device = existing ? existing : *ownDevice;
   api.init(device);
 
   vk::PushConstantRange range{vk::ShaderStageFlagBits::eCompute, 0,
@@ -67,16 +70,4 @@ Owned<vk::Device> Driver::createDevice() const {
               "open " + physical.info.name);
 }
 
-void Driver::lose(vk::Result result, const char *action) {
-  std::call_once(firstLoss, [&] { loss = {result, action}; });
-  isLost = true;
-  reportLoss();
-}
-
-void Driver::reportLoss() const {
-  fail(ErrorKind::Runtime,
-       "the device was lost, and its arrays with it: cannot ", loss.second,
-       ": ", explain(loss.first));
-}
-
-} // namespace ndopt::detail
+} // namespace ndopt::detail::vulkan

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace ndopt::detail {
+namespace ndopt::detail::vulkan {
 
 /// The feature structures of a device, for asking and for enabling alike.
 class Features {
@@ -73,6 +73,6 @@ private:
   vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT atomics;
 };
 
-} // namespace ndopt::detail
+} // namespace ndopt::detail::vulkan
 
 #endif // ND_LIB_RUNTIME_BACKENDS_VULKAN_FEATURES_H

@@ -1,11 +1,9 @@
 #include "Gpu.h"
 
-#include "Heaps.h"
 #include "Probe.h"
-#include "Runtime/Interop/KeepAwake.h"
 #include "Spirv.h"
 
-namespace ndopt::detail {
+namespace ndopt::detail::vulkan {
 namespace {
 
 constexpr auto kDescriptor = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
@@ -15,6 +13,34 @@ bool isExhaustion(vk::Result result) {
          result == vk::Result::eErrorOutOfHostMemory ||
          result == vk::Result::eErrorTooManyObjects;
 }
+
+/// A block with memory of its own, which counts against a heap.
+struct Allocation final : VulkanBlock {
+  Allocation(const Driver &driver, Heaps &heaps, uint32_t type, int64_t size)
+      : driver(driver), heaps(heaps), type(type) {
+    bytes = size;
+  }
+  ~Allocation() override {
+    imported.reset();
+    ownBuffer.reset();
+    memory.reset();
+    heaps.release(type, bytes);
+  }
+
+  int exportDescriptor() const override {
+    if (exportableBytes == 0)
+      return -1;
+    return take(driver.device.getMemoryFdKHR(
+                    {.memory = *memory, .handleType = kDescriptor}, driver.api),
+                "export device memory");
+  }
+
+  const Driver &driver;
+  Heaps &heaps;
+  uint32_t type;
+  Owned<vk::DeviceMemory> memory;
+  Owned<vk::Buffer> ownBuffer;
+};
 
 /// Gives a kernel that shuffles the subgroups that its plan was told of.
 void fixSubgroups(
@@ -40,33 +66,21 @@ void fixSubgroups(
 
 } // namespace
 
-Gpu::Gpu(const DeviceOptions &options)
-    : objects(std::make_unique<Driver>(options)),
-      heaps(std::make_unique<Heaps>(objects->physical)) {
-  if (!recallProbes(objects->physical))
+VulkanGpu::VulkanGpu(std::shared_ptr<Instance> instance,
+                     PhysicalDevice physical, vk::Device existing)
+    : driver(std::move(instance), std::move(physical), existing) {
+  if (!recallProbes(driver.physical))
     runProbes(*this);
-  if (objects->physical.hasCuda && KeepAwake::isWanted())
-    keepAwake = std::make_unique<KeepAwake>(info());
+  if (driver.physical.hasCuda && KeepAwake::isWanted())
+    keepAwake.emplace(info());
 }
 
-Gpu::~Gpu() = default;
-
-const DeviceInfo &Gpu::info() const { return objects->physical.info; }
-
-uint32_t Gpu::queueCount() const { return objects->queueCount(); }
-
-int64_t Gpu::threadRegisters() const {
-  return objects->physical.threadRegisters;
-}
-
-void Gpu::requireValid() const { objects->instance.requireValid(); }
-
-std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
-  vk::Device device = objects->device;
-  const Api &api = objects->api;
+std::unique_ptr<Block> VulkanGpu::allocate(int64_t bytes, bool hostVisible) {
+  vk::Device device = driver.device;
+  const Api &api = driver.api;
   if (bytes > info().memoryBytes ||
-      static_cast<uint64_t>(bytes) > objects->physical.maxBufferSize)
-    return std::nullopt;
+      static_cast<uint64_t>(bytes) > driver.physical.maxBufferSize)
+    return nullptr;
 
   bool exportable = exportsMemory() && !hostVisible;
   vk::ExternalMemoryBufferCreateInfo external{.handleTypes = kDescriptor};
@@ -78,7 +92,7 @@ std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
                 Usage::eStorageBuffer | Usage::eShaderDeviceAddress},
       nullptr, api);
   if (isExhaustion(created.result))
-    return std::nullopt;
+    return nullptr;
   Owned<vk::Buffer> buffer = take(std::move(created), "create a buffer");
 
   vk::MemoryRequirements needs =
@@ -90,11 +104,10 @@ std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
       .pNext = exportable ? &exported : nullptr, .buffer = *buffer};
   vk::MemoryAllocateFlagsInfo flags{
       .pNext = &dedicated, .flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
-  for (uint32_t type : heaps->choose(needs, hostVisible)) {
-    if (!heaps->claim(type, bytes))
+  for (uint32_t type : heaps.choose(needs, hostVisible)) {
+    if (!heaps.claim(type, bytes))
       break;
-    auto unclaim = [&](Heaps *from) { from->release(type, bytes); };
-    std::unique_ptr<Heaps, decltype(unclaim)> claim(heaps.get(), unclaim);
+    auto block = std::make_unique<Allocation>(driver, heaps, type, bytes);
     // Past maxMemoryAllocationSize this may fail, but NVIDIA's driver obliges.
     auto allocated = device.allocateMemoryUnique({.pNext = &flags,
                                                   .allocationSize = needs.size,
@@ -102,72 +115,50 @@ std::optional<Block> Gpu::allocate(int64_t bytes, bool hostVisible) const {
                                                  nullptr, api);
     if (isExhaustion(allocated.result))
       continue;
-    Owned<vk::DeviceMemory> memory =
-        take(std::move(allocated), "allocate device memory");
-    check(device.bindBufferMemory(*buffer, *memory, 0, api),
+    block->memory = take(std::move(allocated), "allocate device memory");
+    block->buffer = *buffer;
+    block->ownBuffer = std::move(buffer);
+    check(device.bindBufferMemory(block->buffer, *block->memory, 0, api),
           "bind device memory");
 
-    Heaps::Mapping mapping = heaps->mappingOf(type, hostVisible);
-    std::byte *host = nullptr;
+    Heaps::Mapping mapping = heaps.mappingOf(type, hostVisible);
     if (mapping != Heaps::Mapping::None)
-      host = static_cast<std::byte *>(
-          take(device.mapMemory(*memory, 0, VK_WHOLE_SIZE, {}, api),
+      block->hostToWrite = static_cast<std::byte *>(
+          take(device.mapMemory(*block->memory, 0, VK_WHOLE_SIZE, {}, api),
                "map device memory"));
-    auto address =
-        static_cast<int64_t>(device.getBufferAddress({.buffer = *buffer}, api));
-    static_cast<void>(claim.release());
-    return Block{.memory = memory.release(),
-                 .buffer = buffer.release(),
-                 .address = address,
-                 .bytes = bytes,
-                 .host = mapping == Heaps::Mapping::ReadWrite ? host : nullptr,
-                 .hostToWrite = host,
-                 .memoryType = type,
-                 .exportableBytes = exportable ? needs.size : 0};
+    if (mapping == Heaps::Mapping::ReadWrite)
+      block->host = block->hostToWrite;
+    block->address = static_cast<int64_t>(
+        device.getBufferAddress({.buffer = block->buffer}, api));
+    block->exportableBytes = exportable ? needs.size : 0;
+    return block;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
-std::optional<std::string> Gpu::findExceededLimit(int64_t bytes) const {
-  return heaps->findExceededLimit(bytes);
-}
-
-Block Gpu::borrow(VkBuffer buffer, int64_t bytes) const {
+std::unique_ptr<Block> VulkanGpu::borrow(VkBuffer buffer, int64_t bytes) const {
   if (!buffer || bytes < 0)
     fail(ErrorKind::Value, "expected a buffer and its size");
-  vk::Device device = objects->device;
+  vk::Device device = driver.device;
   vk::DeviceSize most =
-      device.getBufferMemoryRequirements(buffer, objects->api).size;
+      device.getBufferMemoryRequirements(buffer, driver.api).size;
   if (static_cast<vk::DeviceSize>(bytes) > most)
     fail(ErrorKind::Value, "the buffer holds at most ", most, " bytes, not ",
          bytes);
-  return {.buffer = buffer,
-          .address = static_cast<int64_t>(
-              device.getBufferAddress({.buffer = buffer}, objects->api)),
-          .bytes = bytes};
+  auto block = std::make_unique<VulkanBlock>();
+  block->buffer = buffer;
+  block->address = static_cast<int64_t>(
+      device.getBufferAddress({.buffer = buffer}, driver.api));
+  block->bytes = bytes;
+  return block;
 }
 
-bool Gpu::exportsMemory() const { return objects->physical.exportsMemory; }
-
-int Gpu::exportMemory(const Block &block) const {
-  return take(
-      objects->device.getMemoryFdKHR(
-          {.memory = block.memory, .handleType = kDescriptor}, objects->api),
-      "export device memory");
-}
-
-void Gpu::free(const Block &block) const {
-  block.cuda.reset();
-  objects->device.destroyBuffer(block.buffer, nullptr, objects->api);
-  objects->device.freeMemory(block.memory, nullptr, objects->api);
-  heaps->release(block.memoryType, block.bytes);
-}
-
-VkPipeline Gpu::createPipeline(std::span<const uint32_t> spirv,
-                               std::span<const uint32_t> specializations,
-                               bool inParts) const {
-  vk::Device device = objects->device;
-  const Api &api = objects->api;
+std::unique_ptr<Pipeline>
+VulkanGpu::createPipeline(std::span<const uint32_t> spirv,
+                          std::span<const uint32_t> specializations,
+                          bool inParts) {
+  vk::Device device = driver.device;
+  const Api &api = driver.api;
   // NVIDIA's own caches ignore eDispatchBase, and would give back the code of
   // the whole dispatch, in which every part is the first.
   std::vector<uint32_t> distinct;
@@ -185,7 +176,7 @@ VkPipeline Gpu::createPipeline(std::span<const uint32_t> spirv,
 
   // A driver cache for each pipeline: a run reads only what it uses.
   std::string key =
-      objects->physical.identity() + std::to_string(specializations.size());
+      driver.physical.identity() + std::to_string(specializations.size());
   appendBytes(key, specializations);
   appendBytes(key, spirv);
   Bytes saved = pipelineCache.get(key).value_or(Bytes());
@@ -206,12 +197,13 @@ VkPipeline Gpu::createPipeline(std::span<const uint32_t> spirv,
                 .module = *shader,
                 .pName = "main",
                 .pSpecializationInfo = &constants},
-      .layout = *objects->layout};
+      .layout = *driver.layout};
   if (inParts)
     create.flags = vk::PipelineCreateFlagBits::eDispatchBase;
   vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo required;
-  fixSubgroups(objects->physical, spirv, create.stage, required);
-  auto pipeline =
+  fixSubgroups(driver.physical, spirv, create.stage, required);
+  auto pipeline = std::make_unique<VulkanPipeline>();
+  pipeline->handle =
       take(device.createComputePipelineUnique(*cache, create, nullptr, api),
            "compile a kernel");
   requireValid();
@@ -222,11 +214,7 @@ VkPipeline Gpu::createPipeline(std::span<const uint32_t> spirv,
         data.size() > sizeof(VkPipelineCacheHeaderVersionOne))
       pipelineCache.put(key, std::as_bytes(std::span(data)));
   }
-  return pipeline.release();
+  return pipeline;
 }
 
-void Gpu::destroy(VkPipeline pipeline) const {
-  objects->device.destroyPipeline(pipeline, nullptr, objects->api);
-}
-
-} // namespace ndopt::detail
+} // namespace ndopt::detail::vulkan

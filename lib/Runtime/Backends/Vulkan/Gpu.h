@@ -1,74 +1,68 @@
 #ifndef ND_LIB_RUNTIME_BACKENDS_VULKAN_GPU_H
 #define ND_LIB_RUNTIME_BACKENDS_VULKAN_GPU_H
 
+#include "Heaps.h"
+#include "Runtime/Core/Backend.h"
+#include "Runtime/Interop/KeepAwake.h"
+
 #include "nd/Format/DiskCache.h"
-#include "nd/Runtime/Device.h"
 
-#define VK_NO_PROTOTYPES
-#include <vulkan/vulkan_core.h>
+namespace ndopt::detail::vulkan {
 
-namespace ndopt::detail {
-
-struct CudaMapping;
-class Driver;
-class Heaps;
-class KeepAwake;
-
-/// One allocation from the driver, with a buffer over all of it.
-struct Block {
-  VkDeviceMemory memory = VK_NULL_HANDLE;
-  VkBuffer buffer = VK_NULL_HANDLE;
-  int64_t address = 0;
-  int64_t bytes = 0;
-  /// Null unless it is mapped, and quick to read.
-  std::byte *host = nullptr;
-  /// Null unless it is mapped.
-  std::byte *hostToWrite = nullptr;
-  uint32_t memoryType = 0;
-  /// The allocation's size if it can be exported, else 0.
-  uint64_t exportableBytes = 0;
-  mutable std::shared_ptr<CudaMapping> cuda;
+/// A block has one buffer over all of it.
+struct VulkanBlock : Block {
+  vk::Buffer buffer;
 };
 
-/// An open Vulkan device, and what is made from it. Safe on any thread.
-class Gpu {
+struct VulkanPipeline final : Pipeline {
+  Owned<vk::Pipeline> handle;
+};
+
+class VulkanGpu final : public Gpu {
 public:
-  explicit Gpu(const DeviceOptions &options);
-  ~Gpu();
+  /// Creates the device, unless it is given the application's.
+  VulkanGpu(std::shared_ptr<Instance> instance, PhysicalDevice physical,
+            vk::Device existing);
 
-  const DeviceInfo &info() const;
-  /// 1 or 2.
-  uint32_t queueCount() const;
-  /// As `Opcode::ThreadRegisters` says.
-  int64_t threadRegisters() const;
-  Driver &driver() const { return *objects; }
-  void requireValid() const;
+  const DeviceInfo &info() const override { return driver.physical.info; }
+  int64_t threadRegisters() const override {
+    return driver.physical.threadRegisters;
+  }
+  bool hasClock() const override {
+    return driver.physical.queues.timestampValidBits != 0;
+  }
 
-  /// Gives nothing if memory has run out.
-  std::optional<Block> allocate(int64_t bytes, bool hostVisible) const;
-  /// Names the stated limit, if any, that such an allocation would pass.
-  std::optional<std::string> findExceededLimit(int64_t bytes) const;
-  void free(const Block &block) const;
+  std::unique_ptr<Block> allocate(int64_t bytes, bool hostVisible) override;
+  std::optional<std::string> findExceededLimit(int64_t bytes) const override {
+    return heaps.findExceededLimit(bytes);
+  }
+  bool exportsMemory() const override { return driver.physical.exportsMemory; }
   /// An application's buffer, which is not ours to free.
-  Block borrow(VkBuffer buffer, int64_t bytes) const;
+  std::unique_ptr<Block> borrow(VkBuffer buffer, int64_t bytes) const;
 
-  bool exportsMemory() const;
-  /// A new file descriptor for the whole of an exportable block.
-  int exportMemory(const Block &block) const;
+  std::unique_ptr<Pipeline>
+  createPipeline(std::span<const uint32_t> spirv,
+                 std::span<const uint32_t> specializations,
+                 bool inParts) override;
 
-  /// Only one that is `inParts` can run some of a grid's workgroups.
-  VkPipeline createPipeline(std::span<const uint32_t> spirv,
-                            std::span<const uint32_t> specializations,
-                            bool inParts = false) const;
-  void destroy(VkPipeline pipeline) const;
+  uint32_t queueCount() const override { return driver.queueCount(); }
+  std::unique_ptr<DriverQueue> openQueue(uint32_t index) override;
+
+  void requireValid() const override { driver.instance->requireValid(); }
+  /// `check`, for a submission or a wait.
+  void checkOrLose(vk::Result result, const char *action) {
+    if (result != vk::Result::eSuccess)
+      lose(describeFailure(result, action));
+  }
+
+  Driver driver;
 
 private:
-  std::unique_ptr<Driver> objects;
-  std::unique_ptr<Heaps> heaps;
-  std::unique_ptr<KeepAwake> keepAwake;
+  Heaps heaps{driver.physical};
+  std::optional<KeepAwake> keepAwake;
   DiskCache pipelineCache = DiskCache::standard("pipelines");
 };
 
-} // namespace ndopt::detail
+} // namespace ndopt::detail::vulkan
 
 #endif // ND_LIB_RUNTIME_BACKENDS_VULKAN_GPU_H

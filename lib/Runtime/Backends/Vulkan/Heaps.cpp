@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ndopt::detail {
+namespace ndopt::detail::vulkan {
 namespace {
 
 using Property = vk::MemoryPropertyFlagBits;
@@ -102,4 +102,4 @@ std::optional<std::string> Heaps::findExceededLimit(int64_t bytes) const {
   return std::nullopt;
 }
 
-} // namespace ndopt::detail
+} // namespace ndopt::detail::vulkan

@@ -3,7 +3,7 @@
 
 #include "Vulkan.h"
 
-namespace ndopt::detail {
+namespace ndopt::detail::vulkan {
 
 /// Chooses where an allocation goes, and keeps count against the device's
 /// limits. Safe on any thread.
@@ -39,6 +39,6 @@ private:
   std::array<std::atomic<int64_t>, VK_MAX_MEMORY_HEAPS> taken{};
 };
 
-} // namespace ndopt::detail
+} // namespace ndopt::detail::vulkan
 
 #endif // ND_LIB_RUNTIME_BACKENDS_VULKAN_HEAPS_H

@@ -1,6 +1,5 @@
 // Loads the driver and lists its devices.
 
-#include "Probe.h"
 #include "Runtime/Core/Process.h"
 #include "Vulkan.h"
 
@@ -9,8 +8,7 @@
 
 #include <dlfcn.h>
 
-namespace ndopt {
-namespace detail {
+namespace ndopt::detail::vulkan {
 namespace {
 
 constexpr const char *kValidationLayer = "VK_LAYER_KHRONOS_validation";
@@ -42,7 +40,7 @@ VKAPI_ATTR VkBool32 VKAPI_CALL onMessage(
 
 Instance::Instance(const VulkanDevice *existing) {
   requireUsableDriver();
-  watchForks();
+  watchForks("Vulkan");
   if (existing) {
     if (!existing->getInstanceProcAddr || !existing->instance ||
         !existing->physicalDevice || !existing->device)
@@ -131,32 +129,7 @@ std::vector<PhysicalDevice> Instance::devices() const {
     return std::tuple(!device.info.missing.empty(), device.info.kind,
                       device.info.index);
   });
-  for (int index = 0; PhysicalDevice &device : devices)
-    device.info.index = index++;
   return devices;
-}
-
-PhysicalDevice Instance::choose(std::optional<int> index) const {
-  const char *variable = std::getenv("NDOPT_DEVICE");
-  std::string wanted = index      ? std::to_string(*index)
-                       : variable ? variable
-                                  : "";
-  bool byName = wanted.find_first_not_of("-0123456789") != std::string::npos;
-  std::string known;
-  for (const PhysicalDevice &device : devices()) {
-    const DeviceInfo &info = device.info;
-    std::string number = std::to_string(info.index);
-    if (wanted.empty() || (byName ? info.name.find(wanted) != std::string::npos
-                                  : wanted == number)) {
-      if (!info.missing.empty())
-        fail(ErrorKind::Runtime, "device ", number, " (", info.name, ") lacks ",
-             info.missing);
-      return device;
-    }
-    known += (known.empty() ? "" : ", ") + number + ": " + info.name;
-  }
-  fail(ErrorKind::Value, "there is no device '", wanted, "'",
-       index ? "" : " (NDOPT_DEVICE)", "; the devices are ", known);
 }
 
 void Instance::report(const char *message) {
@@ -172,24 +145,4 @@ void Instance::requireValid() {
     fail(ErrorKind::Runtime, "Vulkan validation failed: ", firstMessage);
 }
 
-} // namespace detail
-
-std::vector<DeviceInfo> listDevices() {
-  detail::Instance instance;
-  std::vector<DeviceInfo> infos;
-  for (detail::PhysicalDevice &device : instance.devices()) {
-    DeviceInfo &info = device.info;
-    if (info.missing.empty() && !recallProbes(device)) {
-      try {
-        info = detail::Gpu({.index = info.index}).info();
-      } catch (const Error &) {
-        // Opening it will say why; the other devices are still of use.
-        info.subgroupSize = 1;
-      }
-    }
-    infos.push_back(std::move(info));
-  }
-  return infos;
-}
-
-} // namespace ndopt
+} // namespace ndopt::detail::vulkan

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace ndopt::detail {
+namespace ndopt::detail::vulkan {
 namespace {
 
 DeviceKind kindOf(vk::PhysicalDeviceType type) {
@@ -262,4 +262,4 @@ PhysicalDevice describe(const VulkanDevice &existing, const Api &api) {
   return device;
 }
 
-} // namespace ndopt::detail
+} // namespace ndopt::detail::vulkan

@@ -2,14 +2,13 @@
 
 #include "ProbeKernels.h"
 #include "Runtime/Core/Queue.h"
-#include "Vulkan.h"
 
 #include <bit>
 #include <cmath>
 #include <cstring>
 #include <map>
 
-namespace ndopt::detail {
+namespace ndopt::detail::vulkan {
 namespace {
 
 /// A feature holds if every thread of each of its probes says so.
@@ -91,30 +90,19 @@ std::vector<Probe> probesFor(const DeviceInfo &info) {
   return probes;
 }
 
-bool passes(const Gpu &gpu, Queue &queue, const Probe &probe) {
-  struct Objects {
-    ~Objects() {
-      if (pipeline)
-        gpu.destroy(pipeline);
-      if (block)
-        gpu.free(*block);
-    }
-    const Gpu &gpu;
-    std::optional<Block> block;
-    VkPipeline pipeline = VK_NULL_HANDLE;
-  };
+bool passes(Gpu &gpu, Queue &queue, const Probe &probe) {
   std::vector<uint32_t> answers(probe.threads * probe.cases.size());
   auto bytes = static_cast<int64_t>(std::span(answers).size_bytes());
-  Objects made{gpu, gpu.allocate(bytes, true)};
-  if (!made.block)
+  std::unique_ptr<Block> block = gpu.allocate(bytes, true);
+  if (!block)
     fail(ErrorKind::Memory, "cannot probe the device: out of memory");
-  std::memset(made.block->host, 0, bytes);
-  made.pipeline = gpu.createPipeline(probe.kernel, {});
+  std::memset(block->host, 0, bytes);
+  std::unique_ptr<Pipeline> pipeline =
+      gpu.createPipeline(probe.kernel, {}, /*inParts=*/false);
   {
     Queue::Recorder recorder(queue);
-    for (int64_t address = made.block->address;
-         auto [a, b, c, d] : probe.cases) {
-      recorder.dispatch(made.pipeline, 1, std::array{address, a, b, c, d}, {});
+    for (int64_t address = block->address; auto [a, b, c, d] : probe.cases) {
+      recorder.dispatch(*pipeline, 1, std::array{address, a, b, c, d}, {});
       address += 4 * int64_t{probe.threads};
     }
   }
@@ -125,7 +113,7 @@ bool passes(const Gpu &gpu, Queue &queue, const Probe &probe) {
     queue.stop();
     throw;
   }
-  std::memcpy(answers.data(), made.block->host, bytes);
+  std::memcpy(answers.data(), block->host, bytes);
   return std::ranges::all_of(answers, [](uint32_t word) { return word == 1; });
 }
 
@@ -201,8 +189,8 @@ bool recallProbes(PhysicalDevice &device) {
   return answers.has_value();
 }
 
-void runProbes(const Gpu &gpu) {
-  PhysicalDevice &device = gpu.driver().physical;
+void runProbes(VulkanGpu &gpu) {
+  PhysicalDevice &device = gpu.driver.physical;
   std::vector<Probe> probes = probesFor(device.info);
   Answers answers;
   {
@@ -215,4 +203,4 @@ void runProbes(const Gpu &gpu) {
   conclude(probes, answers, device.info);
 }
 
-} // namespace ndopt::detail
+} // namespace ndopt::detail::vulkan

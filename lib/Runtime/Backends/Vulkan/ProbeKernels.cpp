@@ -5,7 +5,7 @@
 #include <array>
 #include <cstring>
 
-namespace ndopt::detail {
+namespace ndopt::detail::vulkan {
 namespace {
 
 using spirv::Op;
@@ -211,4 +211,4 @@ Words makeLaneProbe(uint32_t threads, uint32_t subgroupSize) {
   return kernel.finish(all);
 }
 
-} // namespace ndopt::detail
+} // namespace ndopt::detail::vulkan

@@ -7,7 +7,7 @@
 
 /// Kernels that each ask the driver one question. Every thread writes its
 /// answer, 1 for yes, to its own word of the array in parameter 0.
-namespace ndopt::detail {
+namespace ndopt::detail::vulkan {
 
 /// On parameters 1 and 2, and for `Fma` 3.
 enum class FloatOp : uint8_t { Add, Multiply, Fma };
@@ -21,6 +21,6 @@ std::vector<uint32_t> makeFloatProbe(const Target &target, uint32_t width,
 /// number differs from this one's in that bit?
 std::vector<uint32_t> makeLaneProbe(uint32_t threads, uint32_t subgroupSize);
 
-} // namespace ndopt::detail
+} // namespace ndopt::detail::vulkan
 
 #endif // ND_LIB_RUNTIME_BACKENDS_VULKAN_PROBEKERNELS_H

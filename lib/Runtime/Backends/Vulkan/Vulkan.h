@@ -21,14 +21,16 @@
 #include <mutex>
 #include <span>
 
-namespace ndopt::detail {
+namespace ndopt::detail::vulkan {
 
 using Api = VULKAN_HPP_DEFAULT_DISPATCHER_TYPE;
 
 template <class Handle>
 using Owned = vk::UniqueHandle<Handle, Api>;
 
-/// Throws unless `result` is a success. `action` follows "cannot".
+/// `action` follows "cannot".
+std::string describeFailure(vk::Result result, std::string_view action);
+/// Throws that, unless `result` is a success.
 void check(vk::Result result, std::string_view action);
 
 template <class T>
@@ -87,8 +89,6 @@ public:
 
   /// In the order of `listDevices`.
   std::vector<PhysicalDevice> devices() const;
-  /// As `DeviceOptions::index` says.
-  PhysicalDevice choose(std::optional<int> index) const;
   /// Throws if the validation layers have ever reported anything.
   void requireValid();
   void report(const char *message);
@@ -102,28 +102,19 @@ private:
   Owned<vk::DebugUtilsMessengerEXT> messenger;
 };
 
-/// The Vulkan objects behind a `Gpu`.
+/// A logical device, and the functions that take it.
 class Driver {
 public:
-  explicit Driver(const DeviceOptions &options);
+  /// Creates it, unless it is given the application's.
+  Driver(std::shared_ptr<Instance> loaded, PhysicalDevice chosen,
+         vk::Device existing);
 
   /// 1 or 2.
   uint32_t queueCount() const {
     return std::min(physical.queues.queueCount, 2U);
   }
 
-  /// `check`, for a submission or a wait. After one fails, nobody knows what
-  /// has run or which memory is idle, so the device counts as lost.
-  void checkOrLose(vk::Result result, const char *action) {
-    if (result != vk::Result::eSuccess)
-      lose(result, action);
-  }
-  void requireAlive() const {
-    if (isLost)
-      reportLoss();
-  }
-
-  Instance instance;
+  std::shared_ptr<Instance> instance;
   PhysicalDevice physical;
   Api api;
   /// Empty if the device is the application's.
@@ -134,14 +125,8 @@ public:
 
 private:
   Owned<vk::Device> createDevice() const;
-  [[noreturn]] void lose(vk::Result result, const char *action);
-  [[noreturn]] void reportLoss() const;
-
-  std::once_flag firstLoss;
-  std::pair<vk::Result, const char *> loss;
-  std::atomic<bool> isLost = false;
 };
 
-} // namespace ndopt::detail
+} // namespace ndopt::detail::vulkan
 
 #endif // ND_LIB_RUNTIME_BACKENDS_VULKAN_VULKAN_H
