@@ -51,6 +51,7 @@ from ._ops.creation import (
     zeros_like,
 )
 from ._ops.cumulative import cumprod, cumsum, cumulative_prod, cumulative_sum, diff
+from ._ops.einsum import einsum
 from ._ops.elementwise import (
     abs,
     acos,
@@ -127,7 +128,18 @@ from ._ops.elementwise import (
 from ._ops.gathers import take, take_along_axis
 from ._ops.inspection import __array_namespace_info__, can_cast, finfo, iinfo, isdtype, result_type
 from ._ops.manipulation import concat, pad, repeat, roll, stack, tile
-from ._ops.products import convolve, dot, matmul, tensordot, vecdot
+from ._ops.products import (
+    convolve,
+    dot,
+    inner,
+    kron,
+    matmul,
+    matvec,
+    outer,
+    tensordot,
+    vecdot,
+    vecmat,
+)
 from ._ops.reductions import all, any, argmax, argmin, count_nonzero, max, min, prod, sum
 from ._ops.statistics import mean, std, var
 from ._ops.views import (
@@ -257,6 +269,7 @@ __all__ = [
     "divide",
     "dot",
     "e",
+    "einsum",
     "empty",
     "empty_like",
     "equal",
@@ -283,6 +296,7 @@ __all__ = [
     "iinfo",
     "imag",
     "inf",
+    "inner",
     "int8",
     "int16",
     "int32",
@@ -293,6 +307,7 @@ __all__ = [
     "isinf",
     "isnan",
     "jit",
+    "kron",
     "left_shift",
     "less",
     "less_equal",
@@ -309,6 +324,7 @@ __all__ = [
     "logical_xor",
     "matmul",
     "matrix_transpose",
+    "matvec",
     "max",
     "maximum",
     "mean",
@@ -325,6 +341,7 @@ __all__ = [
     "not_equal",
     "ones",
     "ones_like",
+    "outer",
     "pad",
     "permute_dims",
     "pi",
@@ -377,6 +394,7 @@ __all__ = [
     "unstack",
     "var",
     "vecdot",
+    "vecmat",
     "where",
     "zeros",
     "zeros_like",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Sequence
 from typing import Literal
@@ -18,29 +19,50 @@ from .manipulation import pad_with, padding_mask
 from .views import along
 
 
+def sum_of_products(factors: Sequence[Array], count: int) -> Array:
+    """Along the last `count` axes of factors of one type, which broadcast.
+
+    The compiler finds a contraction in this form, from the strides of the factors.
+    """
+    product = functools.reduce(operator.mul, factors)
+    return reductions.sum(product, tuple(range(-count, 0)), product.dtype) if count else product
+
+
 def _contract(a: Array, b: Array, count: int = 1, mask: Array | None = None) -> Tracer:
     """Sums the products along the last `count` axes, which do not broadcast.
 
     Those outside `mask` are left out, even if a factor is not finite.
     """
-    axes = tuple(range(-count, 0))
     complaint = "the summed axes must have equal sizes, not {} and {}"
     current().keep_equal(a._dims[a.ndim - count :], b._dims[b.ndim - count :], complaint)
     dtype = dtypes.promote(a.dtype, b.dtype)
     wide = dtypes.widened(dtype)
     a, b = lift(a, wide), lift(b, wide)
     if mask is None or not dtypes.is_inexact(wide):
-        return lift(reductions.sum(a * b, axes, wide), dtype)
+        return lift(sum_of_products([a, b], count), dtype)
     # In this form the window schedule needs the mask only for sums that come out as NaN.
-    return lift(
-        reductions.sum(elementwise.where(mask, elementwise.where(mask, a, 0) * b, 0), axes, wide),
-        dtype,
-    )
+    terms = elementwise.where(mask, elementwise.where(mask, a, 0) * b, 0)
+    return lift(sum_of_products([terms], count), dtype)
+
+
+def _conjugated(x: Array) -> Array:
+    return elementwise.conj(x) if x.dtype.kind == "c" else x
+
+
+def _require_ranks(function: str, *operands: tuple[Array, int]) -> None:
+    for position, (x, least_rank) in enumerate(operands, 1):
+        if x.ndim < least_rank:
+            raise ValueError(
+                f"x{position} of {function} has {x.ndim} axes, but needs at least {least_rank}"
+            )
 
 
 @operation
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
-    """The matrix product, over any batch axes. It is correct, but not tuned."""
+    """The matrix product over the last two axes; any others broadcast.
+
+    An operand with one axis is a vector. Halves are multiplied and summed in float32.
+    """
     a, b = lift(x1), lift(x2)
     if a.ndim == 0 or b.ndim == 0:
         raise ValueError("matmul does not take zero-dimensional operands")
@@ -52,10 +74,36 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
 
 
 @operation
-def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
+def matvec(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+    """Matrices times vectors: `(..., m, n)` and `(..., n)` give `(..., m)`.
+
+    Unlike `matmul`, it takes an `x2` of several axes for a batch of vectors.
+
+    >>> nd.matvec([[0, -1], [1, 0]], [[1, 0], [3, 4]]).tolist()  # turns each point
+    [[0, 1], [-4, 3]]
+    """
+    a, b = lift(x1), lift(x2)
+    _require_ranks("matvec", (a, 2), (b, 1))
+    return deliver(_contract(a, views.expand_dims(b, -2)), out)
+
+
+@operation
+def vecmat(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+    """Conjugated vectors times matrices: `(..., n)` and `(..., n, m)` give `(..., m)`.
+
+    >>> nd.vecmat([1, 1j], [[1, 2], [3, 4]]).tolist()
+    [(1-3j), (2-4j)]
+    """
+    a, b = lift(x1), lift(x2)
+    _require_ranks("vecmat", (a, 1), (b, 2))
+    return deliver(_contract(views.expand_dims(_conjugated(a), -2), b.mT), out)
+
+
+@operation
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, axis: int = -1) -> Array:
     """The dot product along an axis, with `x1` conjugated."""
     a, b = (views.moveaxis(lift(x), axis, -1) for x in (x1, x2))
-    return _contract(elementwise.conj(a) if a.dtype.kind == "c" else a, b)
+    return deliver(_contract(_conjugated(a), b), out)
 
 
 @operation
@@ -83,6 +131,46 @@ def dot(a: ArrayLike, b: ArrayLike, /, out: Array | None = None) -> Array:
     if a.ndim == 0 or b.ndim == 0:
         return deliver(a * b, out)
     return deliver(tensordot(a, b, ([-1], [max(b.ndim - 2, 0)])), out)
+
+
+@operation
+def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
+    """Sums products over the last axis of both, for every pair of rows. Nothing is conjugated.
+
+    The result has the other axes of `a`, then those of `b`. A 0-d operand just multiplies.
+
+    >>> nd.inner([[1, 2], [3, 4]], [[1, 0], [1, 1], [0, 1]]).tolist()
+    [[1, 3, 2], [3, 7, 4]]
+    """
+    a, b = lift(a), lift(b)
+    return a * b if a.ndim == 0 or b.ndim == 0 else tensordot(a, b, ([-1], [-1]))
+
+
+@operation
+def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
+    """The matrix of `a[i] * b[j]`; both are flattened first.
+
+    >>> nd.outer([1, 2], [1, 10, 100]).tolist()
+    [[1, 10, 100], [2, 20, 200]]
+    """
+    column, row = (views.reshape(lift(x), -1) for x in (a, b))
+    return elementwise.multiply(column._expand_dims([1]), row, out=out)
+
+
+@operation
+def kron(a: ArrayLike, b: ArrayLike) -> Array:
+    """The Kronecker product: each element of `a` becomes a block, itself times `b`.
+
+    Sizes multiply along each axis, with the shapes aligned at their ends.
+
+    >>> nd.kron([[1, 0], [0, 2]], [1, 10]).tolist()
+    [[1, 10, 0, 0], [0, 0, 2, 20]]
+    """
+    a, b = lift(a), lift(b)
+    rank = max(a.ndim, b.ndim)
+    a, b = (x._expand_dims(range(rank - x.ndim)) for x in (a, b))
+    blocks = a._expand_dims(range(1, 2 * rank, 2)) * b._expand_dims(range(0, 2 * rank, 2))
+    return views.reshape(blocks, [m * n for m, n in zip(a._dims, b._dims, strict=True)])
 
 
 @operation

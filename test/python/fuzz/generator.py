@@ -215,6 +215,45 @@ class Generator:
         name = self.pick(["sum", "sum" if value.dtype.kind == "c" else "max"])
         return self.let(f"xp.{name}({windows}, axis=-1)")
 
+    def factor(self, x, shape):
+        return self.let(f"xp.broadcast_to({self.partner(x, shape)}, {shape})")
+
+    def product(self, x):
+        value = self.values[x]
+        require(value.ndim)
+        name = self.pick(["inner", "matvec", "vecmat", "vecdot", "outer", "kron"])
+        # The other operand's free axis, for a bounded result and a bounded number of products.
+        count, rows = value.shape[-1], extent(value.shape[:-1])
+        free = self.size(max(1, min(4 * self.budget // rows, 2**23 // extent(value.shape))))
+        if name in ("outer", "kron"):
+            require(value.dtype.kind != "c")
+            free = self.size(max(1, 4 * self.budget // extent(value.shape)))
+        shape = {"inner": (free, count), "vecmat": (count, free), "kron": (free, 1)}.get(name)
+        other = self.factor(x, shape or ((free,) if name == "outer" else (count,)))
+        return self.let(f"xp.{name}({x}, {other})")
+
+    def einsum(self, x):
+        """Further operands share some of the labels so far, and may bring one of their own."""
+        shape, letters = self.values[x].shape, iter("abcdefghij")
+        terms, operands = ["".join(next(letters) for _ in shape)], [x]
+        sizes = dict(zip(terms[0], shape, strict=True))
+        for _ in range(self.pick([0, 1, 1, 1, 2, 3])):
+            labels = self.random.choices(list(sizes), k=self.between(0, min(2, len(sizes))))
+            if self.chance(0.7):
+                labels.insert(self.between(0, len(labels)), label := next(letters))
+                sizes[label] = self.size(max(1, min(self.budget, 2**21 // extent(sizes.values()))))
+            terms.append("".join(labels))
+            shape = tuple(1 if self.chance(0.05) else sizes[label] for label in labels)
+            require(extent(shape) <= 4 * self.budget)
+            operands.append(self.factor(x, shape))
+        kept = self.random.sample(list(sizes), self.between(0, len(sizes)))
+        # NumPy gives a view where there is nothing to do, which the reference does not.
+        require(len(operands) > 1 or len(kept) < len(sizes))
+        require(extent(sizes[label] for label in kept) <= 4 * self.budget)
+        subscripts = f"{','.join(terms)}->{''.join(kept)}"
+        optimize = self.chance(0.8)
+        return self.let(f"xp.einsum({subscripts!r}, {', '.join(operands)}, optimize={optimize})")
+
     def stencil(self, x):
         total = x
         for _ in range(self.between(1, 2)):
@@ -285,7 +324,7 @@ class Generator:
         setup, self.lines = tuple(self.lines), []
         steps = [self.view, self.binary, self.store] * 3 + [self.unary, self.reduce] * 2
         steps += [self.where, self.normalize, self.scan, self.window, self.stencil]
-        steps += [self.rearrange, self.gather]
+        steps += [self.rearrange, self.gather, self.product, self.einsum]
         made = [self.attempt(steps) for _ in range(self.between(1, 6))]
         made += [self.attempt([self.approximate])] if self.chance(0.06) else []
         used = {name for line in self.lines for name in line.operands()}

@@ -41,7 +41,11 @@ class Line:
 
     def loses_signs(self, value):
         """Whether the sign of a zero depends on the order of a product, or on Annex G."""
-        return value.dtype.kind == "c" and self.function() in ("multiply", "prod", "cumprod")
+        products = ("multiply", "prod", "cumprod", "kron", "outer", *reference.PRODUCTS)
+        # Where NumPy's has nothing to sum, it still adds to a zero.
+        return self.function() == "einsum" or (
+            value.dtype.kind == "c" and self.function() in products
+        )
 
     def evaluate(self, values):
         """Runs with NumPy, and gives what the expression came to."""

@@ -12,6 +12,9 @@ BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 APPROXIMATE = "exp exp2 expm1 log log2 log10 log1p sin cos tan tanh sinh atan asinh".split()  # noqa: SIM905
 
 
+PRODUCTS = ("inner", "matmul", "matvec", "vecdot", "vecmat")
+
+
 class AmbiguousError(Exception):
     """The numerical contract allows several answers, or a difference from NumPy is documented."""
 
@@ -81,6 +84,17 @@ def _total(name, x, **options):
     return function(widen(x), **options).astype(x.dtype)
 
 
+def _product(function, *operands):
+    """A sum of products, of operands of one type."""
+    if not is_inexact(operands[0]):
+        return function(*operands)
+    wide = [*map(widen, operands)]
+    for x in wide:
+        _require_small_integers(x, abs)
+    require(np.all(function(*(np.maximum(abs(x), 1) for x in wide)) < 2**23))
+    return function(*wide).astype(operands[0].dtype)
+
+
 def _quotient(name, a, b):
     # The sign of a zero sum is open, and this would expose it.
     require(np.all(b != 0) or (name != "divide" and not is_inexact(np.asarray(a))))
@@ -125,6 +139,8 @@ class Reference:
             return functools.partial(_extreme, name)
         if name in ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal"):
             return functools.partial(_comparison, name)
+        if name in PRODUCTS:
+            return functools.partial(_product, getattr(np, name))
         if name in APPROXIMATE:
             return functools.partial(_approximate, name)
         return getattr(np, name)
@@ -164,6 +180,9 @@ class Reference:
             for factor in (a, b):
                 _require_small_integers(np.asarray(factor), np.square)
         return product
+
+    def einsum(self, subscripts, *operands, **options):
+        return _product(functools.partial(np.einsum, subscripts), *operands)
 
     def convolve(self, a, taps, mode):
         rows = [(a, taps)] if a.ndim == 1 else [(row, taps) for row in a.reshape(-1, a.shape[-1])]
