@@ -13,7 +13,7 @@ endif()
 # The files that see MLIR stand apart from those that see Python, so that they
 # share the compiler's flags and its precompiled header.
 add_library(NDPythonBuilder STATIC native/Builder.cpp native/Compilation.cpp native/Draft.cpp
-  native/SizeSources.cpp)
+  native/KernelCalls.cpp native/LoadedFunction.cpp native/SizeSources.cpp)
 target_link_libraries(NDPythonBuilder PUBLIC NDCompiler NDRuntime ${CMAKE_DL_LIBS})
 target_compile_definitions(NDPythonBuilder PUBLIC ND_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(NDPythonBuilder REUSE_FROM NDPrecompiled)
@@ -26,6 +26,7 @@ nanobind_add_module(NDPython NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Devices.cpp
   native/Dispatcher.cpp
   native/Extension.cpp
+  native/Launches.cpp
   native/Profiles.cpp
   native/Program.cpp
   native/Scalars.cpp)

@@ -19,6 +19,7 @@ FAMILIES = {
     "CreationOps": "Making tensors",
     "ReduceOps": "Reductions",
     "ElementwiseOps": "Elementwise ops",
+    "LaunchOps": "Hand-written kernels",
     "KernelOps": "Kernels (internal)",
     "PlanOps": "Plans (internal)",
     "DeviceOps": "Device code (internal)",
@@ -27,6 +28,7 @@ STAGES = {
     "Conversion/UpstreamToND": "Import",
     "Dialect/ND/Transforms/Passes": "Fusion",
     "Conversion/NDToGPU": "Schedules",
+    "Conversion/LaunchToGPU": "Hand-written kernels",
     "Conversion/ScalarLowering": "Scalar code",
     "Conversion/GPUToSPIRV": "SPIR-V",
 }

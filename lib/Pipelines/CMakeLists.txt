@@ -7,6 +7,7 @@ nd_add_library(Compiler
   USES_MLIR
   LINK
     NDDialect
+    NDLaunchToGPU
     NDScalarLowering
     NDTarget
     NDToGPU

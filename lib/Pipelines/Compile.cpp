@@ -58,6 +58,9 @@ std::optional<ModuleT> nd::compile(ModuleOp module,
   if (!result)
     return std::nullopt;
   for (std::unique_ptr<KernelT> &kernel : result->kernels) {
+    // It came from a module that the program calls.
+    if (!kernel->spirv.empty())
+      continue;
     std::optional<KernelT> compiled = compileKernel(module, kernel->name);
     if (!compiled)
       return std::nullopt;

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "nd/Conversion/GPUToSPIRV.h"
+#include "nd/Conversion/LaunchToGPU.h"
 #include "nd/Conversion/NDToGPU.h"
 #include "nd/Conversion/ScalarLowering.h"
 #include "nd/Conversion/UpstreamToND.h"
@@ -32,6 +33,7 @@ void nd::registerAllPasses() {
   registerUpstreamToNDPasses();
   registerFusionPasses();
   registerNDToGPUPasses();
+  registerLaunchToGPUPasses();
   registerScalarLoweringPasses();
   registerNDGPUToSPIRVPasses();
   registerPipelines();

@@ -6,6 +6,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "nd/Conversion/GPUToSPIRV.h"
+#include "nd/Conversion/LaunchToGPU.h"
 #include "nd/Conversion/NDToGPU.h"
 #include "nd/Conversion/ScalarLowering.h"
 #include "nd/Dialect/ND/Transforms/Passes.h"
@@ -24,6 +25,7 @@ void nd::buildToPlanPipeline(OpPassManager &passes,
   passes.addPass(createNDSchedulePass(
       {options.leftover, options.target ? options.target->str() : "",
        options.fastmath}));
+  passes.addPass(createNDLowerLaunches({options.fastmath}));
   passes.addNestedPass<func::FuncOp>(createCSEPass());
 }
 

@@ -33,6 +33,15 @@ static size_t findDeepBracket(StringRef text) {
   return StringRef::npos;
 }
 
+std::optional<std::string> nd::findDeepNesting(StringRef text) {
+  size_t deep = findDeepBracket(text);
+  if (deep == StringRef::npos)
+    return std::nullopt;
+  return ("line " + Twine(text.take_front(deep).count('\n') + 1) +
+          " nests brackets more than " + Twine(kMaxNesting) + " deep")
+      .str();
+}
+
 std::unique_ptr<llvm::MemoryBuffer> nd::openSource(StringRef path) {
   auto refuse = [&](const Twine &cause) {
     llvm::errs() << "error: cannot read '" << path << "': " << cause << "\n";
@@ -48,11 +57,9 @@ std::unique_ptr<llvm::MemoryBuffer> nd::openSource(StringRef path) {
   if (llvm::hasUTF16ByteOrderMark({contents.data(), contents.size()}))
     return refuse("it is in UTF-16; save it as UTF-8");
   bool hasByteOrderMark = contents.consume_front("\xEF\xBB\xBF");
-  if (size_t deep =
-          isBytecode(**file) ? StringRef::npos : findDeepBracket(contents);
-      deep != StringRef::npos)
-    return refuse("line " + Twine(contents.take_front(deep).count('\n') + 1) +
-                  " nests brackets more than " + Twine(kMaxNesting) + " deep");
+  if (!isBytecode(**file))
+    if (std::optional<std::string> problem = findDeepNesting(contents))
+      return refuse(*problem);
 
   if (!hasByteOrderMark &&
       (*file)->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)

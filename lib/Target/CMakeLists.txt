@@ -2,6 +2,7 @@ find_library(SPIRV_TOOLS_LIBRARY NAMES libSPIRV-Tools.a SPIRV-Tools REQUIRED)
 find_path(SPIRV_TOOLS_INCLUDE_DIR spirv-tools/libspirv.hpp REQUIRED)
 
 nd_add_library(Target
+  CompiledCalls.cpp
   ExportKernel.cpp
   ExportPlans.cpp
   PlanWriter.cpp

@@ -1,5 +1,6 @@
 // Host IR to the steps that the runtime interprets (Format/Module.fbs).
 
+#include "CompiledCalls.h"
 #include "PlanWriter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -56,6 +57,7 @@ struct Tables {
 
   SymbolTable symbols;
   schema::ModuleT module;
+  CompiledCalls compiled{module};
   DenseMap<StringAttr, uint32_t> kernels;
   DenseMap<Attribute, uint32_t> constants;
 
@@ -97,12 +99,7 @@ public:
   }
 
 private:
-  /// Strides count elements.
-  struct Array {
-    Register address;
-    Registers sizes;
-    Registers strides;
-  };
+  using Array = ArrayRegisters;
 
   Register of(Value value) const { return integers.at(value); }
   Registers of(ValueRange values) const {
@@ -136,14 +133,6 @@ private:
       value->space = static_cast<uint8_t>(view.getSpace());
     }
     return value;
-  }
-
-  static Array registersOf(const schema::ValueT &value) {
-    auto rank = static_cast<Register>(value.sizes.size());
-    Register first = value.first_register + 1;
-    return {value.first_register,
-            llvm::to_vector(llvm::seq(first, first + rank)),
-            llvm::to_vector(llvm::seq(first + rank, first + 2 * rank))};
   }
 
   LogicalResult bindArgument(BlockArgument argument) {
@@ -187,16 +176,9 @@ private:
     return result;
   }
 
-  uint32_t message(StringRef text) {
-    auto [entry, isNew] = messages.try_emplace(text, function.messages.size());
-    if (isNew)
-      function.messages.push_back(text.str());
-    return entry->second;
-  }
-
   /// For `Step::lines`.
   uint32_t lines(StringRef text) {
-    return text.empty() ? 0 : message(text) + 1;
+    return text.empty() ? 0 : plan.message(text) + 1;
   }
 
   uint32_t lines(Location location) {
@@ -269,7 +251,7 @@ private:
             })
             .Case([&](FaultAddressOp fault) {
               Register address = plan.compute(Opcode::FaultAddress, {},
-                                              message(fault.getMessage()));
+                                              plan.message(fault.getMessage()));
               function.steps.back()->lines = lines(describe(op->getLoc()));
               return address;
             })
@@ -344,11 +326,13 @@ private:
       return exportReturn(results);
     if (auto call = dyn_cast<CallLauncherOp>(op))
       return exportCall(call);
+    if (auto call = dyn_cast<CallCompiledOp>(op))
+      return exportCompiledCall(call);
     if (auto check = dyn_cast<CheckOp>(op)) {
       std::string place = describe(op->getLoc());
       plan.append(Opcode::Check, of(check.getOperands()),
-                  message(place + (place.empty() ? "" : ": ") +
-                          check.getMessage().str()));
+                  plan.message(place + (place.empty() ? "" : ": ") +
+                               check.getMessage().str()));
     } else if (isa<DeallocOp>(op)) {
       plan.append(Opcode::Free, arrays.at(op->getOperand(0)).address);
     } else if (auto coalesce = dyn_cast<CoalesceOp>(op)) {
@@ -437,6 +421,15 @@ private:
     return success();
   }
 
+  LogicalResult exportCompiledCall(CallCompiledOp call) {
+    auto operands = llvm::map_to_vector(call.getOperands(), [&](Value value) {
+      return isa<ViewType>(value.getType()) ? arrays.at(value)
+                                            : Array{of(value)};
+    });
+    return tables.compiled.append(plan, call, operands,
+                                  describe(call.getLoc()));
+  }
+
   LogicalResult exportReturn(func::ReturnOp op) {
     for (Value returned : op.getOperands()) {
       if (!returned.getDefiningOp<ResultOp>())
@@ -463,7 +456,6 @@ private:
   Headroom headroom;
   DenseMap<Value, Register> integers;
   DenseMap<Value, Array> arrays;
-  llvm::StringMap<uint32_t> messages;
   DenseMap<Location, uint32_t> knownLines;
   /// The position of each one's `Launcher` step.
   DenseMap<Operation *, uint32_t> launchers;

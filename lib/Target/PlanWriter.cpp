@@ -7,6 +7,13 @@ using namespace mlir;
 using namespace mlir::nd;
 using Opcode = PlanWriter::Opcode;
 
+ArrayRegisters nd::registersOf(const ndopt::schema::ValueT &value) {
+  auto rank = static_cast<Register>(value.sizes.size());
+  Register first = value.first_register + 1;
+  return {value.first_register, llvm::to_vector(llvm::seq(first, first + rank)),
+          llvm::to_vector(llvm::seq(first + rank, first + 2 * rank))};
+}
+
 Register PlanWriter::reserve(size_t count) {
   return constants(SmallVector<int64_t>(count, 0));
 }
@@ -38,6 +45,13 @@ Register PlanWriter::compute(Opcode opcode, ArrayRef<Register> operands,
   Register result = reserve(1);
   append(opcode, operands, index).results = {result};
   return result;
+}
+
+uint32_t PlanWriter::message(StringRef text) {
+  auto [entry, isNew] = messages.try_emplace(text, function.messages.size());
+  if (isNew)
+    function.messages.push_back(text.str());
+  return entry->second;
 }
 
 static unsigned bitsOf(Type type) {

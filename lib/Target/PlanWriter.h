@@ -3,6 +3,7 @@
 
 #include "mlir/IR/Operation.h"
 #include "nd/Format/Module.h"
+#include "llvm/ADT/StringMap.h"
 
 #include <unordered_map>
 
@@ -10,6 +11,16 @@ namespace mlir::nd {
 
 using Register = uint32_t;
 using Registers = SmallVector<Register>;
+
+/// Strides count elements.
+struct ArrayRegisters {
+  Register address = 0;
+  Registers sizes;
+  Registers strides;
+};
+
+/// Those of an argument or a result that is an array.
+ArrayRegisters registersOf(const ndopt::schema::ValueT &value);
 
 /// Appends registers and steps to a function's plan.
 class PlanWriter {
@@ -29,10 +40,15 @@ public:
   /// Appends a step with one result.
   Register compute(Opcode opcode, ArrayRef<Register> operands,
                    uint32_t index = 0);
+  size_t countSteps() const { return function.steps.size(); }
+
+  /// The position of `text` among the function's messages.
+  uint32_t message(StringRef text);
 
 private:
   ndopt::schema::FunctionT &function;
   std::unordered_map<int64_t, Register> shared;
+  llvm::StringMap<uint32_t> messages;
 };
 
 /// Appends the steps of an `arith` op, if a plan can compute it. Integers

@@ -52,6 +52,10 @@ nb::object toPython(Array array);
 /// Converts as NumPy does a Python scalar: an integer must fit.
 Scalar toScalar(nb::handle number, ElementType type);
 
+/// Numbers take the types of `function`'s arguments; arrays are borrowed.
+std::vector<Argument> toArguments(const schema::FunctionT &function,
+                                  const nb::list &objects);
+
 /// Rethrows the pending Python exception if `result` is null.
 inline nb::object checked(PyObject *result) {
   if (!result)
@@ -78,6 +82,7 @@ void bindArrays(nb::module_ &module);
 void bindCuda(nb::module_ &module);
 void bindCompiler(nb::module_ &module);
 void bindCalls(nb::module_ &module);
+void bindLaunches(nb::module_ &module);
 void bindProfiles(nb::module_ &module);
 void bindPrograms(nb::module_ &module);
 void bindDispatcher(nb::module_ &module);

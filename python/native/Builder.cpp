@@ -76,7 +76,8 @@ void Builder::allowWrites(Value argument) {
                                    type.getElementType(),
                                    type.getExplicitStrides()));
     for (Operation *user : view.getUsers())
-      if (isa<nd::ViewOpInterface>(user))
+      // A cast has the type that a kernel or a module takes.
+      if (isa<nd::ViewOpInterface>(user) && !isa<nd::ViewCastOp>(user))
         pending.push_back(user->getResult(0));
   }
 }
@@ -191,7 +192,7 @@ Builder::Value Builder::createConstant(const Array &array) {
                                                  elements.getType(), elements));
 }
 
-Builder::Value Builder::createMemory(Value tensor) {
+Builder::Value Builder::createMemory(Value tensor, bool isFilled) {
   ImplicitLocOpBuilder &builder = draft->builder;
   mlir::Value contents = draft->values.at(tensor);
   auto type = cast<ShapedType>(contents.getType());
@@ -207,7 +208,8 @@ Builder::Value Builder::createMemory(Value tensor) {
                           nd::ViewType::get(type.getContext(), type.getShape(),
                                             type.getElementType()),
                           sizes);
-  nd::StoreOp::create(builder, contents, memory);
+  if (isFilled)
+    nd::StoreOp::create(builder, contents, memory);
   return remember(*draft, memory);
 }
 

@@ -61,8 +61,8 @@ public:
   Value createIndex(int64_t value);
   Value createImmediate(const Scalar &value);
   Value createConstant(const Array &array);
-  /// New memory that holds `tensor`.
-  Value createMemory(Value tensor);
+  /// New memory in the shape of `tensor`, which it holds if it `isFilled`.
+  Value createMemory(Value tensor, bool isFilled);
   /// Has the launch fail unless `condition` holds; `message` has a `{}` for
   /// each of `values`.
   void check(Value condition, const std::string &message,

@@ -107,7 +107,8 @@ Function Compilation::load(const std::string &name) const {
 schema::ModuleT Compilation::compile() const {
   auto [module, source] = plan(*draft, settings->options);
   for (auto [index, kernel] : llvm::enumerate(module.kernels))
-    *kernel = source(index);
+    if (kernel->spirv.empty())
+      *kernel = source(index);
   return std::move(module);
 }
 

@@ -1,4 +1,5 @@
 #include "Bindings.h"
+#include "Launches.h"
 
 #include "nd/Format/Module.h"
 
@@ -71,9 +72,9 @@ static void save(const std::vector<Variant> &variants, const nb::bytes &path) {
   writeFile(toString(path), serializeModule(module).data);
 }
 
-static std::vector<Argument> toArguments(const Function &function,
-                                         const nb::list &objects) {
-  const auto &parameters = function.schema().arguments;
+std::vector<Argument> toArguments(const schema::FunctionT &function,
+                                  const nb::list &objects) {
+  const auto &parameters = function.arguments;
   std::vector<Argument> arguments;
   for (nb::handle object : objects) {
     if (nb::isinstance<Array>(object))
@@ -104,7 +105,7 @@ void bindCompiler(nb::module_ &module) {
                  toScalar(number, findElementType(element)));
            })
       .def("create_constant", &Builder::createConstant)
-      .def("create_memory", &Builder::createMemory)
+      .def("create_memory", &Builder::createMemory, nb::arg(), nb::arg() = true)
       .def("check", &Builder::check)
       .def("find_sources", &Builder::findSources)
       .def("count_arguments", &Builder::countArguments)
@@ -114,11 +115,11 @@ void bindCompiler(nb::module_ &module) {
   nb::class_<Function>(module, "Function")
       .def("count_dispatches",
            [](const Function &self, const nb::list &arguments) {
-             return self.countDispatches(toArguments(self, arguments));
+             return self.countDispatches(toArguments(self.schema(), arguments));
            })
       .def("call", [](const Function &self, const nb::list &arguments) {
         nb::list results;
-        for (Array &result : self.call(toArguments(self, arguments)))
+        for (Array &result : self.call(toArguments(self.schema(), arguments)))
           results.append(toPython(std::move(result)));
         return results;
       });
@@ -150,7 +151,8 @@ void bindCompiler(nb::module_ &module) {
     std::span bytes(contents.c_str(), contents.size());
     Module loaded(device.open(), std::as_bytes(bytes));
     Function function = loaded.function(entry);
-    return nb::make_tuple(function, describeParameters(loaded, function));
+    return nb::make_tuple(function, describeParameters(loaded, function),
+                          LoadedFunction(loaded, function));
   });
 }
 

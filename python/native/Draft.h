@@ -22,6 +22,8 @@ struct Draft {
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::func::FuncOp function;
   std::vector<mlir::Value> values;
+  /// The hand-written kernels that `module` holds, by `Kernel::number`.
+  llvm::DenseMap<int64_t, mlir::SymbolRefAttr> kernels;
   SizeSources sizeSources;
   mlir::nd::Headroom headroom;
 };

@@ -73,6 +73,7 @@ NB_MODULE(_native, module) {
   bindArrays(module);
   bindCuda(module);
   bindCompiler(module);
+  bindLaunches(module);
   bindCalls(module);
   bindProfiles(module);
   bindPrograms(module);

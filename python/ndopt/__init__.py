@@ -162,6 +162,7 @@ from ._ops.views import (
     unstack,
 )
 from ._programs.jit import Jitted, jit
+from ._programs.kernels import Kernel, launch
 from ._programs.modules import Lowered, load
 
 __version__ = _native.VERSION
@@ -204,6 +205,7 @@ __all__ = [
     "Array",
     "Device",
     "Jitted",
+    "Kernel",
     "Lowered",
     "Profile",
     "__array_namespace_info__",
@@ -308,6 +310,7 @@ __all__ = [
     "isnan",
     "jit",
     "kron",
+    "launch",
     "left_shift",
     "less",
     "less_equal",

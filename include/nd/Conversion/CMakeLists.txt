@@ -1,4 +1,5 @@
 nd_tablegen(ScalarLowering.td ScalarLowering.h.inc -gen-pass-decls -name=ScalarLowering)
 nd_tablegen(GPUToSPIRV.td GPUToSPIRV.h.inc -gen-pass-decls -name=NDGPUToSPIRV)
+nd_tablegen(LaunchToGPU.td LaunchToGPU.h.inc -gen-pass-decls -name=LaunchToGPU)
 nd_tablegen(NDToGPU.td NDToGPU.h.inc -gen-pass-decls -name=NDToGPU)
 nd_tablegen(UpstreamToND.td UpstreamToND.h.inc -gen-pass-decls -name=UpstreamToND)

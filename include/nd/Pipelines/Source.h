@@ -5,6 +5,9 @@
 
 namespace mlir::nd {
 
+/// Says where `text` nests deeper than MLIR's parser can follow, if it does.
+std::optional<std::string> findDeepNesting(llvm::StringRef text);
+
 /// Opens MLIR text or bytecode, from standard input if `path` is "-", ready for
 /// the parser. Says on standard error why it returns null.
 std::unique_ptr<llvm::MemoryBuffer> openSource(llvm::StringRef path);

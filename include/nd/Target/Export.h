@@ -6,7 +6,9 @@
 #include <optional>
 
 namespace mlir {
+class MLIRContext;
 class ModuleOp;
+class Type;
 namespace gpu {
 class GPUModuleOp;
 } // namespace gpu
@@ -15,8 +17,11 @@ class GPUModuleOp;
 namespace mlir::nd {
 
 /// The plans and constants of a module that has been through `nd-schedule`. Its
-/// kernels have only their names.
+/// kernels have only their names, but for those that `nd.call_compiled` brings.
 std::optional<ndopt::schema::ModuleT> exportPlans(ModuleOp module);
+
+/// The type that `nd.call_compiled` must pass for an argument of a function.
+Type getPassedType(MLIRContext *context, const ndopt::schema::ValueT &argument);
 
 /// The binary of a kernel that has been through `nd-gpu-to-spirv`, once
 /// SPIRV-Tools has found it valid.

@@ -63,8 +63,9 @@ void nd::updateAtomically(KernelBuilder &builder, const ndopt::Target &target,
   SmallVector<Value> arguments = builder.i32(value);
   arguments.push_back(builder.i64(address));
   builder.call(
-      "atomic_" + StringRef(elementInfo(element).numpyName), arguments,
-      [&](ArrayRef<DeviceInt> words) {
+      "atomic_" + stringifyCombiner(kind) + "_" +
+          StringRef(elementInfo(element).numpyName),
+      arguments, [&](ArrayRef<DeviceInt> words) {
         int bytes = elementInfo(element).bytes;
         bool isNative =
             element.isF32()
@@ -82,4 +83,20 @@ void nd::updateAtomically(KernelBuilder &builder, const ndopt::Target &target,
         }
         return Words();
       });
+}
+
+void nd::reportFault(KernelBuilder &builder, const DeviceInt &record,
+                     ValueRange reported) {
+  DeviceInt wasSet = builder.wrap(UpdateOp::create(builder, Combiner::Or,
+                                                   builder.i32(DeviceInt(1)),
+                                                   builder.i64(record))
+                                      .getResult());
+  if (reported.empty())
+    return;
+  builder.when(wasSet == 0, [&] {
+    int64_t isUnsigned = reported.front().getType().isUnsignedInteger() ? 1 : 0;
+    builder.write({std::ssize(reported) | isUnsigned << 16}, record + 4, 4, 4);
+    for (int64_t offset = 0; Value value : reported)
+      builder.write(builder.toWords(value), record + (offset += 8), 8, 8);
+  });
 }

@@ -1,5 +1,6 @@
 #include "ScalarBody.h"
 
+#include "Codegen/Access/Atomics.h"
 #include "mlir/IR/IRMapping.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 
@@ -148,25 +149,6 @@ static Value fetch(KernelBuilder &builder, FetchOp op,
   return builder.fromWords(words, element);
 }
 
-/// Fills the record that Module.fbs describes, if no other thread was first.
-static void report(KernelBuilder &builder, FaultOp fault,
-                   const DeviceInt &record, const IRMapping &values) {
-  DeviceInt wasSet = builder.wrap(UpdateOp::create(builder, Combiner::Or,
-                                                   builder.i32(DeviceInt(1)),
-                                                   builder.i64(record))
-                                      .getResult());
-  ValueRange reported = fault.getValues();
-  if (reported.empty())
-    return;
-  builder.when(wasSet == 0, [&] {
-    int64_t isUnsigned = reported.front().getType().isUnsignedInteger() ? 1 : 0;
-    builder.write({std::ssize(reported) | isUnsigned << 16}, record + 4, 4, 4);
-    for (int64_t offset = 0; Value value : reported)
-      builder.write(builder.toWords(values.lookup(value)),
-                    record + (offset += 8), 8, 8);
-  });
-}
-
 Words ScalarBody::emit(KernelBuilder &builder, const Part &part,
                        ArrayRef<Value> wanted, ArrayRef<DeviceInt> words) {
   IRMapping values;
@@ -183,7 +165,10 @@ Words ScalarBody::emit(KernelBuilder &builder, const Part &part,
       values.map(read.getResult(), fetch(builder, read, values));
     } else if (auto fault = dyn_cast<FaultOp>(op)) {
       builder.when(builder.wrap(values.lookup(op.getOperand(0))), [&] {
-        report(builder, fault, builder.reread(faultAddresses[&op]), values);
+        reportFault(builder, builder.reread(faultAddresses[&op]),
+                    llvm::map_to_vector(fault.getValues(), [&](Value value) {
+                      return values.lookup(value);
+                    }));
       });
     } else {
       builder.clone(op, values);

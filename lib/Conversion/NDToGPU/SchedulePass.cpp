@@ -1,6 +1,7 @@
 // Replaces each kernel by a call of its launcher. Kernels that differ only in
 // their addresses, sizes and strides share one.
 
+#include "Codegen/Builder/KernelName.h"
 #include "Launcher.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -11,8 +12,6 @@
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/Headroom.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/xxhash.h"
 
 #include <map>
 
@@ -241,19 +240,11 @@ private:
         builder.getStrArrayAttr(roles), kernel.getAtomicAttr());
     IRMapping mapping;
     kernel.getRegion().cloneInto(&scheduled->getRegion(), mapping);
-    std::string targetText = lookupTarget(kernel).str();
-    std::string text = targetText;
-    llvm::raw_string_ostream stream(text);
-    scheduled.get()->print(stream,
-                           OpPrintingFlags().useLocalScope().assumeVerified());
-    llvm::XXH128_hash_t hash =
-        llvm::xxh3_128bits(llvm::arrayRefFromStringRef(text));
-    StringAttr name = builder.getStringAttr(
-        variant.name.strref() + "_" + llvm::utohexstr(hash.high64, true, 16) +
-        llvm::utohexstr(hash.low64, true, 16));
+    ndopt::Target target = lookupTarget(kernel);
+    StringAttr name = nameByContents(variant.name, *scheduled, target);
     if (!symbols.lookup(name)) {
       auto holder = gpu::GPUModuleOp::create(builder, name.getValue());
-      holder->setAttr(kTargetAttrName, builder.getStringAttr(targetText));
+      holder->setAttr(kTargetAttrName, builder.getStringAttr(target.str()));
       holder.getBody()->push_back(scheduled.release());
       symbols.insert(holder);
     }

@@ -237,10 +237,11 @@ Value ArrayBuilder::apply(StringRef mnemonic, ValueRange operands) {
 }
 
 Value ArrayBuilder::cast(Value tensor, Type element) {
-  if (typeOf(tensor).getElementType() == element)
+  if (getElementTypeOrSelf(tensor) == element)
     return tensor;
+  auto shaped = dyn_cast<ShapedType>(tensor.getType());
   return createElementwise(*this, getLoc(), "cast", tensor,
-                           typeOf(tensor).clone(element));
+                           shaped ? shaped.clone(element) : element);
 }
 
 Value ArrayBuilder::retype(Value tensor, Type type) {

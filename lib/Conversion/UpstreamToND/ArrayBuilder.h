@@ -52,6 +52,7 @@ public:
 
   /// The elementwise op `nd.<mnemonic>`.
   Value apply(StringRef mnemonic, ValueRange operands);
+  /// Takes a scalar too.
   Value cast(Value tensor, Type element);
   /// The tensor with exactly this type.
   Value retype(Value tensor, Type type);

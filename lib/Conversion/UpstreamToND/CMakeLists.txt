@@ -14,6 +14,7 @@ nd_add_library(UpstreamToND
     MLIRAffineToStandard
     MLIRBufferizationDialect
     MLIRControlFlowDialect
+    MLIRGPUDialect
     MLIRIndexDialect
     MLIRLinalgDialect
     MLIRPass

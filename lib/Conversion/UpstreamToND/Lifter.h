@@ -10,7 +10,8 @@ namespace mlir::nd {
 
 /// Whether `translate` takes this `arith`, `math` or `complex` op.
 bool canTranslate(Operation *op);
-/// What `op` computes, on tensors of one shape that stand for its operands.
+/// What `op` computes, on scalars or on tensors of one shape that stand for its
+/// operands.
 Value translate(ArrayBuilder &builder, Operation *op, ValueRange operands);
 
 /// Whether `translateReduction` takes this op as a combiner.

@@ -39,6 +39,13 @@ struct Meaning {
 
 } // namespace
 
+/// `value` in the shape of `x`, which may be a scalar.
+static Value spreadLike(ArrayBuilder &builder, Value x, Attribute value) {
+  Value scalar = builder.scalar(value, getElementTypeOrSelf(x));
+  return isa<ShapedType>(x.getType()) ? builder.fill(scalar, builder.sizes(x))
+                                      : scalar;
+}
+
 static Value constantLike(ArrayBuilder &builder, Value tensor, double value) {
   Type type = getElementTypeOrSelf(tensor);
   Attribute attribute;
@@ -46,7 +53,7 @@ static Value constantLike(ArrayBuilder &builder, Value tensor, double value) {
     attribute = builder.getFloatAttr(type, value);
   else
     attribute = builder.getIntegerAttr(type, static_cast<int64_t>(value));
-  return builder.fill(builder.scalar(attribute, type), builder.sizes(tensor));
+  return spreadLike(builder, tensor, attribute);
 }
 
 static Type getUnsigned(Type integer) {
@@ -70,9 +77,7 @@ static Value read(ArrayBuilder &builder, Value x, Reads reads) {
   Attribute mask = builder.getIntegerAttr(
       wide, APInt::getLowBitsSet(wide.getIntOrFloatBitWidth(),
                                  type.getIntOrFloatBitWidth()));
-  return builder.apply(
-      "bitwise_and",
-      {x, builder.fill(builder.scalar(mask, wide), builder.sizes(x))});
+  return builder.apply("bitwise_and", {x, spreadLike(builder, x, mask)});
 }
 
 /// Converts to `type`; unlike `nd.cast`, a boolean is an integer's lowest bit.
@@ -170,6 +175,9 @@ static Value toUnsigned(const Call &c) {
 }
 
 static Value reinterpret(const Call &c) {
+  if (!isa<ShapedType>(c.x[0].getType()))
+    return createElementwise(c.builder, c.builder.getLoc(), "reinterpret",
+                             c.x[0], c.getResultType());
   return BitcastOp::create(c.builder, c.x[0], c.getResultType());
 }
 

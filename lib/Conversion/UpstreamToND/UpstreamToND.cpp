@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -39,7 +40,10 @@ void populateUpstreamToNDPatterns(RewritePatternSet &patterns) {
   populateValuePatterns(patterns);
 }
 
+/// A hand-written kernel keeps its memrefs, for `nd-lower-launches`.
 static bool isForeign(Operation *op) {
+  if (op->getParentOfType<gpu::GPUModuleOp>())
+    return false;
   if (auto function = dyn_cast<func::FuncOp>(op))
     return llvm::any_of(function.getArgumentTypes(),
                         llvm::IsaPred<BaseMemRefType>);
@@ -170,8 +174,15 @@ struct ConvertToND : impl::ConvertToNDBase<ConvertToND> {
     GreedyRewriteConfig config;
     config.setUseTopDownTraversal().setRegionSimplificationLevel(
         GreedySimplifyRegionLevel::Disabled);
+    // The driver would fold and rewrite hand-written kernels too.
+    Block kernels;
+    for (auto kernel :
+         llvm::make_early_inc_range(module.getOps<gpu::GPUModuleOp>()))
+      kernel->moveBefore(&kernels, kernels.end());
     // Whatever is not converted when it gives up is reported next.
     (void)applyPatternsGreedily(module, std::move(patterns), config);
+    module.getBody()->getOperations().splice(module.getBody()->begin(),
+                                             kernels.getOperations());
     return refuseWhatIsLeft(module);
   }
 };

@@ -14,14 +14,18 @@ import numpy as np
 from .. import _native
 from .._core.array import Array
 from .._core.devices import choose_device
-from .._core.dtypes import named
+from .._core.dtypes import DType, named
 from .._core.host import require_plain, wrap_operand
 from .._native import Device, Walk
 from .._ops import copies
 from .._tracing.arguments import is_boolean
 from .._tracing.compiled_function import CompiledFunction
+from .._tracing.memory import lending
+from .._tracing.numbers import Number, peek
+from .._tracing.operands import cast, lift, spread, writable
 from .._tracing.program_builder import ProgramBuilder
-from .._tracing.trace import Standalone
+from .._tracing.trace import Standalone, current
+from .._tracing.tracer import Tracer, computed
 from . import saved_numbers
 
 # A module has a function for each combination of up to this many boolean arguments.
@@ -138,19 +142,21 @@ def load(
     """A function of a `.ndm` module: `entry`, or else `main`, or else the only one.
 
     It takes arrays and numbers by position, and returns None, an array or a tuple of arrays.
+    Under `jit` it becomes part of the caller, which is then traced again for each new layout.
     """
     chosen = choose_device(device)
-    function, parameters = _native.load(Path(path).read_bytes(), chosen, entry or "")
+    function, parameters, loaded = _native.load(Path(path).read_bytes(), chosen, entry or "")
     parameters = [_Parameter(*fields) for fields in parameters]
     name = Path(path).name
 
     def call(*args: Any) -> Array | tuple[Array, ...] | None:
-        if _native.current_trace() is not None:
-            raise TypeError("a loaded module is compiled already, so call it outside nd.jit")
         if len(args) != len(parameters):
             raise TypeError(f"{path} takes {len(parameters)} arguments, not {len(args)}")
         try:
-            results = function.call(_convert(args, parameters))
+            if (trace := _native.current_trace()) is None:
+                results = function.call(_convert(args, parameters))
+            else:
+                results = trace.attempt(_call_traced, (loaded, args, parameters))
         except (TypeError, ValueError) as error:
             error.args = (str(error).replace("@main", name),)
             raise
@@ -167,14 +173,18 @@ class _Parameter(NamedTuple):
     wants_copy: bool
 
 
-def _as_scalar(position: int, number: Any, type: str) -> Any:
-    """Nothing is lost on the way to the parameter's type, but for rounding."""
-    number = require_plain(number).item() if isinstance(number, (Array, np.ndarray)) else number
+def holds_number(dtype: DType, number: Any) -> bool:
+    """Whether nothing is lost on the way to `dtype`, but for rounding."""
     given, wanted = (
-        "bifc".find(dtype.kind.replace("u", "i").replace("V", "f"))
-        for dtype in (np.asarray(0 if isinstance(number, int) else number).dtype, named(type))
+        "bifc".find(each.kind.replace("u", "i").replace("V", "f"))
+        for each in (np.asarray(0 if isinstance(number, int) else number).dtype, dtype)
     )
-    if not 0 <= given <= max(wanted, 1) or (wanted == 0 and number not in (0, 1)):
+    return 0 <= given <= max(wanted, 1) and (wanted != 0 or number in (0, 1))
+
+
+def _as_scalar(position: int, number: Any, type: str) -> Any:
+    number = require_plain(number).item() if isinstance(number, (Array, np.ndarray)) else number
+    if not holds_number(named(type), number):
         raise TypeError(f"argument {position} of @main is saved as {type}, so cannot be {number!r}")
     return number
 
@@ -195,3 +205,64 @@ def _convert(args: Sequence[Any], parameters: Sequence[_Parameter]) -> list[Any]
         if is_misplaced and not any(_native.may_overlap(x, other) for other in written):
             converted[k] = copies.copy(x)
     return converted
+
+
+def _call_traced(
+    loaded: _native.LoadedFunction, args: Sequence[Any], parameters: Sequence[_Parameter]
+) -> list[Tracer]:
+    """Layouts and some numbers decide the fallback and the results' shapes, so they are pinned."""
+    trace = current()
+    trace.locate_caller()
+    arrays = _lift_arrays(args, parameters)
+    numbers = {
+        k: _as_traced_scalar(k, x, parameters[k].type)
+        for k, x in enumerate(args)
+        if k not in arrays
+    }
+    outcome = loaded.foresee(
+        [arrays[k] if k in arrays else peek(numbers[k]) for k in range(len(args))]
+    )
+    for k in outcome.sizing_scalars:
+        numbers[k] = numbers[k].pin() if isinstance(numbers[k], Number) else numbers[k]
+    values = {k: spread(x, named(parameters[k].type), ()).read() for k, x in numbers.items()}
+    uses = [(x, "read_write" if parameters[k].is_written else "read") for k, x in arrays.items()]
+    with lending(uses) as views:
+        values.update(zip(arrays, views, strict=True))
+        memories = loaded.call(trace.builder, outcome, [values[k] for k in sorted(values)])
+    results = []
+    for memory, (type, shape) in zip(memories, outcome.results, strict=True):
+        results.append(computed(memory, named(type), shape))
+        results[-1].buffer.in_memory = True
+    return results
+
+
+def _as_traced_scalar(position: int, number: Any, type: str) -> Any:
+    if isinstance(number, Tracer):
+        raise TypeError(f"argument {position} of @main must be a number, not a traced array")
+    if not isinstance(number, Number):
+        number = _as_scalar(position, number, type)
+    elif type == "bool":
+        number = number.pin()
+    _as_scalar(position, peek(number), type)
+    # The host converts a Python number, and a kernel would a NumPy one.
+    return (
+        number.item() if isinstance(number, np.generic) and number.dtype != named(type) else number
+    )
+
+
+def _lift_arrays(args: Sequence[Any], parameters: Sequence[_Parameter]) -> dict[int, Tracer]:
+    arrays = {}
+    for k, (x, parameter) in enumerate(zip(args, parameters, strict=True)):
+        if not parameter.is_scalar:
+            arrays[k] = writable(x, f"argument {k} of @main") if parameter.is_written else lift(x)
+            arrays[k].pin_layout()
+    written = [x.buffer for k, x in arrays.items() if parameters[k].is_written]
+    for k, x in arrays.items():
+        # As in `_convert`; any two of the caller's arrays may overlap.
+        may_overlap = any(
+            other is x.buffer or (other.origin is not None and x.buffer.origin is not None)
+            for other in written
+        )
+        if parameters[k].wants_copy and not x._row_major and not may_overlap:
+            arrays[k] = cast(x, x.dtype)
+    return arrays

@@ -169,23 +169,35 @@ class Tracer(Array):
         trace.require_current()
         if self.chances:
             self.pin_layout()
-        trace.writes_captured |= isinstance(buffer.origin, Array)
         tensor = source.read()
         buffer.refresh()
         if self.parent is None and not buffer.in_memory:
             # The broadcast is what has the launch compare the shapes.
             buffer.value = trace.emit("nd.broadcast", [tensor], self._dims)
         else:
-            if not buffer.in_memory:
-                buffer.value = trace.builder.create_memory(buffer.value)
-                buffer.in_memory = True
-            memo = self.memo
-            if memo.memory is None or memo.memory[0] != buffer.value:
-                trace.builder.allow_writes(buffer.value)
-                part = functools.reduce(self._apply, self.steps(), buffer.value)
-                memo.memory = (buffer.value, part)
-            trace.emit("nd.store", [tensor, memo.memory[1]])
-            trace.stores += 1
+            trace.emit("nd.store", [tensor, self.memory(is_written=True)])
+        self.note_write()
+
+    def memory(self, *, is_written: bool, keeps_elements: bool = True) -> int:
+        """The view that holds the elements. The whole buffer stays in memory from here on."""
+        builder, buffer, memo = self.trace.builder, self.buffer, self.memo
+        if not buffer.in_memory:
+            buffer.value = builder.create_memory(buffer.value, keeps_elements)
+            buffer.in_memory = True
+        if memo.memory is not None and memo.memory[0] == buffer.value:
+            return memo.memory[1]
+        if is_written:
+            builder.allow_writes(buffer.value)
+        part = functools.reduce(self._apply, self.steps(), buffer.value)
+        if is_written:
+            memo.memory = (buffer.value, part)
+        return part
+
+    def note_write(self) -> None:
+        """Follows whatever changes the elements."""
+        trace, buffer = self.trace, self.buffer
+        trace.writes_captured |= isinstance(buffer.origin, Array)
+        trace.stores += buffer.in_memory
         buffer.writes += 1
         trace.outer_stores += buffer.origin is not None
         buffer.publish(self._lineage()[-1])

@@ -15,6 +15,7 @@ nd_add_library(Dialect
   Interfaces.cpp
   KernelBody.cpp
   KernelOps.cpp
+  LaunchOps.cpp
   MemoryOps.cpp
   NDDialect.cpp
   OpSupport.cpp
@@ -26,4 +27,4 @@ nd_add_library(Dialect
   ViewType.cpp
   USES_MLIR
   LINK NDSupport MLIRArithDialect MLIRControlFlowInterfaces MLIRIR MLIRInferTypeOpInterface
-       MLIRSideEffectInterfaces)
+       MLIRFunctionInterfaces MLIRSideEffectInterfaces)

@@ -23,6 +23,10 @@ struct KernelOps;
 template <>
 void NDDialect::addFamily<KernelOps>();
 
+struct LaunchOps;
+template <>
+void NDDialect::addFamily<LaunchOps>();
+
 struct MemoryOps;
 template <>
 void NDDialect::addFamily<MemoryOps>();

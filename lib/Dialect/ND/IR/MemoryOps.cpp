@@ -46,11 +46,11 @@ static LogicalResult verifyAccess(Operation *op, ViewType view, bool allowed,
   return success();
 }
 
-static LogicalResult verifyLoad(Operation *op, ViewType view) {
+LogicalResult nd::verifyLoad(Operation *op, ViewType view) {
   return verifyAccess(op, view, allowsLoad(view.getAccess()), "load from");
 }
 
-static LogicalResult verifyStore(Operation *op, ViewType view) {
+LogicalResult nd::verifyStore(Operation *op, ViewType view) {
   if (failed(verifyAccess(op, view, allowsStore(view.getAccess()), "store to")))
     return failure();
   if (llvm::is_contained(view.getShape(), 0))
@@ -62,6 +62,18 @@ static LogicalResult verifyStore(Operation *op, ViewType view) {
              << "cannot store to a view that overlaps itself: axis " << axis
              << " has size " << size << " and stride 0";
   return success();
+}
+
+LogicalResult nd::verifyUpdate(Operation *op, Combiner kind, ViewType view) {
+  if (!llvm::is_contained({Combiner::Add, Combiner::Min, Combiner::Max}, kind))
+    return op->emitOpError()
+           << "expects add, min or max, but found " << stringifyCombiner(kind);
+  Type element = view.getElementType();
+  if (!element.isF32() && (!element.isInteger() || element.isInteger(1)))
+    return op->emitOpError()
+           << "expects integers or f32, but found " << element;
+  return verifyAccess(op, view, view.getAccess() == ndopt::Access::Atomic,
+                      "atomically update");
 }
 
 static LogicalResult verifySizes(SizedOpInterface op) {
@@ -121,18 +133,9 @@ Sizes StoreOp::computeSizes(Evaluator &evaluator) {
 }
 
 LogicalResult AtomicOp::verify() {
-  ViewType view = getView().getType();
-  if (!llvm::is_contained({Combiner::Add, Combiner::Min, Combiner::Max},
-                          getKind()))
-    return emitOpError() << "expects add, min or max, but found "
-                         << stringifyCombiner(getKind());
-  Type element = view.getElementType();
-  if (!element.isF32() && (!element.isInteger() || element.isInteger(1)))
-    return emitOpError() << "expects integers or f32, but found " << element;
-  return success(succeeded(verifyAccess(
-                     *this, view, view.getAccess() == ndopt::Access::Atomic,
-                     "atomically update")) &&
-                 succeeded(verifyTransfer(*this)));
+  return success(
+      succeeded(verifyUpdate(*this, getKind(), getView().getType())) &&
+      succeeded(verifyTransfer(*this)));
 }
 
 Sizes AtomicOp::computeSizes(Evaluator &evaluator) {

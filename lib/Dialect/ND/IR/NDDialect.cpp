@@ -17,6 +17,7 @@ void NDDialect::initialize() {
   addFamily<DeviceOps>();
   addFamily<ElementwiseOps>();
   addFamily<KernelOps>();
+  addFamily<LaunchOps>();
   addFamily<MemoryOps>();
   addFamily<PlanOps>();
   addFamily<ReduceOps>();

@@ -44,6 +44,11 @@ LogicalResult checkIntegers(ValueRange dynamic, ArrayRef<int64_t> integers,
                             EmitError error,
                             std::optional<size_t> count = std::nullopt);
 
+/// Whether `op` may access `view` in each of these ways.
+LogicalResult verifyLoad(Operation *op, ViewType view);
+LogicalResult verifyStore(Operation *op, ViewType view);
+LogicalResult verifyUpdate(Operation *op, Combiner kind, ViewType view);
+
 Sizes evaluateIntegers(Evaluator &evaluator, ValueRange dynamic,
                        ArrayRef<int64_t> integers);
 /// Requires that an array can have these sizes, and returns them.

@@ -12,6 +12,7 @@ foreach(family
     DeviceOps
     ElementwiseOps
     KernelOps
+    LaunchOps
     MemoryOps
     PlanOps
     ReduceOps
