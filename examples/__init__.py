@@ -1,0 +1,1 @@
+"""Whole programs. The benchmark imports the decoder."""
