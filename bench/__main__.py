@@ -8,12 +8,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from . import bursts, compile_time, report, rows, sweep, transfers
+from . import bursts, compile_time, product_sweep, report, rows, sweep, transfers
+from .catalogue import ROWS, SECTION_ROWS
 from .contenders import ENTRIES, IREE_FOLDER_VARIABLE, OURS, PEERS
 from .session import Session
-from .workloads import COPY, WORKLOADS
+from .workloads import COPY
 
-SECTIONS = ["rows", "bursts", "sweep", "transfers", "compile"]
+SECTIONS = ["rows", "products", "bursts", "sweep", "product-sweep", "transfers", "compile"]
 SMALLEST_SCALE = 1 / 128
 
 
@@ -22,12 +23,12 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--out", type=Path, default=Path("build/bench"), help="the folder for the results")
     add("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
-    add("--only", nargs="+", choices=WORKLOADS, metavar="ROW", help="these rows, and the copy")
+    add("--only", nargs="+", choices=ROWS, metavar="ROW", help="these rows or products")
     add("--peers", nargs="*", choices=PEERS, help="by default, all that are installed")
     add("--iree-modules", type=Path, help="the folder that `python -m bench.iree_modules` wrote")
     add("--scale", type=float, default=1, help="multiplies the sides of arrays")
-    add("--seed", type=int, default=0, help="of the sweep")
-    add("--cases", type=int, nargs="+", default=range(150), metavar="N", help="of the sweep")
+    add("--seed", type=int, default=0, help="of the sweeps")
+    add("--cases", type=int, nargs="+", metavar="N", help="of the sweeps")
     add("--compile-seconds", type=float, default=75, help="for all peers to compile, side by side")
     add("--peer-seconds", type=float, default=30, help="for one peer's measurements")
     add("--pause-seconds", type=float, default=5, help="before a burst")
@@ -51,18 +52,26 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
     session = Session(options)
     if options.iree_modules:
         os.environ[IREE_FOLDER_VARIABLE] = str(options.iree_modules)
-    chosen = list(dict.fromkeys([COPY.name, *(options.only or WORKLOADS)]))
+    chosen = {
+        section: [row for row in options.only or names if row in names]
+        for section, names in SECTION_ROWS.items()
+    }
+    chosen["rows"] = list(dict.fromkeys([COPY.name, *chosen["rows"]]))
     last = [peer for peer in options.peers if ENTRIES[peer].precompiled]
+    first = [OURS, *(peer for peer in options.peers if peer not in last)]
     if "rows" in options.sections:
-        rows.run(session, chosen, [OURS, *(peer for peer in options.peers if peer not in last)])
+        rows.run(session, chosen["rows"], first)
     elif "sweep" in options.sections:
         rows.run(session, [COPY.name], [OURS])
-    sections = {"bursts": bursts, "sweep": sweep, "transfers": transfers, "compile": compile_time}
+    if "products" in options.sections and chosen["products"]:
+        rows.run(session, chosen["products"], first, "products")
+    sections = {"bursts": bursts, "sweep": sweep, "product-sweep": product_sweep}
+    sections |= {"transfers": transfers, "compile": compile_time}
     for name, section in sections.items():
         if name in options.sections:
             section.run(session)
     if "rows" in options.sections and last:
-        rows.run(session, chosen, last)
+        rows.run(session, chosen["rows"], last)
     return session.results
 
 
@@ -73,11 +82,11 @@ def main() -> int:
     text = report.markdown(results)
     (options.out / "results.md").write_text(text, encoding="utf-8")
     print(text)
-    if importlib.util.find_spec("matplotlib"):
+    if results["rows"] and importlib.util.find_spec("matplotlib"):
         from . import chart
 
         chart.draw(results, options.out / "results.svg")
-    else:
+    elif results["rows"]:
         print("The chart needs matplotlib.", file=sys.stderr)
     return 1 if report.faults(results) else 0
 

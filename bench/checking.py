@@ -2,11 +2,13 @@
 
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from .data import HostArray
-from .workloads import WORKLOADS, Workload
+from .catalogue import ROWS
+from .data import HostArray, Input
+from .workloads import Workload
 
 BAND_ELEMENTS = 1 << 20
 
@@ -16,35 +18,50 @@ class Band:
     # None stands for the whole result.
     rows: slice | None
     values: HostArray
+    # Whether the result has the position of the least value in each row, and not the values.
+    are_scores: bool = False
+
+    def error(self, found: HostArray) -> float:
+        if not self.are_scores:
+            return relative_error(found, self.values)
+        count = self.values.shape[-1]
+        if found.shape != self.values.shape[:-1] or found.min() < 0 or found.max() >= count:
+            return 1.0
+        chosen = np.take_along_axis(self.values, found[..., None], -1)[..., 0]
+        return relative_error(chosen, self.values.min(-1))
 
 
-def _evaluate(workload: Workload, arrays: list[HostArray]) -> HostArray:
-    if workload.tolerance:
-        arrays = [x.astype(np.result_type(x, np.float64)) for x in arrays]
-    return np.asarray(workload.program(np, *arrays))
+def _reference_type(workload: Workload, x: Input) -> Any:
+    """A wider one, unless the answer must be exact."""
+    if not workload.tolerance or x.block.dtype.kind in "iu":
+        return x.block.dtype
+    return np.result_type(x.block, np.float32 if x.block.itemsize == 2 else np.float64)
 
 
 @functools.cache
 def expected_bands(row: str, side: int) -> list[Band]:
-    workload = WORKLOADS[row]
-    inputs, leading = workload.inputs(side), workload.axes[0]
-    if leading is None or inputs[0].size <= BAND_ELEMENTS:
-        return [Band(None, _evaluate(workload, [x.whole() for x in inputs]))]
-    length = inputs[0].shape[leading]
-    width = max(1, BAND_ELEMENTS * length // inputs[0].size)
+    workload = ROWS[row]
+    program, are_scores = workload.scores or workload.program, workload.scores is not None
+    inputs = workload.inputs(side)
+    axes = [*workload.axes, *[None] * (len(inputs) - len(workload.axes))]
+    types = [_reference_type(workload, x) for x in inputs]
+    elements = int(BAND_ELEMENTS * workload.band_share)
+    if axes[0] is None or inputs[0].size <= elements:
+        return [Band(None, np.asarray(program(np, *map(Input.whole, inputs, types))), are_scores)]
+    wholes = {k: x.whole(types[k]) for k, x in enumerate(inputs) if axes[k] is None}
+    length = inputs[0].shape[axes[0]]
+    width = max(1, elements * length // inputs[0].size)
     bands = []
     for start in (0, (length - width) // 2, length - width):
         stop = start + width
         start -= start % abs(workload.step)
-        values = _evaluate(
-            workload,
-            [
-                x.whole() if axis is None else x.band(axis, start, stop)
-                for x, axis in zip(inputs, workload.axes, strict=True)
-            ],
-        )
+        arrays = [
+            wholes[k] if axis is None else x.band(axis, start, stop).astype(types[k])
+            for k, (x, axis) in enumerate(zip(inputs, axes, strict=True))
+        ]
+        values = np.asarray(program(np, *arrays))
         first = (start if workload.step > 0 else length - stop) // abs(workload.step)
-        bands.append(Band(slice(first, first + len(values)), values))
+        bands.append(Band(slice(first, first + len(values)), values, are_scores))
     return bands
 
 

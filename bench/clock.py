@@ -25,12 +25,12 @@ def microseconds(
     wait: Callable[[Any], object],
     calls: int = CALLS,
     longest_batch: float = 0.3,
+    warm_up: float = WARM_UP_SECONDS,
 ) -> float:
     """The time of a call, in the median batch. Slow calls run in smaller batches."""
     once = min(batch_seconds(call, wait) for _ in range(2))
     if once * CALLS > longest_batch:
         calls = max(1, int(longest_batch / once))
-    warm_up = 0.0
-    while warm_up < WARM_UP_SECONDS:
-        warm_up += batch_seconds(call, wait, calls)
+    while warm_up > 0:
+        warm_up -= batch_seconds(call, wait, calls)
     return statistics.median(batch_seconds(call, wait, calls) for _ in range(BATCHES)) / calls * 1e6

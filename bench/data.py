@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import ml_dtypes  # noqa: F401  It gives NumPy the name bfloat16.
 import numpy as np
 
 HostArray: TypeAlias = np.ndarray[Any, Any]
@@ -57,8 +58,8 @@ class Input:
         """The elements at positions of the flattened array."""
         return np.asarray(self.block[positions % PERIOD])
 
-    def whole(self) -> HostArray:
-        return np.resize(self.block, self.shape)
+    def whole(self, dtype: Any = None) -> HostArray:
+        return np.resize(np.asarray(self.block, dtype), self.shape)
 
     def band(self, axis: int, start: int, stop: int) -> HostArray:
         """A range of one axis, and all of the others."""

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from . import summary
+from . import product_sweep, summary
 from .contenders import OURS
+from .products import PRODUCTS
 from .summary import BEST_PEER, Results
 from .sweep_cases import LARGE
 from .workloads import COPY, WORKLOADS
@@ -97,6 +98,55 @@ def _costs_table(results: Results) -> str:
     )
 
 
+def _products_table(results: Results) -> str:
+    rows = results.get("products", {})
+    names = summary.contenders(results, "products")
+
+    def line(name: str, row: dict[str, Any]) -> list[Any]:
+        ours, us = row["contenders"][OURS], summary.times(row).get(OURS)
+        # Peers have no counterpart to the option.
+        peer = summary.times(rows.get(name.removesuffix("_fastmath"), row)).get(BEST_PEER)
+        return [
+            name,
+            *(_time(row, contender) for contender in names),
+            _number(us / peer if us and peer else None, 2),
+            _number(PRODUCTS[name].target_us),
+            ours.get("dispatches", "-"),
+            _number(ours["temporary_bytes"] / 2**20 if "temporary_bytes" in ours else None),
+            _number(ours.get("first_call_ms")),
+        ]
+
+    costs = ["Dispatches", "Temporaries, MiB", "First call, ms"]
+    header = ["Products, µs", *names, "Ours / best peer", "Target on an H100", *costs]
+    return _table(header, (line(name, row) for name, row in rows.items()))
+
+
+def _compared_products(results: Results) -> list[tuple[float, dict[str, Any]]]:
+    """Each case with our speed as a percentage of the peer's, worst first."""
+    cases = [
+        (100 * times[BEST_PEER] / times[OURS], case)
+        for case in results.get("product_sweep", [])
+        if {OURS, BEST_PEER} <= (times := summary.times(case)).keys()
+    ]
+    return sorted(cases, key=lambda pair: pair[0])
+
+
+def _product_sweep_table(results: Results) -> str:
+    names = [OURS, product_sweep.PEER]
+    return _table(
+        [
+            "Worst of the random products",
+            "Share of cuBLAS",
+            *(f"{n}, µs" for n in names),
+            "Program",
+        ],
+        (
+            [c["case"], f"{percent:.0f}%", *(_time(c, name) for name in names), f"`{c['program']}`"]
+            for percent, c in _compared_products(results)[:WORST_CASES]
+        ),
+    )
+
+
 def _large_cases(results: Results) -> list[tuple[float, dict[str, Any]]]:
     """Each with the percentage of the limit that it reaches, worst first."""
     cases = [
@@ -138,6 +188,11 @@ def _targets(results: Results) -> Iterator[list[str]]:
         title = f"Sweep, {len(cases)} cases above 256 MiB, share of the limit"
         yield [f"{title}: tenth percentile", f"{tenth:.0f}%", "85%"]
         yield [f"{title}: median", f"{median:.0f}%", "-"]
+    # The time of a small product is mostly that of calling it.
+    for kind, least, target in [("random f32 products", 0, "85%"), ("above a GFLOP", 1e9, "-")]:
+        if shares := [share for share, c in _compared_products(results) if c["flops"] > least]:
+            title = f"Speed against cuBLAS, geometric mean of {len(shares)} {kind}"
+            yield [title, f"{statistics.geometric_mean(shares):.0f}%", target]
 
 
 def _sweep_table(results: Results) -> str:
@@ -179,7 +234,9 @@ def _compile_table(results: Results) -> str:
 
 def faults(results: Results) -> list[str]:
     """Where ndopt failed or was wrong."""
-    records = {name: row["contenders"][OURS] for name, row in results["rows"].items()}
+    rows = results["rows"] | results.get("products", {})
+    rows |= {f"product {r['case']}, `{r['program']}`": r for r in results.get("product_sweep", [])}
+    records = {name: row["contenders"][OURS] for name, row in rows.items()}
     records |= {f"sweep case {r['case']}, `{r['program']}`": r for r in results.get("sweep", [])}
     records |= {f"burst of {r['row']}": r for r in results.get("bursts", [])}
     records |= {f"transfer of {r['bytes']} bytes": r for r in results.get("transfers", [])}
@@ -204,7 +261,9 @@ def markdown(results: Results) -> str:
         _ratios_table(results) if summary.ratios(results, OURS) else "",
         _table(["Other targets", "ndopt", "Target"], _targets(results)),
         _costs_table(results),
+        _products_table(results),
         _sweep_table(results),
+        _product_sweep_table(results),
         _transfers_table(results),
         _compile_table(results),
     ]

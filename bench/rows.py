@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from . import trial
+from .catalogue import ROWS
 from .checking import expected_bands
 from .contenders import ENTRIES, OURS
 from .session import Session
 from .worker import Worker, WorkerError
-from .workloads import WORKLOADS, Workload
+from .workloads import Workload
 
 
 class Ours:
@@ -47,7 +48,7 @@ class Peer:
 
     def __init__(self, name: str, session: Session, rows: list[str]) -> None:
         self.name = name
-        self.rows = [row for row in rows if WORKLOADS[row].for_peers]
+        self.rows = [row for row in rows if ROWS[row].for_peers]
         self.workers = [session.worker() for _ in self.rows[: ENTRIES[name].processes]]
         self._session = session
         self._records: dict[str, dict[str, Any]] = {row: {} for row in self.rows}
@@ -114,7 +115,7 @@ def _bytes_moved(workload: Workload, side: int, ours: dict[str, Any]) -> int | N
     return workload.bytes_read(side) + int(ours["result_bytes"])
 
 
-def run(session: Session, rows: list[str], contenders: list[str]) -> None:
+def run(session: Session, rows: list[str], contenders: list[str], section: str = "rows") -> None:
     teams: list[Ours | Peer] = [
         Ours(session, rows) if name == OURS else Peer(name, session, rows) for name in contenders
     ]
@@ -131,9 +132,9 @@ def run(session: Session, rows: list[str], contenders: list[str]) -> None:
 
         for row in rows:
             records = {team.name: team.measure(row) for team in teams if row in team.rows}
-            entry = session.results["rows"].setdefault(row, {"contenders": {}})
+            entry = session.results.setdefault(section, {}).setdefault(row, {"contenders": {}})
             entry["contenders"] |= records
-            entry["bytes"] = _bytes_moved(WORKLOADS[row], session.side, entry["contenders"][OURS])
+            entry["bytes"] = _bytes_moved(ROWS[row], session.side, entry["contenders"][OURS])
             session.save()
             times = ", ".join(f"{name} {_progress(record)}" for name, record in records.items())
             session.say(f"{row}: {times}")

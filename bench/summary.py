@@ -12,8 +12,8 @@ BEST_PEER = "best peer"
 COPIERS = (OURS, "torch", "cupy")
 
 
-def contenders(results: Results) -> list[str]:
-    rows = results["rows"].values()
+def contenders(results: Results, section: str = "rows") -> list[str]:
+    rows = results.get(section, {}).values()
     return [name for name in ENTRIES if any(name in row["contenders"] for row in rows)]
 
 

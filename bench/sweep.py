@@ -12,6 +12,7 @@ from .session import Session
 from .sweep_cases import Case, draw_case, program
 from .worker import WorkerError
 
+CASES = 150
 CHECKED_RUN = 1 << 14
 # Many cases must be timed, so the slow ones get fewer calls.
 BATCH_SECONDS = 0.02
@@ -40,8 +41,9 @@ def measure(case: Case) -> dict[str, Any]:
 
 def run(session: Session) -> None:
     options, records = session.options, session.results.setdefault("sweep", [])
+    cases = options.cases or range(CASES)
     with session.worker() as worker:
-        for number in options.cases:
+        for number in cases:
             case = draw_case(options.seed, number, options.scale)
             record = {"case": number, "program": str(case), "bytes": case.bytes_moved()}
             try:
@@ -53,4 +55,4 @@ def run(session: Session) -> None:
             if not record.get("correct"):
                 session.say(f"sweep: {record.get('failure', 'WRONG')}: case {number}, {case}")
             if len(records) % 25 == 0:
-                session.say(f"sweep: {len(records)} of {len(options.cases)}")
+                session.say(f"sweep: {len(records)} of {len(cases)}")

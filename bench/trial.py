@@ -6,15 +6,14 @@ import time
 from typing import Any
 
 from . import clock
-from .checking import Band, relative_error
+from .catalogue import ROWS
+from .checking import Band
 from .contenders import OURS, Contender, open_contender
-from .workloads import WORKLOADS, Program, Workload
+from .workloads import Program, Workload
 
 # Calls this short are also timed in long batches, where the one wait hardly counts.
 SHORT_CALL_MICROSECONDS = 100
 LONG_BATCH = 1000
-# Peers contract, reorder and round to TF32 as they please.
-PEER_TOLERANCE = 1e-2
 
 
 def describe(contender: str) -> str:
@@ -25,7 +24,7 @@ def describe(contender: str) -> str:
 
 @functools.cache
 def _compile(contender: str, row: str, side: int) -> Program:
-    return open_contender(contender).compile(WORKLOADS[row], side)
+    return open_contender(contender).compile(ROWS[row], side)
 
 
 def _upload(library: Contender, workload: Workload, side: int) -> list[Any]:
@@ -38,7 +37,7 @@ def _upload(library: Contender, workload: Workload, side: int) -> list[Any]:
 def prepare(contender: str, row: str, side: int) -> float:
     """Makes the first call, which compiles, and returns its milliseconds."""
     library = open_contender(contender)
-    function, inputs = _compile(contender, row, side), _upload(library, WORKLOADS[row], side)
+    function, inputs = _compile(contender, row, side), _upload(library, ROWS[row], side)
     return clock.batch_seconds(functools.partial(function, *inputs), library.wait) * 1e3
 
 
@@ -47,7 +46,7 @@ def release(contender: str) -> None:
 
 
 def measure(contender: str, row: str, side: int, bands: list[Band]) -> dict[str, Any]:
-    library, workload = open_contender(contender), WORKLOADS[row]
+    library, workload = open_contender(contender), ROWS[row]
     function, inputs = _compile(contender, row, side), _upload(library, workload, side)
     call = functools.partial(function, *inputs)
 
@@ -56,8 +55,8 @@ def measure(contender: str, row: str, side: int, bands: list[Band]) -> dict[str,
     library.wait(result)
     first_call = time.perf_counter() - start
 
-    error = max(relative_error(library.download(result, b.rows), b.values) for b in bands)
-    tolerance = workload.tolerance if contender == OURS else PEER_TOLERANCE
+    error = max(band.error(library.download(result, band.rows)) for band in bands)
+    tolerance = workload.tolerance if contender == OURS else workload.peer_tolerance
     record: dict[str, Any] = {"error": error, "correct": error <= tolerance}
     if contender == OURS:
         record["first_call_ms"] = first_call * 1e3
@@ -75,7 +74,7 @@ def inspect_ours(row: str, side: int) -> dict[str, int]:
     """The counters after `measure` in a new process, and what another size then compiles."""
     import ndopt as nd
 
-    workload, before = WORKLOADS[row], nd.stats()
+    workload, before = ROWS[row], nd.stats()
     function: Any = _compile(OURS, row, side)
 
     def arrays(side: int) -> list[nd.Array]:

@@ -21,29 +21,41 @@ class Workload:
     program: Program
     # The shapes of the inputs, given the side of a square array.
     shapes: Callable[[int], list[Shape]]
-    # One for each input, or one for all.
+    # One for each input; the last serves any further ones.
     dtypes: str
-    bound: float | None = None
+    bound: float | Callable[[Shape], float] | None = None
     # For each input, the axis that the result's first axis runs along, and with what step.
+    # Any further inputs are needed whole.
     axes: tuple[int | None, ...] = (0,)
     step: int = 1
     # The error allowed, as a fraction of the largest result.
     tolerance: float = 0
+    # Peers contract and reorder as they please.
+    peer_tolerance: float = 1e-2
+    # For an `argmin`: what it is taken of, since rounding may decide between near ties.
+    scores: Program | None = None
+    # Less of a result is checked if NumPy takes long for each element.
+    band_share: float = 1
+    target_us: float | None = None
     bandwidth_bound: bool = True
     complex_range: Literal["full", "basic"] = "full"
+    fastmath: bool = False
 
     @property
     def for_peers(self) -> bool:
-        """Only ndopt has a choice of complex range."""
-        return self.complex_range == "full"
+        """Only ndopt has these options."""
+        return self.complex_range == "full" and not self.fastmath
 
     def inputs(self, side: int) -> list[Input]:
         shapes, dtypes = self.shapes(side), self.dtypes.split()
-        dtypes *= len(shapes) // len(dtypes)
+        dtypes += dtypes[-1:] * (len(shapes) - len(dtypes))
         return [
-            Input(shape, dtype, self.bound or WIDE.get(dtype, 1), seed)
+            Input(shape, dtype, self._bound_of(shape) or WIDE.get(dtype, 1), seed)
             for seed, (shape, dtype) in enumerate(zip(shapes, dtypes, strict=True))
         ]
+
+    def _bound_of(self, shape: Shape) -> float | None:
+        return self.bound(shape) if callable(self.bound) else self.bound
 
     def bytes_read(self, side: int) -> int:
         """Each input once; rows that are touched count whole."""

@@ -33,7 +33,11 @@ class Ndopt(Contender):
         return flat.reshape(source.shape)
 
     def compile(self, workload: Workload, side: int) -> nd.Jitted[..., Any]:
-        return nd.jit(functools.partial(workload.program, nd), complex_range=workload.complex_range)
+        return nd.jit(
+            functools.partial(workload.program, nd),
+            complex_range=workload.complex_range,
+            fastmath=workload.fastmath,
+        )
 
     def wait(self, result: Any) -> None:
         nd.synchronize()

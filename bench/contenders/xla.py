@@ -1,5 +1,6 @@
 """JAX, under `jit`."""
 
+import dataclasses
 import functools
 from typing import Any
 
@@ -8,12 +9,43 @@ import jax.numpy as jnp
 import numpy as np
 
 from ..data import HostArray, Input
+from ..products import PRODUCTS, as_model
 from ..workloads import Program, Workload
 from . import Contender
+
+
+class _Cache:
+    """Lets the decoder write to an array. The new one is dropped, which only favours JAX."""
+
+    def __init__(self, array: Any) -> None:
+        self._array, self.shape = array, array.shape
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._array[key]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._array = self._array.at[key].set(value)
+
+
+def _decode(token: Any, *inputs: Any) -> Any:
+    from examples.decoder import forward
+
+    model = as_model(inputs)
+    layers = [x._replace(keys=_Cache(x.keys), values=_Cache(x.values)) for x in model.layers]
+    start = model.rotation.shape[1] - 1
+    return forward(jnp, model._replace(layers=layers), token.astype(jnp.int32), start)
+
+
+def _conv2d(images: Any, filters: Any) -> Any:
+    layouts = ("NHWC", "OHWI", "NHWC")
+    return jax.lax.conv_general_dilated(images, filters, (1, 1), "VALID", dimension_numbers=layouts)
+
 
 IDIOMS: dict[str, Program] = {
     "softmax_4099": jax.nn.softmax,
     "conv1d_c64": jax.vmap(jnp.convolve),
+    "conv2d_3x3_f16": _conv2d,
+    "decode_1b_f16": _decode,
 }
 
 
@@ -27,16 +59,22 @@ def program_of(workload: Workload) -> Program:
 
 class Jax(Contender):
     def __init__(self) -> None:
+        jax.config.update("jax_enable_x64", True)
         self._repeat_block = jax.jit(repeat_block, static_argnums=0)
 
     def describe(self) -> str:
         return f"{jax.__version__} on {jax.devices()[0].device_kind}"
 
     def upload(self, source: Input) -> Any:
-        return self._repeat_block(source, source.block)
+        # Inputs of one shape then share a compilation.
+        return self._repeat_block(dataclasses.replace(source, seed=0), source.block)
 
     def compile(self, workload: Workload, side: int) -> Program:
-        compiled: Program = jax.jit(program_of(workload))
+        program = program_of(workload)
+        if workload.name in PRODUCTS and workload.dtypes in ("float32", "complex64"):
+            # By default it would round to TF32.
+            program = jax.default_matmul_precision("highest")(program)
+        compiled: Program = jax.jit(program)
         return compiled
 
     def wait(self, result: Any) -> None:

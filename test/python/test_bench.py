@@ -15,9 +15,10 @@ import ndopt as nd
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT))
 
-from bench import checking, report, sweep_cases  # noqa: E402
+from bench import checking, product_sweep, report, sweep_cases  # noqa: E402
 from bench.contenders.ours import Ndopt  # noqa: E402
 from bench.data import PERIOD, Input  # noqa: E402
+from bench.products import PRODUCTS  # noqa: E402
 from bench.worker import Worker, WorkerError  # noqa: E402
 from bench.workloads import WORKLOADS  # noqa: E402
 
@@ -39,6 +40,32 @@ def test_rows_are_right_and_fused(row, monkeypatch):
         program = function.lower(*inputs)
         assert program.dispatches == 1
         assert program.remarks == []
+
+
+@pytest.mark.parametrize("row", PRODUCTS)
+def test_products_are_right(row, monkeypatch):
+    monkeypatch.setattr(checking, "BAND_ELEMENTS", 4000)
+    library, workload = Ndopt(), PRODUCTS[row]
+    result = library.compile(workload, SIDE)(*map(library.upload, workload.inputs(SIDE)))
+    for band in checking.expected_bands(row, SIDE):
+        assert band.error(library.download(result, band.rows)) <= workload.tolerance
+
+
+@pytest.mark.parametrize(
+    ("found", "is_right"), [([0], True), ([2], True), ([1], False), ([3], False), ([0, 0], False)]
+)
+def test_an_argmin_may_choose_among_near_ties(found, is_right):
+    band = checking.Band(None, np.array([[-1, 0, -1 + 1e-9]]), are_scores=True)
+    assert (band.error(np.array(found)) < 1e-6) == is_right
+
+
+@pytest.mark.parametrize("number", range(12))
+def test_random_products_match_their_description(number):
+    case = product_sweep.draw_case(0, number, 1 / 128)
+    sources = iter(case.inputs())
+    described = eval(str(case), {"empty": lambda _: next(sources).whole(float)})
+    assert described.shape == (case.rows, case.columns)
+    np.testing.assert_allclose(case.expected(case.rows - 1, np.arange(case.columns)), described[-1])
 
 
 def test_the_device_and_the_host_repeat_a_block_alike():
@@ -76,22 +103,30 @@ def test_a_worker_outlives_errors_crashes_and_hangs():
 
 
 def test_one_command_writes_every_section(tmp_path):
-    options = "--scale 0.0078125 --only floor_f32 --cases 0 1 --peers --step-seconds 120"
-    options += " --pause-seconds 0.01"
+    options = "--scale 0.0078125 --only floor_f32 matmul_f32 --cases 0 1 --peers"
+    options += " --step-seconds 120 --pause-seconds 0.01"
     environment = {**os.environ, "PYTHONPATH": str(Path(nd.__file__).parents[1])}
     command = [sys.executable, "-m", "bench", *options.split(), "--out", tmp_path]
     subprocess.run(command, cwd=ROOT, env=environment, check=True)
     results = json.loads((tmp_path / "results.json").read_bytes())
-    assert [len(results[name]) for name in ("rows", "sweep", "transfers", "compile")] == [
-        2,
-        2,
-        3,
-        6,
-    ]
+    counts = {
+        "rows": 2,
+        "products": 1,
+        "sweep": 2,
+        "product_sweep": 2,
+        "transfers": 3,
+        "compile": 6,
+    }
+    assert {name: len(results[name]) for name in counts} == counts
     assert (tmp_path / "results.md").read_text(encoding="utf-8") == report.markdown(results)
 
     assert len(results["bursts"][0]["burst_us"]) == 3
     assert "after 0.01 s idle" in report.markdown(results)
+
+    for case, us in zip(results["product_sweep"], (2, 8), strict=True):
+        case["contenders"]["ndopt"]["us"] = us
+        case["contenders"]["torch"] = {"us": 2, "correct": True}
+    assert "of 2 random f32 products | 50% | 85% |" in report.markdown(results)
 
     ours = results["rows"]["floor_f32"]["contenders"]["ndopt"]
     assert (ours["temporary_bytes"], ours["kernels_for_new_size"]) == (0, 0)
