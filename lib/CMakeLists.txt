@@ -3,6 +3,7 @@ add_subdirectory(Format)
 add_subdirectory(Runtime)
 
 add_subdirectory(Dialect/ND/IR)
+add_subdirectory(Dialect/ND/Analysis)
 add_subdirectory(Dialect/ND/Transforms)
 add_subdirectory(Codegen)
 add_subdirectory(Conversion/ScalarLowering)

@@ -20,6 +20,7 @@ FAMILIES = {
     "ReduceOps": "Reductions",
     "ElementwiseOps": "Elementwise ops",
     "LaunchOps": "Hand-written kernels",
+    "GroupOps": "Groups (internal)",
     "KernelOps": "Kernels (internal)",
     "PlanOps": "Plans (internal)",
     "DeviceOps": "Device code (internal)",

@@ -1,5 +1,5 @@
-// A small compiler: it lowers its own dialect to nd, compiles that, and runs
-// it.
+// A small compiler with two ops of its own. It lowers one to nd, and lets nd
+// fuse the other as it is. Then it runs the program.
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -7,6 +7,7 @@
 #include "mlir/Parser/Parser.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/Root.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 #include "nd/InitAll.h"
 #include "nd/Pipelines/Compile.h"
@@ -24,7 +25,23 @@
 
 using namespace mlir;
 
-void wave::WaveDialect::initialize() { addOperations<EchoOp>(); }
+void wave::WaveDialect::initialize() { addOperations<EchoOp, NormalizeOp>(); }
+
+/// The input and the result both run along the one loop, which is the row.
+SmallVector<AffineMap> wave::NormalizeOp::getIndexingMaps() {
+  AffineMap samples = AffineMap::getMultiDimIdentityMap(1, getContext());
+  return {samples, samples};
+}
+
+unsigned wave::NormalizeOp::getRowRank() { return 1; }
+
+/// x / max(abs(x))
+SmallVector<Value> wave::NormalizeOp::buildBody(nd::RowBuilder &builder,
+                                                ValueRange elements) {
+  Value magnitude = nd::createElementwise(builder, getLoc(), "abs", elements);
+  Value peak = builder.combine(nd::Combiner::Max, magnitude);
+  return {nd::createElementwise(builder, getLoc(), "div", {elements[0], peak})};
+}
 
 /// x + x[::-1]
 static LogicalResult lowerEcho(wave::EchoOp op, PatternRewriter &rewriter) {

@@ -61,6 +61,21 @@ def test_more_operands_than_a_kernel_takes(ndrun):
     assert p.check(ndrun, total)[0] == 2
 
 
+@pytest.mark.parametrize("static", [False, True])
+@pytest.mark.parametrize("kind", ["elementwise", "scan", "reduce", "joined"])
+def test_a_part_of_a_result_is_also_flattened(ndrun, kind, static):
+    """The part lies in strided memory, where the flat view cannot read it."""
+    p = Program(static)
+    x = p.tensor(INTEGERS[:6, :4])
+    part = {
+        "elementwise": lambda: x * 2,
+        "scan": lambda: x.scan("add", 1),
+        "reduce": lambda: x.window(1, 2).reduce("add", 2),
+        "joined": lambda: p.concat([x * 2, x * 3], 1),
+    }[kind]()
+    p.check(ndrun, p.concat([part, x], 1), part.reshape(-1) + 1)
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("NDOPT_TEST_SEEDS", "12"))))
 def test_random_programs(ndrun, seed):
     generator = Generator(seed)

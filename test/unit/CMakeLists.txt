@@ -36,4 +36,5 @@ nd_add_unit_tests(RuntimeFault Runtime/FaultTest.cpp Runtime/PoseTest.cpp
   LINK NDTestModule NDTestLoader)
 
 nd_add_unit_tests(Codegen Codegen/IntegersTest.cpp Codegen/OptionsTest.cpp LINK NDCodegen)
+nd_add_unit_tests(Root Conversion/RootTest.cpp LINK NDCompiler NDRuntime)
 nd_add_unit_tests(Leftover Conversion/LeftoverTest.cpp LINK NDCompiler NDRuntime)

@@ -17,6 +17,7 @@
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "nd/Dialect/ND/IR/Root.h"
 
 namespace mlir::nd {
 
@@ -47,7 +48,7 @@ static bool isForeign(Operation *op) {
   if (auto function = dyn_cast<func::FuncOp>(op))
     return llvm::any_of(function.getArgumentTypes(),
                         llvm::IsaPred<BaseMemRefType>);
-  if (isa_and_present<NDDialect>(op->getDialect()))
+  if (isa_and_present<NDDialect>(op->getDialect()) || isa<RootOpInterface>(op))
     return false;
   bool passesOn = isa<func::CallOp, func::ReturnOp>(op);
   auto isArray = [&](Type type) {

@@ -9,6 +9,7 @@ nd_add_library(Dialect
   ElementTypes.cpp
   Elementwise.cpp
   ElementwiseOps.cpp
+  GroupOps.cpp
   Headroom.cpp
   IntExpr.cpp
   IntegerSyntax.cpp
@@ -21,6 +22,7 @@ nd_add_library(Dialect
   OpSupport.cpp
   PlanOps.cpp
   ReduceOps.cpp
+  Root.cpp
   ViewCastOp.cpp
   ViewFolds.cpp
   ViewOps.cpp

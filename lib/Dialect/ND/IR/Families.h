@@ -19,6 +19,10 @@ struct ElementwiseOps;
 template <>
 void NDDialect::addFamily<ElementwiseOps>();
 
+struct GroupOps;
+template <>
+void NDDialect::addFamily<GroupOps>();
+
 struct KernelOps;
 template <>
 void NDDialect::addFamily<KernelOps>();

@@ -76,3 +76,47 @@ LogicalResult nd::verifyKernelBody(Operation *kernel, ArrayRef<bool> isFull,
            << reducedRank;
   return verifyRowOutputs(kernel, body, isFull);
 }
+
+LogicalResult nd::verifyLoopNest(Operation *op, LoopNestOperands operands,
+                                 function_ref<bool(Type, Type)> receives) {
+  auto [rank, reduced, inputs, outputs, isAtomic] = operands;
+  if (rank > kMaxArrayRank)
+    return op->emitOpError() << "expects at most " << kMaxArrayRank
+                             << " axes, but found " << rank;
+  if (reduced > rank)
+    return op->emitOpError() << "expects at most " << rank
+                             << " reduced axes, but found " << reduced;
+  SmallVector<bool> isFull;
+  for (Value operand : llvm::concat<Value>(inputs, outputs)) {
+    auto array = dyn_cast<ShapedType>(operand.getType());
+    if (array && (!array.hasRank() || (array.getRank() != rank &&
+                                       array.getRank() != rank - reduced)))
+      return op->emitOpError()
+             << "expects arrays of rank " << rank << ", less " << reduced
+             << " without the reduced axes, but found " << array;
+    isFull.push_back(array && array.getRank() == rank);
+  }
+  Block &body = op->getRegion(0).front();
+  if (body.getNumArguments() != inputs.size())
+    return op->emitOpError()
+           << "expects a body argument for each of its " << inputs.size()
+           << " inputs, but found " << body.getNumArguments();
+  for (auto [k, input, argument] : llvm::enumerate(inputs, body.getArguments()))
+    if (input.getType().isIndex()
+            ? !argument.getType().isSignlessInteger(64)
+            : !receives(argument.getType(), input.getType()))
+      return op->emitOpError()
+             << "cannot pass input " << k << " of type " << input.getType()
+             << " as " << argument.getType();
+  auto yield = dyn_cast<YieldOp>(body.back());
+  if (!yield || outputs.empty() || yield.getValues().size() != outputs.size())
+    return op->emitOpError()
+           << "expects at least one output, and an nd.yield of a "
+              "value for each";
+  for (auto [k, output, value] : llvm::enumerate(outputs, yield.getValues()))
+    if (getElementTypeOrSelf(output) != value.getType())
+      return op->emitOpError()
+             << "expects " << getElementTypeOrSelf(output) << " for output "
+             << k << ", but yields " << value.getType();
+  return verifyKernelBody(op, isFull, reduced, isAtomic);
+}

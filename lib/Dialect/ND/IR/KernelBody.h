@@ -10,6 +10,19 @@ namespace mlir::nd {
 LogicalResult verifyKernelBody(Operation *kernel, ArrayRef<bool> isFull,
                                int64_t reducedRank, bool isAtomic);
 
+struct LoopNestOperands {
+  int64_t rank;
+  int64_t reduced;
+  ValueRange inputs;
+  ValueRange outputs;
+  bool isAtomic = false;
+};
+
+/// Those, and the rest that `nd.kernel` and `nd.group` share. `receives` says
+/// whether a body's argument can stand for an input that is no `index`.
+LogicalResult verifyLoopNest(Operation *op, LoopNestOperands operands,
+                             function_ref<bool(Type, Type)> receives);
+
 } // namespace mlir::nd
 
 #endif // ND_LIB_DIALECT_ND_IR_KERNELBODY_H

@@ -20,8 +20,6 @@ void KernelOp::getEffects(
 }
 
 static bool receives(Type argument, Type input) {
-  if (input.isIndex())
-    return argument.isSignlessInteger(64);
   Type element = getElementTypeOrSelf(input);
   if (!toElementType(element) ||
       (input != element && !isa<ViewType, TensorType>(input)) ||
@@ -34,46 +32,13 @@ static bool receives(Type argument, Type input) {
 }
 
 LogicalResult KernelOp::verifyRegions() {
-  auto rank = static_cast<int64_t>(getSizes().size());
-  auto reduced = static_cast<int64_t>(getReduced());
-  if (rank > kMaxArrayRank)
-    return emitOpError() << "expects at most " << kMaxArrayRank
-                         << " axes, but found " << rank;
-  if (reduced > rank)
-    return emitOpError() << "expects at most " << rank
-                         << " reduced axes, but found " << reduced;
-  SmallVector<bool> isFull;
-  for (Value operand : llvm::concat<Value>(getInputs(), getOutputs())) {
-    auto array = dyn_cast<ShapedType>(operand.getType());
-    if (array && (!array.hasRank() || (array.getRank() != rank &&
-                                       array.getRank() != rank - reduced)))
-      return emitOpError() << "expects arrays of rank " << rank << ", less "
-                           << reduced << " without the reduced axes, but found "
-                           << array;
-    isFull.push_back(array && array.getRank() == rank);
-  }
-  Block &body = *getBody();
-  if (body.getNumArguments() != getInputs().size())
-    return emitOpError() << "expects a body argument for each of its "
-                         << getInputs().size() << " inputs, but found "
-                         << body.getNumArguments();
-  for (auto [k, input, argument] :
-       llvm::enumerate(getInputs(), body.getArguments()))
-    if (!receives(argument.getType(), input.getType()))
-      return emitOpError() << "cannot pass input " << k << " of type "
-                           << input.getType() << " as " << argument.getType();
-  auto yield = dyn_cast<YieldOp>(body.back());
-  if (!yield || getOutputs().empty() ||
-      yield.getValues().size() != getOutputs().size())
-    return emitOpError() << "expects at least one output, and an nd.yield of a "
-                            "value for each";
-  for (auto [k, output, value] :
-       llvm::enumerate(getOutputs(), yield.getValues()))
-    if (getElementTypeOrSelf(output) != value.getType())
-      return emitOpError() << "expects " << getElementTypeOrSelf(output)
-                           << " for output " << k << ", but yields "
-                           << value.getType();
-  return verifyKernelBody(*this, isFull, reduced, getAtomic().has_value());
+  return verifyLoopNest(*this,
+                        {.rank = std::ssize(getSizes()),
+                         .reduced = static_cast<int64_t>(getReduced()),
+                         .inputs = getInputs(),
+                         .outputs = getOutputs(),
+                         .isAtomic = getAtomic().has_value()},
+                        receives);
 }
 
 LogicalResult ImmediateOp::verify() {

@@ -16,6 +16,7 @@ void NDDialect::initialize() {
   addFamily<CreationOps>();
   addFamily<DeviceOps>();
   addFamily<ElementwiseOps>();
+  addFamily<GroupOps>();
   addFamily<KernelOps>();
   addFamily<LaunchOps>();
   addFamily<MemoryOps>();

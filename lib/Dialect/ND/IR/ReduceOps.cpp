@@ -58,6 +58,32 @@ Sizes ReduceOp::computeSizes(Adaptor op, Evaluator &evaluator) {
   return kept;
 }
 
+/// The loop of each axis, when those of `row` go last and all keep their order.
+static AffineMap moveToRow(Value source, ArrayRef<int64_t> row) {
+  auto rank = static_cast<unsigned>(getRank(source));
+  unsigned nextKept = 0;
+  unsigned nextInRow = rank - row.size();
+  SmallVector<unsigned> loops;
+  for (int64_t axis = 0; axis < rank; ++axis)
+    loops.push_back(llvm::is_contained(row, axis) ? nextInRow++ : nextKept++);
+  return AffineMap::getMultiDimMapWithTargets(rank, loops, source.getContext());
+}
+
+SmallVector<AffineMap> ReduceOp::getIndexingMaps() {
+  AffineMap source = moveToRow(getSource(), getAxes());
+  unsigned rank = source.getNumDims();
+  return {source, AffineMap::getMultiDimMapWithTargets(
+                      rank, llvm::to_vector(llvm::seq(rank - getRowRank())),
+                      getContext())};
+}
+
+unsigned ReduceOp::getRowRank() { return getAxes().size(); }
+
+SmallVector<Value> ReduceOp::buildBody(RowBuilder &builder,
+                                       ValueRange elements) {
+  return {builder.combine(getKind(), elements[0])};
+}
+
 LogicalResult ScanOp::checkForm(Adaptor op, EmitError error) {
   if (locates(op.getKind()))
     return error() << "expects add, mul, min, max, and or or, but found "
@@ -69,6 +95,17 @@ LogicalResult ScanOp::checkForm(Adaptor op, EmitError error) {
 
 Sizes ScanOp::computeSizes(Adaptor op, Evaluator &evaluator) {
   return evaluator.getSizes(op.getSource());
+}
+
+SmallVector<AffineMap> ScanOp::getIndexingMaps() {
+  AffineMap map = moveToRow(getSource(), getAxisAttr().getInt());
+  return {map, map};
+}
+
+unsigned ScanOp::getRowRank() { return 1; }
+
+SmallVector<Value> ScanOp::buildBody(RowBuilder &builder, ValueRange elements) {
+  return {builder.prefix(getKind(), elements[0])};
 }
 
 #define GET_OP_CLASSES

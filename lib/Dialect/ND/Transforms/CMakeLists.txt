@@ -1,27 +1,24 @@
 nd_add_library(Transforms
-  AlignKernels.cpp
-  CheckShapes.cpp
-  CostRule.cpp
-  EmitKernel.cpp
-  EmitPlan.cpp
-  ExpandOps.cpp
-  FormKernels.cpp
-  IndexMap.cpp
-  InlineCalls.cpp
-  Kernel.cpp
-  MergeKernels.cpp
+  Fusion/AlignGroups.cpp
+  Fusion/CostRule.cpp
+  Fusion/Destinations.cpp
+  Fusion/ExpandOps.cpp
+  Fusion/FormGroups.cpp
+  Fusion/MergeGroups.cpp
+  Fusion/Roots.cpp
+  Fusion/Scope.cpp
+  Fusion/ViewSinker.cpp
+  Groups/Group.cpp
+  Groups/ReadGroups.cpp
+  Groups/Rebuilder.cpp
+  Groups/WriteGroups.cpp
+  Memory/AssignMemory.cpp
+  Memory/EmitKernel.cpp
+  Memory/ReleaseMemory.cpp
+  Memory/Snapshots.cpp
   Pipeline.cpp
-  Polynomials.cpp
-  Reductions.cpp
-  ReleaseMemory.cpp
-  Scope.cpp
-  Seams.cpp
-  ShapeAnalysis.cpp
-  ShapeIntegers.cpp
-  SinkViews.cpp
-  SinkViewsPass.cpp
-  Snapshots.cpp
-  Supported.cpp
-  Symbols.cpp
+  Prepare/CheckShapes.cpp
+  Prepare/InlineCalls.cpp
+  Prepare/Supported.cpp
   USES_MLIR
-  LINK NDDialect MLIRFuncDialect MLIRPass MLIRSCFDialect MLIRTransforms)
+  LINK NDAnalysis MLIRPass MLIRSCFDialect MLIRTransforms)

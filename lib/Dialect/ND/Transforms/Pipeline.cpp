@@ -1,15 +1,57 @@
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+// The order of the fusion passes, and the passes that run several of them.
+
+#include "Prepare/Supported.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+#include "nd/Dialect/ND/IR/NDDialect.h"
 #include "nd/Dialect/ND/Transforms/Passes.h"
 
-using namespace mlir;
+namespace mlir::nd {
 
-void nd::buildFusionPipeline(OpPassManager &manager, bool remarks) {
+#define GEN_PASS_DEF_NDFORMKERNELS
+#define GEN_PASS_DEF_NDSINKVIEWS
+#include "nd/Dialect/ND/Transforms/Passes.h.inc"
+
+static void addKernelPasses(OpPassManager &functions, bool remarks) {
+  functions.addPass(createNDFormGroups());
+  functions.addPass(createNDMergeGroups({remarks}));
+  functions.addPass(createNDAssignMemory({remarks}));
+}
+
+void buildFusionPipeline(OpPassManager &manager, bool remarks) {
   manager.addPass(createNDInlineCalls());
   OpPassManager &functions = manager.nest<func::FuncOp>();
   functions.addPass(createNDCheckShapes());
-  functions.addPass(createNDFormKernels({remarks}));
+  addKernelPasses(functions, remarks);
   functions.addPass(createCSEPass());
   functions.addPass(createNDReleaseMemory());
 }
+
+namespace {
+struct FormKernels : impl::NDFormKernelsBase<FormKernels> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    OpPassManager passes(func::FuncOp::getOperationName());
+    addKernelPasses(passes, remarks);
+    if (failed(runPipeline(passes, getOperation())))
+      signalPassFailure();
+  }
+};
+
+struct SinkViews : impl::NDSinkViewsBase<SinkViews> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (!isArrayProgram(function) || !isSupported(function))
+      return markAllAnalysesPreserved();
+    OpPassManager passes(func::FuncOp::getOperationName());
+    passes.addPass(createNDCheckShapes());
+    passes.addPass(createNDFormGroups());
+    if (failed(runPipeline(passes, function)))
+      signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace mlir::nd

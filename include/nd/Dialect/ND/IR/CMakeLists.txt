@@ -4,13 +4,17 @@ nd_tablegen(NDBase.td NDEnums.h.inc -gen-enum-decls)
 nd_tablegen(NDBase.td NDEnums.cpp.inc -gen-enum-defs)
 nd_tablegen(NDBase.td NDTypes.h.inc -gen-typedef-decls -typedefs-dialect=nd)
 nd_tablegen(NDBase.td NDTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=nd)
-nd_tablegen(Interfaces.td Interfaces.h.inc -gen-op-interface-decls)
-nd_tablegen(Interfaces.td Interfaces.cpp.inc -gen-op-interface-defs)
+
+foreach(interfaces Interfaces Root Traits)
+  nd_tablegen(${interfaces}.td ${interfaces}.h.inc -gen-op-interface-decls)
+  nd_tablegen(${interfaces}.td ${interfaces}.cpp.inc -gen-op-interface-defs)
+endforeach()
 
 foreach(family
     CreationOps
     DeviceOps
     ElementwiseOps
+    GroupOps
     KernelOps
     LaunchOps
     MemoryOps

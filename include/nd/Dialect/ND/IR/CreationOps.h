@@ -2,6 +2,7 @@
 #define ND_DIALECT_ND_IR_CREATIONOPS_H
 
 #include "nd/Dialect/ND/IR/Interfaces.h"
+#include "nd/Dialect/ND/IR/Traits.h"
 
 #define GET_OP_CLASSES
 #include "nd/Dialect/ND/IR/CreationOps.h.inc"

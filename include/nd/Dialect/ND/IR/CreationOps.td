@@ -4,6 +4,7 @@
 #define ND_CREATION_OPS_TD
 
 include "nd/Dialect/ND/IR/Interfaces.td"
+include "nd/Dialect/ND/IR/Traits.td"
 
 def ND_ConstantOp : ND_Op<"constant", [Pure, ConstantLike, AllTypesMatch<["value", "result"]>,
                                        DeclareOpInterfaceMethods<ND_SizedOpInterface>]> {
@@ -30,7 +31,8 @@ def ND_ConstantOp : ND_Op<"constant", [Pure, ConstantLike, AllTypesMatch<["value
   let hasVerifier = 1;
 }
 
-def ND_FillOp : ND_TensorOp<"fill"> {
+def ND_FillOp : ND_TensorOp<"fill", [ND_CostOpInterface]> {
+  let declarations = "static int64_t getCost() { return 0; }";
   let summary = "A tensor with one scalar everywhere";
   let description = [{
     Rule: no size is negative.
@@ -50,7 +52,7 @@ def ND_FillOp : ND_TensorOp<"fill"> {
   let assemblyFormat = "$value custom<Integers>($dynamic, $integers) attr-dict `:` type($value)";
 }
 
-def ND_IotaOp : ND_TensorOp<"iota"> {
+def ND_IotaOp : ND_TensorOp<"iota", [ND_Positional]> {
   let summary = "A tensor whose elements are their own positions along an axis";
   let description = [{
     Positions are `i64`, converted to the element type as by `nd.cast`.
@@ -91,7 +93,8 @@ def ND_ConcatOp : ND_TensorOp<"concat"> {
   let hasFolder = 1;
 }
 
-def ND_PadOp : ND_TensorOp<"pad", [TypesMatchWith<"the padding is an element of the source",
+def ND_PadOp : ND_TensorOp<"pad", [ND_CostOpInterface, ND_Positional,
+    TypesMatchWith<"the padding is an element of the source",
     "source", "value", "::mlir::getElementTypeOrSelf($_self)">]> {
   let summary = "Surrounds a tensor with a scalar";
   let description = [{
@@ -109,6 +112,7 @@ def ND_PadOp : ND_TensorOp<"pad", [TypesMatchWith<"the padding is an element of 
   let builders = [OpBuilder<(ins "Value":$source, "Value":$value, "ArrayRef<OpFoldResult>":$low,
                                  "ArrayRef<OpFoldResult>":$high)>];
   let declarations = [{
+    static int64_t getCost() { return 4; }
     SmallVector<OpFoldResult> getLow();
     SmallVector<OpFoldResult> getHigh();
   }];
@@ -116,7 +120,7 @@ def ND_PadOp : ND_TensorOp<"pad", [TypesMatchWith<"the padding is an element of 
   let hasFolder = 1;
 }
 
-def ND_GatherOp : ND_TensorOp<"gather"> {
+def ND_GatherOp : ND_TensorOp<"gather", [ND_CostOpInterface, ND_Positional]> {
   let summary = "Reads a tensor at positions held in other tensors";
   let description = [{
     NumPy's `take_along_axis`, along any number of axes. The index tensors have
@@ -139,6 +143,7 @@ def ND_GatherOp : ND_TensorOp<"gather"> {
   let arguments = (ins ND_ElementTensor:$source, Variadic<ND_ElementTensor>:$indices, DenseI64ArrayAttr:$axes);
   let assemblyFormat = "$source ` ` `[` $indices `]` `axes` $axes attr-dict `:` type($source) `,` type($indices)";
   let declarations = [{
+    static int64_t getCost() { return 8; }
     static constexpr ::llvm::StringLiteral kMessageAttrName = "nd.message";
   }];
 }

@@ -6,6 +6,7 @@
 
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "nd/Dialect/ND/IR/NDBase.td"
+include "nd/Dialect/ND/IR/Traits.td"
 
 // The element types that an op takes: bits of `ElementwiseSignature::Kind`.
 class ND_Domain<int kinds, string text> {
@@ -23,14 +24,14 @@ def ND_Inexact : ND_Domain<12, "real or complex floats">;
 def ND_Numbers : ND_Domain<14, "integers or real or complex floats">;
 def ND_Anything : ND_Domain<15, "booleans, integers or real or complex floats">;
 
-def ND_ElementwiseTrait : NativeOpTrait<"ElementwiseTrait"> {
-  let cppNamespace = "::mlir::nd";
-}
+def ND_ElementwiseTrait : ND_Trait<"ElementwiseTrait">;
 
 // `rule` is a case of `ElementwiseSignature::Result`.
 class ND_ElementwiseOp<string mnemonic, list<string> names, ND_Domain domain, string rule, string text>
-    : ND_Op<mnemonic, !listconcat([Pure, ND_ElementwiseTrait, Elementwise],
+    : ND_Op<mnemonic, !listconcat([Pure, ND_ElementwiseTrait, Elementwise, ND_CostOpInterface],
                                   !if(!eq(rule, "Given"), []<Trait>, [InferTypeOpInterface]))> {
+  // Roughly how many additions it is worth.
+  int cost = 1;
   let summary = text;
   let description = "Takes scalars or tensors of " # domain.summary # ".";
   let arguments = !dag(ins, !listsplat(AnyType, !size(names)), names);
@@ -42,6 +43,7 @@ class ND_ElementwiseOp<string mnemonic, list<string> names, ND_Domain domain, st
   let extraClassDeclaration = [{
     static constexpr ElementwiseSignature kSignature{}] # !size(names) # ", " # domain.mask # ", \""
         # domain.summary # "\", ElementwiseSignature::Result::" # rule # [{};
+    static int64_t getCost() { return }] # cost # [{; }
     static ::llvm::LogicalResult inferReturnTypes(
         ::mlir::MLIRContext *, std::optional<::mlir::Location> loc, ::mlir::ValueRange operands,
         ::mlir::DictionaryAttr, ::mlir::OpaqueProperties, ::mlir::RegionRange,
@@ -75,19 +77,19 @@ class ND_Conversion<string mnemonic, string text> : ND_Unary<mnemonic, ND_Anythi
 def ND_AddOp : ND_Binary<"add", ND_Anything, "Sum; for booleans, or">;
 def ND_SubOp : ND_Binary<"sub", ND_Numbers, "Difference">;
 def ND_MulOp : ND_Binary<"mul", ND_Anything, "Product; for booleans, and">;
-def ND_DivOp : ND_Binary<"div", ND_Inexact, "Quotient">;
-def ND_FloorDivideOp : ND_Binary<"floor_divide", ND_Reals, "Quotient rounded down; an integer over zero is 0">;
-def ND_RemainderOp : ND_Binary<"remainder", ND_Reals, "Remainder with the divisor's sign">;
-def ND_FmodOp : ND_Binary<"fmod", ND_Reals, "Remainder with the dividend's sign">;
-def ND_PowOp : ND_Binary<"pow", ND_Numbers, "Power; a negative integer power is truncated towards zero">;
+def ND_DivOp : ND_Binary<"div", ND_Inexact, "Quotient"> { let cost = 4; }
+def ND_FloorDivideOp : ND_Binary<"floor_divide", ND_Reals, "Quotient rounded down; an integer over zero is 0"> { let cost = 16; }
+def ND_RemainderOp : ND_Binary<"remainder", ND_Reals, "Remainder with the divisor's sign"> { let cost = 16; }
+def ND_FmodOp : ND_Binary<"fmod", ND_Reals, "Remainder with the dividend's sign"> { let cost = 16; }
+def ND_PowOp : ND_Binary<"pow", ND_Numbers, "Power; a negative integer power is truncated towards zero"> { let cost = 16; }
 def ND_NegativeOp : ND_Unary<"negative", ND_Numbers, "Negation">;
 def ND_PositiveOp : ND_Unary<"positive", ND_Anything, "The operand itself"> { let hasFolder = 1; }
 def ND_AbsOp : ND_Unary<"abs", ND_Anything, "Magnitude", "Real">;
 def ND_SignOp : ND_Unary<"sign", ND_Numbers, "The operand over its magnitude, or 0">;
 def ND_SquareOp : ND_Unary<"square", ND_Numbers, "The operand times itself">;
-def ND_SqrtOp : ND_Unary<"sqrt", ND_Inexact, "Square root">;
-def ND_ReciprocalOp : ND_Unary<"reciprocal", ND_Inexact, "One over the operand">;
-def ND_HypotOp : ND_Binary<"hypot", ND_Floats, "Square root of the sum of squares">;
+def ND_SqrtOp : ND_Unary<"sqrt", ND_Inexact, "Square root"> { let cost = 4; }
+def ND_ReciprocalOp : ND_Unary<"reciprocal", ND_Inexact, "One over the operand"> { let cost = 4; }
+def ND_HypotOp : ND_Binary<"hypot", ND_Floats, "Square root of the sum of squares"> { let cost = 16; }
 
 // Rounding, and the parts of a float.
 def ND_FloorOp : ND_Unary<"floor", ND_Ordered, "Rounds down">;
@@ -102,30 +104,34 @@ def ND_IsInfOp : ND_Unary<"isinf", ND_Anything, "Whether any part is infinite", 
 def ND_IsFiniteOp : ND_Unary<"isfinite", ND_Anything, "Whether every part is finite", "Bool">;
 
 // Exponentials and logarithms.
-def ND_ExpOp : ND_Unary<"exp", ND_Inexact, "Power of e">;
-def ND_Exp2Op : ND_Unary<"exp2", ND_Inexact, "Power of 2">;
-def ND_Expm1Op : ND_Unary<"expm1", ND_Inexact, "`exp(x) - 1`, accurate near 0">;
-def ND_LogOp : ND_Unary<"log", ND_Inexact, "Natural logarithm">;
-def ND_Log2Op : ND_Unary<"log2", ND_Inexact, "Logarithm to base 2">;
-def ND_Log10Op : ND_Unary<"log10", ND_Inexact, "Logarithm to base 10">;
-def ND_Log1pOp : ND_Unary<"log1p", ND_Inexact, "`log(1 + x)`, accurate near 0">;
-def ND_LogAddExpOp : ND_Binary<"logaddexp", ND_Floats, "`log(exp(lhs) + exp(rhs))` without overflow">;
-def ND_ErfOp : ND_Unary<"erf", ND_Floats, "Error function">;
+let cost = 16 in {
+  def ND_ExpOp : ND_Unary<"exp", ND_Inexact, "Power of e">;
+  def ND_Exp2Op : ND_Unary<"exp2", ND_Inexact, "Power of 2">;
+  def ND_Expm1Op : ND_Unary<"expm1", ND_Inexact, "`exp(x) - 1`, accurate near 0">;
+  def ND_LogOp : ND_Unary<"log", ND_Inexact, "Natural logarithm">;
+  def ND_Log2Op : ND_Unary<"log2", ND_Inexact, "Logarithm to base 2">;
+  def ND_Log10Op : ND_Unary<"log10", ND_Inexact, "Logarithm to base 10">;
+  def ND_Log1pOp : ND_Unary<"log1p", ND_Inexact, "`log(1 + x)`, accurate near 0">;
+  def ND_LogAddExpOp : ND_Binary<"logaddexp", ND_Floats, "`log(exp(lhs) + exp(rhs))` without overflow">;
+  def ND_ErfOp : ND_Unary<"erf", ND_Floats, "Error function">;
+}
 
 // Trigonometric and hyperbolic functions.
-def ND_SinOp : ND_Unary<"sin", ND_Inexact, "Sine">;
-def ND_CosOp : ND_Unary<"cos", ND_Inexact, "Cosine">;
-def ND_TanOp : ND_Unary<"tan", ND_Inexact, "Tangent">;
-def ND_AsinOp : ND_Unary<"asin", ND_Inexact, "Inverse sine">;
-def ND_AcosOp : ND_Unary<"acos", ND_Inexact, "Inverse cosine">;
-def ND_AtanOp : ND_Unary<"atan", ND_Inexact, "Inverse tangent">;
-def ND_Atan2Op : ND_Binary<"atan2", ND_Floats, "Angle of the point with y = `lhs` and x = `rhs`">;
-def ND_SinhOp : ND_Unary<"sinh", ND_Inexact, "Hyperbolic sine">;
-def ND_CoshOp : ND_Unary<"cosh", ND_Inexact, "Hyperbolic cosine">;
-def ND_TanhOp : ND_Unary<"tanh", ND_Inexact, "Hyperbolic tangent">;
-def ND_AsinhOp : ND_Unary<"asinh", ND_Inexact, "Inverse hyperbolic sine">;
-def ND_AcoshOp : ND_Unary<"acosh", ND_Inexact, "Inverse hyperbolic cosine">;
-def ND_AtanhOp : ND_Unary<"atanh", ND_Inexact, "Inverse hyperbolic tangent">;
+let cost = 16 in {
+  def ND_SinOp : ND_Unary<"sin", ND_Inexact, "Sine">;
+  def ND_CosOp : ND_Unary<"cos", ND_Inexact, "Cosine">;
+  def ND_TanOp : ND_Unary<"tan", ND_Inexact, "Tangent">;
+  def ND_AsinOp : ND_Unary<"asin", ND_Inexact, "Inverse sine">;
+  def ND_AcosOp : ND_Unary<"acos", ND_Inexact, "Inverse cosine">;
+  def ND_AtanOp : ND_Unary<"atan", ND_Inexact, "Inverse tangent">;
+  def ND_Atan2Op : ND_Binary<"atan2", ND_Floats, "Angle of the point with y = `lhs` and x = `rhs`">;
+  def ND_SinhOp : ND_Unary<"sinh", ND_Inexact, "Hyperbolic sine">;
+  def ND_CoshOp : ND_Unary<"cosh", ND_Inexact, "Hyperbolic cosine">;
+  def ND_TanhOp : ND_Unary<"tanh", ND_Inexact, "Hyperbolic tangent">;
+  def ND_AsinhOp : ND_Unary<"asinh", ND_Inexact, "Inverse hyperbolic sine">;
+  def ND_AcoshOp : ND_Unary<"acosh", ND_Inexact, "Inverse hyperbolic cosine">;
+  def ND_AtanhOp : ND_Unary<"atanh", ND_Inexact, "Inverse hyperbolic tangent">;
+}
 
 // Comparing and choosing.
 def ND_EqualOp : ND_Binary<"equal", ND_Anything, "`lhs == rhs`", "Bool">;
@@ -160,7 +166,7 @@ def ND_ComplexOp : ND_Binary<"complex", ND_Floats, "`lhs + rhs j`, from f32 or f
 def ND_RealPartOp : ND_Unary<"real_part", ND_Complexes, "Real part of a value", "Real">;
 def ND_ImagPartOp : ND_Unary<"imag_part", ND_Complexes, "Imaginary part of a value", "Real">;
 def ND_ConjOp : ND_Unary<"conj", ND_Anything, "Complex conjugate">;
-def ND_AngleOp : ND_Unary<"angle", ND_Inexact, "Argument, in [-pi, pi]", "Real">;
+def ND_AngleOp : ND_Unary<"angle", ND_Inexact, "Argument, in [-pi, pi]", "Real"> { let cost = 16; }
 
 def ND_CastOp : ND_Conversion<"cast", "Converts to another element type"> {
   let description = [{

@@ -3,6 +3,7 @@
 
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "nd/Dialect/ND/IR/NDDialect.h"
+#include "nd/Dialect/ND/IR/Traits.h"
 
 #define GET_OP_CLASSES
 #include "nd/Dialect/ND/IR/KernelOps.h.inc"

@@ -4,6 +4,7 @@
 #define ND_KERNEL_OPS_TD
 
 include "nd/Dialect/ND/IR/NDBase.td"
+include "nd/Dialect/ND/IR/Traits.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 
 def ND_KernelOp : ND_Op<"kernel", [AttrSizedOperandSegments, IsolatedFromAbove, SingleBlock,
@@ -116,7 +117,7 @@ def ND_CombineOp : ND_Op<"combine", [Pure]> {
   let hasVerifier = 1;
 }
 
-def ND_PrefixOp : ND_Op<"prefix", [Pure, AllTypesMatch<["value", "result"]>]> {
+def ND_PrefixOp : ND_Op<"prefix", [Pure, ND_OwnsRow, AllTypesMatch<["value", "result"]>]> {
   let summary = "Combines a value with those before it in a kernel's row";
   let description = [{
     A kernel holds at most one, then has exactly one reduced axis, only outputs

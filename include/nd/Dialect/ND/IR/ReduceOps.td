@@ -4,8 +4,9 @@
 #define ND_REDUCE_OPS_TD
 
 include "nd/Dialect/ND/IR/Interfaces.td"
+include "nd/Dialect/ND/IR/Root.td"
 
-def ND_ReduceOp : ND_TensorOp<"reduce"> {
+def ND_ReduceOp : ND_TensorOp<"reduce", [DeclareOpInterfaceMethods<ND_RootOpInterface>]> {
   let summary = "Combines the elements along some axes, which are dropped";
   let description = [{
     `add`, `mul`, `min`, `max`, `and` and `or` keep the element type. `argmin`
@@ -31,7 +32,7 @@ def ND_ReduceOp : ND_TensorOp<"reduce"> {
   let assemblyFormat = "$kind $source $axes (`allow_empty` $allow_empty^)? attr-dict `:` type($source)";
 }
 
-def ND_ScanOp : ND_TensorOp<"scan"> {
+def ND_ScanOp : ND_TensorOp<"scan", [DeclareOpInterfaceMethods<ND_RootOpInterface>]> {
   let summary = "Combines each element with those before it along an axis";
   let description = [{
     Rules: the source has that axis; the combiner is not `argmin` or `argmax`,

@@ -3,6 +3,7 @@
 
 #include "mlir/IR/PatternMatch.h"
 #include "nd/Dialect/ND/IR/Interfaces.h"
+#include "nd/Dialect/ND/IR/Traits.h"
 
 namespace mlir::nd {
 

@@ -4,8 +4,10 @@
 #define ND_VIEW_OPS_TD
 
 include "nd/Dialect/ND/IR/Interfaces.td"
+include "nd/Dialect/ND/IR/Traits.td"
 
-class ND_ViewOp<string mnemonic, bit indexMap = 1> : ND_InferredOp<mnemonic, [ND_ViewOpInterface]> {
+class ND_ViewOp<string mnemonic, bit indexMap = 1, list<Trait> traits = []>
+    : ND_InferredOp<mnemonic, [ND_ViewOpInterface] # traits> {
   let results = (outs ND_Array:$result);
   let hasFolder = 1;
   code declarations = "";
@@ -91,7 +93,7 @@ def ND_ExpandDimsOp : ND_ViewOp<"expand_dims"> {
   let assemblyFormat = "$source $axes attr-dict `:` type($source)";
 }
 
-class ND_ResizeOp<string mnemonic> : ND_ViewOp<mnemonic> {
+class ND_ResizeOp<string mnemonic, list<Trait> traits = []> : ND_ViewOp<mnemonic, 1, traits> {
   let arguments = !con((ins ND_Array:$source), ND_Integers);
   let builders = [OpBuilder<(ins "Value":$source, "ArrayRef<OpFoldResult>":$sizes), [{
     auto [dynamic, integers] = splitIntegers(sizes);
@@ -100,7 +102,7 @@ class ND_ResizeOp<string mnemonic> : ND_ViewOp<mnemonic> {
   let assemblyFormat = "$source `to` custom<Integers>($dynamic, $integers) attr-dict `:` type($source)";
 }
 
-def ND_BroadcastOp : ND_ResizeOp<"broadcast"> {
+def ND_BroadcastOp : ND_ResizeOp<"broadcast", [ND_Repeats]> {
   let summary = "Repeats the source along new leading axes and axes of size 1";
   let description = [{
     Shapes align at their ends, as in NumPy. Repeated axes have stride 0.
@@ -159,7 +161,7 @@ def ND_DiagonalOp : ND_ViewOp<"diagonal"> {
   let assemblyFormat = "$source $axes `offset` custom<OneInteger>($dynamic, $integers) attr-dict `:` type($source)";
 }
 
-def ND_WindowOp : ND_ViewOp<"window"> {
+def ND_WindowOp : ND_ViewOp<"window", 1, [ND_Repeats, ND_Slides]> {
   let summary = "Slides a window along an axis; the window's own axis goes last";
   let description = [{
     Position `i` along `axis` and `j` along the new axis is the source's

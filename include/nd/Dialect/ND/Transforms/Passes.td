@@ -23,26 +23,50 @@ def NDCheckShapes : Pass<"nd-check-shapes", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::nd::NDDialect"];
 }
 
-def NDSinkViews : Pass<"nd-sink-views", "::mlir::func::FuncOp"> {
-  let summary = "Moves views of elementwise results onto their operands";
+def NDFormGroups : Pass<"nd-form-groups", "::mlir::func::FuncOp"> {
+  let summary = "Replaces array ops by `nd.group` ops between loads and stores";
   let description = [{
-    A result with other uses stays, so no op is repeated. `nd-form-kernels` does
-    this and more by itself; this pass shows it, and serves other pipelines. It
-    assumes that the rules of all ops hold. No result changes.
+    Sinks views to memory, and makes a group for each store, each result, each
+    root and each tensor that is cheaper to keep than to recompute. It assumes
+    that the rules of all ops hold. No result changes.
   }];
   let dependentDialects = ["::mlir::nd::NDDialect"];
 }
 
-def NDFormKernels : Pass<"nd-form-kernels", "::mlir::func::FuncOp"> {
-  let summary = "Replaces array ops by `nd.kernel` ops on strided memory";
+def NDMergeGroups : Pass<"nd-merge-groups", "::mlir::func::FuncOp"> {
+  let summary = "Merges groups that can share their loops, and orders them";
   let description = [{
-    Sinks views to memory, chooses what to hold in temporaries, merges kernels
-    that can share a pass, and guards those whose operands may overlap. It
-    assumes that the rules of all ops hold. No elementwise result changes.
+    A stored value that the same group loads again is used directly, and a store
+    that nothing loads is dropped. No elementwise result changes.
   }];
+  let options = [Option<"remarks", "remarks", "bool", "false",
+                        "Say why each group after the first stays apart">];
+  let dependentDialects = ["::mlir::nd::NDDialect"];
+}
+
+def NDAssignMemory : Pass<"nd-assign-memory", "::mlir::func::FuncOp"> {
+  let summary = "Turns groups, with their loads and stores, into `nd.kernel` ops on memory";
+  let description = [{
+    Allocates temporaries, copies what is overwritten between its load and its
+    use, and guards kernels whose operands may overlap. No result changes.
+  }];
+  let options = [Option<"remarks", "remarks", "bool", "false", "Say why each temporary is needed">];
+  let dependentDialects = ["::mlir::nd::NDDialect", "::mlir::scf::SCFDialect"];
+}
+
+def NDFormKernels : Pass<"nd-form-kernels", "::mlir::func::FuncOp"> {
+  let summary = "Runs `nd-form-groups`, `nd-merge-groups` and `nd-assign-memory`";
   let options = [Option<"remarks", "remarks", "bool", "false",
                         "Say why each temporary and each further dispatch is needed">];
   let dependentDialects = ["::mlir::nd::NDDialect", "::mlir::scf::SCFDialect"];
+}
+
+def NDSinkViews : Pass<"nd-sink-views", "::mlir::func::FuncOp"> {
+  let summary = "Runs `nd-check-shapes` and `nd-form-groups` where they apply";
+  let description = [{
+    A function that holds calls, branches or ops of other dialects is left as it is.
+  }];
+  let dependentDialects = ["::mlir::nd::NDDialect"];
 }
 
 def NDReleaseMemory : Pass<"nd-release-memory", "::mlir::func::FuncOp"> {

@@ -1,0 +1,45 @@
+#include "CostRule.h"
+
+#include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/Traits.h"
+
+namespace mlir::nd {
+
+// In additions. A device can do a few dozen in the time that it takes to write
+// an element and read it back.
+constexpr int64_t kRoundTripCost = 32;
+constexpr int64_t kReadCost = 2;
+/// Looking no further than this keeps compile time linear.
+constexpr size_t kMaxVisits = 64;
+
+bool isWorthRecomputing(Value value, int64_t evaluations,
+                        const ShapeAnalysis &shapes) {
+  if (evaluations <= 1)
+    return true;
+  // A value is computed once for each view that it is seen through.
+  SetVector<std::pair<Value, Operation *>> visits;
+  visits.insert({value, nullptr});
+  // A temporary would be read each time too.
+  int64_t cost = -kReadCost;
+  for (size_t k = 0; k < visits.size(); ++k) {
+    auto [current, view] = visits[k];
+    Operation *op = current.getDefiningOp();
+    if (!isa_and_present<CostOpInterface, ViewOpInterface>(op) ||
+        shapes.getPlacement(current)) {
+      cost += isa<TensorType>(current.getType()) ? kReadCost : 0;
+      continue;
+    }
+    if (auto costed = dyn_cast<CostOpInterface>(op))
+      cost += costed.getCost();
+    if (!isElementwise(op))
+      view = op;
+    for (Value operand : op->getOperands())
+      if (!operand.getType().isIndex())
+        visits.insert({operand, view});
+    if (visits.size() > kMaxVisits)
+      return false;
+  }
+  return std::max<int64_t>(cost, 1) * (evaluations - 1) <= kRoundTripCost;
+}
+
+} // namespace mlir::nd

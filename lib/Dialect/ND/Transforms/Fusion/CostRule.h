@@ -1,0 +1,25 @@
+// Decides between computing a tensor at each place that needs it and computing
+// it once into a temporary. Sizes play no part, so that a new size gives the
+// same kernels.
+
+#ifndef ND_LIB_DIALECT_ND_TRANSFORMS_FUSION_COSTRULE_H
+#define ND_LIB_DIALECT_ND_TRANSFORMS_FUSION_COSTRULE_H
+
+#include "Dialect/ND/Analysis/ShapeAnalysis.h"
+
+namespace mlir::nd {
+
+/// How many times an element counts as computed where a broadcast, a window or
+/// a gather repeats it. Where a view with `SlidesTrait` is reduced, the
+/// kernel can stage its elements.
+inline constexpr int kRepeatedEvaluations = 4;
+inline constexpr int kStagedEvaluations = 2;
+
+/// Whether computing each element of `value` this many times costs less than
+/// a trip through memory.
+bool isWorthRecomputing(Value value, int64_t evaluations,
+                        const ShapeAnalysis &shapes);
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_DIALECT_ND_TRANSFORMS_FUSION_COSTRULE_H

@@ -1,0 +1,330 @@
+// Each group in turn looks back over its last few predecessors for one to
+// join. Every way that groups share a pass comes from this: several results,
+// sibling reductions, epilogues, reduce-then-broadcast, store-to-load
+// forwarding.
+
+#include "AlignGroups.h"
+#include "Dialect/ND/Transforms/Groups/Rebuilder.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "nd/Dialect/ND/IR/PlanOps.h"
+#include "nd/Dialect/ND/Transforms/Passes.h"
+
+#include <set>
+
+namespace mlir::nd {
+
+#define GEN_PASS_DEF_NDMERGEGROUPS
+#include "nd/Dialect/ND/Transforms/Passes.h.inc"
+
+/// Looking no further back keeps compile time linear.
+constexpr size_t kLookBack = 8;
+/// Each may have to be compared at launch with every other operand.
+constexpr size_t kMaxGuardedOutputs = 8;
+
+static bool mayShare(const GroupInput &input, const GroupOutput &output) {
+  return input.readsMemory() &&
+         getSharing(input.footprint, output.array) != Sharing::None;
+}
+
+namespace {
+struct Dependence {
+  /// The two groups must keep their order.
+  bool isOrdered = false;
+  /// The later one wants what the earlier one overwrites.
+  bool isStale = false;
+};
+
+class Merger {
+public:
+  /// Returns them in the order in which they are to run.
+  std::vector<Group> run(std::vector<Group> groups);
+
+private:
+  void countReads(const Group &group, bool arePending);
+  bool isReadBetween(const Transfer &a, const Transfer &b) const;
+  Dependence getDependence(const Group &early, const Group &late) const;
+  bool canSink(size_t from, size_t to) const;
+  bool joinPredecessor(size_t &position);
+  StringRef merge(Group &early, Group &late);
+
+  std::vector<Group> done;
+  /// When arrays of each alias key are read by groups other than the one that
+  /// moves.
+  DenseMap<Value, std::multiset<int64_t>> readTimes;
+};
+} // namespace
+
+void Merger::countReads(const Group &group, bool arePending) {
+  for (const GroupInput &input : group.inputs) {
+    if (!input.readsMemory() || !input.array.isOverwritable())
+      continue;
+    std::multiset<int64_t> &times = readTimes[input.array.getAliasKey()];
+    if (arePending)
+      times.insert(input.array.time);
+    else
+      times.erase(times.find(input.array.time));
+  }
+}
+
+/// If so, the state between the two writes must exist, for a snapshot.
+bool Merger::isReadBetween(const Transfer &a, const Transfer &b) const {
+  auto found = readTimes.find(a.getAliasKey());
+  if (found == readTimes.end() || b.getAliasKey() != found->first)
+    return false;
+  auto next = found->second.upper_bound(std::min(a.time, b.time));
+  return next != found->second.end() && *next < std::max(a.time, b.time);
+}
+
+Dependence Merger::getDependence(const Group &early, const Group &late) const {
+  Dependence result;
+  for (const GroupOutput &write : early.outputs) {
+    for (const GroupInput &read : late.inputs) {
+      if (!mayShare(read, write))
+        continue;
+      if (write.array.time < read.array.time)
+        return {.isOrdered = true};
+      result.isStale |= write.array.isOverwritable();
+    }
+    for (const GroupOutput &other : late.outputs)
+      result.isOrdered |=
+          write.array.isOverwritable() &&
+          (getSharing(write.array, other.array) != Sharing::None ||
+           isReadBetween(write.array, other.array));
+  }
+  for (const GroupOutput &write : late.outputs)
+    for (const GroupInput &read : early.inputs)
+      result.isOrdered |= write.array.isOverwritable() && mayShare(read, write);
+  return result;
+}
+
+/// The output of `early` that `read` sees. Null if it sees none; failure if it
+/// sees anything but the same index of one output.
+static FailureOr<const GroupOutput *> findWriter(const Group &early,
+                                                 const GroupInput &read) {
+  const GroupOutput *latest = nullptr;
+  for (const GroupOutput &write : early.outputs) {
+    if (write.array.time > read.array.time || !mayShare(read, write))
+      continue;
+    if (!latest || latest->array.time < write.array.time)
+      latest = &write;
+    if (!write.array.isOverwritable() &&
+        write.array.isSameArray(read.footprint)) {
+      latest = &write;
+      break;
+    }
+  }
+  if (latest && (read.kind != GroupInput::Kind::Element ||
+                 !latest->array.isSameArray(read.footprint)))
+    return failure();
+  return latest;
+}
+
+/// Whether `write` in `group` is likely to need a temporary.
+static bool readsElsewhere(const Group &group, const GroupOutput &write) {
+  return llvm::any_of(group.inputs, [&](const GroupInput &read) {
+    return read.array.base == write.array.base && mayShare(read, write) &&
+           !(group.isSafeInPlace(read, write) &&
+             write.array.isSameArray(read.footprint));
+  });
+}
+
+static bool fitTogether(const Group &a, const Group &b) {
+  size_t operands = 0;
+  size_t guarded = 0;
+  for (const Group *group : {&a, &b}) {
+    operands += group->inputs.size() + group->outputs.size();
+    guarded += llvm::count_if(group->outputs, [](const GroupOutput &output) {
+      return output.array.isOverwritable();
+    });
+  }
+  return a.opCount + b.opCount <= kMaxKernelOps &&
+         operands <= kMaxKernelOperands && guarded <= kMaxGuardedOutputs;
+}
+
+static bool areTooManyCopies(const Group &a, const Group &b) {
+  const Transfer &first = a.outputs.front().array;
+  const Transfer &second = b.outputs.front().array;
+  return a.opCount + b.opCount == 0 && first.base == second.base &&
+         a.outputs.size() + b.outputs.size() >
+             std::min(first.batch, second.batch);
+}
+
+/// Makes `early` do the work of both, or says why it cannot.
+StringRef Merger::merge(Group &early, Group &late) {
+  if (early.opaque || late.opaque)
+    return "a kernel that is given whole runs by itself";
+  if (early.atomic || late.atomic)
+    return "atomic updates have a kernel to themselves";
+  bool lateHosts = early.reduced == 0 && late.reduced != 0;
+  Group &host = lateHosts ? late : early;
+  Group &guest = lateHosts ? early : late;
+  if (!fitTogether(early, late))
+    return "one kernel would be too large";
+  if (areTooManyCopies(early, late))
+    return "it copies one of many parts, which share a small kernel";
+  std::optional<SmallVector<size_t>> axes = align(guest, host);
+  if (!axes)
+    return "it cannot run over the same indices as the kernel before it";
+  Group moved = relocate(guest, host, *axes);
+  Group &first = lateHosts ? moved : early;
+  Group &second = lateHosts ? late : moved;
+
+  SmallVector<const GroupOutput *> writers;
+  for (const GroupInput &read : second.inputs) {
+    FailureOr<const GroupOutput *> writer = findWriter(first, read);
+    if (failed(writer))
+      return "it may read what the kernel before it writes at other indices";
+    writers.push_back(*writer);
+  }
+  // Sharing a group must not cost a temporary that two groups do without.
+  bool isStale = getDependence(first, second).isStale;
+  for (const GroupOutput &write : second.outputs) {
+    if (!write.array.isOverwritable())
+      continue;
+    for (const GroupOutput &other : first.outputs)
+      if (isReadBetween(write.array, other.array) ||
+          getSharing(write.array, other.array) == Sharing::Conflict)
+        return "it must store after the kernel before it";
+    if (!isStale && readsElsewhere(first, write) &&
+        !readsElsewhere(second, write))
+      return "it overwrites what the kernel before it reads";
+  }
+
+  countReads(first, false);
+  for (auto &&[read, writer] : llvm::zip(second.inputs, writers)) {
+    if (writer)
+      read.argument.replaceAllUsesWith(writer->yielded->get());
+    else
+      first.inputs.push_back(std::move(read));
+  }
+  for (GroupOutput &write : second.outputs) {
+    llvm::erase_if(first.outputs, [&](const GroupOutput &other) {
+      return other.array.isSameArray(write.array) &&
+             other.array.time < write.array.time;
+    });
+    first.outputs.push_back(std::move(write));
+  }
+  first.effects.append(second.effects);
+  first.opCount += second.opCount;
+  if (lateHosts)
+    early = std::move(moved);
+  return {};
+}
+
+bool Merger::canSink(size_t from, size_t to) const {
+  return llvm::none_of(llvm::seq(from + 1, to), [&](size_t between) {
+    return getDependence(done[from], done[between]).isOrdered;
+  });
+}
+
+/// Follows the group at `position` if it moves.
+bool Merger::joinPredecessor(size_t &position) {
+  auto moveTo = [&](size_t from, size_t to) {
+    auto at = [&](size_t k) {
+      return done.begin() + static_cast<ptrdiff_t>(k);
+    };
+    if (from < to)
+      std::rotate(at(from), at(from + 1), at(to + 1));
+    else
+      std::rotate(at(to), at(from), at(from + 1));
+    position = to;
+  };
+  bool canRise = true;
+  size_t beforeOverwrite = position;
+  for (size_t k = position; k-- > position - std::min(position, kLookBack);) {
+    if (canRise || canSink(k, position)) {
+      StringRef reason = merge(done[k], done[position]);
+      if (reason.empty()) {
+        done.erase(done.begin() + static_cast<ptrdiff_t>(position));
+        moveTo(k, canRise ? k : position - 1);
+        return true;
+      }
+      if (k + 1 == position)
+        done[position].refusal = reason;
+    }
+    Dependence dependence =
+        canRise ? getDependence(done[k], done[position]) : Dependence();
+    canRise &= !dependence.isOrdered;
+    if (canRise && dependence.isStale)
+      beforeOverwrite = k;
+  }
+  moveTo(position, beforeOverwrite);
+  return false;
+}
+
+std::vector<Group> Merger::run(std::vector<Group> groups) {
+  for (const Group &group : groups)
+    countReads(group, true);
+  done.reserve(groups.size());
+  for (Group &group : groups) {
+    countReads(group, false);
+    size_t position = done.size();
+    done.push_back(std::move(group));
+    while (joinPredecessor(position)) {
+    }
+    countReads(done[position], true);
+  }
+  return std::move(done);
+}
+
+static void dropUnusedInputs(Group &group) {
+  llvm::SmallDenseSet<Value, 32> used;
+  for (Operation *op : group.getLiveOps())
+    used.insert_range(op->getOperands());
+  for (const GroupOutput &output : group.outputs)
+    used.insert(output.yielded->get());
+  llvm::erase_if(group.inputs, [&](const GroupInput &input) {
+    return !used.contains(input.argument);
+  });
+}
+
+static void dropUnreadWrites(Block &block, std::vector<Group> &groups) {
+  DenseSet<Value> read;
+  for (ResultOp result : block.getOps<ResultOp>())
+    read.insert(result.getView());
+  for (Group &group : llvm::reverse(groups)) {
+    if (!group.opaque) {
+      llvm::erase_if(group.outputs, [&](const GroupOutput &output) {
+        return !output.array.isInArgument() &&
+               !read.contains(output.array.base);
+      });
+      if (group.outputs.empty())
+        continue;
+      dropUnusedInputs(group);
+    }
+    for (const GroupInput &input : group.inputs)
+      if (input.array.base)
+        read.insert(input.array.base);
+  }
+  llvm::erase_if(groups, [](const Group &group) {
+    return !group.opaque && group.outputs.empty();
+  });
+}
+
+namespace {
+struct MergeGroups : impl::NDMergeGroupsBase<MergeGroups> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (!holdsGroups(function))
+      return markAllAnalysesPreserved();
+    Block &block = function.front();
+    IntegerAnalysis integers(function.getLoc());
+    FailureOr<std::vector<Group>> unmerged = readGroups(block, integers);
+    if (failed(unmerged))
+      return signalPassFailure();
+    std::vector<Group> groups = Merger().run(std::move(*unmerged));
+    dropUnreadWrites(block, groups);
+    if (remarks && !groups.empty())
+      for (const Group &group : llvm::drop_begin(groups))
+        emitRemark(group.loc, "needs another dispatch: " + group.refusal);
+    Rebuilder rebuilder(block, integers.getSymbols(), Rebuilder::Views::Early);
+    if (failed(writeGroups(groups, rebuilder)))
+      return signalPassFailure();
+    rebuilder.finish();
+  }
+};
+} // namespace
+
+} // namespace mlir::nd

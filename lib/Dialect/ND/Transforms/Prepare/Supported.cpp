@@ -1,0 +1,192 @@
+#include "Supported.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "nd/Dialect/ND/IR/CreationOps.h"
+#include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/GroupOps.h"
+#include "nd/Dialect/ND/IR/KernelOps.h"
+#include "nd/Dialect/ND/IR/MemoryOps.h"
+#include "nd/Dialect/ND/IR/Opaque.h"
+#include "nd/Dialect/ND/IR/PlanOps.h"
+#include "nd/Dialect/ND/IR/Root.h"
+#include "nd/Dialect/ND/IR/ViewOps.h"
+
+#include <thread>
+
+namespace mlir::nd {
+
+using ndopt::AddressSpace;
+
+bool isArrayProgram(func::FuncOp function) {
+  return !function.isExternal() &&
+         !function
+              .walk([](Operation *op) {
+                return isa<GroupOp, KernelOp, DispatchOp, CallLauncherOp,
+                           ResultOp, StridedOp>(op)
+                           ? WalkResult::interrupt()
+                           : WalkResult::advance();
+              })
+              .wasInterrupted();
+}
+
+static bool isLaunchInteger(Type type) {
+  return type.isIndex() || type.isSignlessInteger(1);
+}
+
+/// Whether the host knows `value` at launch, unlike what only kernels compute.
+static bool isKnownAtLaunch(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isLaunchInteger(value.getType()) &&
+         (!op || isa<DimOp, StrideOp, AddressOp>(op) ||
+          isa<arith::ArithDialect>(op->getDialect()));
+}
+
+static bool isSupportedArithmetic(Operation *op) {
+  using namespace arith;
+  if (isa<arith::ConstantOp>(op)) {
+    Type type = op->getResult(0).getType();
+    return type.isIndex() || toElementType(type);
+  }
+  if (isa<IndexCastOp>(op)) {
+    Value source = op->getOperand(0);
+    return source.getType().isIndex()
+               ? toElementType(op->getResult(0).getType()) &&
+                     !op->getResult(0).getType().isInteger(1)
+               : isa<BlockArgument>(source) && source.getType().isInteger();
+  }
+  return isa<AddIOp, SubIOp, MulIOp, DivSIOp, FloorDivSIOp, CeilDivSIOp,
+             RemSIOp, MinSIOp, MaxSIOp, AndIOp, OrIOp, XOrIOp, ShLIOp, ShRSIOp,
+             ShRUIOp, CmpIOp, SelectOp>(op) &&
+         llvm::all_of(op->getOperands(), isKnownAtLaunch);
+}
+
+static bool isOnlyInKernels(AddressSpace space) {
+  return space == AddressSpace::Local || space == AddressSpace::Private;
+}
+
+static LogicalResult verifySignature(func::FuncOp function) {
+  for (BlockArgument argument : function.getArguments()) {
+    Type type = argument.getType();
+    auto error = [&] {
+      return emitError(argument.getLoc())
+             << "argument " << argument.getArgNumber() << " has type " << type;
+    };
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    auto view = dyn_cast<ViewType>(type);
+    if (!view && !type.isIndex() &&
+        !toElementType(tensor ? tensor.getElementType() : type))
+      return error() << ", but expects a ranked tensor, a view or a scalar of "
+                        "an element type, or an index";
+    if (tensor && tensor.getEncoding())
+      return error() << ", but expects no encoding";
+    if (tensor && failed(verifyShape(tensor.getShape(),
+                                     [&] { return error() << ", but "; })))
+      return failure();
+    if (view && view.getSpace() == AddressSpace::Generic)
+      return error() << ", but generic must be resolved at compile time; name "
+                        "the address space";
+    if (view && isOnlyInKernels(view.getSpace()))
+      return error() << ", but that address space exists only inside kernels";
+  }
+  for (auto [k, type] : llvm::enumerate(function.getResultTypes()))
+    if (!isa<RankedTensorType>(type) ||
+        !toElementType(getElementTypeOrSelf(type)))
+      return emitError(function.getLoc())
+             << "result " << k << " has type " << type
+             << ", but expects a ranked tensor of an element type";
+  return success();
+}
+
+/// A view may claim the space that its memory is in, or one that includes it.
+/// Plain `global` memory may be claimed as either of its forms.
+static LogicalResult verifySpace(Operation *op, AddressSpace claimed,
+                                 AddressSpace actual) {
+  auto isGlobal = [](AddressSpace space) {
+    return space == AddressSpace::Global ||
+           space == AddressSpace::GlobalDevice ||
+           space == AddressSpace::GlobalHost;
+  };
+  if (claimed == actual || claimed == AddressSpace::Generic ||
+      (isGlobal(claimed) && isGlobal(actual) &&
+       (claimed == AddressSpace::Global || actual == AddressSpace::Global)))
+    return success();
+  return op->emitOpError() << "claims address space "
+                           << StringRef(name(claimed))
+                           << ", but the memory is in "
+                           << StringRef(name(actual));
+}
+
+LogicalResult verifySupported(func::FuncOp function) {
+  if (failed(verifySignature(function)))
+    return failure();
+  if (!function.getBody().hasOneBlock())
+    return function.emitOpError() << "expects one block, without branches";
+  // Checks, and the arithmetic for them, are added later and do not count.
+  size_t count = llvm::count_if(function.front(), [](Operation &op) {
+    return isElementwise(&op) || isa<SizedOpInterface, RootOpInterface>(op);
+  });
+  if (count > kMaxProgramOps)
+    return function.emitOpError()
+           << "has " << count << " array ops, but the limit is "
+           << kMaxProgramOps;
+
+  DenseMap<Value, AddressSpace> actualSpaces;
+  for (Operation &op : function.front()) {
+    if (isa<ConcatOp, func::ReturnOp>(op) &&
+        op.getNumOperands() > kMaxProgramResults)
+      return op.emitOpError() << "writes more than " << kMaxProgramResults
+                              << " results or parts of one array";
+    if (isa_and_present<arith::ArithDialect>(op.getDialect())) {
+      if (!isSupportedArithmetic(&op))
+        return op.emitOpError()
+               << "is not supported here: between nd ops, arith may only make "
+                  "scalar constants and compute signed index values";
+    } else if (auto check = dyn_cast<CheckOp>(op)) {
+      if (!isKnownAtLaunch(check.getCondition()))
+        return op.emitOpError() << "expects a condition known at launch";
+    } else if (auto root = dyn_cast<RootOpInterface>(op)) {
+      if (failed(verifyRoot(root)))
+        return failure();
+    } else if (op.hasTrait<OpaqueTrait>()) {
+      for (auto [k, operand] : llvm::enumerate(op.getOperands()))
+        if (Operation *source = operand.getDefiningOp();
+            source && isElementwise(source))
+          return op.emitOpError() << "expects operand " << k
+                                  << " to be known at launch, but only a "
+                                     "kernel could compute it";
+    } else if (!isElementwise(&op) &&
+               !isa<SizedOpInterface, DimOp, DeallocOp, ImmediateOp, AddressOp,
+                    StrideOp, func::ReturnOp>(op)) {
+      return op.emitOpError() << "is not supported in an array program";
+    }
+    if (isa<AddressOp, StrideOp>(op) && !isa<BlockArgument>(op.getOperand(0)))
+      return op.emitOpError() << "expects an argument of the function";
+    if (isElementwise(&op) &&
+        !toElementType(getElementTypeOrSelf(op.getResult(0))))
+      return op.emitOpError() << "cannot compute the storage type "
+                              << getElementTypeOrSelf(op.getResult(0));
+    if (!isa<ViewOpInterface>(op))
+      continue;
+    if (auto source = dyn_cast<ViewType>(op.getOperand(0).getType())) {
+      AddressSpace actual =
+          actualSpaces.lookup_or(op.getOperand(0), source.getSpace());
+      actualSpaces[op.getResult(0)] = actual;
+      if (failed(verifySpace(
+              &op, cast<ViewType>(op.getResult(0).getType()).getSpace(),
+              actual)))
+        return failure();
+    }
+  }
+  return success();
+}
+
+bool isSupported(func::FuncOp function) {
+  // Other threads may have diagnostics of their own.
+  ScopedDiagnosticHandler quiet(
+      function.getContext(), [self = std::this_thread::get_id()](Diagnostic &) {
+        return success(std::this_thread::get_id() == self);
+      });
+  return succeeded(verifySupported(function));
+}
+
+} // namespace mlir::nd

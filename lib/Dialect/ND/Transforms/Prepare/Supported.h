@@ -1,0 +1,25 @@
+#ifndef ND_LIB_DIALECT_ND_TRANSFORMS_PREPARE_SUPPORTED_H
+#define ND_LIB_DIALECT_ND_TRANSFORMS_PREPARE_SUPPORTED_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::nd {
+
+/// Bounds on a program, past which compiling it would take gigabytes.
+inline constexpr size_t kMaxProgramOps = 1'000'000;
+inline constexpr size_t kMaxProgramKernels = 1'000'000;
+/// Of the results of a function, and of the parts of one `concat`.
+inline constexpr size_t kMaxProgramResults = 50'000;
+
+/// Whether a function is neither a declaration nor already made of groups or
+/// kernels.
+bool isArrayProgram(func::FuncOp function);
+
+/// Reports the first op, type or address space that cannot become a plan.
+LogicalResult verifySupported(func::FuncOp function);
+/// The same, with no report.
+bool isSupported(func::FuncOp function);
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_DIALECT_ND_TRANSFORMS_PREPARE_SUPPORTED_H
