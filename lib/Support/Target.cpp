@@ -31,6 +31,13 @@ constexpr std::array<std::string_view, 22> kFeatureNames = {
     "keepsSubnormalFloat64",
     "roundsToNearestFloat32"};
 
+constexpr std::array<std::string_view, 9> kWorkaroundNames = {
+    "spellOutLongOps",           "concealLongFactors",
+    "concealBooleans",           "concealHalfRounding",
+    "extendShortsBySubtraction", "concealKnownValues",
+    "spellOutZeroArithmetic",    "spellOutRoundEven",
+    "extendSignsByShifts"};
+
 struct Limit {
   std::string_view name;
   uint32_t Target::*field;
@@ -61,6 +68,12 @@ std::optional<std::string> applyChange(Target &target,
     if (change == fallbackName(width)) {
       target.fallbackWidths =
           adds ? target.fallbackWidths | width : target.fallbackWidths & ~width;
+      return std::nullopt;
+    }
+  for (size_t i = 0; i < kWorkaroundNames.size(); ++i)
+    if (change == kWorkaroundNames[i]) {
+      uint32_t &dropped = target.droppedWorkarounds;
+      dropped = adds ? dropped & ~(1U << i) : dropped | 1U << i;
       return std::nullopt;
     }
   size_t colon = change.find(':');
@@ -188,6 +201,9 @@ std::string Target::str() const {
   for (uint32_t width : kFloatWidths)
     if ((fallbackWidths & width) != 0)
       text.append("+").append(fallbackName(width));
+  for (size_t i = 0; i < kWorkaroundNames.size(); ++i)
+    if (!needs(static_cast<Workaround>(i)))
+      text.append("-").append(kWorkaroundNames[i]);
   for (const Limit &limit : kLimits)
     if (this->*limit.field != Target().*limit.field)
       text.append("+")

@@ -43,6 +43,20 @@ enum class Feature : uint8_t {
 std::string_view name(Feature feature);
 std::optional<Feature> parseFeature(std::string_view name);
 
+/// Code that is written a longer way because some driver's compiler gets the
+/// short one wrong. docs/drivers.md describes each fault.
+enum class Workaround : uint8_t {
+  SpellOutLongOps,
+  ConcealLongFactors,
+  ConcealBooleans,
+  ConcealHalfRounding,
+  ExtendShortsBySubtraction,
+  ConcealKnownValues,
+  SpellOutZeroArithmetic,
+  SpellOutRoundEven,
+  ExtendSignsByShifts,
+};
+
 /// The features and limits that a compilation may rely on. The defaults are
 /// the least that Vulkan allows.
 struct Target {
@@ -53,6 +67,8 @@ struct Target {
   /// The sum of the float widths, of 16, 32 and 64, whose features are used but
   /// not relied on: a kernel that uses them carries fallbacks that do without.
   uint32_t fallbackWidths = 0;
+  /// A bit for each `Workaround` that kernels do without. No device checks it.
+  uint32_t droppedWorkarounds = 0;
 
   bool has(Feature feature) const {
     return (features >> static_cast<int>(feature) & 1) != 0;
@@ -62,6 +78,9 @@ struct Target {
   void set(Feature feature, bool present = true) {
     uint32_t bit = 1U << static_cast<int>(feature);
     features = present ? features | bit : features & ~bit;
+  }
+  bool needs(Workaround workaround) const {
+    return (droppedWorkarounds >> static_cast<int>(workaround) & 1) == 0;
   }
   /// Whether the device's own floats of 16, 32 or 64 bits keep the numerical
   /// contract. Otherwise f16 is computed in f32, and the others in integers.

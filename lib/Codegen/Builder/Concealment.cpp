@@ -69,6 +69,8 @@ static bool misleads(OpOperand &use) {
 }
 
 Concealment::Concealment(Launch &launch) {
+  if (!launch.target.needs(ndopt::Workaround::ConcealKnownValues))
+    return;
   int64_t factor = 1;
   for (Operation &op : launch.signature.body)
     for (Value value : op.getResults())

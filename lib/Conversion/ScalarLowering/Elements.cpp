@@ -6,6 +6,8 @@
 
 namespace mlir::nd::scalar {
 
+using ndopt::Workaround;
+
 Type carrierType(Type type) {
   if (type.isInteger(1) || !(type.isInteger() || isHalf(type)))
     return type;
@@ -56,7 +58,8 @@ static Scalar repack(ValueRange parts, Emitter &e, VectorType type) {
 }
 
 Scalar conceal(Scalar x) {
-  if (x.width() != 64 || x.constant())
+  if (x.width() != 64 || x.constant() ||
+      !x.emitter->target.needs(Workaround::ConcealLongFactors))
     return x;
   Scalars words = toWords({x, x.type()});
   return repack({words[0].value, words[1].value}, *x.emitter,
@@ -67,7 +70,7 @@ Scalar conceal(Scalar x) {
 /// logic on predicates, where it confuses the AND and the OR of a pair.
 static Scalar concealedWord(Scalar boolean) {
   Emitter &e = *boolean.emitter;
-  if (boolean.constant())
+  if (boolean.constant() || !e.target.needs(Workaround::ConcealBooleans))
     return resize(boolean, 32);
   return repack(resize(boolean, 64).value, e,
                 VectorType::get(2, e.builder.getI32Type()));
@@ -138,7 +141,8 @@ Scalar widen(Element x) {
     return concealedWord(carrier);
   // Given shifts, NVIDIA's driver works in 16 bits, where it takes the negative
   // of -32768 for 32768.
-  if (isSigned(x.type) && x.type.isInteger(16))
+  if (isSigned(x.type) && x.type.isInteger(16) &&
+      e.target.needs(Workaround::ExtendShortsBySubtraction))
     return carrier - ((carrier & 0x8000) << 1);
   unsigned spare = carrier.width() - x.type.getIntOrFloatBitWidth();
   if (isSigned(x.type) && spare > 0)
@@ -151,7 +155,10 @@ Scalar narrow(Scalar value, Type type, bool isExact) {
     Scalar bits = fromNativeHalf(toFloat(value, type));
     // NVIDIA's driver cancels a narrowing against a later widening, even
     // through bitcasts and selects. Setting the sign again hides the pair.
-    return isExact ? bits : bits | ((bitsOf(value) >> 16) & Format(type).sign);
+    if (isExact ||
+        !value.emitter->target.needs(Workaround::ConcealHalfRounding))
+      return bits;
+    return bits | ((bitsOf(value) >> 16) & Format(type).sign);
   }
   if (type.isF16())
     return narrowToHalf(value, Format(type));

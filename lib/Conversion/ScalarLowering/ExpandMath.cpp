@@ -15,6 +15,7 @@ namespace mlir::nd {
 using namespace mlir;
 using namespace mlir::nd;
 using namespace mlir::nd::scalar;
+using ndopt::Workaround;
 using X = ArrayRef<Scalar>;
 using Rule = Scalars (*)(X);
 
@@ -185,7 +186,12 @@ static Scalars expandFloatOp(Emitter &e, arith::ArithFastMathInterface op,
     return {};
   if (isEmulated(operands.front()) && isa<arith::DivFOp, math::SqrtOp>(op))
     return {};
-  Rule inlined = approximates ? nullptr : zeroRule(op, operands);
+  if (isa<math::RoundEvenOp>(op) && !isEmulated(operands.front()) &&
+      !e.target.needs(Workaround::SpellOutRoundEven))
+    return {};
+  Rule inlined = nullptr;
+  if (!approximates && e.target.needs(Workaround::SpellOutZeroArithmetic))
+    inlined = zeroRule(op, operands);
   if (approximates && hasApproximations)
     inlined = approximateRule(name);
   if (isa<math::TanhOp>(op) && hasApproximations &&
@@ -235,8 +241,10 @@ static Scalars expand(Emitter &e, Operation *op) {
   // follow from it.
   if (std::optional<Scalar> known = e.evaluate(op))
     return {*known};
-  if (Scalars replaced = replaceSubroutine(e, op); !replaced.empty())
-    return replaced;
+  if (e.target.needs(Workaround::SpellOutLongOps) ||
+      isEmulated(e.target, op->getOperand(0).getType()))
+    if (Scalars replaced = replaceSubroutine(e, op); !replaced.empty())
+      return replaced;
   auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
   if (!flagged || !isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(
                       op->getOperand(0).getType()))

@@ -80,3 +80,17 @@ gpu.module @plain {
     nd.yield %z : f32
   }
 }
+
+// The target's description may drop this workaround.
+// CHECK-LABEL: gpu.module @dropped
+//       CHECK:   %[[KNOWN:.+]] = nd.cast
+//  CHECK-NEXT:   nd.mul %{{.+}}, %[[KNOWN]]
+gpu.module @dropped attributes {nd.target = "desktop-concealKnownValues"} {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory, memory] {
+  ^bb0(%x: f32, %i: i32):
+    %none = nd.sub %i, %i : i32
+    %zero = nd.cast %none : i32 to f32
+    %y = nd.mul %x, %zero : f32
+    nd.yield %y : f32
+  }
+}

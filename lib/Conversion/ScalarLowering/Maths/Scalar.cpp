@@ -115,6 +115,8 @@ Scalar resize(Scalar x, unsigned width, bool isSigned) {
     return x;
   if (width < x.width())
     return e.create<arith::TruncIOp>(type, x);
+  if (isSigned && !e.target.needs(ndopt::Workaround::ExtendSignsByShifts))
+    return e.create<arith::ExtSIOp>(type, x);
   // Mesa 22 compares a sign-extended `i32` wrongly with a constant.
   Scalar wide = e.create<arith::ExtUIOp>(type, x);
   unsigned spare = width - x.width();
