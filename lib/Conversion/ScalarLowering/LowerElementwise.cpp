@@ -8,6 +8,7 @@
 #include "nd/Conversion/ScalarLowering.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/GroupOps.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
 
 namespace mlir::nd {
@@ -104,7 +105,7 @@ static arith::FastMathFlags flagsOf(Operation *op, bool fastmath) {
 
 static Scalars lowerOp(Emitter &e, Operation *op, bool fastmath) {
   // Those bodies hold nd's own ops until they are put in a `gpu.func`.
-  if (isa<KernelOp, ScheduledOp>(op->getParentOp()))
+  if (isa<GroupOp, KernelOp, ScheduledOp>(op->getParentOp()))
     return {};
   Type type = op->getResult(0).getType();
   if (auto immediate = dyn_cast<ImmediateOp>(op)) {

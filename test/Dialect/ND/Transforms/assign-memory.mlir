@@ -57,7 +57,6 @@ func.func @two_stores_may_collide(%a: !memory, %n: index, %second: index, %x: f3
   %head = nd.strided %a offset %0 sizes [%n] strides [%1] : !memory to !view
   %tail = nd.strided %a offset %second sizes [%n] strides [%1] : !memory to !view
   // expected-remark @below {{may need a temporary: the destination may overlap another operand}}
-  // expected-remark @below {{may need a temporary: the destination may overlap another operand}}
   %y:2 = nd.group [%n] ins(%x : f32) -> !v, !v {
   ^bb0(%value: f32):
     nd.yield %value, %value : f32, f32

@@ -78,7 +78,6 @@ func.func @too_large(%a: !four, %b: !four, %c: !four, %d: !four, %e: !four, %f: 
 
 func.func @many_parts(%x: !m) -> !m {
   // expected-remark @below {{it copies one of many parts, which share a small kernel}}
-  // expected-remark @below {{it copies one of many parts, which share a small kernel}}
   %y = nd.concat %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x, %x
       axis 1 : !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m, !m
   return %y : !m

@@ -121,9 +121,11 @@ LogicalResult verifySupported(func::FuncOp function) {
     return failure();
   if (!function.getBody().hasOneBlock())
     return function.emitOpError() << "expects one block, without branches";
-  // Checks, and the arithmetic for them, are added later and do not count.
+  // Checks, and the arithmetic for them, are added later and do not count. Nor
+  // do views, which become nothing.
   size_t count = llvm::count_if(function.front(), [](Operation &op) {
-    return isElementwise(&op) || isa<SizedOpInterface, RootOpInterface>(op);
+    return isElementwise(&op) || (isa<SizedOpInterface, RootOpInterface>(op) &&
+                                  !isa<ViewOpInterface>(op));
   });
   if (count > kMaxProgramOps)
     return function.emitOpError()
