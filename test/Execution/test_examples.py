@@ -55,3 +55,14 @@ def test_row_energy(ndrun):
 def test_shift_in_place(ndrun):
     a = np.arange(LARGE, dtype=np.int32)
     assert_array_equal(ndrun(PROGRAMS / "shift_in_place.mlir", a), np.r_[a[0], a[:-1]])
+
+
+def test_histogram(ndrun, tmp_path):
+    x = RANDOM.random(300, np.float32)
+    expected = np.bincount((x * 255).astype(np.uint8), minlength=256).astype(np.int32)
+    module = tmp_path / "histogram.ndm"
+    assert ndrun.tool("ndcompile", PROGRAMS / "histogram.mlir", "-o", module).returncode == 0
+    for program in (PROGRAMS / "histogram.mlir", module):
+        assert_array_equal(ndrun(program, x), expected, strict=True)
+        assert (ndrun.stats["dispatches"], ndrun.schedules) == (3, {"stream", "launch"})
+    assert not ndrun(module, x[:0]).any()

@@ -33,12 +33,12 @@ class Kernel:
             text, file = source.encode(), b"<kernel>"
         else:
             text, file = Path(source).read_bytes(), os.fsencode(source)
-        self._native = _native.Kernel(text, file, name or "")
-        self._parameters = self._native.parameters
-        self._run = _as_operation(self._native)
+        self._source = _native.Kernel(text, file, name or "")
+        self._parameters = self._source.parameters
+        self._run = _as_operation(self._source)
 
     def __repr__(self) -> str:
-        return f"<ndopt kernel @{self._native.name}>"
+        return f"<ndopt kernel @{self._source.name}>"
 
 
 def launch(
@@ -53,7 +53,7 @@ def launch(
     """
     if not isinstance(kernel, Kernel):
         raise TypeError(f"launch takes an nd.Kernel, not {type(kernel).__name__}")
-    name, parameters = kernel._native.name, kernel._parameters
+    name, parameters = kernel._source.name, kernel._parameters
     if len(args) != len(parameters):
         raise TypeError(f"@{name} takes {len(parameters)} arguments, not {len(args)}")
     for k, (x, parameter) in enumerate(zip(args, parameters, strict=True)):
