@@ -8,6 +8,7 @@ nd_add_library(Codegen
   Access/Staging.cpp
   Access/TileShape.cpp
   Builder/Accumulator.cpp
+  Builder/Arithmetic.cpp
   Builder/Concealment.cpp
   Builder/KernelBuilder.cpp
   Builder/Launch.cpp
@@ -15,6 +16,15 @@ nd_add_library(Codegen
   Builder/Signature.cpp
   Schedules/Box/Box.cpp
   Schedules/Box/BoxImage.cpp
+  Schedules/Contraction/Contraction.cpp
+  Schedules/Contraction/ContractionParts.cpp
+  Schedules/Contraction/Geometry.cpp
+  Schedules/Contraction/Loops.cpp
+  Schedules/Contraction/MatrixMultiplier.cpp
+  Schedules/Contraction/Panels.cpp
+  Schedules/Contraction/Results.cpp
+  Schedules/Contraction/ThreadMultiplier.cpp
+  Schedules/Contraction/Tiling.cpp
   Schedules/Options.cpp
   Schedules/Reduce/Reduce.cpp
   Schedules/Reduce/Scan.cpp

@@ -10,6 +10,7 @@ nd_add_library(Runtime
   Backends/Vulkan/Gpu.cpp
   Backends/Vulkan/Heaps.cpp
   Backends/Vulkan/Instance.cpp
+  Backends/Vulkan/Matrices.cpp
   Backends/Vulkan/PhysicalDevice.cpp
   Backends/Vulkan/Probe.cpp
   Backends/Vulkan/ProbeKernels.cpp

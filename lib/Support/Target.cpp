@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 
 namespace ndopt {
@@ -55,6 +56,31 @@ std::string fallbackName(uint32_t width) {
   return "fallbackFloat" + std::to_string(width);
 }
 
+/// Of `MatrixUnit::kElements`.
+constexpr std::array<std::string_view, 4> kMatrixNames = {
+    "matrixFloat16", "matrixBFloat16", "matrixInt8", "matrixUInt8"};
+
+size_t matrixIndex(ElementType element) {
+  return std::ranges::find(MatrixUnit::kElements, element) -
+         MatrixUnit::kElements.begin();
+}
+
+/// Reads `:16x16x16/32`.
+std::optional<MatrixUnit> parseMatrixUnit(std::string_view text) {
+  MatrixUnit unit;
+  const char *next = text.data();
+  const char *end = next + text.size();
+  for (auto [separator, field] : {std::pair{':', &unit.rows},
+                                  {'x', &unit.columns},
+                                  {'x', &unit.depth},
+                                  {'/', &unit.threads}}) {
+    if (next == end || *next != separator)
+      return std::nullopt;
+    next = std::from_chars(next + 1, end, *field).ptr;
+  }
+  return next == end && unit.isUsable() ? std::optional(unit) : std::nullopt;
+}
+
 /// Applies `+feature`, `-feature` or `+limit:value`; returns what is wrong.
 std::optional<std::string> applyChange(Target &target,
                                        std::string_view change) {
@@ -77,6 +103,18 @@ std::optional<std::string> applyChange(Target &target,
       return std::nullopt;
     }
   size_t colon = change.find(':');
+  if (const auto *matrix =
+          std::ranges::find(kMatrixNames, change.substr(0, colon));
+      matrix != kMatrixNames.end()) {
+    std::optional<MatrixUnit> &unit =
+        target.matrixUnits[matrix - kMatrixNames.begin()];
+    unit = adds ? parseMatrixUnit(change.substr(matrix->size())) : std::nullopt;
+    if (!adds || unit)
+      return std::nullopt;
+    return "expected three powers of two from 8 to 32 and one from 4 to 64, "
+           "as in ':16x16x16/32', in '" +
+           std::string(change) + "'";
+  }
   const auto *limit =
       std::ranges::find(kLimits, change.substr(0, colon), &Limit::name);
   if (!adds || limit == kLimits.end() || colon == std::string_view::npos)
@@ -104,10 +142,33 @@ std::optional<Feature> parseFeature(std::string_view name) {
   return static_cast<Feature>(found - kFeatureNames.begin());
 }
 
+bool MatrixUnit::isUsable() const {
+  auto isWithin = [](uint32_t value, uint32_t least, uint32_t most) {
+    return std::has_single_bit(value) && value >= least && value <= most;
+  };
+  return isWithin(rows, 8, 32) && isWithin(columns, 8, 32) &&
+         isWithin(depth, 8, 32) && isWithin(threads, 4, 64);
+}
+
+std::string MatrixUnit::name(ElementType element) const {
+  return std::string(kMatrixNames.at(matrixIndex(element))) + ":" +
+         std::to_string(rows) + "x" + std::to_string(columns) + "x" +
+         std::to_string(depth) + "/" + std::to_string(threads);
+}
+
+std::optional<MatrixUnit> Target::matrixUnit(ElementType element) const {
+  size_t index = matrixIndex(element);
+  return index < matrixUnits.size() ? matrixUnits[index] : std::nullopt;
+}
+
 bool Target::hasAll(std::span<const std::string> names) const {
   return std::ranges::all_of(names, [&](const std::string &name) {
-    std::optional<Feature> feature = parseFeature(name);
-    return feature && has(*feature);
+    if (std::optional<Feature> feature = parseFeature(name))
+      return has(*feature);
+    return std::ranges::any_of(MatrixUnit::kElements, [&](ElementType element) {
+      std::optional<MatrixUnit> unit = matrixUnit(element);
+      return unit && unit->name(element) == name;
+    });
   });
 }
 
@@ -204,6 +265,9 @@ std::string Target::str() const {
   for (size_t i = 0; i < kWorkaroundNames.size(); ++i)
     if (!needs(static_cast<Workaround>(i)))
       text.append("-").append(kWorkaroundNames[i]);
+  for (ElementType element : MatrixUnit::kElements)
+    if (std::optional<MatrixUnit> unit = matrixUnit(element))
+      text.append("+").append(unit->name(element));
   for (const Limit &limit : kLimits)
     if (this->*limit.field != Target().*limit.field)
       text.append("+")

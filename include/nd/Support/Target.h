@@ -1,6 +1,9 @@
 #ifndef ND_SUPPORT_TARGET_H
 #define ND_SUPPORT_TARGET_H
 
+#include "nd/Support/ElementType.h"
+
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -57,6 +60,29 @@ enum class Workaround : uint8_t {
   ExtendSignsByShifts,
 };
 
+/// A product of cooperative matrices: a subgroup of `threads` multiplies `rows`
+/// x `depth` elements by `depth` x `columns`, and adds that to sums of f32, or
+/// of i32 for integers.
+struct MatrixUnit {
+  /// The types that it may multiply.
+  static constexpr std::array kElements = {
+      ElementType::Float16, ElementType::BFloat16, ElementType::Int8,
+      ElementType::UInt8};
+
+  /// Whether its sides are powers of two from 8 to 32, and its threads one from
+  /// 4 to 64. No other is used.
+  bool isUsable() const;
+  /// As a change to a target, and among a kernel's features:
+  /// `matrixFloat16:16x16x16/32`.
+  std::string name(ElementType element) const;
+  bool operator==(const MatrixUnit &) const = default;
+
+  uint32_t rows = 0;
+  uint32_t columns = 0;
+  uint32_t depth = 0;
+  uint32_t threads = 0;
+};
+
 /// The features and limits that a compilation may rely on. The defaults are
 /// the least that Vulkan allows.
 struct Target {
@@ -69,11 +95,15 @@ struct Target {
   uint32_t fallbackWidths = 0;
   /// A bit for each `Workaround` that kernels do without. No device checks it.
   uint32_t droppedWorkarounds = 0;
+  /// For each of `MatrixUnit::kElements`.
+  std::array<std::optional<MatrixUnit>, 4> matrixUnits = {};
+
+  std::optional<MatrixUnit> matrixUnit(ElementType element) const;
 
   bool has(Feature feature) const {
     return (features >> static_cast<int>(feature) & 1) != 0;
   }
-  /// Of features by name; it has none that is unknown.
+  /// Of features and matrix units by name; it has none that is unknown.
   bool hasAll(std::span<const std::string> names) const;
   void set(Feature feature, bool present = true) {
     uint32_t bit = 1U << static_cast<int>(feature);

@@ -1,5 +1,6 @@
 #include "Accumulator.h"
 
+#include "Arithmetic.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
@@ -119,19 +120,6 @@ Words Accumulator::identity(KernelBuilder &builder) const {
   if (locates())
     append(APInt::getSignedMaxValue(64));
   return result;
-}
-
-Words Accumulator::convert(KernelBuilder &builder, const Words &words,
-                           Type from, Type to) const {
-  if (from == to)
-    return words;
-  return builder.call(StringRef(elementInfo(from).numpyName) + "_to_" +
-                          elementInfo(to).numpyName,
-                      builder.i32(words), [&](ArrayRef<DeviceInt> bits) {
-                        return builder.toWords(createElementwise(
-                            builder, builder.getLoc(), "cast",
-                            builder.fromWords(bits, from), to));
-                      });
 }
 
 Words Accumulator::term(KernelBuilder &builder, const Known &known) const {

@@ -30,8 +30,6 @@ private:
   bool locates() const {
     return kind == Combiner::ArgMin || kind == Combiner::ArgMax;
   }
-  Words convert(KernelBuilder &builder, const Words &words, Type from,
-                Type to) const;
   Words addIdentity(KernelBuilder &builder, const Words &state) const;
   bool ranks() const;
   Words rank(KernelBuilder &builder, const Words &words, bool undoes) const;

@@ -188,13 +188,9 @@ Words KernelBuilder::read(const DeviceInt &address, int bytes, int alignment) {
     return {
         wrap(ReadOp::create(*this, getI32Type(), i64(address), bytes, alignment)
                  .getResult())};
-  Value vector = ReadOp::create(*this, VectorType::get(bytes / 4, getI32Type()),
-                                i64(address), bytes, alignment);
-  Words words;
-  for (int64_t k = 0; k < bytes / 4; ++k)
-    words.push_back(
-        wrap(vector::ExtractOp::create(*this, vector, k).getResult()));
-  return words;
+  return fromVector(ReadOp::create(*this,
+                                   VectorType::get(bytes / 4, getI32Type()),
+                                   i64(address), bytes, alignment));
 }
 
 void KernelBuilder::write(ArrayRef<DeviceInt> words, const DeviceInt &address,
@@ -204,11 +200,7 @@ void KernelBuilder::write(ArrayRef<DeviceInt> words, const DeviceInt &address,
     return write(words.drop_front(half / 4), address + half, half,
                  std::min(alignment, half));
   }
-  SmallVector<Value> values = i32(words);
-  Value value = values.front();
-  if (bytes > 4)
-    value = vector::FromElementsOp::create(
-        *this, VectorType::get(bytes / 4, getI32Type()), values);
+  Value value = bytes > 4 ? toVector(words) : i32(words.front());
   WriteOp::create(*this, value, i64(address), bytes, alignment);
 }
 
@@ -256,7 +248,30 @@ void KernelBuilder::set(Value memory, const DeviceInt &position,
   }
 }
 
+Words KernelBuilder::getVector(Value memory, const DeviceInt &position) {
+  return fromVector(GetVectorOp::create(*this, memory, i32(position)));
+}
+
+void KernelBuilder::setVector(Value memory, const DeviceInt &position,
+                              ArrayRef<DeviceInt> words) {
+  Value vector = toVector(words);
+  SetVectorOp::create(*this, vector, memory, i32(position));
+}
+
 void KernelBuilder::barrier() { BarrierOp::create(*this, Fence::Local); }
+
+Value KernelBuilder::toVector(ArrayRef<DeviceInt> words) {
+  return vector::FromElementsOp::create(
+      *this, VectorType::get(std::ssize(words), getI32Type()), i32(words));
+}
+
+Words KernelBuilder::fromVector(Value vector) {
+  Words words;
+  for (int64_t k = 0; k < cast<VectorType>(vector.getType()).getDimSize(0); ++k)
+    words.push_back(
+        wrap(vector::ExtractOp::create(*this, vector, k).getResult()));
+  return words;
+}
 
 Value KernelBuilder::fromWords(ArrayRef<DeviceInt> words, Type element) {
   return FromWordsOp::create(*this, element, i32(words));

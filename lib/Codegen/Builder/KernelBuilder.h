@@ -98,8 +98,16 @@ public:
                    const DeviceInt &byte, int bytes);
   void set(Value memory, const DeviceInt &position, ArrayRef<DeviceInt> words,
            const DeviceInt &pitch = 1);
+  /// Four words in one access; `position` counts such vectors.
+  Words getVector(Value memory, const DeviceInt &position);
+  void setVector(Value memory, const DeviceInt &position,
+                 ArrayRef<DeviceInt> words);
   /// Waits for the workgroup's accesses to local memory.
   void barrier();
+
+  /// Between words and a `vector` of them.
+  Value toVector(ArrayRef<DeviceInt> words);
+  Words fromVector(Value vector);
 
   Value fromWords(ArrayRef<DeviceInt> words, Type element);
   Words toWords(Value element);

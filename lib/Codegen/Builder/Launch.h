@@ -58,6 +58,9 @@ public:
   /// For a kernel that is dispatched several times in one launch: the `phase`
   /// that the running dispatch was given, as a specialization constant.
   virtual DeviceInt phase() = 0;
+  /// How many calls of `dispatch` came before the running one's, as a
+  /// parameter. Dispatches that differ only in this share a pipeline.
+  virtual DeviceInt turn() = 0;
   /// The address of the word that reports `fault`.
   virtual DeviceInt faultAddress(FaultOp fault) = 0;
   /// See `nd.subgroup_size`.
@@ -66,7 +69,10 @@ public:
   virtual HostInt threadRegisters() = 0;
   /// The address of device memory that lives across the dispatches.
   virtual HostInt scratch(const HostInt &bytes) = 0;
-  /// Follows every other call. Runs nothing for zero workgroups.
+  /// What the next dispatches are each worth, in additions, if that is not the
+  /// nest's points times `Signature::costOfPoint`.
+  virtual void setWork(const HostInt &additions) = 0;
+  /// Follows every other call but that. Runs nothing for zero workgroups.
   virtual void dispatch(const HostInt &workgroups,
                         const HostInt &phase = 0) = 0;
 

@@ -1,6 +1,7 @@
 // The list of schedules.
 
 #include "Codegen/Schedules/Box/Box.h"
+#include "Codegen/Schedules/Contraction/Contraction.h"
 #include "Codegen/Schedules/Reduce/Reduce.h"
 #include "Codegen/Schedules/Reduce/Scan.h"
 #include "Codegen/Schedules/Stream/Stream.h"
@@ -16,6 +17,7 @@ static void forEachSchedule(const Visit &visit) {
   visit(BoxSchedule());
   visit(TileSchedule());
   visit(StreamSchedule());
+  visit(ContractionSchedule());
   visit(WindowSchedule());
   visit(ReduceSchedule());
   visit(ScanSchedule());

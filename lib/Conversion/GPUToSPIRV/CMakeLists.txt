@@ -1,7 +1,9 @@
 nd_add_library(ToSPIRV
   DeviceOpLowering.cpp
   GPUToSPIRV.cpp
+  MatrixLowering.cpp
   Requirements.cpp
+  StagedWords.cpp
   Vulkan/VulkanABI.cpp
   USES_MLIR
   LINK NDDialect MLIRArithToSPIRV MLIRGPUToSPIRV MLIRMathToSPIRV MLIRPass MLIRSCFToSPIRV

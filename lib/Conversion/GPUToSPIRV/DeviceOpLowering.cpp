@@ -1,5 +1,7 @@
 #include "DeviceOpLowering.h"
 
+#include "MatrixLowering.h"
+#include "StagedWords.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -31,8 +33,13 @@ public:
     FailureOr<Value> result =
         TypeSwitch<Operation *, FailureOr<Value>>(op)
             .Case<ParameterOp, SpecializationOp, ReadOp, WriteOp, UpdateOp,
-                  ExchangeOp, StagingOp, GetOp, SetOp, BarrierOp, ShuffleOp>(
+                  ExchangeOp, StagingOp, BarrierOp, ShuffleOp>(
                 [&](auto known) { return convert(known); })
+            .Case<GetOp, SetOp, GetVectorOp, SetVectorOp, SetLaneOp>(
+                [&](auto known) { return convertStaged(known); })
+            .Case<MatricesOp, LoadMatrixOp, StoreMatrixOp, MultiplyMatricesOp,
+                  ShareBytesOp, GetShareOp, SetShareOp>(
+                [&](auto known) { return matrices.convert(known); })
             .Default([](Operation *other) {
               return other->emitOpError(
                   "cannot be converted to SPIR-V; lower it first");
@@ -211,7 +218,7 @@ private:
     int64_t words = op.getType().getNumElements();
     if (words > INT32_MAX)
       return op.emitOpError("has too many words for an i32 to count");
-    auto array = spirv::ArrayType::get(builder.getI32Type(), words);
+    spirv::ArrayType array = StagedWords::getArrayType(op);
     StorageClass storage = abi.getStorageClass(op.getType().getSpace());
     if (op.getType().getSpace() == AddressSpace::Private)
       return spirv::VariableOp::create(builder,
@@ -220,7 +227,7 @@ private:
           .getResult();
     spirv::GlobalVariableOp variable = declareVariable(
         "local" + Twine(interface.workgroupBytes), array, storage);
-    interface.workgroupBytes += 4 * words;
+    interface.workgroupBytes += StagedWords::countBytes(array);
     if (interface.workgroupBytes > requirements.target.maxWorkgroupBytes)
       return op.emitOpError() << "needs " << interface.workgroupBytes
                               << " bytes of local memory, but the target has "
@@ -228,27 +235,23 @@ private:
     return spirv::AddressOfOp::create(builder, variable).getResult();
   }
 
-  /// `memory` has already become a pointer, if it came from `nd.staging`.
-  FailureOr<Value> element(Operation *op, Value memory, Value position) {
-    if (!isa<spirv::PointerType>(memory.getType()))
-      return op->emitOpError("expects memory straight from nd.staging");
-    return spirv::AccessChainOp::create(builder, memory, position).getResult();
-  }
-
-  FailureOr<Value> convert(GetOp op) {
-    FailureOr<Value> place =
-        element(op, op.getMemoryMutable().get(), op.getPosition());
-    if (failed(place))
+  template <class Op>
+  FailureOr<Value> convertStaged(Op op) {
+    FailureOr<StagedWords> words = StagedWords::of(
+        builder, op.getMemoryMutable(), requirements.usesMatrices());
+    if (failed(words))
       return failure();
-    return spirv::LoadOp::create(builder, *place).getResult();
-  }
-
-  FailureOr<Value> convert(SetOp op) {
-    FailureOr<Value> place =
-        element(op, op.getMemoryMutable().get(), op.getPosition());
-    if (succeeded(place))
-      spirv::StoreOp::create(builder, *place, op.getValue());
-    return place;
+    if constexpr (std::is_same_v<Op, GetOp>)
+      return words->loadWord(op.getPosition());
+    else if constexpr (std::is_same_v<Op, GetVectorOp>)
+      return words->loadVector(op.getPosition());
+    else if constexpr (std::is_same_v<Op, SetOp>)
+      words->storeWord(op.getPosition(), op.getValue());
+    else if constexpr (std::is_same_v<Op, SetVectorOp>)
+      words->storeVector(op.getPosition(), op.getValue());
+    else
+      words->storeLane(op.getPosition(), op.getLane(), op.getValue());
+    return Value();
   }
 
   FailureOr<Value> convert(BarrierOp op) {
@@ -257,6 +260,9 @@ private:
       semantics = semantics | MemorySemantics::WorkgroupMemory;
     if (op.getFence() != Fence::Local)
       semantics = semantics | abi.getGlobalSemantics();
+    if (requirements.usesMatrices())
+      semantics = semantics | MemorySemantics::MakeAvailable |
+                  MemorySemantics::MakeVisible;
     spirv::ControlBarrierOp::create(builder, Scope::Workgroup, Scope::Workgroup,
                                     semantics);
     return Value();
@@ -271,6 +277,7 @@ private:
   }
 
   ImplicitLocOpBuilder builder;
+  MatrixLowering matrices{builder};
   spirv::ModuleOp module;
   Requirements &requirements;
   KernelABI &abi;

@@ -1,6 +1,7 @@
 #include "nd/Conversion/GPUToSPIRV.h"
 
 #include "DeviceOpLowering.h"
+#include "MatrixLowering.h"
 #include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
 #include "mlir/Conversion/GPUToSPIRV/GPUToSPIRV.h"
 #include "mlir/Conversion/MathToSPIRV/MathToSPIRV.h"
@@ -177,7 +178,8 @@ LogicalResult convert(gpu::GPUModuleOp holder) {
                 !llvm::isUInt<31>(parameters.getInt())))
     return kernel.emitOpError()
            << "expects a count of parameters, but found " << given;
-  if (failed(requirements.requireTypes(holder)))
+  if (failed(requirements.requireTypes(holder)) ||
+      failed(requireMatrixUnits(holder, requirements)))
     return failure();
 
   auto builder =

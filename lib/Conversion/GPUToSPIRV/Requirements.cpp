@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "nd/Dialect/ND/IR/NDDialect.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -73,6 +74,18 @@ LogicalResult Requirements::require(Feature feature, Operation *op) {
          << ", which the target lacks";
 }
 
+void Requirements::useMatrixUnit(ndopt::ElementType element) {
+  matrixElements.insert(element);
+  if (element == ndopt::ElementType::Float16) {
+    used.set(Feature::ShaderFloat16);
+    floatWidths |= 16;
+  }
+  if (ndopt::info(element).bytes == 1)
+    used.set(Feature::ShaderInt8);
+  else
+    floatWidths |= 32;
+}
+
 LogicalResult Requirements::requireTypes(Operation *root) {
   WalkResult result = root->walk([&](Operation *op) {
     // Code written for a fused `Fma` would be wrong with any other.
@@ -81,6 +94,9 @@ LogicalResult Requirements::requireTypes(Operation *root) {
                                           arith::FastMathFlags::contract))
       use(Feature::FusedMultiplyAdd);
     for (Type type : op->getResultTypes()) {
+      // Matrices have their own requirements.
+      if (isa<ViewType>(type))
+        continue;
       Type scalar = getElementTypeOrSelf(type);
       if (isa<FloatType>(scalar))
         floatWidths |= scalar.getIntOrFloatBitWidth();
@@ -123,13 +139,28 @@ Requirements::getTriple(MLIRContext *context, spirv::Version version,
   SmallVector<spirv::Extension> extensions;
   if (used.has(Feature::ShaderBufferFloat32AtomicAdd))
     extensions.push_back(spirv::Extension::SPV_EXT_shader_atomic_float_add);
+  if (usesMatrices()) {
+    capabilities.insert_range(ArrayRef{
+        Capability::CooperativeMatrixKHR, Capability::VulkanMemoryModel,
+        Capability::VulkanMemoryModelDeviceScope});
+    extensions.push_back(spirv::Extension::SPV_KHR_cooperative_matrix);
+  }
+  if (matrixElements.contains(ndopt::ElementType::BFloat16)) {
+    capabilities.insert(Capability::BFloat16TypeKHR);
+    capabilities.insert(Capability::BFloat16CooperativeMatrixKHR);
+    extensions.push_back(spirv::Extension::SPV_KHR_bfloat16);
+  }
   return spirv::VerCapExtAttr::get(version, capabilities.getArrayRef(),
                                    extensions, context);
 }
 
 ArrayAttr Requirements::getNames(MLIRContext *context) const {
-  SmallVector<StringRef> names;
+  SmallVector<Attribute> names;
   for (uint32_t bits = used.features; bits != 0; bits &= bits - 1)
-    names.push_back(ndopt::name(static_cast<Feature>(llvm::countr_zero(bits))));
-  return Builder(context).getStrArrayAttr(names);
+    names.push_back(StringAttr::get(
+        context, ndopt::name(static_cast<Feature>(llvm::countr_zero(bits)))));
+  for (ndopt::ElementType element : matrixElements)
+    if (std::optional<ndopt::MatrixUnit> unit = target.matrixUnit(element))
+      names.push_back(StringAttr::get(context, unit->name(element)));
+  return ArrayAttr::get(context, names);
 }

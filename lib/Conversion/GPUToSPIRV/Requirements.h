@@ -4,6 +4,8 @@
 #include "mlir/Dialect/SPIRV/IR/SPIRVAttributes.h"
 #include "nd/Support/Target.h"
 
+#include <set>
+
 namespace mlir::nd {
 
 /// The optional features that a kernel uses. Upstream's `spirv-update-vce`
@@ -16,6 +18,10 @@ public:
   bool use(ndopt::Feature feature);
   /// Likewise, and otherwise reports that `op` needs it.
   LogicalResult require(ndopt::Feature feature, Operation *op);
+  /// Notes the target's matrix unit for `element`, which it must have.
+  void useMatrixUnit(ndopt::ElementType element);
+  /// Whether any was noted. They need Vulkan's memory model.
+  bool usesMatrices() const { return !matrixElements.empty(); }
   /// Requires what the types of the values under `root` need.
   LogicalResult requireTypes(Operation *root);
   /// The strictest modes of the target for the widths of those types. Where it
@@ -31,6 +37,7 @@ public:
 
 private:
   ndopt::Target used;
+  std::set<ndopt::ElementType> matrixElements;
   unsigned floatWidths = 0;
 };
 

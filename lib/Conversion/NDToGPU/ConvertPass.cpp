@@ -38,10 +38,12 @@ public:
         SpecializationOp::create(builder, specializations++).getResult());
   }
   DeviceInt phase() override { return specialization(0); }
+  DeviceInt turn() override { return parameter(0, 0); }
   DeviceInt faultAddress(FaultOp) override { return parameter(0, 0); }
   HostInt subgroupSize() override { return HostInt::unknown(); }
   HostInt threadRegisters() override { return HostInt::unknown(); }
   HostInt scratch(const HostInt &) override { return HostInt::unknown(); }
+  void setWork(const HostInt &) override {}
   void dispatch(const HostInt &, const HostInt &) override {}
 
   ParameterList<ParameterOp> parameters;

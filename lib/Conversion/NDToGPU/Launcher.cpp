@@ -106,6 +106,10 @@ public:
     phaseSlot = specializations.size();
     return specialization(0);
   }
+  DeviceInt turn() override {
+    parameters.add(Value(), 0);
+    return DeviceInt::unknown();
+  }
   DeviceInt faultAddress(FaultOp fault) override {
     return parameter({builder, faults.at(fault)}, 0);
   }
@@ -128,15 +132,21 @@ public:
     return begin;
   }
 
+  void setWork(const HostInt &additions) override { ranges.work = additions; }
+
   void dispatch(const HostInt &workgroups, const HostInt &phase) override {
+    HostInt turn = turns++;
     if (workgroups.is(0))
       return;
+    SmallVector<Value> passed = parameters.inOrder();
+    for (Value &value : passed)
+      value = value ? value : turn.get(builder);
     if (phaseSlot)
       specializations[*phaseSlot] = phase.get(builder);
-    DispatchOp::create(
-        builder, FlatSymbolRefAttr::get(kernel), workgroups.get(builder),
-        specializations, parameters.inOrder(), ranges.reads, ranges.writes,
-        ranges.updates, ranges.bytes.get(builder), ranges.work.get(builder));
+    DispatchOp::create(builder, FlatSymbolRefAttr::get(kernel),
+                       workgroups.get(builder), specializations, passed,
+                       ranges.reads, ranges.writes, ranges.updates,
+                       ranges.bytes.get(builder), ranges.work.get(builder));
     // The phases of a kernel count its bytes once.
     ranges.bytes = select(workgroups > 0, 0, ranges.bytes);
   }
@@ -151,7 +161,9 @@ private:
   StringAttr kernel;
   const Faults &faults;
   Ranges ranges;
+  /// Null stands for the turn.
   ParameterList<Value> parameters;
+  int64_t turns = 0;
   SmallVector<Value> specializations, allocations;
   std::optional<size_t> phaseSlot;
 };

@@ -16,8 +16,7 @@ void Kernels::check(const schema::KernelT &kernel) const {
 
   const DeviceInfo &device = gpu.info();
   for (const std::string &name : kernel.features) {
-    std::optional<Feature> feature = parseFeature(name);
-    if (!feature || !device.target.has(*feature))
+    if (!device.target.hasAll({&name, 1}))
       fail(ErrorKind::Runtime, "kernel ", kernel.name, " needs the feature ",
            name, ", which ", device.name, " lacks");
   }

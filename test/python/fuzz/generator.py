@@ -358,8 +358,36 @@ class Generator:
         result = self.attempt([combine])
         return setup, [] if result == destination else [result]
 
+    def contraction(self):
+        """Two arrays that each lack an axis of the result, with enough terms to be tiled."""
+        terms = min(self.most_elements, self.pick([2**18, 2**19, 2**20]))
+        self.budget = 2 * terms
+        rows, columns = (max(2, self.size(self.pick([20, 70, 300]))) for _ in range(2))
+        batch = (self.between(2, 40),) * self.chance(0.3)
+        depth = terms // extent((*batch, rows, columns)) + self.between(1, 9)
+        depth += -depth % self.pick([1, 8])
+        dtype = self.pick([*DTYPES, *map(np.dtype, ["f2", "f2", "f4", "f4"])])
+        a = self.laid_out((*batch, rows, depth), dtype)
+        b = self.laid_out((*batch[self.chance(0.3) :], columns, depth), dtype)
+        setup, self.lines = tuple(self.lines), []
+
+        def contract(_):
+            x, y = (self.unary(x) if self.chance(0.2) else x for x in (a, b))
+            x = self.binary(x) if self.chance(0.2) else x
+            y = self.cast(y, self.values[x].dtype)
+            if self.chance(0.6):
+                return self.let(f"xp.matmul({x}, xp.swapaxes({y}, -1, -2))")
+            pairs = self.binary(self.let(f"{x}[..., None, :]"), f"{y}[..., None, :, :]")
+            return self.reduce(pairs, (-1,))
+
+        result = self.attempt([contract])
+        for _ in range(self.between(0, 2)):
+            result = self.attempt([self.unary, self.binary])
+        return setup, [result]
+
     def program(self):
-        setup, results = self.mixed_layouts() if self.chance(0.08) else self.any_steps()
+        kinds = [self.mixed_layouts] * 2 + [self.contraction] * 2 + [self.any_steps] * 21
+        setup, results = self.pick(kinds)()
         route = self.pick(["jit"] * 15 + ["eager", "eager", "saved", "static", "static"])
         options, resize = {}, None
         if route != "eager":

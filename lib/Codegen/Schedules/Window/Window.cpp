@@ -2,46 +2,15 @@
 
 #include "Codegen/Access/Grid.h"
 #include "Codegen/Access/Staging.h"
+#include "Codegen/Builder/Arithmetic.h"
 #include "WindowParts.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
-#include "nd/Dialect/ND/IR/Elementwise.h"
 
 using namespace mlir;
 using namespace mlir::nd;
 using Unroll = KernelBuilder::Unroll;
 
 namespace {
-
-/// `state + a * b` by the textbook formula, in fused multiply-adds.
-Words multiplyAdd(KernelBuilder &builder, Type type, const Words &state,
-                  const Words &a, const Words &b) {
-  return builder.call(
-      "multiply_add_" + StringRef(elementInfo(type).numpyName),
-      builder.i32(concatenate({state, a, b})), [&](ArrayRef<DeviceInt> words) {
-        auto complex = dyn_cast<ComplexType>(type);
-        Type real = complex ? complex.getElementType() : type;
-        SmallVector<Value> v;
-        for (size_t size = wordCount(real); !words.empty();
-             words = words.drop_front(size))
-          v.push_back(builder.fromWords(words.take_front(size), real));
-        auto add = [&](Value total, Value x, Value y) -> Value {
-          // Under a declared rounding mode, drivers fuse only what is written
-          // so.
-          return math::FmaOp::create(builder, x, y, total,
-                                     arith::FastMathFlags::contract);
-        };
-        if (!complex)
-          return builder.toWords(add(v[0], v[1], v[2]));
-        Value re = add(add(v[0], v[2], v[4]),
-                       arith::NegFOp::create(builder, v[3],
-                                             arith::FastMathFlags::contract),
-                       v[5]);
-        Value im = add(add(v[1], v[2], v[5]), v[3], v[4]);
-        return concatenate({builder.toWords(re), builder.toWords(im)});
-      });
-}
 
 class Window final : public KernelWriter {
 public:
@@ -242,16 +211,7 @@ void Window::finishOutput(KernelBuilder &builder, const DeviceInt &number) {
   for (const Accumulator &sum : sums.members) {
     if (needsCareAtNaN(sum))
       isSuspect =
-          isSuspect |
-          (builder
-               .call("is_nan_" + StringRef(elementInfo(sum.type).numpyName),
-                     builder.i32(rest.take_front(sum.words())),
-                     [&](ArrayRef<DeviceInt> words) {
-                       return builder.toWords(createElementwise(
-                           builder, builder.getLoc(), "isnan",
-                           builder.fromWords(words, sum.type)));
-                     })
-               .front() != 0);
+          isSuspect | isNaN(builder, sum.type, rest.take_front(sum.words()));
     rest = rest.drop_front(sum.words());
   }
   state = builder.computeIf(isSuspect, state,

@@ -18,6 +18,13 @@ bool nd::isStaging(Type type) {
              view.getSpace());
 }
 
+bool nd::isMatrices(Type type) {
+  auto view = cast<ViewType>(type);
+  return view.getRank() == 3 && view.hasStaticShape() &&
+         view.getNumElements() > 0 && view.isRowMajor() &&
+         view.getSpace() == ndopt::AddressSpace::Private;
+}
+
 int nd::wordCount(Type type) { return (elementInfo(type).bytes + 3) / 4; }
 
 /// By role, then with the reduced axes and without.

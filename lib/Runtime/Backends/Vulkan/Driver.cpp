@@ -54,6 +54,10 @@ Owned<vk::Device> Driver::createDevice() const {
     *enabled = VK_TRUE;
   for (auto [feature, enabled] : features.optional())
     *enabled = target.has(feature) ? VK_TRUE : VK_FALSE;
+  for (vk::Bool32 *enabled : features.ofMatrices())
+    *enabled = target.matrixUnits != Target().matrixUnits ? VK_TRUE : VK_FALSE;
+  for (vk::Bool32 *enabled : features.ofBFloat16Matrices())
+    *enabled = target.matrixUnit(ElementType::BFloat16) ? VK_TRUE : VK_FALSE;
   features.subgroups.subgroupSizeControl = physical.setsSubgroupSize;
   features.subgroups.computeFullSubgroups = physical.fillsSubgroups;
   std::array priorities{1.0F, 1.0F};

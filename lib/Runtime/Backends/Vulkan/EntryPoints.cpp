@@ -42,7 +42,7 @@ std::unique_ptr<Gpu> adoptDevice(const DeviceOptions &options) {
     return nullptr;
   auto instance = std::make_shared<Instance>(options.existing);
   return std::make_unique<VulkanGpu>(instance,
-                                     describe(*options.existing, instance->api),
+                                     describe(*options.existing, *instance),
                                      vk::Device(options.existing->device));
 }
 

@@ -1,7 +1,7 @@
 #ifndef ND_LIB_RUNTIME_BACKENDS_VULKAN_FEATURES_H
 #define ND_LIB_RUNTIME_BACKENDS_VULKAN_FEATURES_H
 
-#include "Vulkan.h"
+#include "Matrices.h"
 
 #include <algorithm>
 #include <utility>
@@ -21,6 +21,8 @@ public:
     };
     link(atomics, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
     link(subgroups, VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
+    link(matrices, kMatrixExtension);
+    link(bfloats, kBFloat16Extension);
   }
   /// Copies those of a chain of structures.
   explicit Features(const VkPhysicalDeviceFeatures2 *chain) {
@@ -37,6 +39,8 @@ public:
       copy(vulkan12);
       copy(atomics);
       copy(subgroups);
+      copy(matrices);
+      copy(bfloats);
       copy(vulkan13);
     }
     subgroups.subgroupSizeControl |= vulkan13.subgroupSizeControl;
@@ -64,6 +68,16 @@ public:
               &atomics.shaderBufferFloat32AtomicAdd}}};
   }
 
+  /// What every kernel with cooperative matrices needs.
+  std::array<vk::Bool32 *, 3> ofMatrices() {
+    return {&matrices.cooperativeMatrix, &vulkan12.vulkanMemoryModel,
+            &vulkan12.vulkanMemoryModelDeviceScope};
+  }
+  std::array<vk::Bool32 *, 2> ofBFloat16Matrices() {
+    return {&bfloats.shaderBFloat16Type,
+            &bfloats.shaderBFloat16CooperativeMatrix};
+  }
+
   vk::PhysicalDeviceFeatures2 core;
   vk::PhysicalDeviceSubgroupSizeControlFeatures subgroups;
 
@@ -71,6 +85,8 @@ private:
   vk::PhysicalDeviceVulkan11Features vulkan11;
   vk::PhysicalDeviceVulkan12Features vulkan12;
   vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT atomics;
+  MatrixFeatures matrices;
+  BFloat16Features bfloats;
 };
 
 } // namespace ndopt::detail::vulkan

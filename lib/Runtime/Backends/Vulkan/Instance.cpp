@@ -1,5 +1,6 @@
 // Loads the driver and lists its devices.
 
+#include "Matrices.h"
 #include "Runtime/Core/Process.h"
 #include "Vulkan.h"
 
@@ -49,6 +50,8 @@ Instance::Instance(const VulkanDevice *existing) {
            "physicalDevice and device");
     api.init(existing->getInstanceProcAddr);
     api.init(vk::Instance(existing->instance));
+    listMatrices =
+        vk::Instance(existing->instance).getProcAddr(kListMatrices, api);
     return;
   }
   static void *loader = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -96,8 +99,14 @@ Instance::Instance(const VulkanDevice *existing) {
          " is not installed (Debian: apt install vulkan-validationlayers)");
   handle = take(std::move(created), "start Vulkan");
   api.init(*handle);
+  listMatrices = handle->getProcAddr(kListMatrices, api);
   if (!validates)
     return;
+
+  for (const vk::LayerProperties &layer :
+       take(vk::enumerateInstanceLayerProperties(api), "list the layers"))
+    if (std::string_view(layer.layerName.data()) == kValidationLayer)
+      newestKnownPatch = VK_API_VERSION_PATCH(layer.specVersion);
 
   using Severity = vk::DebugUtilsMessageSeverityFlagBitsEXT;
   vk::DebugUtilsMessengerCreateInfoEXT listen{
@@ -122,7 +131,7 @@ std::vector<PhysicalDevice> Instance::devices() const {
   std::vector<PhysicalDevice> devices;
   devices.reserve(handles.value.size());
   for (vk::PhysicalDevice device : handles.value) {
-    devices.push_back(describe(device, api));
+    devices.push_back(describe(device, *this));
     devices.back().info.index = static_cast<int>(devices.size());
   }
   std::ranges::sort(devices, {}, [](const PhysicalDevice &device) {

@@ -110,8 +110,9 @@ uint32_t guessThreadRegisters(vk::DriverId driver, uint32_t subgroupSize,
 
 /// Fills in what only Vulkan 1.2 can tell. An application's device has only the
 /// features in `enabled`.
-void describeAbilities(PhysicalDevice &device, const Api &api,
+void describeAbilities(PhysicalDevice &device, const Instance &instance,
                        Features *enabled) {
+  const Api &api = instance.api;
   DeviceInfo &info = device.info;
   auto extensions =
       take(device.handle.enumerateDeviceExtensionProperties(nullptr, api),
@@ -130,6 +131,9 @@ void describeAbilities(PhysicalDevice &device, const Api &api,
   // It must be enabled if it is there; all that it withholds is for graphics.
   use("VK_KHR_portability_subset");
   bool tellsSizes = use(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME);
+  if (instance.newestKnownPatch >= kMatrixPatch && use(kMatrixExtension) &&
+      instance.newestKnownPatch >= kBFloat16Patch)
+    use(kBFloat16Extension);
 
   Features supported(device.extensions);
   device.handle.getFeatures2(&supported.core, api);
@@ -156,6 +160,7 @@ void describeAbilities(PhysicalDevice &device, const Api &api,
   info.uuid = vulkan11.deviceUUID;
   describeFloats(vulkan12, info.target);
   describeSubgroups(device, vulkan11, sizes, features.subgroups);
+  describeMatrices(device, instance, features);
   device.threadRegisters = guessThreadRegisters(
       vulkan12.driverID, info.subgroupSize, sizes.minSubgroupSize);
   device.maxBufferSize = buffers.maxBufferSize;
@@ -183,8 +188,9 @@ chooseFamily(std::span<const vk::QueueFamilyProperties> families) {
   return first;
 }
 
-PhysicalDevice describe(vk::PhysicalDevice handle, const Api &api,
+PhysicalDevice describe(vk::PhysicalDevice handle, const Instance &instance,
                         Features *enabled) {
+  const Api &api = instance.api;
   PhysicalDevice device{.handle = handle,
                         .properties = handle.getProperties(api),
                         .memory = handle.getMemoryProperties(api)};
@@ -216,7 +222,7 @@ PhysicalDevice describe(vk::PhysicalDevice handle, const Api &api,
   } else {
     device.queueFamily = *family;
     device.queues = families[*family];
-    describeAbilities(device, api, enabled);
+    describeAbilities(device, instance, enabled);
   }
   return device;
 }
@@ -234,13 +240,15 @@ std::string PhysicalDevice::identity() const {
   return key;
 }
 
-PhysicalDevice describe(vk::PhysicalDevice handle, const Api &api) {
-  return describe(handle, api, nullptr);
+PhysicalDevice describe(vk::PhysicalDevice handle, const Instance &instance) {
+  return describe(handle, instance, nullptr);
 }
 
-PhysicalDevice describe(const VulkanDevice &existing, const Api &api) {
+PhysicalDevice describe(const VulkanDevice &existing,
+                        const Instance &instance) {
   Features features(existing.enabledFeatures);
-  PhysicalDevice device = describe(existing.physicalDevice, api, &features);
+  PhysicalDevice device =
+      describe(existing.physicalDevice, instance, &features);
   DeviceInfo &info = device.info;
   if (!info.missing.empty())
     fail(ErrorKind::Runtime, info.name, " lacks ", info.missing);
@@ -248,7 +256,7 @@ PhysicalDevice describe(const VulkanDevice &existing, const Api &api) {
     if (*enabled == 0)
       fail(ErrorKind::Value, "the application's device must enable ", name);
 
-  auto families = device.handle.getQueueFamilyProperties(api);
+  auto families = device.handle.getQueueFamilyProperties(instance.api);
   uint32_t family = existing.queueFamily;
   if (family >= families.size() ||
       !(families[family].queueFlags & vk::QueueFlagBits::eCompute) ||

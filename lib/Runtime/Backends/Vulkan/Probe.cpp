@@ -177,6 +177,9 @@ void conclude(std::span<const Probe> probes, const Answers &answers,
     else
       info.target.set(probes[i].feature, false);
   }
+  // A thread finds its subgroup's matrices by its own number.
+  if (info.subgroupSize == 1)
+    info.target.matrixUnits = {};
 }
 
 } // namespace

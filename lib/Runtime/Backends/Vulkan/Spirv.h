@@ -63,6 +63,7 @@ enum Capability : uint32_t {
   GroupNonUniformShuffle = 65,
   GroupNonUniformQuad = 68,
   PhysicalStorageBufferAddresses = 5347,
+  CooperativeMatrixKHR = 6022,
 };
 
 inline constexpr uint32_t kLocalSize = 17;
@@ -78,7 +79,8 @@ struct Declarations {
       std::span<const uint32_t> words = binary.subspan(next, size);
       if (op == Op::Capability)
         usesSubgroups |=
-            words[1] >= GroupNonUniform && words[1] <= GroupNonUniformQuad;
+            (words[1] >= GroupNonUniform && words[1] <= GroupNonUniformQuad) ||
+            words[1] == CooperativeMatrixKHR;
       if (op == Op::ExecutionMode && size == 6 && words[2] == kLocalSize)
         workgroupSize = words[3];
       next += size;

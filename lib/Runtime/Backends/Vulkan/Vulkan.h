@@ -78,9 +78,11 @@ struct PhysicalDevice {
   bool exportsMemory = false;
 };
 
-PhysicalDevice describe(vk::PhysicalDevice handle, const Api &api);
+class Instance;
+
+PhysicalDevice describe(vk::PhysicalDevice handle, const Instance &instance);
 /// With only the features and the queue that the application has given.
-PhysicalDevice describe(const VulkanDevice &existing, const Api &api);
+PhysicalDevice describe(const VulkanDevice &existing, const Instance &instance);
 
 /// The loaded driver, under the validation layers if $NDOPT_VALIDATE is set.
 class Instance {
@@ -94,6 +96,11 @@ public:
   void report(const char *message);
 
   Api api;
+  /// Null if the driver lacks it. `api` may be too old to have it.
+  PFN_vkVoidFunction listMatrices = nullptr;
+  /// The validation layers, if in use, refuse what came after this patch
+  /// release of Vulkan.
+  uint32_t newestKnownPatch = UINT32_MAX;
 
 private:
   std::mutex mutex;

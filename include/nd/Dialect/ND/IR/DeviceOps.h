@@ -32,6 +32,7 @@ struct OperandRole {
 };
 
 bool isStaging(Type type);
+bool isMatrices(Type type);
 /// How many 32-bit words hold an element of `type`.
 int wordCount(Type type);
 } // namespace mlir::nd

@@ -211,6 +211,55 @@ def ND_SetOp : ND_Op<"set"> {
   let assemblyFormat = "$value `,` $memory `[` $position `]` attr-dict `:` qualified(type($memory))";
 }
 
+def ND_FourWords : FixedVectorOfLengthAndType<[4], [I32]>,
+    BuildableType<"::mlir::VectorType::get(4, $_builder.getI32Type())">;
+
+def ND_GetVectorOp : ND_Op<"get_vector"> {
+  let summary = "Reads one of the vectors of four words that `nd.staging` consists of";
+  let description = [{
+    Its position counts vectors, since drivers lose sight of constant offsets in
+    one that is divided.
+
+    ```mlir
+    func.func @example(%tile: !nd.view<64xi32, space = local>, %i: i32) {
+      %words = nd.get_vector %tile[%i] : !nd.view<64xi32, space = local>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Arg<ND_Staging, "", [MemRead]>:$memory, I32:$position);
+  let results = (outs ND_FourWords:$result);
+  let assemblyFormat = "$memory `[` $position `]` attr-dict `:` qualified(type($memory))";
+}
+
+def ND_SetVectorOp : ND_Op<"set_vector"> {
+  let summary = "The inverse of `nd.get_vector`";
+  let description = [{
+    ```mlir
+    func.func @example(%words: vector<4xi32>, %tile: !nd.view<64xi32, space = local>, %i: i32) {
+      nd.set_vector %words, %tile[%i] : !nd.view<64xi32, space = local>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins ND_FourWords:$value, Arg<ND_Staging, "", [MemWrite]>:$memory, I32:$position);
+  let assemblyFormat = "$value `,` $memory `[` $position `]` attr-dict `:` qualified(type($memory))";
+}
+
+def ND_SetLaneOp : ND_Op<"set_lane"> {
+  let summary = "Writes one word of such a vector";
+  let description = [{
+    ```mlir
+    func.func @example(%word: i32, %tile: !nd.view<64xi32, space = local>, %i: i32, %lane: i32) {
+      nd.set_lane %word, %tile[%i, %lane] : !nd.view<64xi32, space = local>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I32:$value, Arg<ND_Staging, "", [MemWrite]>:$memory, I32:$position, I32:$lane);
+  let assemblyFormat = "$value `,` $memory `[` $position `,` $lane `]` attr-dict `:` qualified(type($memory))";
+}
+
 def ND_BarrierOp : ND_Op<"barrier", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits for the workgroup, and orders its accesses to `local`, `global` or `both` memories";
   let description = [{
@@ -240,6 +289,135 @@ def ND_ShuffleOp : ND_Op<"shuffle", [MemoryEffects<[MemRead, MemWrite]>]> {
   let arguments = (ins I32:$value, I32:$mask);
   let results = (outs I32:$result);
   let assemblyFormat = "$value `xor` $mask attr-dict";
+}
+
+def ND_Matrices : Type<And<[ND_ViewType.predicate, CPred<"::mlir::nd::isMatrices($_self)">]>,
+    "static rank-3 view in private memory", "::mlir::nd::ViewType">;
+
+def ND_MatricesOp : ND_Op<"matrices"> {
+  let summary = "Cooperative matrices, each spread over the threads of a subgroup";
+  let description = [{
+    The first axis counts them. They are the `left` or `right` factors of one of
+    the target's matrix units, or its `sums`, which start as zeros. All of a
+    subgroup's threads must run an op on them together, with the same indices.
+
+    ```mlir
+    func.func @example() {
+      %sums = nd.matrices sums : !nd.view<4x16x16xf32, space = private>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins ND_MatrixUse:$use);
+  let results = (outs Res<ND_Matrices, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$use attr-dict `:` qualified(type($result))";
+}
+
+class ND_MatrixMoveOp<string mnemonic> : ND_Op<mnemonic, [MemoryEffects<[MemRead, MemWrite]>]> {
+  let arguments = (ins ND_Matrices:$matrices, I32:$index, ND_Staging:$memory, I32:$position, I32:$lane,
+                       I32:$pitch, UnitAttr:$byColumns);
+  let assemblyFormat = [{
+    $matrices `[` $index `]` `,` $memory `[` $position `,` $lane `]` `pitch` $pitch (`by_columns` $byColumns^)?
+    attr-dict `:` qualified(type($matrices)) `,` qualified(type($memory))
+  }];
+}
+
+def ND_LoadMatrixOp : ND_MatrixMoveOp<"load_matrix"> {
+  let summary = "Reads one of `nd.matrices` from local memory";
+  let description = [{
+    It begins where `nd.set_lane` would write, and its rows, or its columns, lie
+    `pitch` vectors apart. `lane` must be 0 unless those are shorter than a vector.
+
+    ```mlir
+    func.func @example(%a: !nd.view<1x16x16xf16, space = private>, %tile: !nd.view<128xi32, space = local>,
+                       %zero: i32, %two: i32) {
+      nd.load_matrix %a[%zero], %tile[%zero, %zero] pitch %two by_columns
+          : !nd.view<1x16x16xf16, space = private>, !nd.view<128xi32, space = local>
+      return
+    }
+    ```
+  }];
+}
+
+def ND_StoreMatrixOp : ND_MatrixMoveOp<"store_matrix"> {
+  let summary = "The inverse of `nd.load_matrix`";
+  let description = [{
+    ```mlir
+    func.func @example(%sums: !nd.view<1x8x8xf32, space = private>, %tile: !nd.view<64xi32, space = local>,
+                       %zero: i32, %two: i32) {
+      nd.store_matrix %sums[%zero], %tile[%zero, %zero] pitch %two
+          : !nd.view<1x8x8xf32, space = private>, !nd.view<64xi32, space = local>
+      return
+    }
+    ```
+  }];
+}
+
+def ND_MultiplyMatricesOp : ND_Op<"multiply_matrices", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Adds the product of a left and a right matrix to one of sums";
+  let description = [{
+    ```mlir
+    func.func @example(%sums: !nd.view<1x8x8xf32, space = private>, %a: !nd.view<1x8x8xf16, space = private>,
+                       %b: !nd.view<1x8x8xf16, space = private>, %zero: i32) {
+      nd.multiply_matrices %a[%zero], %b[%zero] into %sums[%zero] : !nd.view<1x8x8xf16, space = private>,
+          !nd.view<1x8x8xf16, space = private>, !nd.view<1x8x8xf32, space = private>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins ND_Matrices:$left, I32:$leftIndex, ND_Matrices:$right, I32:$rightIndex,
+                       ND_Matrices:$sums, I32:$sumsIndex);
+  let assemblyFormat = [{
+    $left `[` $leftIndex `]` `,` $right `[` $rightIndex `]` `into` $sums `[` $sumsIndex `]` attr-dict
+    `:` qualified(type($left)) `,` qualified(type($right)) `,` qualified(type($sums))
+  }];
+}
+
+def ND_ShareBytesOp : ND_Op<"share_bytes", [Pure]> {
+  let summary = "How many bytes of each of `nd.matrices` a thread holds, a constant to the driver";
+  let description = [{
+    ```mlir
+    func.func @example(%a: !nd.view<1x16x16xf16, space = private>) {
+      %bytes = nd.share_bytes %a : !nd.view<1x16x16xf16, space = private>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins ND_Matrices:$matrices);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$matrices attr-dict `:` qualified(type($matrices))";
+}
+
+def ND_GetShareOp : ND_Op<"get_share"> {
+  let summary = "The 16 bytes of a factor that this thread holds";
+  let description = [{
+    It may run only if `nd.share_bytes` is 16. Which elements they are is up to
+    the driver.
+
+    ```mlir
+    func.func @example(%a: !nd.view<1x16x16xf16, space = private>, %zero: i32) {
+      %words = nd.get_share %a[%zero] : !nd.view<1x16x16xf16, space = private>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Arg<ND_Matrices, "", [MemRead]>:$matrices, I32:$index);
+  let results = (outs ND_FourWords:$result);
+  let assemblyFormat = "$matrices `[` $index `]` attr-dict `:` qualified(type($matrices))";
+}
+
+def ND_SetShareOp : ND_Op<"set_share"> {
+  let summary = "The inverse of `nd.get_share`";
+  let description = [{
+    ```mlir
+    func.func @example(%words: vector<4xi32>, %a: !nd.view<1x16x16xf16, space = private>, %zero: i32) {
+      nd.set_share %words, %a[%zero] : !nd.view<1x16x16xf16, space = private>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins ND_FourWords:$value, Arg<ND_Matrices, "", [MemWrite]>:$matrices, I32:$index);
+  let assemblyFormat = "$value `,` $matrices `[` $index `]` attr-dict `:` qualified(type($matrices))";
 }
 
 #endif // ND_DEVICE_OPS_TD

@@ -42,6 +42,8 @@ def ND_Combiner : ND_Enum<"Combiner", "way to combine values",
 
 def ND_Fence : ND_Enum<"Fence", "memory that a barrier orders", ["Local", "Global", "Both"]>;
 
+def ND_MatrixUse : ND_Enum<"MatrixUse", "place of a matrix in a product", ["Left", "Right", "Sums"]>;
+
 def ND_Element : Type<CPred<"::mlir::nd::toElementType($_self).has_value()">,
     "boolean, 8- to 64-bit integer, f16, bf16, f32, f64, or complex of f32 or f64">;
 
