@@ -16,6 +16,11 @@ nd_add_library(Codegen
   Builder/Signature.cpp
   Schedules/Box/Box.cpp
   Schedules/Box/BoxImage.cpp
+  Schedules/Chain/Chain.cpp
+  Schedules/Chain/ChainParts.cpp
+  Schedules/Chain/Lines.cpp
+  Schedules/Chain/MatrixEngine.cpp
+  Schedules/Chain/ThreadEngine.cpp
   Schedules/Contraction/Contraction.cpp
   Schedules/Contraction/ContractionParts.cpp
   Schedules/Contraction/Geometry.cpp

@@ -70,13 +70,15 @@ def main(folder):
     written = list(programs())
     small = stage(written)
     imported = stage(small, "--convert-to-nd")
+    formed = stage(imported[::4], "--nd-form-groups")
+    merged = stage(formed, "--nd-merge-groups")
     fused = stage(imported, "--nd-to-kernels")
     planned = stage(fused[::8], "--nd-to-plan")
     scheduled = stage([SCHEDULES.read_text("utf-8")], "--nd-to-plan")
     lowered = stage([s for s in scheduled if "gpu.module" in s][:2], "--convert-nd-to-gpu")
     # Whole files whose functions are all among `small` would only be slow.
     whole = [source for source in written if len(source) < 1500]
-    texts = whole + small + imported + fused + planned + scheduled + lowered
+    texts = whole + small + imported + formed + merged + fused + planned + scheduled + lowered
     save(folder / "text", texts)
     bytecode = [ndopt(text.encode(), "--emit-bytecode") for text in texts[::30]]
     save(folder / "bytecode", [*bytecode, (FROZEN / "v1.mlirbc").read_bytes()])

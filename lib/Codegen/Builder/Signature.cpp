@@ -120,3 +120,26 @@ int64_t Signature::costOfPoint() const {
   }
   return cost;
 }
+
+bool Signature::nestsReductions() const {
+  return llvm::any_of(body.getOps<CombineOp>(), [](CombineOp combine) {
+    return combine.getAxis().has_value();
+  });
+}
+
+SmallVector<unsigned> Signature::findInputs(ArrayRef<Value> values) const {
+  DenseSet<Value> needed(llvm::from_range, values);
+  for (Operation &op : llvm::reverse(body))
+    if (op.getNumResults() == 1 && !isa<CombineOp>(op) &&
+        needed.contains(op.getResult(0)))
+      needed.insert_range(op.getOperands());
+  return find([&](const Operand &operand) {
+    return !operand.isOutput && operand.isArray() &&
+           needed.contains(operand.value);
+  });
+}
+
+Operation *nd::findDefinition(StringRef name, Value value) {
+  Operation *op = value.getDefiningOp();
+  return op && op->getName().getStringRef() == name ? op : nullptr;
+}

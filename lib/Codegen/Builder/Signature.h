@@ -47,6 +47,12 @@ struct Signature {
   /// How many additions one point of the nest may be worth on a slow device,
   /// with its accesses to memory. At least 1.
   int64_t costOfPoint() const;
+  /// Whether some `nd.combine` works along only one of the reduced axes, which
+  /// then keep their order.
+  bool nestsReductions() const;
+  /// The input arrays that `values` are computed from, short of any
+  /// `nd.combine`.
+  SmallVector<unsigned> findInputs(ArrayRef<Value> values) const;
 
   Block &body;
   /// Inputs, then outputs.
@@ -59,6 +65,9 @@ struct Signature {
 private:
   void addOperand(OperandRole role);
 };
+
+/// The op, if `value` is the result of one called `name`.
+Operation *findDefinition(StringRef name, Value value);
 
 } // namespace mlir::nd
 

@@ -1,6 +1,7 @@
 // The list of schedules.
 
 #include "Codegen/Schedules/Box/Box.h"
+#include "Codegen/Schedules/Chain/Chain.h"
 #include "Codegen/Schedules/Contraction/Contraction.h"
 #include "Codegen/Schedules/Reduce/Reduce.h"
 #include "Codegen/Schedules/Reduce/Scan.h"
@@ -21,12 +22,15 @@ static void forEachSchedule(const Visit &visit) {
   visit(WindowSchedule());
   visit(ReduceSchedule());
   visit(ScanSchedule());
+  visit(ChainSchedule());
 }
 
 SmallVector<Variant> nd::proposeVariants(const KernelSite &site) {
   MLIRContext *context = site.signature.body.getParentOp()->getContext();
   SmallVector<Variant> variants;
-  forEachSchedule([&]<class Kind>(const Kind &) {
+  forEachSchedule([&]<class Kind>(const Kind &kind) {
+    if (kind.nestsReductions() != site.signature.nestsReductions())
+      return;
     for (Kind &schedule : Kind::propose(site)) {
       if (!schedule.accepts(site.signature))
         continue;
@@ -59,7 +63,8 @@ std::unique_ptr<Schedule> nd::readSchedule(ScheduledOp op,
   schedule->visit(options);
   if (std::string problem = options.getProblem(); !problem.empty())
     error() << problem;
-  else if (!schedule->accepts(signature))
+  else if (schedule->nestsReductions() != signature.nestsReductions() ||
+           !schedule->accepts(signature))
     error() << "it takes no kernel of these ranks, operands and ops";
   else
     return schedule;

@@ -39,6 +39,9 @@ public:
 
   /// Shows each option to `options`, under its name in `nd.scheduled`.
   virtual void visit(Options &options) {}
+  /// Whether it is for the kernels of `Signature::nestsReductions`, rather than
+  /// for the others.
+  virtual bool nestsReductions() const { return false; }
   /// Whether it can run such a kernel at all, with these options. They may come
   /// from hand-written IR, so this is the place to check their range.
   virtual bool accepts(const Signature &signature) const = 0;

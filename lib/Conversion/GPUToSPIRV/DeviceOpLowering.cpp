@@ -38,7 +38,7 @@ public:
             .Case<GetOp, SetOp, GetVectorOp, SetVectorOp, SetLaneOp>(
                 [&](auto known) { return convertStaged(known); })
             .Case<MatricesOp, LoadMatrixOp, StoreMatrixOp, MultiplyMatricesOp,
-                  ShareBytesOp, GetShareOp, SetShareOp>(
+                  ShareBytesOp, GetShareOp, SetShareOp, GetCellOp, SetCellOp>(
                 [&](auto known) { return matrices.convert(known); })
             .Default([](Operation *other) {
               return other->emitOpError(

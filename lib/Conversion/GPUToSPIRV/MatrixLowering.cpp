@@ -229,3 +229,52 @@ FailureOr<Value> MatrixLowering::convert(SetShareOp op) {
   spirv::StoreOp::create(builder, place, matrix);
   return Value();
 }
+
+FailureOr<Value> MatrixLowering::getCellPlace(OpOperand &matrices, Value index,
+                                              Value cell) {
+  FailureOr<Variable> variable = find(matrices);
+  if (failed(variable))
+    return failure();
+  if (variable->type.getElementTypeBitWidth() < 16)
+    return matrices.getOwner()->emitOpError(
+        "expects elements of 16 or 32 bits");
+  return spirv::AccessChainOp::create(builder, matrices.get(),
+                                      ValueRange{index, cell})
+      .getResult();
+}
+
+FailureOr<Value> MatrixLowering::convert(GetCellOp op) {
+  FailureOr<Value> place =
+      getCellPlace(op.getMatricesMutable(), op.getIndex(), op.getCell());
+  if (failed(place))
+    return failure();
+  Value element = spirv::LoadOp::create(builder, *place);
+  Type type = element.getType();
+  if (type.getIntOrFloatBitWidth() == 16) {
+    Value zero =
+        spirv::ConstantOp::create(builder, type, builder.getZeroAttr(type));
+    element = spirv::CompositeConstructOp::create(
+        builder, VectorType::get(2, type), ValueRange{element, zero});
+  }
+  return type.isInteger(32)
+             ? element
+             : spirv::BitcastOp::create(builder, op.getType(), element);
+}
+
+FailureOr<Value> MatrixLowering::convert(SetCellOp op) {
+  FailureOr<Value> place =
+      getCellPlace(op.getMatricesMutable(), op.getIndex(), op.getCell());
+  if (failed(place))
+    return failure();
+  Type type = cast<spirv::PointerType>(place->getType()).getPointeeType();
+  Value element = op.getValue();
+  if (type.getIntOrFloatBitWidth() == 16)
+    element = spirv::CompositeExtractOp::create(
+        builder,
+        spirv::BitcastOp::create(builder, VectorType::get(2, type), element),
+        0);
+  else if (!type.isInteger())
+    element = spirv::BitcastOp::create(builder, type, element);
+  spirv::StoreOp::create(builder, *place, element);
+  return Value();
+}

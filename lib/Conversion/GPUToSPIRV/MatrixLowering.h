@@ -24,6 +24,8 @@ public:
   FailureOr<Value> convert(ShareBytesOp op);
   FailureOr<Value> convert(GetShareOp op);
   FailureOr<Value> convert(SetShareOp op);
+  FailureOr<Value> convert(GetCellOp op);
+  FailureOr<Value> convert(SetCellOp op);
 
 private:
   struct Variable {
@@ -34,6 +36,7 @@ private:
   /// Likewise, if they are factors.
   FailureOr<Variable> findFactors(OpOperand &matrices) const;
   Value getPlace(OpOperand &matrices, Value index);
+  FailureOr<Value> getCellPlace(OpOperand &matrices, Value index, Value cell);
   Value getZeros(spirv::CooperativeMatrixType type);
   Value constant(int64_t value);
 

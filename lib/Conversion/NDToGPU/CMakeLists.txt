@@ -1,4 +1,5 @@
 nd_add_library(ToGPU
+  ChainKernels.cpp
   ConvertPass.cpp
   Launcher.cpp
   LaunchValues.cpp

@@ -181,10 +181,12 @@ nd::emitLauncher(ImplicitLocOpBuilder &builder, const Signature &signature,
     faults[fault] = address;
   Nest nest = values.getNest(builder, signature);
   Ranges ranges = getRanges(builder, signature, values, nest);
-  coalesce(builder, signature, nest.kept, nest.addresses);
-  // A scan's one axis has a direction.
-  if (signature.body.getOps<PrefixOp>().empty())
-    coalesce(builder, signature, nest.reduced, nest.addresses);
+  if (!signature.nestsReductions()) {
+    coalesce(builder, signature, nest.kept, nest.addresses);
+    // A scan's one axis has a direction.
+    if (signature.body.getOps<PrefixOp>().empty())
+      coalesce(builder, signature, nest.reduced, nest.addresses);
+  }
 
   for (const Variant &variant : variants) {
     HostInt suits = variant.schedule->suits(builder, signature, target, nest);

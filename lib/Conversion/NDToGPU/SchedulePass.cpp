@@ -1,6 +1,7 @@
 // Replaces each kernel by a call of its launcher. Kernels that differ only in
 // their addresses, sizes and strides share one.
 
+#include "ChainKernels.h"
 #include "Codegen/Builder/KernelName.h"
 #include "Launcher.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -288,18 +289,22 @@ struct SchedulePass : nd::impl::NDSchedulePassBase<SchedulePass> {
       module->setAttr(kTargetAttrName,
                       StringAttr::get(&getContext(), parsed->str()));
     }
+    for (KernelOp kernel : findKernels())
+      for (Operation &op : *kernel.getBody())
+        if (fastmath && isElementwise(&op))
+          op.setDiscardableAttr(kFastMathAttrName,
+                                UnitAttr::get(&getContext()));
+    llvm::for_each(findKernels(), chainKernels);
     Scheduler scheduler(module, leftover);
-    SmallVector<KernelOp> kernels;
-    module.walk([&](KernelOp kernel) { kernels.push_back(kernel); });
-    for (KernelOp kernel : kernels) {
-      if (fastmath)
-        for (Operation &op : *kernel.getBody())
-          if (isElementwise(&op))
-            op.setDiscardableAttr(kFastMathAttrName,
-                                  UnitAttr::get(&getContext()));
+    for (KernelOp kernel : findKernels())
       if (failed(scheduler.schedule(kernel)))
         return signalPassFailure();
-    }
+  }
+
+  SmallVector<KernelOp> findKernels() {
+    SmallVector<KernelOp> kernels;
+    getOperation().walk([&](KernelOp kernel) { kernels.push_back(kernel); });
+    return kernels;
   }
 };
 

@@ -385,8 +385,31 @@ class Generator:
             result = self.attempt([self.unary, self.binary])
         return setup, [result]
 
+    def chain(self):
+        """A product whose many rows are reduced, and perhaps multiplied again."""
+        self.budget = 2**23
+        rows, columns = self.between(32, 90), self.between(64, 100)
+        batch, depth = 2048 // rows + 1, self.pick([self.between(1, 20), 8, 16])
+        dtype = np.dtype(self.pick(["f2", "f4", "f4", "f8"]))
+        a = self.laid_out((batch, rows, depth), dtype)
+        b = self.laid_out((*(batch,) * self.chance(), depth, columns), dtype)
+        c = self.laid_out((*(batch,) * self.chance(), columns, self.between(1, 20)), dtype)
+        setup, self.lines = tuple(self.lines), []
+
+        def link(_):
+            x = self.let(f"xp.matmul({a}, {b})")
+            x = self.pick([self.unary, self.binary])(x) if self.chance(0.3) else x
+            if self.chance():
+                return self.reduce(x, (-1,))
+            top = self.let(f"xp.{self.pick(['max', 'min'])}({x}, axis=-1, keepdims=True)")
+            weights = self.cast(self.let(f"{x} {self.pick(['-', '=='])} {top}"), dtype)
+            return self.let(f"xp.matmul({weights}, {c})")
+
+        return setup, [self.attempt([link])]
+
     def program(self):
-        kinds = [self.mixed_layouts] * 2 + [self.contraction] * 2 + [self.any_steps] * 21
+        kinds = [self.mixed_layouts] * 4 + [self.contraction] * 4 + [self.any_steps] * 41
+        kinds += [self.chain] * (self.most_elements >= 2**20)
         setup, results = self.pick(kinds)()
         route = self.pick(["jit"] * 15 + ["eager", "eager", "saved", "static", "static"])
         options, resize = {}, None

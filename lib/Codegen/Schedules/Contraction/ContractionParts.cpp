@@ -19,29 +19,11 @@ enum Variation : uint8_t {
 };
 } // namespace
 
-Operation *nd::findDefinition(StringRef name, Value value) {
-  Operation *op = value.getDefiningOp();
-  return op && op->getName().getStringRef() == name ? op : nullptr;
-}
-
-/// The arrays that `roots` are computed from.
-static SmallVector<unsigned> findInputs(const Signature &signature,
-                                        ArrayRef<Value> roots) {
-  DenseSet<Value> needed(llvm::from_range, roots);
-  for (Operation &op : llvm::reverse(signature.body))
-    if (op.getNumResults() == 1 && needed.contains(op.getResult(0)))
-      needed.insert_range(op.getOperands());
-  return signature.find([&](const Operand &operand) {
-    return !operand.isOutput && operand.isArray() &&
-           needed.contains(operand.value);
-  });
-}
-
 SmallVector<unsigned> nd::findTermInputs(const Signature &signature) {
-  SmallVector<Value> results;
+  SmallVector<Value> terms;
   for (CombineOp combine : signature.body.getOps<CombineOp>())
-    results.push_back(combine.getResult());
-  return findInputs(signature, results);
+    llvm::append_range(terms, combine->getOperands());
+  return signature.findInputs(terms);
 }
 
 /// Fills in the factors' values and the terms' size.
@@ -174,7 +156,7 @@ ContractionParts::ContractionParts(const Signature &signature,
 
   for (Side side : kSides) {
     Factor &factor = factors[side];
-    factor.inputs = findInputs(signature, factor.values);
+    factor.inputs = signature.findInputs(factor.values);
     auto own = llvm::filter_to_vector(
         factor.inputs, [&](unsigned number) { return !ignores(number, side); });
     size_t words = 0;

@@ -71,9 +71,6 @@ private:
 /// The arrays that some `nd.combine` reads.
 SmallVector<unsigned> findTermInputs(const Signature &signature);
 
-/// The op, if `value` is the result of one called `name`.
-Operation *findDefinition(StringRef name, Value value);
-
 } // namespace mlir::nd
 
 #endif // ND_LIB_CODEGEN_SCHEDULES_CONTRACTION_CONTRACTIONPARTS_H

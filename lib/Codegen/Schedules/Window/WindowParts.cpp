@@ -9,14 +9,9 @@
 using namespace mlir;
 using namespace mlir::nd;
 
-static Operation *definedBy(StringRef name, Value value) {
-  Operation *op = value.getDefiningOp();
-  return op && op->getName().getStringRef() == name ? op : nullptr;
-}
-
 /// The op, if `value` is `where(mask, other, 0)`.
 static Operation *asMasking(Value value) {
-  Operation *op = definedBy("nd.where", value);
+  Operation *op = findDefinition("nd.where", value);
   auto zero = op ? op->getOperand(2).getDefiningOp<ImmediateOp>() : nullptr;
   if (!zero)
     return nullptr;
@@ -30,7 +25,7 @@ static Operation *asMasking(Value value) {
 static Operation *maskedFactorOf(Value term) {
   Operation *outer = asMasking(term);
   Operation *product =
-      outer ? definedBy("nd.mul", outer->getOperand(1)) : nullptr;
+      outer ? findDefinition("nd.mul", outer->getOperand(1)) : nullptr;
   for (Value factor : product ? product->getOperands() : ValueRange())
     if (Operation *inner = asMasking(factor);
         inner && inner->getOperand(0) == outer->getOperand(0))
@@ -43,9 +38,9 @@ Operation *nd::productIn(const Accumulator &sum) {
       isa<IntegerType>(sum.type))
     return nullptr;
   Value term = sum.inputs().front();
-  return definedBy("nd.mul", maskedFactorOf(term)
-                                 ? term.getDefiningOp()->getOperand(1)
-                                 : term);
+  return findDefinition("nd.mul", maskedFactorOf(term)
+                                      ? term.getDefiningOp()->getOperand(1)
+                                      : term);
 }
 
 bool nd::needsCareAtNaN(const Accumulator &sum) {

@@ -82,7 +82,21 @@ void CombineOp::print(OpAsmPrinter &printer) {
   printer << " : " << getValue().getType();
 }
 
+std::optional<int64_t> CombineOp::getAxis() {
+  auto axis = (*this)->getAttrOfType<IntegerAttr>(kAxisAttrName);
+  return axis ? std::optional(axis.getInt()) : std::nullopt;
+}
+
+void CombineOp::setAxis(int64_t axis) {
+  (*this)->setDiscardableAttr(kAxisAttrName,
+                              Builder(getContext()).getI64IntegerAttr(axis));
+}
+
 LogicalResult CombineOp::verify() {
+  if (Attribute axis = (*this)->getDiscardableAttr(kAxisAttrName);
+      axis && !(isa<IntegerAttr>(axis) &&
+                cast<IntegerAttr>(axis).getType().isSignlessInteger(64)))
+    return emitOpError() << "expects an i64 axis, but found " << axis;
   bool locates = getKind() == Combiner::ArgMin || getKind() == Combiner::ArgMax;
   if (locates != static_cast<bool>(getPosition()))
     return emitOpError()

@@ -420,4 +420,35 @@ def ND_SetShareOp : ND_Op<"set_share"> {
   let assemblyFormat = "$value `,` $matrices `[` $index `]` attr-dict `:` qualified(type($matrices))";
 }
 
+def ND_GetCellOp : ND_Op<"get_cell"> {
+  let summary = "The bits of one of the 16- or 32-bit elements of a matrix that this thread holds";
+  let description = [{
+    Which row and column a cell has is up to the driver.
+
+    ```mlir
+    func.func @example(%a: !nd.view<1x16x16xf16, space = private>, %zero: i32) {
+      %word = nd.get_cell %a[%zero, %zero] : !nd.view<1x16x16xf16, space = private>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Arg<ND_Matrices, "", [MemRead]>:$matrices, I32:$index, I32:$cell);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$matrices `[` $index `,` $cell `]` attr-dict `:` qualified(type($matrices))";
+}
+
+def ND_SetCellOp : ND_Op<"set_cell"> {
+  let summary = "The inverse of `nd.get_cell`";
+  let description = [{
+    ```mlir
+    func.func @example(%word: i32, %a: !nd.view<1x16x16xf16, space = private>, %zero: i32) {
+      nd.set_cell %word, %a[%zero, %zero] : !nd.view<1x16x16xf16, space = private>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I32:$value, Arg<ND_Matrices, "", [MemWrite]>:$matrices, I32:$index, I32:$cell);
+  let assemblyFormat = "$value `,` $matrices `[` $index `,` $cell `]` attr-dict `:` qualified(type($matrices))";
+}
+
 #endif // ND_DEVICE_OPS_TD

@@ -101,6 +101,9 @@ def ND_CombineOp : ND_Op<"combine", [Pure]> {
     among the extreme values, where a NaN is more extreme than any number.
     An empty row gives the combiner's identity.
 
+    The kernels that `nd-schedule` chains nest their reductions: there each has
+    an `axis` attribute, and works along only that one of the reduced axes.
+
     ```mlir
     func.func @example(%x: f32, %position: i64) {
       %best = nd.combine argmax %x at %position : f32
@@ -113,6 +116,12 @@ def ND_CombineOp : ND_Op<"combine", [Pure]> {
   let builders = [OpBuilder<(ins "Combiner":$kind, "Value":$value, CArg<"Value", "{}">:$position), [{
     build($_builder, $_state, position ? position.getType() : value.getType(), kind, value, position);
   }]>];
+  let extraClassDeclaration = [{
+    /// Discardable, since a new property would change the op's bytecode.
+    static constexpr ::llvm::StringLiteral kAxisAttrName = "axis";
+    std::optional<int64_t> getAxis();
+    void setAxis(int64_t axis);
+  }];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
 }

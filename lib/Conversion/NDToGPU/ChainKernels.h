@@ -1,0 +1,16 @@
+#ifndef ND_LIB_CONVERSION_NDTOGPU_CHAINKERNELS_H
+#define ND_LIB_CONVERSION_NDTOGPU_CHAINKERNELS_H
+
+#include "nd/Dialect/ND/IR/KernelOps.h"
+
+namespace mlir::nd {
+
+/// Looks for a kernel that only feeds the rows of `middle`, and perhaps one
+/// that contracts them again. Adds one kernel that does the work of all, and
+/// leaves the choice to the launch. It comes this late because that needs the
+/// target.
+void chainKernels(KernelOp middle);
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CONVERSION_NDTOGPU_CHAINKERNELS_H

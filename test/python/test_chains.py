@@ -1,0 +1,148 @@
+"""Products whose rows are reduced, and perhaps multiplied again, without being stored."""
+
+import numpy as np
+import pytest
+from schedules import BFLOAT16, check, require_units, run, sample, widen, without_units
+
+TOLERANCES = {"float16": 4e-3, "bfloat16": 4e-2, "float32": 1e-5, "float64": 1e-14}
+
+
+def normal(shape, dtype, seed=0):
+    return np.random.default_rng([*shape, seed]).normal(size=shape).astype(dtype)
+
+
+def softmax(xp, x):
+    e = xp.exp(x - x.max(-1, keepdims=True))
+    return e / e.sum(-1, keepdims=True)
+
+
+def score(q, k):
+    return q @ k.swapaxes(-1, -2) * 0.125
+
+
+def attention(xp, q, k, v):
+    return softmax(xp, score(q, k)) @ v
+
+
+def causal(xp, q, k, v):
+    is_past = xp.arange(k.shape[-2]) <= xp.arange(q.shape[-2])[:, None]
+    return softmax(xp, xp.where(is_past, score(q, k), -np.inf)) @ v
+
+
+def biased(xp, q, k, v, bias):
+    return softmax(xp, score(q, k) + bias) @ v
+
+
+def heads(dtype, batch=(21,), queries=99, keys=75, terms=24, lanes=40):
+    sizes = (queries, terms), (keys, terms), (keys, lanes)
+    return [normal((*batch, *size), dtype, seed) for seed, size in enumerate(sizes)]
+
+
+def check_close(schedules, function, *arrays, **options):
+    result, ran = run(function, *arrays, **options)
+    assert ran == schedules.split()
+    assert result.dtype == arrays[0].dtype
+    expected = function(np, *map(widen, arrays))
+    np.testing.assert_allclose(widen(result), expected, atol=TOLERANCES[result.dtype.name], rtol=0)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_attention_is_one_dispatch(dtype):
+    check_close("chain", attention, *heads(dtype), target=without_units())
+
+
+@pytest.mark.parametrize("fastmath", [False, True])
+@pytest.mark.parametrize("dtype", ["f2", BFLOAT16])
+def test_attention_in_matrix_units(dtype, fastmath):
+    require_units(dtype)
+    check_close("units", attention, *heads(dtype), fastmath=fastmath)
+
+
+@pytest.mark.parametrize(("terms", "lanes"), [(64, 64), (1, 65), (128, 3)])
+@pytest.mark.parametrize(("schedule", "dtype"), [("chain", "f4"), ("units", "f2")])
+def test_widths(schedule, dtype, terms, lanes):
+    if schedule == "units":
+        require_units(dtype)
+    check_close(schedule, attention, *heads(dtype, terms=terms, lanes=lanes))
+
+
+@pytest.mark.parametrize("fastmath", [False, True])
+@pytest.mark.parametrize(("schedule", "dtype"), [("chain", "f4"), ("units", "f2")])
+def test_masks(schedule, dtype, fastmath):
+    if schedule == "units":
+        require_units(dtype)
+    check_close(schedule, causal, *heads(dtype), fastmath=fastmath)
+    # The first steps of every row are masked whole.
+    bias = normal((99, 75), dtype)
+    bias[:, :70] = -np.inf
+    check_close(schedule, biased, *heads(dtype), bias, fastmath=fastmath)
+
+
+def test_a_row_that_is_masked_whole_is_nan_alone():
+    bias = np.zeros((99, 75), "f4")
+    bias[7] = -np.inf
+    with np.errstate(invalid="ignore"):
+        check_close("chain", biased, *heads("f4"), bias)
+
+
+def test_grouped_heads():
+    q, k, v = heads("f4", (7, 3))
+    check_close("chain", attention, q, k[:, :1], v[:, :1])
+
+
+def test_views():
+    def tokens_first(xp, q, k, v):
+        return attention(xp, *(x.swapaxes(0, 1)[:, ::-1, 1:] for x in (q, k, v))).swapaxes(0, 1)
+
+    check_close("chain", tokens_first, *(x.swapaxes(0, 1).copy() for x in heads("f4")))
+
+
+def test_the_portable_target():
+    check_close("chain", attention, *heads("f4"), target="portable")
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [{"terms": 129}, {"lanes": 129}, {"keys": 63}, {"batch": (20,)}, {"queries": 1, "keys": 900}],
+)
+def test_other_sizes_store_the_scores(sizes):
+    arrays = heads("f4", **sizes)
+    result, ran = run(attention, *arrays)
+    assert len(ran) >= 3 and "chain" not in ran
+    np.testing.assert_allclose(
+        result, attention(np, *map(widen, arrays)), atol=TOLERANCES["float32"]
+    )
+
+
+ROWS = {
+    "nearest": lambda xp, x, c: ((c * c).sum(-1) - 2 * x @ c.T).argmin(-1),
+    "distances": lambda xp, x, c: xp.square(x[:, None] - c).sum(-1).min(-1),
+    "siblings": lambda xp, x, c: (s := x @ c.T).max(-1) - s.sum(-1) * x[:, 0],
+    "above_mean": lambda xp, x, c: ((s := x @ c.T) * 70 > s.sum(-1, keepdims=True)).sum(-1),
+    "by_columns": lambda xp, x, c: (c @ x.T).argmax(0),
+}
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_rows_of_a_product(name):
+    x, c = sample((2100, 19), "f4"), sample((70, 19), "f4")
+    result, ran = run(ROWS[name], x, c)
+    assert ran[-1] == "chain" and "contraction" not in ran
+    np.testing.assert_array_equal(result, ROWS[name](np, x, c))
+
+
+def test_scores_that_are_returned_are_stored():
+    x, c = sample((2100, 19), "f4"), sample((70, 19), "f4")
+    check("contraction reduce", lambda xp, x, c: (s := x @ c.T) - s.max(-1, keepdims=True), x, c)
+
+
+def test_an_operand_may_take_the_result():
+    def in_place(xp, q, k, v):
+        v[...] = attention(xp, q, k, v)
+        return v
+
+    arrays = heads("f4", keys=99)
+    result, _ = run(in_place, *arrays)
+    np.testing.assert_allclose(
+        result, attention(np, *map(widen, arrays)), atol=TOLERANCES["float32"]
+    )
