@@ -57,6 +57,9 @@ inline constexpr size_t kMostUnrolledWords = 8;
 /// With no more registers than this, a thread keeps less in them.
 inline constexpr int kFewRegisters = 64;
 
+/// In estimates of work, how many products in a matrix unit count as one.
+inline constexpr int64_t kMatrixSpeedup = 4;
+
 /// Lavapipe silently abandons a thread's loops after 65,535 iterations in all.
 inline constexpr int kMostRounds = 1024;
 /// The share of those that is left for loops inside elementwise ops.

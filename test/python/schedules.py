@@ -34,14 +34,8 @@ def run(function, *arrays, **options):
     inputs = [nd.asarray(x) for x in arrays]
     with nd.profile() as profile:
         result = np.asarray(jitted(*inputs))
-    plan = jitted.lower(*inputs).ir("plan")
-    on_units = re.findall(
-        r"gpu.module @(\w+) .*\n.*(?:matrix_units = true|matrix_width = [1-9])", plan
-    )
     return result, [
-        "units"
-        if any(name.startswith(event.name) for name in on_units)
-        else event.name.split("_")[0]
+        "units" if "(matrix units)" in event.note else event.name.split("_")[0]
         for event in profile.events
         if event.kind == "kernel"
     ]

@@ -33,7 +33,7 @@ def biased(xp, q, k, v, bias):
     return softmax(xp, score(q, k) + bias) @ v
 
 
-def heads(dtype, batch=(21,), queries=99, keys=75, terms=24, lanes=40):
+def heads(dtype, batch=(21,), queries=99, keys=75, terms=12, lanes=20):
     sizes = (queries, terms), (keys, terms), (keys, lanes)
     return [normal((*batch, *size), dtype, seed) for seed, size in enumerate(sizes)]
 
@@ -59,23 +59,45 @@ def test_attention_in_matrix_units(dtype, fastmath):
 
 
 @pytest.mark.parametrize(("terms", "lanes"), [(64, 64), (1, 65), (128, 3)])
-@pytest.mark.parametrize(("schedule", "dtype"), [("chain", "f4"), ("units", "f2")])
-def test_widths(schedule, dtype, terms, lanes):
-    if schedule == "units":
-        require_units(dtype)
-    check_close(schedule, attention, *heads(dtype, terms=terms, lanes=lanes))
+def test_widths(terms, lanes):
+    check_close("chain", attention, *heads("f4", terms=terms, lanes=lanes))
 
 
-@pytest.mark.parametrize("fastmath", [False, True])
-@pytest.mark.parametrize(("schedule", "dtype"), [("chain", "f4"), ("units", "f2")])
+def test_wide_rows_in_matrix_units():
+    require_units("f2")
+    check_close("units", attention, *heads("f2", terms=8, lanes=72))
+
+
+@pytest.mark.parametrize(
+    ("schedule", "dtype", "fastmath"),
+    [("chain", "f4", False), ("chain", "f2", True), ("units", "f2", False)],
+)
 def test_masks(schedule, dtype, fastmath):
     if schedule == "units":
         require_units(dtype)
-    check_close(schedule, causal, *heads(dtype), fastmath=fastmath)
+    options = {"fastmath": fastmath} | ({"target": without_units()} if schedule == "chain" else {})
+    check_close(schedule, causal, *heads(dtype), **options)
     # The first steps of every row are masked whole.
     bias = normal((99, 75), dtype)
     bias[:, :70] = -np.inf
-    check_close(schedule, biased, *heads(dtype), bias, fastmath=fastmath)
+    check_close(schedule, biased, *heads(dtype), bias, **options)
+
+
+@pytest.mark.parametrize(("schedule", "dtype"), [("chain", "f4"), ("units", "f2")])
+def test_late_scores_may_dwarf_the_first(schedule, dtype):
+    if schedule == "units":
+        require_units(dtype)
+    bias = np.zeros((99, 75), dtype)
+    bias[:, :64] = -np.arange(99)[:, None] * 1.5
+    check_close(schedule, biased, *heads(dtype), bias, fastmath=True)
+
+
+def test_fastmath_keeps_a_maximum_that_is_used():
+    def with_top(xp, q, k, v):
+        top = (scores := score(q, k)).max(-1, keepdims=True)
+        return (e := xp.exp(scores - top)) / e.sum(-1, keepdims=True) @ v + top
+
+    check_close("chain", with_top, *heads("f4"), fastmath=True)
 
 
 def test_a_row_that_is_masked_whole_is_nan_alone():

@@ -4,5 +4,6 @@ nd_add_library(ToGPU
   Launcher.cpp
   LaunchValues.cpp
   SchedulePass.cpp
+  WideHalves.cpp
   USES_MLIR
   LINK NDCodegen MLIRPass MLIRTransforms)

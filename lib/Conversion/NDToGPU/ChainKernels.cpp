@@ -5,12 +5,11 @@
 
 #include "Codegen/Schedules/Chain/Chain.h"
 #include "LaunchValues.h"
+#include "WideHalves.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/Transforms/CSE.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 
@@ -339,6 +338,7 @@ KernelOp Chainer::build(ImplicitLocOpBuilder &builder) const {
     }
   }
   YieldOp::create(inner, builder.getLoc(), yielded);
+  keepHalvesWide(*body);
   auto chained = KernelOp::create(builder, sizes, inputs, outputs, 3, nullptr);
   chained.getRegion().push_back(body.release());
   return chained;

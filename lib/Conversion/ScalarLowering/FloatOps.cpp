@@ -196,6 +196,19 @@ static auto valueRule(StringRef name) {
   return rules.at(name);
 }
 
+/// An f32 that rounds as the result should, for less work; or else null.
+static Scalar lowerForF16(const Function &function, Element a, Element b) {
+  const ndopt::Target &target = a.carrier.emitter->target;
+  if (!a.type.isF16() || !target.computesFloat(32))
+    return {};
+  if (function.name == "exp" &&
+      !bitEnumContainsAll(function.flags, arith::FastMathFlags::afn))
+    return real::halfExp(widen(a));
+  if (function.name == "div" && target.has(ndopt::Feature::FusedMultiplyAdd))
+    return real::divideHalves(widen(a), widen(b));
+  return {};
+}
+
 Scalar lowerFloatOp(const Function &function, ArrayRef<Element> operands) {
   StringRef name = function.name;
   Element a = operands.front();
@@ -214,6 +227,8 @@ Scalar lowerFloatOp(const Function &function, ArrayRef<Element> operands) {
         valueRule(name)(toNativeHalf(a.carrier), toNativeHalf(b.carrier)),
         function.flags));
 
+  if (Scalar shortcut = lowerForF16(function, a, b); shortcut.value)
+    return narrow(shortcut, a.type, /*isExact=*/false);
   Scalar result = valueRule(name)(widen(a), widen(b));
   if (!isa<FloatType>(function.resultType))
     return result;

@@ -34,6 +34,15 @@ void Kernels::check(const schema::KernelT &kernel) const {
              device.target.maxPushConstantBytes);
 }
 
+static std::string describe(const schema::KernelT &kernel) {
+  bool usesUnits =
+      std::ranges::any_of(kernel.features, [](const std::string &name) {
+        return name.starts_with("matrix");
+      });
+  return std::string(kernel.emulates_float64 ? " (emulates float64)" : "") +
+         (usesUnits ? " (matrix units)" : "");
+}
+
 Kernel &Kernels::find(const schema::KernelT &kernel, const KernelSource &source,
                       uint32_t index) {
   if (!kernel.fallbacks.empty())
@@ -58,7 +67,7 @@ Kernel &Kernels::find(const schema::KernelT &kernel, const KernelSource &source,
   lock.lock();
   return kernels
       .try_emplace(key, Kernel{kernel.name, std::move(whole.spirv),
-                               whole.push_slots, whole.emulates_float64})
+                               whole.push_slots, describe(whole)})
       .first->second;
 }
 

@@ -15,7 +15,8 @@ struct Kernel {
   std::string name;
   std::vector<uint32_t> spirv;
   uint32_t pushSlots = 0;
-  bool emulatesFloat64 = false;
+  /// What a profile says of it, such as " (emulates float64)".
+  std::string note;
   /// By whether they run in parts, then by specialization values.
   std::array<std::map<std::vector<uint32_t>, std::unique_ptr<Pipeline>>, 2>
       pipelines;

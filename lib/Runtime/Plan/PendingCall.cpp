@@ -147,8 +147,7 @@ ProfileEvent PendingCall::describe(const Dispatch &dispatch,
   const schema::StepT &step = *dispatch.step;
   ProfileEvent event{ProfileEvent::Kind::Kernel,
                      module->module.kernels[step.index]->name, function->name};
-  if (module->kernel(step.index).emulatesFloat64)
-    event.note += " (emulates float64)";
+  event.note += module->kernel(step.index).note;
   std::istringstream lines(
       dispatch.lines != 0 ? function->messages[dispatch.lines - 1] : caller);
   for (std::string line; std::getline(lines, line);)

@@ -46,7 +46,10 @@ private:
                   function_ref<void(const DeviceInt &, Known &)> learn);
   void complete(KernelBuilder &builder, const PerOperand<DeviceInt> &addresses,
                 Known &known, ArrayRef<Value> wanted);
-  void makePass(KernelBuilder &builder, const Workgroup &group, size_t number);
+  void makePass(KernelBuilder &builder, const Workgroup &group, size_t number,
+                const DeviceInt &steps);
+  DeviceInt isAllFinite(KernelBuilder &builder, const Workgroup &group);
+  void makePasses(KernelBuilder &builder, const Workgroup &group);
   void total(KernelBuilder &builder, const Workgroup &group,
              const Accumulator &reduction, const Batch &states);
   void store(KernelBuilder &builder, const Workgroup &group,
@@ -99,9 +102,12 @@ Chain::Chain(Launch &launch, const Nest &nest, const ChainSchedule &schedule)
   hasPartialStep =
       launch.specialization(host.columns.size % extents.columns != 0) != 0;
 
-  HostInt ofScore = (host.terms.size + launch.signature.costOfPoint()) *
-                        std::ssize(parts.passes) +
-                    host.lanes.size;
+  // A pass evaluates about half of the body.
+  HostInt products =
+      host.terms.size * std::ssize(parts.passes) + host.lanes.size;
+  HostInt ofScore =
+      products / (parts.unit ? tuning::kMatrixSpeedup : 1) +
+      launch.signature.costOfPoint() * (std::ssize(parts.passes) + 1) / 2;
   launch.setWork(grid.hostCount * extents.rows * host.columns.size * ofScore);
   launch.dispatch(grid.hostCount);
 }
@@ -192,7 +198,7 @@ void Chain::total(KernelBuilder &builder, const Workgroup &group,
 }
 
 void Chain::makePass(KernelBuilder &builder, const Workgroup &group,
-                     size_t number) {
+                     size_t number, const DeviceInt &steps) {
   ArrayRef<Accumulator> reductions = parts.passes[number];
   bool mixes = parts.mixed && number == parts.mixingPass;
   SmallVector<Value> wanted;
@@ -234,7 +240,7 @@ void Chain::makePass(KernelBuilder &builder, const Workgroup &group,
     }
     return weights;
   };
-  engine->sweep(builder, group, mixes, visit);
+  engine->sweep(builder, group, steps, mixes, visit);
   for (auto [reduction, kept] : llvm::zip(reductions, states))
     total(builder, group, reduction, kept);
 }
@@ -286,6 +292,56 @@ void Chain::store(KernelBuilder &builder, const Workgroup &group,
   });
 }
 
+/// Of the workgroup's second product and its divisors.
+DeviceInt Chain::isAllFinite(KernelBuilder &builder, const Workgroup &group) {
+  builder.barrier();
+  builder.when(builder.thread() == 0,
+               [&] { builder.set(group.local, 0, {1}); });
+  builder.barrier();
+  auto check = [&](const Words &words, Type type) {
+    Value isFinite = createElementwise(builder, builder.getLoc(), "isfinite",
+                                       builder.fromWords(words, type));
+    builder.when(builder.wrap(isFinite) == 0,
+                 [&] { builder.set(group.local, 0, {0}); });
+  };
+  builder.loop(slots, Unroll::Yes, [&](DeviceInt slot) {
+    check(recall(builder, group, slot).at(parts.divisor),
+          parts.divisor.getType());
+    engine->forEachResult(builder, slot, [&](const Engine::Cell &cell) {
+      check(cell.value, parts.mixed.getType());
+    });
+  });
+  builder.barrier();
+  return builder.get(group.local, 0, 1).front();
+}
+
+/// If it may, first tries the maxima of one step for those of whole rows. They
+/// are never too large, and if they are too small, something overflows.
+void Chain::makePasses(KernelBuilder &builder, const Workgroup &group) {
+  DeviceInt steps = ceilDiv(group.axes.columns.size, extents.columns);
+  auto attempt = [&](const DeviceInt &isGuess) -> Words {
+    for (size_t number = 0; number < parts.passes.size(); ++number)
+      makePass(builder, group, number,
+               number == 0 ? select(isGuess, 1, steps) : steps);
+    DeviceInt isRight = parts.guessesMaximum
+                            ? select(isGuess, isAllFinite(builder, group), 1)
+                            : 1;
+    builder.when(isRight != 0, [&] {
+      builder.loop(slots, Unroll::Yes,
+                   [&](DeviceInt slot) { store(builder, group, slot); });
+    });
+    return {isRight};
+  };
+  if (!parts.guessesMaximum) {
+    attempt(0);
+    return;
+  }
+  builder.loop(2, {0}, Unroll::No, [&](DeviceInt turn, const Words &isDone) {
+    return builder.computeIf(isDone[0] == 0, isDone,
+                             [&] { return attempt(turn == 0); });
+  });
+}
+
 void Chain::emit(KernelBuilder &builder) {
   Value local = builder.allocate(extents.words, ndopt::AddressSpace::Local);
   builder.when(builder.workgroup() < groups, [&] {
@@ -312,10 +368,7 @@ void Chain::emit(KernelBuilder &builder) {
       loadElements(builder, parts.signature,
                    getRowAddresses(builder, group, slot), rowInputs, known);
     });
-    for (size_t number = 0; number < parts.passes.size(); ++number)
-      makePass(builder, group, number);
-    builder.loop(slots, Unroll::Yes,
-                 [&](DeviceInt slot) { store(builder, group, slot); });
+    makePasses(builder, group);
   });
 }
 
@@ -362,8 +415,10 @@ HostInt ChainSchedule::pays(const KernelSite &site) {
   // Lavapipe's limit on loops bounds the columns, and `i32` indices the rows.
   constexpr int64_t kMostTrips = 60000;
   constexpr int64_t kMostRows = int64_t{1} << 30;
-  int64_t steps = kMostTrips / (extents.trips * std::ssize(parts.passes) +
-                                (parts.mixed ? extents.mixingTrips : 0) + 1);
+  int64_t steps = kMostTrips /
+                  (extents.trips * std::ssize(parts.passes) +
+                   (parts.mixed ? extents.mixingTrips : 0) + 1) /
+                  (parts.guessesMaximum ? 2 : 1);
   Nest nest = site.getWrittenNest();
   auto [rows, columns, terms, lanes] = chain::getAxes(nest);
   HostInt allRows = countElements(nest.kept);

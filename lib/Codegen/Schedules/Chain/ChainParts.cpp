@@ -116,13 +116,16 @@ bool Parts::classify() {
          });
 }
 
-/// Whether `value` is `exp(x - max(x))`, so at most 1, whatever its type.
-static bool isScaledExponential(Value value) {
+/// If `value` is `exp(x - max(x))`, so at most 1 whatever its type, the
+/// maximum.
+static CombineOp findShift(Value value) {
   Operation *exp = findDefinition("nd.exp", skipCasts(value));
   Operation *sub = exp ? findDefinition("nd.sub", exp->getOperand(0)) : nullptr;
   auto max = sub ? sub->getOperand(1).getDefiningOp<CombineOp>() : nullptr;
   return max && max.getKind() == Combiner::Max &&
-         max.getValue() == sub->getOperand(0);
+                 max.getValue() == sub->getOperand(0)
+             ? max
+             : nullptr;
 }
 
 /// Dividing the finished sum saves a pass, but rounds differently.
@@ -132,10 +135,30 @@ void Parts::deferDivision() {
       !isWithin(quotient->getOperand(1), kRows | kCombined))
     return;
   Value dividend = quotient->getOperand(0);
-  if (dividend.getType() != staged && !isScaledExponential(dividend))
+  if (dividend.getType() != staged && !findShift(dividend))
     return;
   weights = dividend;
   divisor = quotient->getOperand(1);
+}
+
+/// Whether the maximum only scales the weights and their sum alike.
+bool Parts::isShiftFree() const {
+  auto sum = divisor ? skipCasts(divisor).getDefiningOp<CombineOp>() : nullptr;
+  CombineOp shift = findShift(weights);
+  if (!shift || !sum || sum.getKind() != Combiner::Add ||
+      skipCasts(sum.getValue()) != skipCasts(weights) || passes.size() != 2 ||
+      passes[0].size() + passes[1].size() != 2)
+    return false;
+  DenseSet<Value> shifted{shift};
+  for (Operation &op : signature.body)
+    if (llvm::any_of(op.getOperands(),
+                     [&](Value value) { return shifted.contains(value); }) &&
+        &op != mixed.getDefiningOp()) {
+      if (op.hasTrait<OpTrait::IsTerminator>())
+        return false;
+      shifted.insert(op.getResult(0));
+    }
+  return true;
 }
 
 /// A product of halves is exact in f32, so a unit may take the factors as they
@@ -148,8 +171,7 @@ bool Parts::findMatrixUnit() {
     if (*factor && (*factor = skipCast(*factor)).getType() != staged)
       return false;
   unit = target.matrixUnit(elementInfo(staged).type);
-  return unit && unit->rows == unit->columns && unit->rows == unit->depth &&
-         std::cmp_less_equal(2 * unit->rows, tuning::kChainMatrixColumns);
+  return unit && unit->rows == unit->columns && unit->rows == unit->depth;
 }
 
 Parts::Parts(const Signature &signature, const ChainSchedule &schedule)
@@ -178,6 +200,7 @@ Parts::Parts(const Signature &signature, const ChainSchedule &schedule)
     deferDivision();
     mixingPass = countPassesBefore(weights);
     passes.resize(std::max(passes.size(), mixingPass + 1));
+    guessesMaximum = isShiftFree();
   }
   isUsable = true;
 }

@@ -41,6 +41,9 @@ struct Parts {
   /// The other reductions along the rows, by pass.
   SmallVector<SmallVector<Accumulator>> passes;
   size_t mixingPass = 0;
+  /// Whether the first pass only keeps the second's exponentials in range, so
+  /// that its first step is usually enough.
+  bool guessesMaximum = false;
 
   /// Of the factors as they are multiplied.
   Type staged;
@@ -52,6 +55,7 @@ private:
   bool findScores(CombineOp op);
   bool findMixing(CombineOp op);
   void deferDivision();
+  bool isShiftFree() const;
   bool findMatrixUnit();
   size_t countPassesBefore(ValueRange wanted) const;
   bool isWithin(Value value, int allowed) const {

@@ -17,7 +17,8 @@ inline constexpr int64_t kMostStoredScores = 1 << 20;
 
 /// Of a workgroup with matrix units: each has one matrix of rows.
 inline constexpr int kChainSubgroups = 4;
-inline constexpr int kChainMatrixColumns = 32;
+/// Matrices of scores in a step, an even number.
+inline constexpr int kChainMatrices = 2;
 
 } // namespace mlir::nd::tuning
 

@@ -41,9 +41,10 @@ public:
   /// Takes one step's scores of a slot. If mixing, returns the weight of each.
   using Visitor =
       function_ref<SmallVector<Words>(const DeviceInt &slot, ArrayRef<Cell>)>;
-  /// Makes one pass. A barrier must precede other uses of local memory.
-  virtual void sweep(KernelBuilder &builder, const Workgroup &group, bool mixes,
-                     Visitor visit) = 0;
+  /// Makes one pass of so many steps; if mixing, the results start from zero. A
+  /// barrier must precede other uses of local memory.
+  virtual void sweep(KernelBuilder &builder, const Workgroup &group,
+                     const DeviceInt &steps, bool mixes, Visitor visit) = 0;
   /// Shows a slot's share of the second product.
   virtual void forEachResult(KernelBuilder &builder, const DeviceInt &slot,
                              function_ref<void(const Cell &)> visit) const = 0;

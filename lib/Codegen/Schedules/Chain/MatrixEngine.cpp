@@ -28,7 +28,7 @@ struct Blocks {
                               tuning::workgroupSize(parts.target))),
         rows{side * (threads / subgroup),
              static_cast<int>(parts.matrixWidth) / kHalvesInVector, threads},
-        step{tuning::kChainMatrixColumns, rows.vectors, threads},
+        step{side * tuning::kChainMatrices, rows.vectors, threads},
         across(step.lines / side),
         along(static_cast<int>(parts.matrixWidth) / side) {}
 
@@ -61,8 +61,8 @@ public:
     return {getSubgroup(builder) * blocks.side + code / kCodedRow,
             code % kCodedRow};
   }
-  void sweep(KernelBuilder &builder, const Workgroup &group, bool mixes,
-             Visitor visit) override;
+  void sweep(KernelBuilder &builder, const Workgroup &group,
+             const DeviceInt &steps, bool mixes, Visitor visit) override;
   void forEachResult(KernelBuilder &builder, const DeviceInt &slot,
                      function_ref<void(const Cell &)> visit) const override;
 
@@ -256,7 +256,7 @@ void MatrixEngine::mix(KernelBuilder &builder, Value local) const {
 }
 
 void MatrixEngine::sweep(KernelBuilder &builder, const Workgroup &group,
-                         bool mixes, Visitor visit) {
+                         const DeviceInt &steps, bool mixes, Visitor visit) {
   const Axes<DeviceInt> &axes = group.axes;
   const Lines::Block &block = blocks.step;
   auto request = [&](const DeviceInt &firstColumn) {
@@ -267,6 +267,11 @@ void MatrixEngine::sweep(KernelBuilder &builder, const Workgroup &group,
                                    axes.lanes, firstColumn));
     return words;
   };
+  if (mixes)
+    builder.loop(scores.cells, Unroll::Yes, [&](DeviceInt cell) {
+      for (int lane = 0; lane < blocks.along; ++lane)
+        setCell(builder, results, lane, cell, 0);
+    });
   // Each step reads the next one's operands while it works.
   auto takeStep = [&](DeviceInt step, const Words &requested) {
     builder.barrier();
@@ -282,8 +287,7 @@ void MatrixEngine::sweep(KernelBuilder &builder, const Workgroup &group,
       mix(builder, group.local);
     return next;
   };
-  builder.loop(ceilDiv(axes.columns.size, block.lines), request(0), Unroll::No,
-               takeStep);
+  builder.loop(steps, request(0), Unroll::No, takeStep);
 }
 
 void MatrixEngine::forEachResult(KernelBuilder &builder, const DeviceInt &slot,

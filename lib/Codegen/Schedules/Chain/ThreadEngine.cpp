@@ -50,8 +50,8 @@ public:
     return {builder.thread() / kPlaces + slot * kRowsApart,
             builder.thread() % kPlaces};
   }
-  void sweep(KernelBuilder &builder, const Workgroup &group, bool mixes,
-             Visitor visit) override;
+  void sweep(KernelBuilder &builder, const Workgroup &group,
+             const DeviceInt &steps, bool mixes, Visitor visit) override;
   void forEachResult(KernelBuilder &builder, const DeviceInt &slot,
                      function_ref<void(const Cell &)> visit) const override;
 
@@ -99,12 +99,8 @@ ThreadEngine::ThreadEngine(Launch &launch, const Parts &parts, const Nest &nest,
 
 DeviceInt ThreadEngine::begin(KernelBuilder &builder, const Workgroup &) {
   scores = Batch(builder, int64_t{blocks.slots} * kCells, blocks.words);
-  if (parts.mixed) {
-    int count = blocks.slots * mostLaneBlocks();
-    results = Batch(builder, count, 4);
-    for (int k = 0; k < count; ++k)
-      results.set(builder, k, Words(4, 0));
-  }
+  if (parts.mixed)
+    results = Batch(builder, int64_t{blocks.slots} * mostLaneBlocks(), 4);
   return blocks.slots;
 }
 
@@ -220,7 +216,9 @@ void ThreadEngine::mix(KernelBuilder &builder, const Workgroup &group,
 }
 
 void ThreadEngine::sweep(KernelBuilder &builder, const Workgroup &group,
-                         bool mixes, Visitor visit) {
+                         const DeviceInt &steps, bool mixes, Visitor visit) {
+  for (int k = 0; mixes && k < blocks.slots * mostLaneBlocks(); ++k)
+    results.set(builder, k, Words(4, 0));
   auto takeStep = [&](DeviceInt step) {
     DeviceInt firstColumn = step * kStepColumns;
     score(builder, group, firstColumn);
@@ -241,8 +239,7 @@ void ThreadEngine::sweep(KernelBuilder &builder, const Workgroup &group,
     if (mixes)
       mix(builder, group, firstColumn);
   };
-  builder.loop(ceilDiv(group.axes.columns.size, kStepColumns), Unroll::No,
-               takeStep);
+  builder.loop(steps, Unroll::No, takeStep);
 }
 
 void ThreadEngine::forEachResult(KernelBuilder &builder, const DeviceInt &slot,

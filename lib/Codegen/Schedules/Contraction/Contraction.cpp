@@ -47,13 +47,12 @@ Contraction::Contraction(Launch &launch, const Nest &nest,
 /// The body is not taken apart for this, so each staged or stored element
 /// counts as half of it.
 HostInt Contraction::estimateWork() const {
-  constexpr int64_t kMatrixSpeedup = 4;
   const Tiling<HostInt> &tiling = geometry.choice.host;
   HostInt rows = tiling.extent(geometry.grain, kLeft);
   HostInt columns = tiling.extent(geometry.grain, kRight);
   HostInt terms = geometry.hostSteps * tiling.depth;
   HostInt ofTile = rows * columns * terms * parts.termCost /
-                       (parts.unit ? kMatrixSpeedup : 1) +
+                       (parts.unit ? tuning::kMatrixSpeedup : 1) +
                    ((rows + columns) * terms + rows * columns) *
                        (parts.signature.costOfPoint() / 2);
   HostInt tiles = geometry.hostGroups * tiling.copies;

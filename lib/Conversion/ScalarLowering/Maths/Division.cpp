@@ -97,6 +97,15 @@ Scalar real::divide(Scalar a, Scalar b) {
                               : divideWithSubnormals(a, b);
 }
 
+/// Nothing leaves f32's range, and one correction is enough for so few digits.
+Scalar real::divideHalves(Scalar a, Scalar b) {
+  Scalar extreme = copySign(select(isZero(b), kInf, b.like(0)), b);
+  Scalar r = select(isZero(b) | isInf(b), extreme, roughReciprocal(b));
+  Scalar q = a * select(isNan(b), b, r);
+  Scalar rest = residual(a, q, b);
+  return select(abs(rest) > 0, mad(rest, r, q), q);
+}
+
 Scalar real::divideWithSubnormals(Scalar a, Scalar b) {
   if (isEmulated(a))
     return a / b;

@@ -124,6 +124,12 @@ Scalar real::halfTanh(Scalar x) {
   return select(abs(x) >= twoTo(-6), mad(-root, root, 1), x);
 }
 
+Scalar real::halfExp(Scalar x) {
+  // Vulkan says nothing of its exponential's infinities and NaN.
+  Scalar power = approximate(apply<math::ExpOp>(x));
+  return select(x < -32, 0, select(x < 32, power, x * twoTo(16)));
+}
+
 Scalar real::erf(Scalar x) {
   Scalar size = atMost(magnitude(x), x.width() == 32 ? 4 : 6);
   Scalar small = mad(polynomial(size * size, kErf), size, size);

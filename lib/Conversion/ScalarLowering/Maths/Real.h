@@ -14,6 +14,8 @@ inline constexpr llvm::StringLiteral kHalfResultAttrName = "half_result";
 Scalar divide(Scalar a, Scalar b);
 /// Exact for subnormals even on a device that flushes them, and slower.
 Scalar divideWithSubnormals(Scalar a, Scalar b);
+/// For f32 operands that were f16. It needs a fused multiply-add.
+Scalar divideHalves(Scalar a, Scalar b);
 Scalar sqrt(Scalar x);
 Scalar fmod(Scalar a, Scalar b);
 
@@ -49,6 +51,8 @@ Scalar atan2(Scalar y, Scalar x);
 
 /// Good to 13 bits.
 Scalar halfTanh(Scalar x);
+/// For a result that will be rounded to f16: good to 17 bits within its range.
+Scalar halfExp(Scalar x);
 /// Close enough to half an ULP that exact powers come out exact.
 Scalar expOfPair(Pair x);
 

@@ -1,5 +1,6 @@
 #include "CostRule.h"
 
+#include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/Traits.h"
 
@@ -26,7 +27,8 @@ bool isWorthRecomputing(Value value, int64_t evaluations,
     Operation *op = current.getDefiningOp();
     if (!isa_and_present<CostOpInterface, ViewOpInterface>(op) ||
         shapes.getPlacement(current)) {
-      cost += isa<TensorType>(current.getType()) ? kReadCost : 0;
+      if (isa<TensorType>(current.getType()))
+        cost += isa_and_present<IotaOp>(op) ? 1 : kReadCost;
       continue;
     }
     if (auto costed = dyn_cast<CostOpInterface>(op))
