@@ -8,13 +8,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from . import bursts, compile_time, product_sweep, report, rows, sweep, transfers
+from . import bursts, compile_time, product_sweep, programs, report, rows, sweep, transfers
 from .catalogue import ROWS, SECTION_ROWS
 from .contenders import ENTRIES, IREE_FOLDER_VARIABLE, OURS, PEERS
 from .session import Session
 from .workloads import COPY
 
 SECTIONS = ["rows", "products", "bursts", "sweep", "product-sweep", "transfers", "compile"]
+SECTIONS += ["programs"]
 SMALLEST_SCALE = 1 / 128
 
 
@@ -61,12 +62,12 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
     first = [OURS, *(peer for peer in options.peers if peer not in last)]
     if "rows" in options.sections:
         rows.run(session, chosen["rows"], first)
-    elif "sweep" in options.sections:
+    elif {"sweep", "programs"} & {*options.sections}:
         rows.run(session, [COPY.name], [OURS])
     if "products" in options.sections and chosen["products"]:
         rows.run(session, chosen["products"], first, "products")
     sections = {"bursts": bursts, "sweep": sweep, "product-sweep": product_sweep}
-    sections |= {"transfers": transfers, "compile": compile_time}
+    sections |= {"transfers": transfers, "compile": compile_time, "programs": programs}
     for name, section in sections.items():
         if name in options.sections:
             section.run(session)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import product_sweep, summary
+from . import product_sweep, programs_report, summary
 from .contenders import OURS
 from .products import PRODUCTS
 from .summary import BEST_PEER, Results
@@ -162,7 +162,7 @@ def _targets(results: Results) -> Iterator[list[str]]:
     if against := _against_best_peer(results):
         row = max(against, key=against.__getitem__)
         yield [f"Worst row against the best peer ({row})", f"{against[row]:.2f}", "1.03"]
-    for row, target in {"conv1d_c64": "25", "tiny_call": "10"}.items():
+    for row, target in {"conv1d_c64": "15", "tiny_call": "10"}.items():
         if row in ours:
             yield [f"{row}, µs", f"{ours[row]['us']:.1f}", target]
             if "sustained_us" in ours[row]:
@@ -236,6 +236,7 @@ def faults(results: Results) -> list[str]:
     """Where ndopt failed or was wrong."""
     rows = results["rows"] | results.get("products", {})
     rows |= {f"product {r['case']}, `{r['program']}`": r for r in results.get("product_sweep", [])}
+    rows |= {f"program {r['case']}, `{r['program']}`": r for r in results.get("programs", [])}
     records = {name: row["contenders"][OURS] for name, row in rows.items()}
     records |= {f"sweep case {r['case']}, `{r['program']}`": r for r in results.get("sweep", [])}
     records |= {f"burst of {r['row']}": r for r in results.get("bursts", [])}
@@ -262,6 +263,8 @@ def markdown(results: Results) -> str:
         _table(["Other targets", "ndopt", "Target"], _targets(results)),
         _costs_table(results),
         _products_table(results),
+        _table(programs_report.DISTRIBUTION, programs_report.distribution(results)),
+        _table(programs_report.WORST, programs_report.worst(results)),
         _sweep_table(results),
         _product_sweep_table(results),
         _transfers_table(results),

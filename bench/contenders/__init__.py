@@ -24,6 +24,14 @@ class Contender(abc.ABC):
     def compile(self, workload: Workload, side: int) -> Program:
         """A function of the inputs that returns a new row-major array."""
 
+    def compile_portable(self, program: Program) -> Program:
+        """Likewise, of a program that takes a namespace with NumPy's names first."""
+        raise NotImplementedError
+
+    def sample(self, result: Any, part: slice) -> HostArray:
+        """A part of the flattened result."""
+        return self.download(result.reshape(-1), part)
+
     @abc.abstractmethod
     def wait(self, result: Any) -> None: ...
 

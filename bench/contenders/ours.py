@@ -8,7 +8,7 @@ import numpy as np
 import ndopt as nd
 
 from ..data import HostArray, Input
-from ..workloads import Workload
+from ..workloads import Program, Workload
 from . import Contender
 
 
@@ -38,6 +38,9 @@ class Ndopt(Contender):
             complex_range=workload.complex_range,
             fastmath=workload.fastmath,
         )
+
+    def compile_portable(self, program: Program) -> Program:
+        return nd.jit(functools.partial(program, nd))
 
     def wait(self, result: Any) -> None:
         nd.synchronize()

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from ..data import HostArray, Input
 from ..products import as_model
 from ..workloads import Program, Workload
-from . import Contender
+from . import Contender, torch_names
 
 
 def _channels_first(x: Any, mean: Any, scale: Any) -> Any:
@@ -110,4 +110,11 @@ class Compiled(Eager):
         # Dynamo counts all partial functions as one, and stops compiling at this limit.
         torch._dynamo.config.recompile_limit = 64
         compiled: Program = torch.compile(_program(workload), dynamic=False)
+        return compiled
+
+    def compile_portable(self, program: Program) -> Program:
+        torch._dynamo.config.recompile_limit = 1000
+        compiled: Program = torch.compile(
+            lambda *inputs: program(torch_names, *inputs).contiguous(), dynamic=False
+        )
         return compiled

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import types
 from typing import Any
 
 import jax
@@ -41,6 +42,12 @@ def _conv2d(images: Any, filters: Any) -> Any:
     return jax.lax.conv_general_dilated(images, filters, (1, 1), "VALID", dimension_numbers=layouts)
 
 
+def _sliding_window_view(x: Any, size: int, axis: int) -> Any:
+    """JAX has no such view, but fuses these slices."""
+    count = x.shape[axis] - size + 1
+    return jnp.stack([jax.lax.slice_in_dim(x, k, k + count, axis=axis) for k in range(size)], -1)
+
+
 IDIOMS: dict[str, Program] = {
     "softmax_4099": jax.nn.softmax,
     "conv1d_c64": jax.vmap(jnp.convolve),
@@ -76,6 +83,15 @@ class Jax(Contender):
             program = jax.default_matmul_precision("highest")(program)
         compiled: Program = jax.jit(program)
         return compiled
+
+    def compile_portable(self, program: Program) -> Program:
+        names = types.SimpleNamespace(**vars(jnp), sliding_window_view=_sliding_window_view)
+        exact = jax.default_matmul_precision("highest")
+        compiled: Program = jax.jit(exact(functools.partial(program, names)))
+        return compiled
+
+    def sample(self, result: Any, part: slice) -> HostArray:
+        return np.asarray(jax.jit(lambda x: x.reshape(-1)[part])(result))
 
     def wait(self, result: Any) -> None:
         result.block_until_ready()

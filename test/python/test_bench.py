@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import types
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ import ndopt as nd
 ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT))
 
-from bench import checking, product_sweep, report, sweep_cases  # noqa: E402
+from bench import checking, product_sweep, program_cases, programs, report, sweep_cases  # noqa: E402
 from bench.contenders.ours import Ndopt  # noqa: E402
 from bench.data import PERIOD, Input  # noqa: E402
 from bench.products import PRODUCTS  # noqa: E402
@@ -91,6 +92,21 @@ def test_sweep_cases_match_their_description(number):
         assert x.touched_bytes() == 32 * np.unique(x.view(addresses) // 32).size
 
 
+@pytest.mark.parametrize("number", range(12))
+def test_random_programs_match_numpy(number):
+    case = program_cases.draw_case(0, number, 1 / 64)
+    windows = np.lib.stride_tricks.sliding_window_view
+    names = types.SimpleNamespace(**vars(np), sliding_window_view=windows)
+    # NumPy sums halves as halves along some axes.
+    wide = [x.whole("f4" if x.dtype.endswith("float16") else None) for x in case.inputs]
+    expected = case.function()(names, *wide)
+    assert expected.shape == case.shape
+    library = Ndopt()
+    found = np.asarray(library.compile_portable(case.function())(*map(library.upload, case.inputs)))
+    assert programs.agrees(found, expected)
+    assert not programs.agrees(found, 2 * expected + 1)
+
+
 def test_a_worker_outlives_errors_crashes_and_hangs():
     with Worker(seconds=60) as worker:
         with pytest.raises(WorkerError, match="ValueError"):
@@ -114,6 +130,7 @@ def test_one_command_writes_every_section(tmp_path):
         "products": 1,
         "sweep": 2,
         "product_sweep": 2,
+        "programs": 2,
         "transfers": 3,
         "compile": 6,
     }
