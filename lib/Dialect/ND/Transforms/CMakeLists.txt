@@ -5,6 +5,7 @@ nd_add_library(Transforms
   Fusion/ExpandOps.cpp
   Fusion/FormGroups.cpp
   Fusion/MergeGroups.cpp
+  Fusion/Pieces.cpp
   Fusion/Roots.cpp
   Fusion/Scope.cpp
   Fusion/ViewSinker.cpp

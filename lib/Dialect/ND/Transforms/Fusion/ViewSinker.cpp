@@ -126,8 +126,10 @@ void ViewSinker::finishStores() {
       if (value.hasOneUse() && storeOperands(op, to))
         continue;
     }
-    Use use = addGroup(loc, to.sizes);
-    addOutput(use, request(value, use), to);
+    bool isOwn = value.hasOneUse() && !shapes.getPlacement(value) &&
+                 !homes.contains(value);
+    addPieces(loc, isOwn ? value : Value(), to,
+              [&](const Use &use) { return request(value, use); });
   }
 }
 
@@ -333,6 +335,13 @@ StringRef ViewSinker::getReasonToStore(Operation *op,
 
 void ViewSinker::visit(Value value) {
   std::vector<Request> asked = takeRequests(value);
+  if (auto join = value.getDefiningOp<ConcatOp>())
+    llvm::erase_if(asked, [&](const Request &request) {
+      std::optional<Value> part = requestPart(join, request.use);
+      if (part)
+        answer(request, [&](const Use &) { return *part; });
+      return part.has_value();
+    });
   Transfer home = homes.lookup(value);
   if (asked.empty() && !home.base)
     return;
@@ -350,10 +359,9 @@ void ViewSinker::visit(Value value) {
       return answer(asked, [&](const Use &use) { return expand(op, use); });
     home = addTemporary(value, shapes.getShape(value), reason);
   }
-  if (!storeOperands(op, home)) {
-    Use use = addGroup(op->getLoc(), home.sizes);
-    addOutput(use, expand(op, use), home);
-  }
+  if (!storeOperands(op, home))
+    addPieces(op->getLoc(), value, home,
+              [&](const Use &use) { return expand(op, use); });
   ++home.time;
   answerFrom(home, value, asked);
 }

@@ -91,6 +91,14 @@ private:
                         ArrayRef<Transfer> homes,
                         const std::optional<IndexMap> &kept);
 
+  // Pieces.cpp
+  /// Adds a group that writes what `compute` gives to `to`; or several, if that
+  /// is `value` and it comes from concatenations.
+  void addPieces(Location loc, Value value, Transfer to,
+                 function_ref<Value(const Use &)> compute);
+  /// If the use is known to lie within one part.
+  std::optional<Value> requestPart(ConcatOp join, Use use);
+
   // ExpandOps.cpp
   Value expand(Operation *op, const Use &use);
   Value expandScalar(Operation *op, const Use &use);
@@ -118,6 +126,14 @@ private:
   DenseMap<Value, Transfer> homes;
   std::deque<std::tuple<Location, Value, Transfer>> pendingStores;
   int64_t wholes = 0;
+  /// The part of a concatenation, from `start` on, in which a group's `map`
+  /// lies.
+  struct PartInPiece {
+    IndexMap map;
+    Value part;
+    Sym start;
+  };
+  DenseMap<std::pair<const Draft *, Operation *>, PartInPiece> partsInPieces;
   std::deque<Draft> drafts;
   std::deque<Scope> scopes;
 };
