@@ -111,10 +111,10 @@ class ProgramBuilder:
             # `is` leaves no other sign.
             trace.pins_numbers |= any(not number.is_used for number in trace.booleans)
             trace.keeps_state = self._keeps_state()
-            for array in self.arguments.arrays if trace.program.sizes_are_pinned else ():
-                trace.builder.fix_layout(
-                    array.buffer.value, array, trace.program.strides_are_pinned
-                )
+        # Known sizes let more fuse, such as a reshape of a slice.
+        for array in self.arguments.arrays if trace.program.sizes_are_pinned else ():
+            with_strides = trace.standalone and trace.program.strides_are_pinned
+            trace.builder.fix_layout(array.buffer.value, array, with_strides)
         trace.builder.finish(self.results.tensors)
 
     def compilation(self) -> _native.Compilation:
