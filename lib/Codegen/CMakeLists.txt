@@ -36,6 +36,8 @@ nd_add_library(Codegen
   Schedules/Reduce/Team.cpp
   Schedules/Reduce/TeamSlices.cpp
   Schedules/Schedule.cpp
+  Schedules/Short/Patch.cpp
+  Schedules/Short/Short.cpp
   Schedules/Stream/Stream.cpp
   Schedules/Tile/Tile.cpp
   Schedules/Window/Window.cpp

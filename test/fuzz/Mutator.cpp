@@ -21,7 +21,7 @@ constexpr std::array<StringRef, 14> kSynonyms = {
     "add mul min max and or argmin argmax",
     "read write read_write discard_write discard_read_write atomic",
     "global global_device global_host constant local private generic both",
-    "stream tile box reduce scan window contraction chain",
+    "stream tile box reduce scan window contraction chain short",
     "tensor memref vector !nd.view",
     "nd.add nd.mul nd.div nd.pow nd.remainder nd.maximum nd.less nd.complex "
     "nd.atan2 nd.bitwise_left_shift",

@@ -43,7 +43,7 @@ def run(function, *arrays, **options):
 
 def check(schedules, function, *arrays, **options):
     result, ran = run(function, *arrays, **options)
-    assert ran == schedules.split()
+    assert ran == schedules.split(), ran
     expected = function(np, *map(widen, arrays))
     np.testing.assert_array_equal(widen(result), widen(expected.astype(result.dtype)))
     return result

@@ -47,8 +47,7 @@ size_t Accumulator::words() const {
 /// The minimum or maximum of floats is the greatest of their ranks: integers
 /// that order as they do, or the reverse, and put every NaN on top.
 bool Accumulator::ranks() const {
-  return isa<FloatType>(type) &&
-         (kind == Combiner::Min || kind == Combiner::Max);
+  return isa<FloatType>(type) && kind != Combiner::Add && kind != Combiner::Mul;
 }
 
 Words Accumulator::rank(KernelBuilder &builder, const Words &words,
@@ -64,12 +63,22 @@ Words Accumulator::rank(KernelBuilder &builder, const Words &words,
   auto reverse = [&](const DeviceInt &x) {
     return kind == Combiner::Min ? x ^ -1 : x;
   };
+  // Where positions break ties, both zeros are equal, and so are all NaNs.
+  auto place = [&](const DeviceInt &x) {
+    DeviceInt size = x & magnitude;
+    DeviceInt isLow = kind == Combiner::ArgMin ? x >= 0 : x < 0;
+    return select(size > magnitude - nans, magnitude,
+                  select(isLow, 0 - size, size));
+  };
   return builder.call(
       Twine(undoes ? "unrank_" : "rank_") + stringifyCombiner(kind) + "_" +
           elementInfo(type).numpyName,
       builder.i32(words), [&](ArrayRef<DeviceInt> in) {
         DeviceInt x = isWide ? builder.join(in[0], in[1]) : in[0];
-        x = undoes ? order(reverse(x + nans)) : reverse(order(x)) - nans;
+        if (locates())
+          x = place(x);
+        else
+          x = undoes ? order(reverse(x + nans)) : reverse(order(x)) - nans;
         return isWide ? builder.split(x) : Words{x};
       });
 }
@@ -125,32 +134,30 @@ Words Accumulator::identity(KernelBuilder &builder) const {
 Words Accumulator::term(KernelBuilder &builder, const Known &known) const {
   Value value = op->getOperand(0);
   Words state = convert(builder, known.at(value), value.getType(), type);
+  if (ranks())
+    state = rank(builder, state, /*undoes=*/false);
   if (locates())
     state.append(known.at(op->getOperand(1)));
-  return ranks() ? rank(builder, state, /*undoes=*/false) : state;
+  return state;
 }
 
 Words Accumulator::mergeLocated(KernelBuilder &builder, ArrayRef<DeviceInt> a,
                                 ArrayRef<DeviceInt> b) const {
-  auto test = [&](StringRef mnemonic, ValueRange operands) {
+  Type as = isa<FloatType>(type)
+                ? builder.getIntegerType(type.getIntOrFloatBitWidth())
+                : type;
+  std::array values{builder.fromWords(b.drop_back(2), as),
+                    builder.fromWords(a.drop_back(2), as)};
+  auto test = [&](StringRef mnemonic) {
     return builder.wrap(
-        createElementwise(builder, builder.getLoc(), mnemonic, operands));
+        createElementwise(builder, builder.getLoc(), mnemonic, values));
   };
   auto position = [&](ArrayRef<DeviceInt> state) {
     return builder.join(state.drop_back().back(), state.back());
   };
-  Value first = builder.fromWords(a.drop_back(2), type);
-  Value second = builder.fromWords(b.drop_back(2), type);
   DeviceInt wins =
-      test(kind == Combiner::ArgMax ? "greater" : "less", {second, first});
-  DeviceInt ties = test("equal", {second, first});
-  if (isa<FloatType>(type)) {
-    DeviceInt firstIsNaN = test("isnan", first);
-    DeviceInt secondIsNaN = test("isnan", second);
-    wins = wins | (secondIsNaN & (firstIsNaN == 0));
-    ties = ties | (secondIsNaN & firstIsNaN);
-  }
-  wins = wins | (ties & (position(b) < position(a)));
+      test(kind == Combiner::ArgMax || ranks() ? "greater" : "less");
+  wins = wins | (test("equal") & (position(b) < position(a)));
   return selectWords(wins, Words(b), Words(a));
 }
 
@@ -242,4 +249,21 @@ void Accumulators::finish(KernelBuilder &builder, const Words &state,
           member.finish(builder, Words(rest.take_front(member.words())));
       rest = rest.drop_front(member.words());
     }
+}
+
+SmallVector<Accumulators> nd::groupIntoPasses(Block &body) {
+  SmallVector<Accumulators> passes;
+  DenseMap<Value, size_t> passesBefore;
+  for (Operation &op : body) {
+    size_t level = 0;
+    for (Value operand : op.getOperands())
+      level = std::max(level, passesBefore.lookup(operand));
+    if (isa<CombineOp>(op)) {
+      passes.resize(std::max(passes.size(), level + 1), Accumulators({}, 1));
+      passes[level++].members.emplace_back(&op);
+    }
+    for (Value result : op.getResults())
+      passesBefore[result] = level;
+  }
+  return passes;
 }

@@ -61,6 +61,10 @@ public:
   int copies;
 };
 
+/// A body's reductions. Those that need no other's result share a pass along
+/// the row.
+SmallVector<Accumulators> groupIntoPasses(Block &body);
+
 /// The name of the elementwise op that `kind` repeats.
 StringRef mnemonicOf(Combiner kind);
 

@@ -5,6 +5,7 @@
 #include "Codegen/Schedules/Contraction/Contraction.h"
 #include "Codegen/Schedules/Reduce/Reduce.h"
 #include "Codegen/Schedules/Reduce/Scan.h"
+#include "Codegen/Schedules/Short/Short.h"
 #include "Codegen/Schedules/Stream/Stream.h"
 #include "Codegen/Schedules/Tile/Tile.h"
 #include "Codegen/Schedules/Window/Window.h"
@@ -20,6 +21,7 @@ static void forEachSchedule(const Visit &visit) {
   visit(StreamSchedule());
   visit(ContractionSchedule());
   visit(WindowSchedule());
+  visit(ShortSchedule());
   visit(ReduceSchedule());
   visit(ScanSchedule());
   visit(ChainSchedule());

@@ -8,23 +8,8 @@ namespace {
 /// The phase of the one dispatch that runs every pass; pass `p` is phase `p +
 /// 1`.
 constexpr int kUnsliced = 0;
-
-SmallVector<SmallVector<Accumulator>> groupIntoPasses(Block &body) {
-  SmallVector<SmallVector<Accumulator>> passes;
-  DenseMap<Value, size_t> passesBefore;
-  for (Operation &op : body) {
-    size_t level = 0;
-    for (Value operand : op.getOperands())
-      level = std::max(level, passesBefore.lookup(operand));
-    if (isa<CombineOp>(op)) {
-      passes.resize(std::max(passes.size(), level + 1));
-      passes[level++].emplace_back(&op);
-    }
-    for (Value result : op.getResults())
-      passesBefore[result] = level;
-  }
-  return passes;
-}
+/// Phase `kSumming + p` adds up the slices of pass `p`, if they are many.
+constexpr int kSumming = 1 << 16;
 
 class Reduce final : public KernelWriter {
 public:
@@ -35,8 +20,11 @@ private:
   struct Pass {
     Accumulators sums;
     DeviceInt partials;
+    /// Whether a dispatch of its own leaves the total after the slices'.
+    DeviceInt isSummed;
   };
 
+  void sumSlices(KernelBuilder &builder, const Pass &pass);
   void reduce(KernelBuilder &builder, const Pass &pass, int64_t number);
   void writeOutputs(KernelBuilder &builder);
 
@@ -54,11 +42,9 @@ Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
   const Signature &signature = launch.signature;
   fullResults = signature.valuesOf(
       signature.find([](const Operand &o) { return o.isOutput && !o.perRow; }));
-  SmallVector<SmallVector<Accumulator>> groups =
-      groupIntoPasses(signature.body);
+  SmallVector<Accumulators> groups = groupIntoPasses(signature.body);
   SmallVector<unsigned> batched = body.missingInputs(
-      Known(),
-      groups.empty() ? fullResults : Accumulators(groups.front(), 1).inputs());
+      Known(), groups.empty() ? fullResults : groups.front().inputs());
 
   auto count = static_cast<int>(groups.size());
   team = std::make_unique<Team>(
@@ -66,19 +52,40 @@ Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
       std::max(count + (fullResults.empty() ? 0 : 1), 1));
   workgroupSize = team->workgroupSize;
 
-  for (SmallVector<Accumulator> &group : groups) {
-    Accumulators sums(std::move(group), team->rowCount());
-    passes.push_back({sums, team->allocatePartials(launch, sums)});
+  // The last dispatch has one slice unless it writes whole rows.
+  auto isFollowedBySlices = [&](int64_t pass) {
+    return pass + 1 < count || !fullResults.empty();
+  };
+  DeviceInt hasManySlices =
+      isFollowedBySlices(0)
+          ? launch.specialization(team->hostHasManySlices) != 0
+          : 0;
+  for (Accumulators &sums : groups) {
+    sums.copies = team->rowCount();
+    passes.push_back(
+        {sums, team->allocatePartials(launch, sums),
+         isFollowedBySlices(std::ssize(passes)) ? hasManySlices : 0});
   }
   const HostInt &isSliced = team->hostIsSliced;
   launch.dispatch(team->hostGroups, select(isSliced, 1, kUnsliced));
-  for (int64_t next = 2; next <= count + 1; ++next)
-    launch.dispatch(select(isSliced,
-                           next > count && fullResults.empty()
-                               ? team->hostGroupsPerSlice
-                               : team->hostGroups,
-                           0),
-                    next);
+  for (int64_t pass = 0; pass < count; ++pass) {
+    HostInt next = team->hostGroupsPerSlice;
+    if (isFollowedBySlices(pass)) {
+      launch.dispatch(select(team->hostHasManySlices, next, 0),
+                      kSumming + pass);
+      next = team->hostGroups;
+    }
+    launch.dispatch(select(isSliced, next, 0), pass + 2);
+  }
+}
+
+/// The runtime's surplus workgroups would seem to be later slices.
+void Reduce::sumSlices(KernelBuilder &builder, const Pass &pass) {
+  builder.when(team->slice == 0, [&] {
+    Words part = team->gather(builder, pass.sums, pass.partials, team->slices);
+    team->publish(builder, pass.partials, team->slices,
+                  team->merge(builder, pass.sums, part).total);
+  });
 }
 
 void Reduce::reduce(KernelBuilder &builder, const Pass &pass, int64_t number) {
@@ -87,14 +94,18 @@ void Reduce::reduce(KernelBuilder &builder, const Pass &pass, int64_t number) {
   Words part = builder.choose(
       ranBefore,
       [&] {
-        return team->gather(builder, pass.sums, pass.partials, team->slices);
+        return team->gather(builder, pass.sums, pass.partials,
+                            select(pass.isSummed, 1, team->slices),
+                            select(pass.isSummed, team->slices, 0));
       },
       [&] {
         return team->accumulate(builder, pass.sums, number == 0,
                                 /*carries=*/true);
       });
   Words total = team->merge(builder, pass.sums, part).total;
-  builder.when(runsNow, [&] { team->publish(builder, pass.partials, total); });
+  builder.when(runsNow, [&] {
+    team->publish(builder, pass.partials, team->slice, total);
+  });
   pass.sums.finish(builder, total, team->rows);
 }
 
@@ -130,7 +141,10 @@ void Reduce::emit(KernelBuilder &builder) {
         self(self, number + 1);
       });
     };
-    from(from, 0);
+    builder.when(phase < kSumming, [&] { from(from, 0); });
+    for (int64_t summing = kSumming; const Pass &pass : passes)
+      builder.when(pass.isSummed & (phase == summing++),
+                   [&] { sumSlices(builder, pass); });
   });
 }
 

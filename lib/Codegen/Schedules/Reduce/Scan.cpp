@@ -89,7 +89,7 @@ void Scan::emit(KernelBuilder &builder) {
       body.hoist(builder, row);
     builder.when(phase == kTotals, [&] {
       team->publish(
-          builder, partials,
+          builder, partials, team->slice,
           team->merge(builder, sums,
                       team->accumulate(builder, sums, 1, /*carries=*/false))
               .total);

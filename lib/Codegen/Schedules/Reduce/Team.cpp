@@ -115,6 +115,9 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   hostGroupsPerSlice = ceilDiv(hostTeams, workgroupSize / hostMembers);
   HostInt forSpeed = min(tuning::kWantedWorkgroups / max(hostGroupsPerSlice, 1),
                          allRounds / 2);
+  forSpeed = min(forSpeed, hostMembers * tuning::kMostGatheredSlices);
+  if (byColumns && !signature.body.getOps<PrefixOp>().empty())
+    forSpeed = min(forSpeed, tuning::kMostScannedColumnSlices);
   int64_t mostRounds =
       std::min<int64_t>(tuning::kMostRounds,
                         signature.mostEvaluations() / (usualBatch * run.width));
@@ -125,6 +128,7 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   hostSlices = ceilDiv(allRounds, hostRounds);
 
   hostIsSliced = hostSlices > 1;
+  hostHasManySlices = hostSlices > max(hostMembers, 2 * tuning::kBatch);
   hostGroups = hostGroupsPerSlice * hostSlices;
 
   // The driver then drops those steps' branches, and shares work between them.

@@ -49,6 +49,8 @@ public:
   const int workgroupSize;
   /// Whether rows are cut into slices.
   HostInt hostIsSliced;
+  /// Whether they are too many for each to gather the totals of all.
+  HostInt hostHasManySlices;
   /// Workgroups for one slice of every row, and for all slices.
   HostInt hostGroupsPerSlice;
   HostInt hostGroups;
@@ -62,7 +64,8 @@ public:
   int width() const { return run.width; }
   int rowCount() const { return byColumns ? run.width : 1; }
 
-  /// Passes the address of memory for each slice's total of `sums`.
+  /// Passes the address of memory for each slice's total of `sums`, and one
+  /// more.
   DeviceInt allocatePartials(Launch &launch, const Accumulators &sums) const;
 
   /// Runs `work` in each workgroup that was asked for, after filling `rows`.
@@ -105,12 +108,13 @@ public:
         sums, state, wantsPrefix);
   }
 
-  /// Stores this slice's total in the array at `partials`.
+  /// Stores total `number` of the array at `partials`.
   void publish(KernelBuilder &builder, const DeviceInt &partials,
-               const Words &total);
-  /// This member's part of the totals of the first `count` slices.
+               const DeviceInt &number, const Words &total);
+  /// This member's part of `count` totals, from number `first` on.
   Words gather(KernelBuilder &builder, const Accumulators &sums,
-               const DeviceInt &partials, const DeviceInt &count);
+               const DeviceInt &partials, const DeviceInt &count,
+               const DeviceInt &first = 0);
 
   /// Stores the full-shaped outputs of a step.
   void store(KernelBuilder &builder, const Step &step, ArrayRef<Known> lanes);

@@ -11,21 +11,22 @@ using Unroll = KernelBuilder::Unroll;
 DeviceInt Team::partialOf(const DeviceInt &partials, const DeviceInt &number,
                           size_t words) const {
   return partials +
-         (byColumns ? number * teams + team : team * slices + number) *
+         (byColumns ? number * teams + team : team * (slices + 1) + number) *
              static_cast<int64_t>(4 * words);
 }
 
 void Team::publish(KernelBuilder &builder, const DeviceInt &partials,
-                   const Words &total) {
+                   const DeviceInt &number, const Words &total) {
   builder.when(isReal & (member == 0), [&] {
-    DeviceInt address = partialOf(partials, slice, total.size());
+    DeviceInt address = partialOf(partials, number, total.size());
     for (auto [k, word] : llvm::enumerate(total))
       builder.write(word, address + static_cast<int64_t>(4 * k), 4, 4);
   });
 }
 
 Words Team::gather(KernelBuilder &builder, const Accumulators &sums,
-                   const DeviceInt &partials, const DeviceInt &count) {
+                   const DeviceInt &partials, const DeviceInt &count,
+                   const DeviceInt &first) {
   DeviceInt limit = builder.narrow(count);
   int64_t together = sums.words() > 8 ? 1 : 2 * tuning::kBatch;
   return sumInBlocks(
@@ -35,8 +36,8 @@ Words Team::gather(KernelBuilder &builder, const Accumulators &sums,
             [&](DeviceInt index, const Words &state) {
               // Reading the last again, not branching, lets the loads overlap.
               DeviceInt number = (round * together + index) * members + member;
-              DeviceInt address =
-                  partialOf(partials, min(number, limit - 1), state.size());
+              DeviceInt address = partialOf(
+                  partials, first + min(number, limit - 1), state.size());
               Words partial;
               for (size_t k = 0; k < state.size(); ++k)
                 partial.append(
@@ -50,7 +51,7 @@ Words Team::gather(KernelBuilder &builder, const Accumulators &sums,
 
 DeviceInt Team::allocatePartials(Launch &launch,
                                  const Accumulators &sums) const {
-  HostInt records = select(hostIsSliced, hostSlices * hostTeams, 0);
+  HostInt records = select(hostIsSliced, (hostSlices + 1) * hostTeams, 0);
   return launch.parameter(
       launch.scratch(records * static_cast<int64_t>(4 * sums.words())));
 }

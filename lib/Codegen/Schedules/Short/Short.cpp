@@ -1,0 +1,208 @@
+#include "Short.h"
+
+#include "Codegen/Access/Grid.h"
+#include "Codegen/Builder/Accumulator.h"
+#include "Patch.h"
+#include "ShortTuning.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "nd/Dialect/ND/IR/Elementwise.h"
+
+using namespace mlir;
+using namespace mlir::nd;
+using Unroll = KernelBuilder::Unroll;
+
+namespace {
+
+class Short final : public KernelWriter {
+public:
+  Short(Launch &launch, const Nest &nest);
+  void emit(KernelBuilder &builder) override;
+
+private:
+  /// Threads a state along a row, showing all that is known at each element.
+  using Visitor =
+      function_ref<Words(const Patch::Index &, Known &, const Words &)>;
+  Words walk(KernelBuilder &builder, Patch::Index index, const Known &row,
+             const Words &start, Visitor visit) const;
+  void getInputs(KernelBuilder &builder, const Patch::Index &index, bool perRow,
+                 Known &known) const;
+  void setOutputs(KernelBuilder &builder, const Patch::Index &index,
+                  bool perRow, Known &known);
+  void computeRow(KernelBuilder &builder, const Patch::Index &first, Known row);
+
+  const Signature &signature;
+  ScalarBody body;
+  PerOperand<DeviceInt> addresses;
+  SmallVector<DeviceAxis> outer;
+  Grid grid;
+  DeviceInt items;
+  DeviceInt laneCount;
+  Patch::Index extents;
+  SmallVector<unsigned> arrays;
+  /// For each of `arrays`.
+  std::vector<Patch> patches;
+};
+
+} // namespace
+
+Short::Short(Launch &launch, const Nest &nest)
+    : signature(launch.signature), body(launch, nest),
+      addresses(launch.addresses(nest)),
+      arrays(signature.find(&Operand::isArray)) {
+  workgroupSize = tuning::kShortThreads;
+  PatchNest patchNest(signature, nest);
+  for (PatchAxis axis : {kChannels, kTerms, kLines})
+    extents[axis] = launch.specialization(patchNest.axes[axis].size);
+  extents[kLanes] = patchNest.width;
+  laneCount = launch.parameter(patchNest.axes[kLanes].size);
+  grid = Grid(launch, ceilDiv(patchNest.axes[kLanes].size, patchNest.width),
+              patchNest.outer);
+  items = launch.parameter(grid.hostCount);
+  for (unsigned number : arrays)
+    patches.emplace_back(launch, nest, patchNest, number, extents);
+  outer = launch.strides(patchNest.outer);
+  launch.dispatch(ceilDiv(grid.hostCount, workgroupSize));
+}
+
+void Short::getInputs(KernelBuilder &builder, const Patch::Index &index,
+                      bool perRow, Known &known) const {
+  for (const Patch &patch : patches)
+    if (!patch.operand.isOutput && patch.operand.perRow == perRow)
+      known[patch.operand.value] = patch.get(builder, index);
+}
+
+void Short::setOutputs(KernelBuilder &builder, const Patch::Index &index,
+                       bool perRow, Known &known) {
+  auto isWanted = [&](const Operand &o) {
+    return o.isOutput && o.perRow == perRow;
+  };
+  body.evaluate(builder, known, signature.valuesOf(signature.find(isWanted)));
+  for (const Patch &patch : patches)
+    if (isWanted(patch.operand))
+      patch.set(builder, index, known.at(patch.operand.value));
+}
+
+Words Short::walk(KernelBuilder &builder, Patch::Index index, const Known &row,
+                  const Words &start, Visitor visit) const {
+  return builder.loop(extents[kTerms] * extents[kLines], start, Unroll::Yes,
+                      [&](DeviceInt number, const Words &state) {
+                        index[kTerms] = number % extents[kTerms];
+                        index[kLines] = number / extents[kTerms];
+                        Known known = row;
+                        getInputs(builder, index, /*perRow=*/false, known);
+                        return visit(index, known, state);
+                      });
+}
+
+/// The driver computes only once what several passes have in common.
+void Short::computeRow(KernelBuilder &builder, const Patch::Index &first,
+                       Known row) {
+  auto add = [&](const Accumulators &sums, Known &known, const Words &state) {
+    body.evaluate(builder, known, sums.inputs());
+    return sums.merge(builder, state, sums.term(builder, known));
+  };
+  getInputs(builder, first, /*perRow=*/true, row);
+  body.hoist(builder, row);
+  for (const Accumulators &sums : groupIntoPasses(signature.body)) {
+    Words total =
+        walk(builder, first, row, sums.identity(builder),
+             [&](const Patch::Index &, Known &known, const Words &state) {
+               return add(sums, known, state);
+             });
+    sums.finish(builder, total, row);
+    body.hoist(builder, row);
+  }
+  Accumulators running({}, 1);
+  for (PrefixOp prefix : signature.body.getOps<PrefixOp>())
+    running.members.emplace_back(prefix);
+  walk(builder, first, row, running.identity(builder),
+       [&](const Patch::Index &index, Known &known, const Words &state) {
+         Words next = add(running, known, state);
+         running.finish(builder, next, known);
+         setOutputs(builder, index, /*perRow=*/false, known);
+         return next;
+       });
+  setOutputs(builder, first, /*perRow=*/true, row);
+}
+
+void Short::emit(KernelBuilder &builder) {
+  DeviceInt item = builder.workgroup() * workgroupSize + builder.thread();
+  builder.when(item < items, [&] {
+    SmallVector<DeviceInt> at = grid.coordinates(builder, item);
+    PerOperand<DeviceInt> starts =
+        advance(addresses, outer, ArrayRef(at).drop_front());
+    DeviceInt firstLane = at.front() * extents[kLanes];
+    DeviceInt lanes =
+        builder.narrow(min(laneCount - firstLane, extents[kLanes]));
+    for (auto [number, patch] : llvm::zip(arrays, patches))
+      patch.enter(builder, starts[number], firstLane, lanes);
+    for (auto step : {&Patch::request, &Patch::receive})
+      for (const Patch &patch : patches)
+        if (patch.operand.isSource())
+          (patch.*step)(builder);
+    Known uniforms = body.uniforms(builder);
+    builder.loop(
+        extents[kLanes] * extents[kChannels], Unroll::Yes, [&](DeviceInt row) {
+          computeRow(builder,
+                     {row % extents[kChannels], 0, row / extents[kChannels], 0},
+                     uniforms);
+        });
+    for (const Patch &patch : patches)
+      if (patch.operand.isOutput)
+        patch.store(builder);
+  });
+}
+
+bool ShortSchedule::accepts(const Signature &signature) const {
+  return signature.reducedRank > 0 &&
+         signature.find(&Operand::isArray).size() <=
+             tuning::kMostShortOperands &&
+         signature.mostEvaluations() == INT64_MAX &&
+         llvm::all_of(signature.body, [](Operation &op) {
+           return isElementwise(&op) ||
+                  isa<arith::ConstantOp, ImmediateOp, CombineOp, PrefixOp,
+                      FetchOp, FaultOp, YieldOp>(op);
+         });
+}
+
+HostInt ShortSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
+                             const ndopt::Target &, const Nest &nest) {
+  using namespace tuning;
+  PatchNest patchNest(signature, nest);
+  auto [channels, terms, lanes, lines] = patchNest.axes;
+  HostInt row = countElements(nest.reduced);
+  HostInt side = channels.size * terms.size;
+  HostInt elements = patchNest.width * channels.size * row;
+  bool writesRows =
+      !signature.find([](const Operand &o) { return o.isOutput && !o.perRow; })
+           .empty();
+  HostInt words = 0;
+  HostInt gains = 0;
+  for (unsigned number : signature.find(&Operand::isMemory)) {
+    const Operand &operand = signature.operands[number];
+    if (!operand.isOutput)
+      words = words + select(lanes.strides[number] != 0,
+                             patchNest.countElements(number), 0) *
+                          wordCount(operand.element);
+    if (operand.isOutput || operand.perRow)
+      continue;
+    // Other schedules do well with a lane that is a vector, and with one that
+    // is longer if they only read it.
+    HostInt bytes = side * operand.bytes();
+    gains = gains | (patchNest.isDense(number) &
+                     ((bytes < kAccessBytes) |
+                      ((terms.size > 1) & (channels.size * lines.size > 1)) |
+                      (writesRows ? bytes != kAccessBytes : 0)));
+  }
+  return gains & (row == terms.size * lines.size) & (row > 0) & (side > 1) &
+         (side <= kWidestShortLane) & (lanes.size >= kFewestShortLanes) &
+         (elements <=
+          std::min<int64_t>(kMostShortElements,
+                            kMostShortCost / signature.costOfPoint())) &
+         (words <= kMostShortWords);
+}
+
+std::unique_ptr<KernelWriter> ShortSchedule::lower(Launch &launch,
+                                                   const Nest &nest) const {
+  return std::make_unique<Short>(launch, nest);
+}

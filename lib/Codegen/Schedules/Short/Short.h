@@ -1,0 +1,32 @@
+#ifndef ND_LIB_CODEGEN_SCHEDULES_SHORT_SHORT_H
+#define ND_LIB_CODEGEN_SCHEDULES_SHORT_SHORT_H
+
+#include "Codegen/Schedules/Schedule.h"
+
+namespace mlir::nd {
+
+/// For reductions and scans whose rows are too short to fill a vector. A thread
+/// takes several neighbouring rows whole, in registers, and reads and writes
+/// them as the vectors that they make up together.
+///
+/// Take the weighted sum of the 3 channels of a `uint8` image. A thread has 8
+/// pixels, which are 3 loads of 8 bytes, and it stores 8 sums. Pooling 2 x 2
+/// pixels of the image instead, it has 8 x 3 results, from 6 loads of 8 bytes
+/// in each of 2 lines.
+class ShortSchedule final : public Schedule {
+public:
+  static constexpr StringLiteral kName = "short";
+  static SmallVector<ShortSchedule, 2> propose(const KernelSite &) {
+    return {ShortSchedule()};
+  }
+
+  bool accepts(const Signature &signature) const override;
+  HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
+                const ndopt::Target &target, const Nest &nest) override;
+  std::unique_ptr<KernelWriter> lower(Launch &launch,
+                                      const Nest &nest) const override;
+};
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_CODEGEN_SCHEDULES_SHORT_SHORT_H

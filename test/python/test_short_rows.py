@@ -1,0 +1,77 @@
+"""The schedule for short rows against NumPy, on small whole numbers."""
+
+import numpy as np
+import pytest
+from schedules import BFLOAT16, check, run, sample
+
+import ndopt as nd
+
+
+def pool(xp, x):
+    height, width = x.shape[0] // 2, x.shape[1] // 2
+    return x[: 2 * height, : 2 * width].reshape(height, 2, width, 2, *x.shape[2:]).max((1, 3))
+
+
+def store_sums(xp, x):
+    x[...] = xp.cumsum(x, -1)
+    return x
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "f2", BFLOAT16, "f4", "i8", "c8"])
+def test_every_type(dtype):
+    x, weights = sample((131, 3), dtype), sample((3,), dtype, 2)
+    check(
+        "short", lambda xp, x, w: x * w + (x * w).sum(-1, keepdims=True, dtype=x.dtype), x, weights
+    )
+
+
+ROWS = {
+    "weighted": lambda xp, x: (x * xp.arange(3, dtype="f4")).sum(-1),
+    "argmax": lambda xp, x: x.argmax(-1),
+    "two_passes": lambda xp, x: (x == x.max(-1, keepdims=True)).sum(-1),
+    "scan": lambda xp, x: xp.cumsum(x, -1),
+    "in_place": store_sums,
+    "row_operand": lambda xp, x: x.min(-1) * x[..., 0],
+    "unaligned": lambda xp, x: x[:, 1:].max(-1),
+    "turned_result": lambda xp, x: x.max(-1).T + 1,
+    "gathered": lambda xp, x: xp.arange(9, dtype="f4")[x.astype("i4")].sum(-1),
+}
+
+
+@pytest.mark.parametrize("dtype", ["i1", "f4"])
+@pytest.mark.parametrize("name", ROWS)
+def test_rows(name, dtype):
+    check("short", ROWS[name], sample((5, 67, 3), dtype))
+
+
+@pytest.mark.parametrize("target", ["desktop", "portable"])
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((7, 135), "f4"), ((6, 130), "f2"), ((5, 133, 3), "u1")]
+)
+def test_pooling(shape, dtype, target):
+    check("short", pool, sample(shape, dtype), target=target)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "shape"),
+    [("short", (64, 3)), ("reduce", (63, 3)), ("reduce", (64, 4)), ("reduce", (64, 7))],
+)
+def test_thresholds(schedule, shape):
+    check(schedule, lambda xp, x: x.sum(-1), sample(shape, "f4"))
+
+
+def test_only_real_rows_report_an_index():
+    def look_up(xp, table, indices):
+        return table[indices - 100].sum(-1)
+
+    table, indices = sample((9,), "f4"), abs(sample((67, 3), "i4")) + 100
+    check("short", look_up, table, indices)
+    indices[-1, -1] = 109
+    with pytest.raises(IndexError):
+        run(look_up, table, indices)
+
+
+def test_nothing_beside_the_result_is_written():
+    x, out = sample((67, 3), "u1"), nd.full(80, 9, nd.uint8)
+    nd.jit(lambda x, out: x.max(-1, out=out[4:71]))(nd.asarray(x), out)
+    np.testing.assert_array_equal(out, np.pad(x.max(-1), (4, 9), constant_values=9))
