@@ -12,8 +12,8 @@ endif()
 
 # The files that see MLIR stand apart from those that see Python, so that they
 # share the compiler's flags and its precompiled header.
-add_library(NDPythonBuilder STATIC native/Builder.cpp native/Compilation.cpp native/Draft.cpp
-  native/KernelCalls.cpp native/LoadedFunction.cpp native/SizeSources.cpp)
+add_library(NDPythonBuilder STATIC native/Blocks.cpp native/Builder.cpp native/Compilation.cpp
+  native/Draft.cpp native/KernelCalls.cpp native/LoadedFunction.cpp native/SizeSources.cpp)
 target_link_libraries(NDPythonBuilder PUBLIC NDCompiler NDRuntime ${CMAKE_DL_LIBS})
 target_compile_definitions(NDPythonBuilder PUBLIC ND_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(NDPythonBuilder REUSE_FROM NDPrecompiled)

@@ -19,6 +19,7 @@ FAMILIES = {
     "CreationOps": "Making tensors",
     "ReduceOps": "Reductions",
     "ElementwiseOps": "Elementwise ops",
+    "ControlOps": "Reading back",
     "LaunchOps": "Hand-written kernels",
     "GroupOps": "Groups (internal)",
     "KernelOps": "Kernels (internal)",

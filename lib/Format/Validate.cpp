@@ -79,6 +79,7 @@ private:
     switch (step.opcode) {
     case Opcode::Copy:
     case Opcode::Allocate:
+    case Opcode::ReadBack:
       return operands == 1 && results == 1;
     case Opcode::Select:
       return operands == 3 && results == 1;
@@ -89,6 +90,8 @@ private:
       return operands == 0;
     case Opcode::Call:
       return results == 0;
+    case Opcode::Repeat:
+      return operands == 0 && results == 0;
     case Opcode::Check:
       return operands >= 1 && results == 0;
     case Opcode::ConstantAddress:
@@ -139,6 +142,17 @@ private:
       return checkIndex("step", position + step.index, function.steps.size());
     case Opcode::Call:
       return checkCall(step);
+    case Opcode::Repeat:
+      if (step.index > position)
+        refuse("goes back ", step.index, " steps, to before the first");
+      return;
+    case Opcode::ReadBack:
+      checkIndex("element type", step.index, kElementTypes.size());
+      if (const ElementInfo &element = kElementTypes[step.index];
+          element.kind == ElementKind::Float ||
+          element.kind == ElementKind::Complex)
+        refuse("reads back a ", element.numpyName, ", which is no integer");
+      return;
     case Opcode::Check:
     case Opcode::FaultAddress:
       return checkIndex("message", step.index, function.messages.size());
@@ -167,14 +181,15 @@ private:
              launcher.results.size());
   }
 
-  /// Skips go forward and launchers call nothing, so every plan ends.
+  /// A launcher is entered only by a `Call`, and always returns.
   void checkControlFlow() {
     const auto &steps = function.steps;
     // For each step, the position after its `Launcher`, or 0 outside of any.
     std::vector<size_t> owners(steps.size() + 1);
     for (position = 0; position < steps.size(); ++position) {
       const schema::StepT &step = *steps[position];
-      if (step.opcode != Opcode::Launcher && step.opcode != Opcode::Call)
+      if (step.opcode != Opcode::Launcher && step.opcode != Opcode::Call &&
+          step.opcode != Opcode::ReadBack && step.opcode != Opcode::Repeat)
         continue;
       if (owners[position] != 0)
         refuse("is a ", schema::EnumNameOpcode(step.opcode),
@@ -183,6 +198,9 @@ private:
         std::fill_n(&owners[position + 1], step.index, position + 1);
     }
     for (position = 0; position < steps.size(); ++position) {
+      if (steps[position]->opcode == Opcode::Repeat &&
+          owners[position - steps[position]->index] != 0)
+        refuse("goes back into a launcher");
       if (steps[position]->opcode != Opcode::SkipUnless)
         continue;
       size_t lastSkipped = position + steps[position]->index;

@@ -53,13 +53,18 @@ static LogicalResult verifyTypes(CallCompiledOp call,
   return success();
 }
 
-/// The `Allocate` step that a result's address is copied from.
+/// The `Allocate` step that a result's address is always copied from.
 static const schema::StepT *findAllocation(const schema::FunctionT &function,
                                            const schema::ValueT &result) {
   Register address = result.first_register;
   for (const auto &step : llvm::reverse(function.steps)) {
-    if (!llvm::is_contained(step->results, address))
+    auto sets = [&](const auto &other) {
+      return llvm::is_contained(other->results, address);
+    };
+    if (!sets(step))
       continue;
+    if (llvm::count_if(function.steps, sets) != 1)
+      return nullptr;
     if (step->opcode != Opcode::Copy)
       return step->opcode == Opcode::Allocate ? step.get() : nullptr;
     address = step->operands.front();
@@ -154,6 +159,13 @@ LogicalResult CompiledCalls::append(PlanWriter &plan, CallCompiledOp call,
       *callee->module.functions[call.getFunction()];
   if (failed(verifyTypes(call, function)))
     return failure();
+  // Its kernels would run before the sizes of its outputs have been checked.
+  if (llvm::any_of(function.steps, [](const auto &step) {
+        return step->opcode == Opcode::ReadBack ||
+               step->opcode == Opcode::Repeat;
+      }))
+    return call.emitOpError() << "cannot call @" << function.name
+                              << ", which loops or reads a value back";
   ArrayRef<ArrayRegisters> outputs =
       operands.take_back(function.results.size());
   DenseMap<const schema::StepT *, Register> outputAddresses;

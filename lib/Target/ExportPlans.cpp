@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "nd/Dialect/ND/IR/ConstantData.h"
+#include "nd/Dialect/ND/IR/ControlOps.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Headroom.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
@@ -176,6 +177,12 @@ private:
     return result;
   }
 
+  /// For a `Check`.
+  uint32_t message(Operation *op, StringRef text) {
+    std::string place = describe(op->getLoc());
+    return plan.message(place + (place.empty() ? "" : ": ") + text.str());
+  }
+
   /// For `Step::lines`.
   uint32_t lines(StringRef text) {
     return text.empty() ? 0 : plan.message(text) + 1;
@@ -206,10 +213,12 @@ private:
   LogicalResult exportBlock(Block &block) {
     for (Operation &op : block) {
       // Ramps exist only to be read by the schedules.
-      if (isa<RampOp, scf::YieldOp>(op))
+      if (isa<RampOp>(op))
         continue;
       if (failed(headroom.check(op.getLoc())) || failed(checkOperands(&op)))
         return failure();
+      if (isa<scf::YieldOp, scf::ConditionOp>(op))
+        continue;
       if (!exportInteger(&op) && !exportArray(&op) && failed(exportEffect(&op)))
         return failure();
     }
@@ -242,6 +251,13 @@ private:
                                static_cast<size_t>(
                                    elementInfo(immediate.getType()).bytes)});
               return plan.constants(halves);
+            })
+            .Case([&](ReadBackOp read) {
+              Value source = read.getSource();
+              return plan.compute(
+                  Opcode::ReadBack, arrays.at(source).address,
+                  static_cast<uint32_t>(
+                      elementInfo(getElementTypeOrSelf(source)).type));
             })
             .Case([&](ThreadRegistersOp) {
               return plan.compute(Opcode::ThreadRegisters, {});
@@ -319,9 +335,12 @@ private:
   }
 
   LogicalResult exportEffect(Operation *op) {
-    if (auto branch = dyn_cast<scf::IfOp>(op);
-        branch && branch.getNumResults() == 0)
+    if (auto branch = dyn_cast<scf::IfOp>(op))
       return exportBranch(branch);
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      return exportLoop(loop);
+    if (auto loop = dyn_cast<scf::WhileOp>(op))
+      return exportLoop(loop);
     if (auto results = dyn_cast<func::ReturnOp>(op))
       return exportReturn(results);
     if (auto call = dyn_cast<CallLauncherOp>(op))
@@ -329,10 +348,8 @@ private:
     if (auto call = dyn_cast<CallCompiledOp>(op))
       return exportCompiledCall(call);
     if (auto check = dyn_cast<CheckOp>(op)) {
-      std::string place = describe(op->getLoc());
       plan.append(Opcode::Check, of(check.getOperands()),
-                  plan.message(place + (place.empty() ? "" : ": ") +
-                               check.getMessage().str()));
+                  message(op, check.getMessage()));
     } else if (isa<DeallocOp>(op)) {
       plan.append(Opcode::Free, arrays.at(op->getOperand(0)).address);
     } else if (auto coalesce = dyn_cast<CoalesceOp>(op)) {
@@ -354,19 +371,108 @@ private:
       step.results.push_back(integers[result] = plan.reserve(1));
   }
 
+  /// Gives registers of their own to values that are set in several places.
+  LogicalResult reserve(Operation *op, ValueRange values) {
+    for (Value value : values) {
+      Type type = value.getType();
+      if (auto view = dyn_cast<ViewType>(type))
+        arrays[value] = plan.reserveArray(view.getRank());
+      else if (type.isIndex() || type.isInteger(1))
+        integers[value] = plan.reserve(1);
+      else
+        return op->emitOpError() << "can carry only views, index and i1 in a "
+                                    "plan, but found "
+                                 << type;
+    }
+    return success();
+  }
+
+  Registers flatten(ValueRange values) const {
+    Registers all;
+    for (Value value : values) {
+      if (!isa<ViewType>(value.getType())) {
+        all.push_back(of(value));
+        continue;
+      }
+      const Array &array = arrays.at(value);
+      all.push_back(array.address);
+      all.append(array.sizes);
+      all.append(array.strides);
+    }
+    return all;
+  }
+
+  void assign(ValueRange to, ValueRange from) {
+    plan.copy(flatten(to), flatten(from));
+  }
+
+  /// Exports a block whose terminator sets `results`.
+  LogicalResult exportYielding(Block &block, ValueRange results) {
+    if (failed(exportBlock(block)))
+      return failure();
+    assign(results, block.back().getOperands().take_back(results.size()));
+    return success();
+  }
+
   LogicalResult exportBranch(scf::IfOp branch) {
+    if (failed(reserve(branch, branch.getResults())))
+      return failure();
     Register condition = of(branch.getCondition());
     for (Region *region : branch.getRegions()) {
       if (region->empty())
         continue;
       if (region == &branch.getElseRegion())
         condition = plan.compute(Opcode::Xor, {condition, plan.constant(1)});
-      schema::StepT &skip = plan.append(Opcode::SkipUnless, condition);
-      size_t start = function.steps.size();
-      if (failed(exportBlock(region->front())))
+      size_t skip = plan.beginSkip(condition);
+      if (failed(exportYielding(region->front(), branch.getResults())))
         return failure();
-      skip.index = function.steps.size() - start;
+      plan.endSkip(skip);
     }
+    return success();
+  }
+
+  LogicalResult exportLoop(scf::ForOp loop) {
+    Block &body = *loop.getBody();
+    if (!loop.getInductionVar().getType().isIndex() || loop.getUnsignedCmp())
+      return loop.emitOpError("expects signed bounds of type index");
+    if (failed(reserve(loop, body.getArguments())) ||
+        failed(reserve(loop, loop.getResults())))
+      return failure();
+    Register counter = of(loop.getInductionVar());
+    Register step = of(loop.getStep());
+    plan.append(
+        Opcode::Check,
+        {plan.compute(Opcode::Less, {plan.constant(0), step}), step},
+        message(loop, "scf.for: expects a positive step, but found {}"));
+    plan.copy(counter, of(loop.getLowerBound()));
+    assign(loop.getRegionIterArgs(), loop.getInitArgs());
+    size_t head = plan.countSteps();
+    size_t skip = plan.beginSkip(
+        plan.compute(Opcode::Less, {counter, of(loop.getUpperBound())}));
+    if (failed(exportYielding(body, loop.getRegionIterArgs())))
+      return failure();
+    plan.append(Opcode::Add, {counter, step}).results = {counter};
+    plan.repeatFrom(head);
+    plan.endSkip(skip);
+    assign(loop.getResults(), loop.getRegionIterArgs());
+    return success();
+  }
+
+  LogicalResult exportLoop(scf::WhileOp loop) {
+    if (failed(reserve(loop, loop.getBeforeArguments())) ||
+        failed(reserve(loop, loop.getAfterArguments())) ||
+        failed(reserve(loop, loop.getResults())))
+      return failure();
+    assign(loop.getBeforeArguments(), loop.getInits());
+    size_t head = plan.countSteps();
+    if (failed(exportYielding(*loop.getBeforeBody(), loop.getAfterArguments())))
+      return failure();
+    size_t skip = plan.beginSkip(of(loop.getConditionOp().getCondition()));
+    if (failed(exportYielding(*loop.getAfterBody(), loop.getBeforeArguments())))
+      return failure();
+    plan.repeatFrom(head);
+    plan.endSkip(skip);
+    assign(loop.getResults(), loop.getAfterArguments());
     return success();
   }
 

@@ -7,11 +7,18 @@ using namespace mlir;
 using namespace mlir::nd;
 using Opcode = PlanWriter::Opcode;
 
-ArrayRegisters nd::registersOf(const ndopt::schema::ValueT &value) {
-  auto rank = static_cast<Register>(value.sizes.size());
-  Register first = value.first_register + 1;
-  return {value.first_register, llvm::to_vector(llvm::seq(first, first + rank)),
+static ArrayRegisters registersFrom(Register address, Register rank) {
+  Register first = address + 1;
+  return {address, llvm::to_vector(llvm::seq(first, first + rank)),
           llvm::to_vector(llvm::seq(first + rank, first + 2 * rank))};
+}
+
+ArrayRegisters nd::registersOf(const ndopt::schema::ValueT &value) {
+  return registersFrom(value.first_register, value.sizes.size());
+}
+
+ArrayRegisters PlanWriter::reserveArray(size_t rank) {
+  return registersFrom(reserve(1 + 2 * rank), rank);
 }
 
 Register PlanWriter::reserve(size_t count) {
@@ -45,6 +52,33 @@ Register PlanWriter::compute(Opcode opcode, ArrayRef<Register> operands,
   Register result = reserve(1);
   append(opcode, operands, index).results = {result};
   return result;
+}
+
+void PlanWriter::copy(ArrayRef<Register> to, ArrayRef<Register> from) {
+  Registers sources(from);
+  llvm::SmallDenseSet<Register, 16> overwritten;
+  for (auto [target, source] : llvm::zip_equal(to, sources)) {
+    if (overwritten.contains(source))
+      source = compute(Opcode::Copy, source);
+    if (target != source)
+      overwritten.insert(target);
+  }
+  for (auto [target, source] : llvm::zip(to, sources))
+    if (target != source)
+      append(Opcode::Copy, source).results = {target};
+}
+
+size_t PlanWriter::beginSkip(Register condition) {
+  append(Opcode::SkipUnless, condition);
+  return countSteps() - 1;
+}
+
+void PlanWriter::endSkip(size_t skip) {
+  function.steps[skip]->index = countSteps() - skip - 1;
+}
+
+void PlanWriter::repeatFrom(size_t step) {
+  append(Opcode::Repeat, {}, countSteps() - step);
 }
 
 uint32_t PlanWriter::message(StringRef text) {

@@ -34,12 +34,20 @@ public:
   Register reserve(size_t count);
   Register constants(ArrayRef<int64_t> values);
   Register constant(int64_t value);
+  ArrayRegisters reserveArray(size_t rank);
 
   ndopt::schema::StepT &append(Opcode opcode, ArrayRef<Register> operands,
                                uint32_t index = 0);
   /// Appends a step with one result.
   Register compute(Opcode opcode, ArrayRef<Register> operands,
                    uint32_t index = 0);
+  /// Sets all of `to` at once, so some may be among `from`.
+  void copy(ArrayRef<Register> to, ArrayRef<Register> from);
+  /// The steps up to `endSkip`, which takes what this returns, run only if
+  /// `condition` holds.
+  size_t beginSkip(Register condition);
+  void endSkip(size_t skip);
+  void repeatFrom(size_t step);
   size_t countSteps() const { return function.steps.size(); }
 
   /// The position of `text` among the function's messages.

@@ -28,11 +28,6 @@ static Type getType(Draft &draft, std::string_view name) {
   return nd::fromElementType(draft.context.get(), findElementType(name));
 }
 
-static Builder::Value remember(Draft &draft, mlir::Value value) {
-  draft.values.push_back(value);
-  return draft.values.size() - 1;
-}
-
 static Builder::Value addArgument(Draft &draft, Type type) {
   return remember(
       draft, draft.function.front().addArgument(type, draft.builder.getLoc()));
@@ -223,7 +218,10 @@ void Builder::check(Value condition, const std::string &message,
 
 /// Lets the runtime know an argument whose old elements do not matter.
 static void markIfOverwritten(BlockArgument argument) {
-  auto isStore = [](Operation *user) { return isa<nd::StoreOp>(user); };
+  // One in a loop or a branch may not run.
+  auto isStore = [&](Operation *user) {
+    return isa<nd::StoreOp>(user) && user->getBlock() == argument.getOwner();
+  };
   auto isLoadOfShape = [](Operation *user) {
     return isa<nd::LoadOp>(user) &&
            llvm::all_of(user->getUsers(), llvm::IsaPred<nd::DimOp>);
@@ -244,15 +242,21 @@ void Builder::finish(const std::vector<Value> &results) {
   for (Value result : results)
     returned.push_back(draft->values.at(result));
   func::ReturnOp::create(draft->builder, returned);
+  closeBlocks(*draft);
   llvm::for_each(draft->function.getArguments(), markIfOverwritten);
   draft->function.setType(draft->builder.getFunctionType(
       draft->function.front().getArgumentTypes(), ValueRange(returned)));
 }
 
 std::vector<unsigned> Builder::findSources(Value index) const {
-  SizeSources::Set sources =
-      draft->sizeSources.find(draft->function.front(), draft->values.at(index));
+  SizeSources::Set sources = draft->sizeSources.find(draft->values.at(index));
+  sources.erase(SizeSources::kWithinCall);
   return {sources.begin(), sources.end()};
+}
+
+bool Builder::variesInCall(Value index) const {
+  return draft->sizeSources.find(draft->values.at(index))
+      .contains(SizeSources::kWithinCall);
 }
 
 size_t Builder::countArguments() const {

@@ -69,11 +69,31 @@ public:
              const std::vector<Value> &values);
   void finish(const std::vector<Value> &results);
 
+  /// A block is filled first, and then given to a loop or a branch, or to none.
+  /// An op may use a value of a block that does not enclose it, if the value
+  /// can be computed again from what does; `finish` sees to that.
+  using Block = size_t;
+  using Values = std::vector<Value>;
+  /// Also gives its arguments, which have the types and sizes of `likes`.
+  std::pair<Block, Values> createBlock(const Values &likes);
+  /// Where the ops that follow go; without a block, in the function's own.
+  void appendTo(std::optional<Block> block);
+  /// The first argument of `body` is the counter.
+  Values createFor(Value lower, Value upper, const Values &initial, Block body,
+                   const Values &next);
+  Values createWhile(const Values &initial, Block test, Value condition,
+                     Block body, const Values &next);
+  Values createIf(Value condition, Block first, const Values &fromFirst,
+                  Block second, const Values &fromSecond);
+
   /// Nothing for a size that is known only at launch.
   std::vector<std::optional<int64_t>> getShape(Value array) const;
 
   /// The scalar arguments that an index depends on, by position.
   std::vector<unsigned> findSources(Value index) const;
+  /// Whether an index depends on a read-back, or on an integer that a loop or a
+  /// branch carries.
+  bool variesInCall(Value index) const;
   size_t countArguments() const;
 
   const std::shared_ptr<Draft> &getDraft() const { return draft; }

@@ -6,6 +6,7 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 
@@ -108,6 +109,12 @@ void bindCompiler(nb::module_ &module) {
       .def("create_memory", &Builder::createMemory, nb::arg(), nb::arg() = true)
       .def("check", &Builder::check)
       .def("find_sources", &Builder::findSources)
+      .def("varies_in_call", &Builder::variesInCall)
+      .def("create_block", &Builder::createBlock)
+      .def("append_to", &Builder::appendTo, nb::arg().none())
+      .def("create_for", &Builder::createFor)
+      .def("create_while", &Builder::createWhile)
+      .def("create_if", &Builder::createIf)
       .def("count_arguments", &Builder::countArguments)
       .def("finish", &Builder::finish)
       .def("shape", &Builder::getShape);

@@ -24,9 +24,22 @@ struct Draft {
   std::vector<mlir::Value> values;
   /// The hand-written kernels that `module` holds, by `Kernel::number`.
   llvm::DenseMap<int64_t, mlir::SymbolRefAttr> kernels;
+  /// Holds each of `blocks` until a loop or a branch takes it.
+  mlir::Region *spareBlocks = nullptr;
+  std::vector<mlir::Block *> blocks;
   SizeSources sizeSources;
   mlir::nd::Headroom headroom;
 };
+
+/// Gives the number by which Python knows it.
+inline size_t remember(Draft &draft, mlir::Value value) {
+  draft.values.push_back(value);
+  return draft.values.size() - 1;
+}
+
+/// Computes again each value that is used outside its block, and erases the
+/// blocks that no op took.
+void closeBlocks(Draft &draft);
 
 /// Collects a context's diagnostics for as long as it lives.
 class Diagnostics {

@@ -85,6 +85,9 @@ static schema::FunctionT makeQuery(schema::FunctionT query,
   uint32_t zero = query.registers.size();
   query.registers.push_back(0);
   for (const auto &step : query.steps) {
+    if (step->opcode == Opcode::ReadBack || step->opcode == Opcode::Repeat)
+      fail(ErrorKind::Type, "@", query.name,
+           " loops or reads a value back, so it cannot be called under jit");
     if (!llvm::is_contained({Opcode::Allocate, Opcode::Free,
                              Opcode::ConstantAddress, Opcode::FaultAddress,
                              Opcode::Dispatch},

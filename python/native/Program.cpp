@@ -1,5 +1,7 @@
 #include "Program.h"
 
+#include "nd/Runtime/LateError.h"
+
 namespace ndopt::python {
 namespace {
 
@@ -111,6 +113,8 @@ nb::object Program::tryRun(const Call &given) const {
   // Another trace will broadcast otherwise, or raise what NumPy would.
   try {
     return run(call);
+  } catch (const LateError &) {
+    throw;
   } catch (const Error &error) {
     if (error.kind() != ErrorKind::Value)
       throw;

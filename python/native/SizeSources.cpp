@@ -1,5 +1,6 @@
 #include "SizeSources.h"
 
+#include "nd/Dialect/ND/IR/ControlOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/Interfaces.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
@@ -57,24 +58,22 @@ private:
   DenseMap<Value, Set> sets;
 };
 
-std::vector<SizeSources::Set> &SizeSources::get(Value value) {
-  auto [entry, isNew] = sources.try_emplace(value);
-  if (isNew) {
-    auto shaped = dyn_cast<ShapedType>(value.getType());
-    entry->second.resize(shaped ? shaped.getRank() : 1);
-    if (auto argument = dyn_cast<BlockArgument>(value); argument && !shaped)
-      entry->second.front().insert(argument.getArgNumber());
-  }
-  return entry->second;
-}
-
-void SizeSources::visit(Operation *op) {
-  if (op->getNumResults() != 1)
-    return;
-  std::vector<Set> found;
-  if (auto dim = dyn_cast<nd::DimOp>(op)) {
+std::vector<SizeSources::Set> SizeSources::evaluate(Value value) {
+  Operation *op = value.getDefiningOp();
+  auto shaped = dyn_cast<ShapedType>(value.getType());
+  std::vector<Set> found(shaped ? shaped.getRank() : 1);
+  if (!shaped && (likes.contains(value) || isa_and_present<nd::ReadBackOp>(op)))
+    return {{kWithinCall}};
+  if (likes.contains(value)) {
+    for (Value like : likes.at(value))
+      for (auto [all, more] : llvm::zip(found, get(like)))
+        all.merge(Set(more));
+  } else if (!op) {
+    if (!shaped)
+      found.front().insert(cast<BlockArgument>(value).getArgNumber());
+  } else if (auto dim = dyn_cast<nd::DimOp>(op)) {
     found = {get(dim.getSource())[dim.getAxis()]};
-  } else if (auto sized = dyn_cast<nd::SizedOpInterface>(op)) {
+  } else if (auto sized = dyn_cast<nd::SizedOpInterface>(op); sized && shaped) {
     Tracker tracker(*this, op->getLoc());
     found = tracker.resolve(sized.computeSizes(tracker));
   } else if (nd::isElementwise(op)) {
@@ -85,18 +84,32 @@ void SizeSources::visit(Operation *op) {
         if (other.size() < fewest.size())
           fewest = other;
   } else {
-    found.emplace_back();
     for (Value operand : op->getOperands())
-      found.front().merge(Set(get(operand).front()));
+      for (const Set &more : get(operand))
+        for (Set &all : found)
+          all.merge(Set(more));
   }
-  sources[op->getResult(0)] = std::move(found);
+  return found;
 }
 
-SizeSources::Set SizeSources::find(Block &body, Value index) {
-  for (auto next = lastVisited ? std::next(lastVisited->getIterator())
-                               : body.begin();
-       next != body.end(); ++next)
-    visit(lastVisited = &*next);
+SizeSources::Set SizeSources::find(Value index) {
+  // Ops chain as far as the program is long, so this cannot recurse.
+  for (SmallVector<Value> pending{index}; !pending.empty();) {
+    Value value = pending.back();
+    size_t count = pending.size();
+    if (!sources.contains(value)) {
+      SmallVector<Value, 2> needed = likes.lookup(value);
+      if (Operation *op = value.getDefiningOp(); op && needed.empty())
+        llvm::append_range(needed, op->getOperands());
+      llvm::copy_if(needed, std::back_inserter(pending),
+                    [&](Value other) { return !sources.contains(other); });
+      if (pending.size() != count)
+        continue;
+      std::vector<Set> found = evaluate(value);
+      sources[value] = std::move(found);
+    }
+    pending.pop_back();
+  }
   return get(index).front();
 }
 

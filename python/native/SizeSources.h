@@ -13,19 +13,28 @@ class SizeSources {
 public:
   /// Argument numbers.
   using Set = std::set<unsigned>;
+  /// Among them, stands for a read-back or an integer that a loop or a branch
+  /// carries.
+  static constexpr unsigned kWithinCall = -1;
 
-  /// `index` is an argument of `body`, or the result of an op in it.
-  Set find(mlir::Block &body, mlir::Value index);
+  Set find(mlir::Value index);
+  /// For what a loop or a branch carries, whose sizes may be those of `like`.
+  void addLike(mlir::Value carried, mlir::Value like) {
+    likes[carried].push_back(like);
+  }
 
 private:
   class Tracker;
 
-  void visit(mlir::Operation *op);
+  /// From the sources of its operands, which must be known.
+  std::vector<Set> evaluate(mlir::Value value);
   /// One for each axis of an array, or the one of a scalar.
-  std::vector<Set> &get(mlir::Value value);
+  const std::vector<Set> &get(mlir::Value value) const {
+    return sources.at(value);
+  }
 
   llvm::DenseMap<mlir::Value, std::vector<Set>> sources;
-  mlir::Operation *lastVisited = nullptr;
+  llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value, 2>> likes;
 };
 
 } // namespace ndopt::python

@@ -161,6 +161,7 @@ from ._ops.views import (
     swapaxes,
     unstack,
 )
+from ._programs.control import cond, fori_loop, while_loop
 from ._programs.jit import Jitted, jit
 from ._programs.kernels import Kernel, launch
 from ._programs.modules import Lowered, load
@@ -253,6 +254,7 @@ __all__ = [
     "complex128",
     "concat",
     "concatenate",
+    "cond",
     "conj",
     "conjugate",
     "convolve",
@@ -289,6 +291,7 @@ __all__ = [
     "floor",
     "floor_divide",
     "fmod",
+    "fori_loop",
     "from_dlpack",
     "full",
     "full_like",
@@ -399,6 +402,7 @@ __all__ = [
     "vecdot",
     "vecmat",
     "where",
+    "while_loop",
     "zeros",
     "zeros_like",
 ]

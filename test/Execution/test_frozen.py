@@ -55,6 +55,13 @@ def test_functions_that_fall_back_on_others(ndrun, negate, size):
     assert "scaled.py:3" in ndrun.error(path, x, np.int64(2**31), np.bool_(negate))
 
 
+def test_loops_and_read_backs(ndrun):
+    path, x = FROZEN / "v2-loops.ndm", np.arange(1027, dtype=np.int32)
+    for turns in (0, 5):
+        assert np.array_equal(ndrun(path, x, np.int64(turns), flags=["--entry=double"]), x << turns)
+    assert ndrun(path, np.int32(-3), np.int64(100), flags=["--entry=square"]) == 6561
+
+
 def test_describe(ndrun):
     lines = ndrun.tool("ndcompile", "--describe", MODULE).stdout.splitlines()
     assert lines[:5] == [

@@ -1,5 +1,6 @@
-// A `.ndm` file is refused, or else loads, and its plans can be followed up to
-// their first dispatch. Kernels are code, so none is run.
+// A `.ndm` file is refused, or else loads, and its plans can be followed.
+// Kernels are code, so none is run. A loop that does not end must let itself be
+// interrupted.
 
 #include "Fuzzer.h"
 
@@ -9,6 +10,7 @@
 #include "nd/Support/Error.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <deque>
 
@@ -56,7 +58,7 @@ static void changeControlFlow(fuzz::Random &random,
   std::vector<schema::StepT *> jumps;
   for (const auto &step : function.steps)
     if (step->opcode == SkipUnless || step->opcode == Launcher ||
-        step->opcode == Call)
+        step->opcode == Call || step->opcode == Repeat)
       jumps.push_back(step.get());
   if (jumps.empty())
     return;
@@ -108,7 +110,24 @@ static void follow(const Function &function) {
   function.countDispatches(arguments);
 }
 
-int LLVMFuzzerInitialize(int *, char ***) { return 0; }
+static std::chrono::steady_clock::time_point deadline;
+
+int LLVMFuzzerInitialize(int *, char ***) {
+  setWaitHook([](const std::function<void()> &block) {
+    if (std::chrono::steady_clock::now() > deadline)
+      fail(ErrorKind::Runtime, "interrupted");
+    block();
+  });
+  return 0;
+}
+
+/// With no kernel to compute a value, the plan goes on with its address.
+static void removeReadBacks(schema::ModuleT &module) {
+  for (const auto &function : module.functions)
+    for (const auto &step : function->steps)
+      if (step->opcode == schema::Opcode::ReadBack)
+        step->opcode = schema::Opcode::Copy;
+}
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity,
                                unsigned seed) {
@@ -138,8 +157,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   } catch (const Error &) {
     return 0;
   }
+  deadline = std::chrono::steady_clock::time_point::max();
   static const Device &device =
       *new Device(Device::open({.memoryLimit = 256 << 20}));
+  deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(20);
+  removeReadBacks(contents);
   try {
     Module module(device, std::move(contents));
     for (const auto &function : module.schema().functions)

@@ -62,7 +62,7 @@ def main(folder):
         ],
     )
 
-    save(folder / "module", [(FROZEN / "v1.ndm").read_bytes()])
+    save(folder / "module", [(FROZEN / f"{n}.ndm").read_bytes() for n in ("v1", "v2-loops")])
     for name in ("examples/programs/shift_in_place.mlir", "test/fuzz/Inputs/transpose.mlir"):
         output = folder / "module" / Path(name).stem
         subprocess.run(["ndcompile", ROOT / name, "-o", output], check=True)

@@ -30,7 +30,8 @@ public:
   const schema::FunctionT &schema() const;
 
   /// Checks the arguments, queues the work and returns the results, which are
-  /// new row-major arrays on the device. If a check fails, nothing has run.
+  /// new row-major arrays on the device. If a check fails, nothing has run,
+  /// unless it follows a read-back or a turn of a loop.
   ///
   /// Arrays on the device are used in place, so their strides must suit the
   /// argument's type. Host arrays may have any strides: they are uploaded
@@ -41,7 +42,8 @@ public:
     return call(std::span(arguments.begin(), arguments.size()));
   }
 
-  /// How many kernels `call` would run. Nothing is written.
+  /// How many kernels `call` would run. Nothing is written, so a function that
+  /// reads a value back is refused.
   int64_t countDispatches(std::span<const Argument> arguments) const;
 
   /// For each host array among `arguments`, the array on the device that `call`

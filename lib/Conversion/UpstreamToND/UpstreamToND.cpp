@@ -12,6 +12,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/IR/TensorInferTypeOpInterfaceImpl.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -50,7 +51,8 @@ static bool isForeign(Operation *op) {
                         llvm::IsaPred<BaseMemRefType>);
   if (isa_and_present<NDDialect>(op->getDialect()) || isa<RootOpInterface>(op))
     return false;
-  bool passesOn = isa<func::CallOp, func::ReturnOp>(op);
+  bool passesOn = isa<func::CallOp, func::ReturnOp, scf::ForOp, scf::WhileOp,
+                      scf::IfOp, scf::ConditionOp, scf::YieldOp>(op);
   auto isArray = [&](Type type) {
     return isa<BaseMemRefType>(type) || (!passesOn && isa<TensorType>(type));
   };

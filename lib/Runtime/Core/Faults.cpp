@@ -117,6 +117,8 @@ void addVerdictsOn(const Array &array,
 
 } // namespace
 
+bool Fault::isSet() const { return read(*this) != nullptr; }
+
 std::string fillMessage(std::string message, std::span<const int64_t> values,
                         bool isFirstUnsigned) {
   // From the end, because the location at the front may hold braces too.
@@ -187,12 +189,12 @@ void Faults::suspect(const Array &array, Ticket ticket,
                        combine(ticket, std::move(causes))}};
 }
 
-void Faults::track(Ticket ticket, std::span<const Use> uses,
-                   std::vector<Fault> faults) {
+std::shared_ptr<Verdict> Faults::track(Ticket ticket, std::span<const Use> uses,
+                                       std::vector<Fault> faults) {
   if (faults.empty() && std::ranges::none_of(uses, [](const Use &use) {
         return use.array->storage().suspects.any.load();
       }))
-    return;
+    return nullptr;
   std::scoped_lock lock(mutex);
   settle(queue.completed());
   Verdicts causes;
@@ -207,6 +209,15 @@ void Faults::track(Ticket ticket, std::span<const Use> uses,
   for (auto [array, access] : uses)
     if (verdict && access != Access::Read && array->count() != 0)
       suspect(*array, ticket, verdict);
+  return verdict;
+}
+
+void Faults::requireSound(const Verdict &verdict) {
+  queue.wait(verdict.ticket);
+  std::scoped_lock lock(mutex);
+  settle(verdict.ticket);
+  if (verdict.report)
+    throwReport(*verdict.report);
 }
 
 void Faults::requireSound(const Array &array) {
@@ -216,14 +227,9 @@ void Faults::requireSound(const Array &array) {
   std::unique_lock lock(mutex);
   Verdicts verdicts;
   addVerdictsOn(array, verdicts);
-  for (const auto &verdict : verdicts) {
-    lock.unlock();
-    queue.wait(verdict->ticket);
-    lock.lock();
-    settle(verdict->ticket);
-    if (verdict->report)
-      throwReport(*verdict->report);
-  }
+  lock.unlock();
+  for (const auto &verdict : verdicts)
+    requireSound(*verdict);
 }
 
 void Faults::forget(const Array &array) {

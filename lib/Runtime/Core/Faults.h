@@ -16,6 +16,9 @@ struct Fault {
   static constexpr size_t kMaxValues = 3;
   static constexpr size_t kBytes = 8 * (1 + kMaxValues);
 
+  /// Only once the kernels that could set it have finished.
+  bool isSet() const;
+
   Lease record;
   std::string message;
 };
@@ -47,9 +50,12 @@ public:
   explicit Faults(Queue &queue) : queue(queue) {}
   ~Faults();
 
-  /// Notes work that a `Recorder`, still alive, has added.
-  void track(Ticket ticket, std::span<const Use> uses,
-             std::vector<Fault> faults = {});
+  /// Notes work that a `Recorder`, still alive, has added. Gives its verdict,
+  /// or null if it cannot depend on a fault.
+  std::shared_ptr<Verdict> track(Ticket ticket, std::span<const Use> uses,
+                                 std::vector<Fault> faults = {});
+  /// Waits for the verdict, and throws if it is bad.
+  void requireSound(const Verdict &verdict);
   /// Throws if the elements depend on a fault; waits if that is not known yet.
   void requireSound(const Array &array);
   /// For an array whose every element is about to be replaced.

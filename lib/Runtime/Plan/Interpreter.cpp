@@ -3,6 +3,7 @@
 
 #include "PendingCall.h"
 
+#include "nd/Runtime/LateError.h"
 #include "nd/Support/Box.h"
 #include "nd/Support/Nest.h"
 #include "nd/Support/Overlap.h"
@@ -12,16 +13,26 @@ namespace {
 
 using schema::Opcode;
 
+/// Why a plan is followed.
+enum class Purpose : uint8_t {
+  Running,
+  /// Stops where the plan first turns or reads a value back.
+  WarmingUp,
+  Counting
+};
+
 /// Its vectors keep their capacity from one call to the next.
 class Interpreter {
 public:
-  explicit Interpreter(bool isRehearsal = false) : call(isRehearsal) {}
+  explicit Interpreter(Purpose purpose = Purpose::Running)
+      : call(purpose != Purpose::Running), purpose(purpose) {}
 
   void run(ModuleState &state, size_t index,
            std::span<const Argument> arguments) {
     module = &state;
     function = state.module.functions[index].get();
-    call.begin(state, *function);
+    call.begin(state, *function, arguments);
+    turns = 0;
     registers.assign(function->registers.begin(), function->registers.end());
     // Steps without operands name register 0.
     registers.push_back(0);
@@ -163,11 +174,40 @@ private:
         follow(plan.subspan(step.index + 1, launcher.index), step.step);
         break;
       }
+      case Opcode::ReadBack:
+        if (purpose == Purpose::WarmingUp)
+          return;
+        if (purpose == Purpose::Counting)
+          fail(ErrorKind::Value, "the dispatches of @", function->name,
+               " depend on its data, so only a call can count them");
+        result = call.readBack(a, static_cast<ElementType>(step.index));
+        break;
+      case Opcode::Repeat:
+        if (purpose == Purpose::WarmingUp)
+          return;
+        call.endTurn();
+        allowInterruption();
+        next = &step - step.index;
+        break;
       }
       if (overflows)
         fail(ErrorKind::Value, "a size, stride, index or integer in @",
              function->name, " overflows 64 bits");
     }
+  }
+
+  /// A loop may never wait, so it calls the wait hook now and then.
+  void allowInterruption() {
+    constexpr uint64_t kTurnsPerLook = 32;
+    constexpr double kSecondsPerHook = 0.025;
+    if (turns++ % kTurnsPerLook != 0)
+      return;
+    if (turns != 1) {
+      if (now() - lastHook < kSecondsPerHook)
+        return;
+      waitUntil([] { return true; });
+    }
+    lastHook = now();
   }
 
   std::span<int64_t> gather(const schema::StepT &step) {
@@ -213,6 +253,9 @@ private:
         overlap(footprint(both.first(split)), footprint(both.subspan(split))));
   }
 
+  Purpose purpose;
+  uint64_t turns = 0;
+  double lastHook = 0;
   ModuleState *module = nullptr;
   const schema::FunctionT *function = nullptr;
   std::vector<int64_t> registers;
@@ -224,7 +267,7 @@ private:
 std::vector<Array> launch(ModuleState &module, size_t function,
                           std::span<const Argument> arguments) {
   if (std::atomic<bool> &isWarm = module.isWarm[function]; !isWarm) {
-    Interpreter rehearsal(/*isRehearsal=*/true);
+    Interpreter rehearsal(Purpose::WarmingUp);
     rehearsal.run(module, function, arguments);
     rehearsal.call.warmUp();
     isWarm = true;
@@ -233,16 +276,28 @@ std::vector<Array> launch(ModuleState &module, size_t function,
   thread_local std::unique_ptr<Interpreter> spare;
   std::unique_ptr<Interpreter> interpreter =
       spare ? std::move(spare) : std::make_unique<Interpreter>();
-  interpreter->run(module, function, arguments);
-  std::vector<Array> results = interpreter->takeResults();
-  interpreter->call.commit(arguments, results);
+  PendingCall &call = interpreter->call;
+  std::vector<Array> results;
+  try {
+    interpreter->run(module, function, arguments);
+    results = interpreter->takeResults();
+    call.commit(results);
+  } catch (const Error &error) {
+    call.abandon();
+    if (call.mayHaveWritten())
+      throw LateError(error);
+    throw;
+  } catch (const std::exception &) {
+    call.abandon();
+    throw;
+  }
   spare = std::move(interpreter);
   return results;
 }
 
 int64_t countDispatches(ModuleState &module, size_t function,
                         std::span<const Argument> arguments) {
-  Interpreter rehearsal(/*isRehearsal=*/true);
+  Interpreter rehearsal(Purpose::Counting);
   rehearsal.run(module, function, arguments);
   return rehearsal.call.dispatchCount();
 }

@@ -1,5 +1,7 @@
 #include "Plan.h"
 
+#include "nd/Runtime/LateError.h"
+
 namespace ndopt {
 namespace detail {
 
@@ -152,6 +154,8 @@ static auto withFallbacks(const schema::ModuleT &module, size_t index,
         detail::checkArguments(function, arguments);
         return use(index, function);
       }
+    } catch (const LateError &) {
+      throw;
     } catch (const Error &error) {
       if (error.kind() != ErrorKind::Value)
         throw;

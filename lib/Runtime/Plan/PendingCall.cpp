@@ -9,6 +9,10 @@ namespace ndopt::detail {
 constexpr int64_t kMaxWorkgroups = int64_t{65535} * 65535 * 65535;
 /// Drivers take about a millisecond to allocate this much.
 constexpr int64_t kSlowAllocationBytes = int64_t{64} << 20;
+/// A loop's dispatches are queued in runs of this many, so that the device
+/// starts early and the host's memory does not grow with the turns.
+constexpr size_t kDispatchesPerRun = 64;
+constexpr size_t kLongHistory = 4096;
 
 void PendingCall::refusePlan(std::string_view problem) const {
   fail(ErrorKind::Value, "the module is invalid: @", function->name, " ",
@@ -41,15 +45,16 @@ int64_t PendingCall::allocate(int64_t bytes, AddressSpace space) {
   return buffer->lease.address;
 }
 
+PendingCall::Buffer &PendingCall::findBuffer(int64_t address) {
+  for (Buffer &buffer : buffers)
+    if (buffer.entry && buffer.lease.address == address)
+      return buffer;
+  refusePlan("frees, reads or returns memory that it does not hold");
+}
+
 std::pair<Lease &, size_t> PendingCall::retire(int64_t address) {
-  for (Buffer &buffer : buffers) {
-    if (buffer.entry && buffer.lease.address == address) {
-      size_t entry = *buffer.entry;
-      buffer.entry.reset();
-      return {buffer.lease, entry};
-    }
-  }
-  refusePlan("frees or returns memory that it does not hold");
+  Buffer &buffer = findBuffer(address);
+  return {buffer.lease, std::exchange(buffer.entry, {}).value_or(0)};
 }
 
 void PendingCall::free(int64_t address) {
@@ -57,12 +62,17 @@ void PendingCall::free(int64_t address) {
 }
 
 int64_t PendingCall::addFault(const schema::StepT &step) {
+  if (hasTurned)
+    if (auto known = std::ranges::find(faultSteps, &step);
+        known != faultSteps.end())
+      return faults[known - faultSteps.begin()].record.address;
   std::string place =
       step.lines != 0 ? function->messages[step.lines - 1] : describeCaller();
   Lease record = device->pool.allocate(Fault::kBytes, true);
   std::memset(record.host(), 0, Fault::kBytes);
   faults.push_back({std::move(record), place + (place.empty() ? "" : ": ") +
                                            function->messages[step.index]});
+  faultSteps.push_back(&step);
   return faults.back().record.address;
 }
 
@@ -163,11 +173,10 @@ ProfileEvent PendingCall::describe(const Dispatch &dispatch,
   return event;
 }
 
-void PendingCall::record(std::span<const Argument> arguments,
-                         std::span<const Array> results) {
+void PendingCall::record(Queue::Recorder &recorder,
+                         std::span<const Array> results,
+                         const std::string &caller) {
   bool isProfiled = isProfiling();
-  std::string caller = isProfiled ? describeCaller() : "";
-  Queue::Recorder recorder(device->queue);
   for (const Dispatch &dispatch : dispatches) {
     std::span<int64_t> parameters = std::span(values).subspan(
         dispatch.firstValue + dispatch.step->specializations,
@@ -201,7 +210,116 @@ void PendingCall::record(std::span<const Argument> arguments,
     uses.push_back({&result, Access::DiscardWrite});
   for (auto [array, access] : uses)
     markUsed(*array, recorder.ticket(), access != Access::Read);
-  device->faults.track(recorder.ticket(), uses, std::exchange(faults, {}));
+}
+
+template <class Finish>
+void PendingCall::flush(std::span<const Array> results, const Finish &finish) {
+  for (Dispatch &dispatch : dispatches)
+    prepare(dispatch);
+  {
+    std::string caller = isProfiling() ? describeCaller() : "";
+    Queue::Recorder recorder(device->queue);
+    record(recorder, results, caller);
+    isUnsettled = true;
+    finish(recorder);
+  }
+  forgetDispatches();
+}
+
+void PendingCall::forgetDispatches() {
+  earlierDispatches += std::ssize(dispatches);
+  dispatches.clear();
+  values.clear();
+  touches.clear();
+}
+
+void PendingCall::releaseFreed() {
+  std::erase_if(buffers, [](const Buffer &buffer) { return !buffer.entry; });
+}
+
+static int64_t loadInteger(ElementType type, const std::byte *memory) {
+  const ElementInfo &element = info(type);
+  uint64_t bits = 0;
+  std::memcpy(&bits, memory, element.bytes);
+  if (element.kind == ElementKind::Bool)
+    return bits != 0 ? 1 : 0;
+  if (element.kind == ElementKind::Unsigned && bits > INT64_MAX)
+    fail(ErrorKind::Value, bits, " is too large for a size or an index");
+  int spare = element.kind == ElementKind::Signed ? 64 - 8 * element.bytes : 0;
+  return static_cast<int64_t>(bits << spare) >> spare;
+}
+
+int64_t PendingCall::readBack(int64_t address, ElementType type) {
+  const Lease &source = findBuffer(address).lease;
+  for (size_t i = 0; i < arguments.size(); ++i)
+    if (const Array *array = arguments[i].array;
+        array && !discardsContents(accessOf(*function->arguments[i])))
+      device->faults.requireSound(*array);
+
+  int64_t bytes = info(type).bytes;
+  Lease staging = source.host() ? Lease() : device->pool.allocate(bytes, true);
+  Ticket ticket = 0;
+  flush({}, [&](Queue::Recorder &recorder) {
+    ticket = recorder.ticket();
+    if (!staging.block)
+      return;
+    Region region{source.address - source.block->address,
+                  staging.address - staging.block->address, bytes};
+    recorder.copy(*source.block, *staging.block, {&region, 1});
+  });
+  device->wait(ticket);
+  if (std::ranges::any_of(faults, &Fault::isSet))
+    device->faults.requireSound(*trackUnfinished());
+  isUnsettled = false;
+  device->bytesDownloaded += bytes;
+  int64_t value =
+      loadInteger(type, staging.block ? staging.host() : source.host());
+  releaseFreed();
+  return value;
+}
+
+void PendingCall::endTurn() {
+  hasTurned = true;
+  if (dispatches.size() >= kDispatchesPerRun) {
+    if (isRehearsal) {
+      forgetDispatches();
+    } else {
+      flush({}, [](Queue::Recorder &) {});
+      releaseFreed();
+    }
+  }
+  if (history.size() < kLongHistory + buffers.size())
+    return;
+  if (!isRehearsal)
+    countTemporaries();
+  std::vector<int64_t> held;
+  for (Buffer &buffer : buffers)
+    if (buffer.entry)
+      held.push_back(history[std::exchange(*buffer.entry, held.size())]);
+  history = std::move(held);
+}
+
+bool PendingCall::mayHaveWritten() const {
+  return earlierDispatches != 0 &&
+         std::ranges::any_of(function->arguments, [](const auto &value) {
+           return accessOf(*value) != Access::Read;
+         });
+}
+
+std::shared_ptr<Verdict> PendingCall::trackUnfinished() {
+  isUnsettled = false;
+  // What was to be discarded may still be there.
+  for (Use &use : uses)
+    if (use.access != Access::Read)
+      use.access = Access::ReadWrite;
+  Queue::Recorder recorder(device->queue);
+  return device->faults.track(recorder.ticket(), uses,
+                              std::exchange(faults, {}));
+}
+
+void PendingCall::abandon() {
+  if (isUnsettled && mayHaveWritten())
+    trackUnfinished();
 }
 
 void PendingCall::countTemporaries() {
@@ -215,20 +333,22 @@ void PendingCall::countTemporaries() {
   }
 }
 
-void PendingCall::commit(std::span<const Argument> arguments,
-                         std::span<const Array> results) {
-  if (!dispatches.empty()) {
-    for (Dispatch &dispatch : dispatches)
-      prepare(dispatch);
-    record(arguments, results);
+void PendingCall::commit(std::span<const Array> results) {
+  if (!dispatches.empty() || isUnsettled) {
+    flush(results, [&](Queue::Recorder &recorder) {
+      device->faults.track(recorder.ticket(), uses, std::exchange(faults, {}));
+    });
+  } else if (earlierDispatches != 0) {
+    // The last read-back found all of the work sound.
+    for (auto [array, access] : uses)
+      if (discardsContents(access))
+        device->faults.forget(*array);
   }
   countTemporaries();
   buffers.clear();
   history.clear();
   faults.clear();
-  dispatches.clear();
-  values.clear();
-  touches.clear();
+  faultSteps.clear();
 }
 
 } // namespace ndopt::detail

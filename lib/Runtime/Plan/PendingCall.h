@@ -7,16 +7,21 @@
 namespace ndopt::detail {
 
 /// The memory and dispatches that a plan has asked for. None is recorded until
-/// the plan has ended, so a check that fails leaves nothing half done.
+/// the plan ends, reads a value back or has turned in a loop, so a check that
+/// fails before then leaves nothing half done.
 class PendingCall {
 public:
   /// A rehearsal allocates only made-up addresses, and cannot be committed.
   explicit PendingCall(bool isRehearsal) : isRehearsal(isRehearsal) {}
 
-  void begin(ModuleState &state, const schema::FunctionT &callee) {
+  void begin(ModuleState &state, const schema::FunctionT &callee,
+             std::span<const Argument> given) {
     module = &state;
     device = &state.device.state();
     function = &callee;
+    arguments = given;
+    earlierDispatches = 0;
+    hasTurned = isUnsettled = false;
   }
 
   /// Gives the address.
@@ -29,12 +34,22 @@ public:
   int64_t addFault(const schema::StepT &step);
   void addDispatch(const schema::StepT &step, std::span<const int64_t> operands,
                    int64_t bytes, int64_t work, uint32_t lines);
-  int64_t dispatchCount() const { return std::ssize(dispatches); }
+  int64_t dispatchCount() const {
+    return earlierDispatches + std::ssize(dispatches);
+  }
+
+  /// As `Opcode::ReadBack`.
+  int64_t readBack(int64_t address, ElementType type);
+  /// Follows each turn of a loop, and queues what a few turns have gathered.
+  void endTurn();
+  /// Whether an argument may have changed, though the plan has not ended.
+  bool mayHaveWritten() const;
+  /// Follows an error. What is queued stays so, with the faults it may meet.
+  void abandon();
 
   /// Queues the dispatches and returns the call's memory to the pool. The
   /// vectors keep their capacity for the next call.
-  void commit(std::span<const Argument> arguments,
-              std::span<const Array> results);
+  void commit(std::span<const Array> results);
   /// Ends a rehearsal by compiling its kernels while another thread fills the
   /// pool, if it needs enough memory for that to pay.
   void warmUp();
@@ -64,6 +79,8 @@ private:
   };
 
   [[noreturn]] void refusePlan(std::string_view problem) const;
+  /// Of the allocation that the plan holds at `address`.
+  Buffer &findBuffer(int64_t address);
   /// Ends the plan's use of an allocation; gives it and its entry in `history`.
   std::pair<Lease &, size_t> retire(int64_t address);
   Lease lease(int64_t bytes, bool hostVisible);
@@ -72,19 +89,35 @@ private:
   void prepare(Dispatch &dispatch);
   ProfileEvent describe(const Dispatch &dispatch,
                         const std::string &caller) const;
-  void record(std::span<const Argument> arguments,
-              std::span<const Array> results);
+  /// Notes the use of the arguments and of `results` too.
+  void record(Queue::Recorder &recorder, std::span<const Array> results,
+              const std::string &caller);
+  /// Queues the dispatches so far, and then whatever `finish` adds.
+  template <class Finish>
+  void flush(std::span<const Array> results, const Finish &finish);
+  /// Hands over the faults of a call that ends early.
+  std::shared_ptr<Verdict> trackUnfinished();
+  void forgetDispatches();
+  void releaseFreed();
   void countTemporaries();
 
   bool isRehearsal;
   ModuleState *module = nullptr;
   DeviceState *device = nullptr;
   const schema::FunctionT *function = nullptr;
+  std::span<const Argument> arguments;
+  /// Those that are no longer among `dispatches`.
+  int64_t earlierDispatches = 0;
+  bool hasTurned = false;
+  /// Whether any of them is queued, and not known to be free of faults.
+  bool isUnsettled = false;
   std::vector<uint32_t> specializations;
   std::vector<Buffer> buffers;
   /// Bytes allocated and freed, in order; those of results become 0.
   std::vector<int64_t> history;
   std::vector<Fault> faults;
+  /// The step that asked for each.
+  std::vector<const schema::StepT *> faultSteps;
   std::vector<Dispatch> dispatches;
   std::vector<int64_t> values;
   std::vector<Touch> touches;

@@ -13,7 +13,7 @@ from .._core.dtypes import DType, DTypeLike, as_dtype
 from .._core.host import require_plain
 from .._native import Device
 from .._tracing.numbers import Number
-from .._tracing.operands import cast, from_data, lift, stack_traced
+from .._tracing.operands import cast, from_data, is_weak, lift, stack_traced
 from .._tracing.operation import operation
 
 
@@ -33,7 +33,7 @@ def asarray(
         obj = stack_traced(obj, wanted)
     if isinstance(obj, Array):
         moves = device is not None and choose_device(device) != obj.device
-        if not (copy or moves or (wanted is not None and wanted != obj.dtype)):
+        if not (copy or moves or is_weak(obj) or (wanted is not None and wanted != obj.dtype)):
             return obj
         if may_copy:
             return astype(obj, obj.dtype if wanted is None else wanted, device=device)

@@ -11,7 +11,7 @@ from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import DType
 from .._tracing.numbers import derive, peek
-from .._tracing.operands import Operand, cast, deliver, kind_of, lift, operand
+from .._tracing.operands import Operand, cast, deliver, is_weak, kind_of, lift, operand
 from .._tracing.operation import operation
 from .._tracing.trace import current
 from .._tracing.tracer import Tracer
@@ -146,6 +146,10 @@ def clip(
 def _within(bound: Operand, dtype: DType, side: str) -> Operand:
     """A bound beyond its own end of the type limits nothing."""
     end = getattr(np.iinfo(dtype), side)
+    if is_weak(bound):
+        return lift(
+            (maximum if side == "min" else minimum)(bound, builtins.min(end, 2**63 - 1)), dtype
+        )
     if side == "min":
         return derive(builtins.max, bound, end)
     # A saved module's integers are never that large.

@@ -51,6 +51,8 @@ def normalize(item: Any) -> Any:
     """None, `...`, a slice, an integer, or an array of integers or booleans."""
     if item is None or item is ... or type(item) in (int, slice):
         return item
+    if (position := getattr(item, "host_index", None)) is not None:
+        return position
     if hasattr(peek(item), "__index__") and is_number(item) and not isinstance(item, bool):
         return item
     if isinstance(item, (list, tuple)) and _native.current_trace() is not None:

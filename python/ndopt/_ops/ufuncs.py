@@ -11,7 +11,17 @@ from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import BOOL, DType
 from .._tracing.numbers import Number, derive, not_negative, peek
-from .._tracing.operands import Operand, align, cast, deliver, kind_of, lift, operand, spread
+from .._tracing.operands import (
+    Operand,
+    align,
+    cast,
+    deliver,
+    is_weak,
+    kind_of,
+    lift,
+    operand,
+    spread,
+)
 from .._tracing.operation import operation
 from .._tracing.shapes import common_dims
 from .._tracing.trace import current
@@ -68,6 +78,10 @@ def _comparison(op: str, compare: Callable[[int, int], bool]) -> Rule:
         if current().standalone and dtypes.is_integer(dtypes.promote(*map(kind_of, operands))):
             # Later calls may pass a number that the array's type cannot hold.
             operands = tuple(lift(x) if isinstance(x, Number) else x for x in operands)
+        dtype = dtypes.promote(*map(kind_of, operands))
+        if dtypes.is_integer(dtype):
+            # Nor need it hold a loop's counter.
+            operands = tuple(cast(x, x.dtype) if is_weak(x) else x for x in operands)
         kinds = [*map(kind_of, operands)]
         dtype = dtypes.promote(*kinds)
         for side, (x, kind) in enumerate(zip(operands, kinds, strict=True)):

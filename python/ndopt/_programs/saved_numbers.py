@@ -7,7 +7,6 @@ begins with the name of the exception that Python would raise, which `_core.erro
 from __future__ import annotations
 
 import functools
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -21,15 +20,17 @@ from .._ops.ufuncs import BY_UFUNC
 from .._tracing.numbers import NEGATIVE_POWER, Number, not_negative, peek
 from .._tracing.trace import current
 from .._tracing.tracer import Tracer, computed
+from .plan_integers import (
+    INTEGER_RULES,
+    PREDICATES,
+    arith,
+    as_bit,
+    cast_index,
+    compare,
+    constant,
+    require_fits,
+)
 
-_PREDICATES = {
-    operator.eq: "eq",
-    operator.ne: "ne",
-    operator.lt: "slt",
-    operator.le: "sle",
-    operator.gt: "sgt",
-    operator.ge: "sge",
-}
 _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)
 # What gives a float if an operand is one, and otherwise an integer.
 _CLOSED = (
@@ -37,97 +38,6 @@ _CLOSED = (
     *(operator.pow, operator.neg, operator.pos, operator.abs),
 )
 _ZERO_TO_NEGATIVE = "ZeroDivisionError: 0 cannot be raised to a negative power"
-
-
-# Values of the plan: `index`, or `i1` for conditions.
-
-
-def _constant(value: int) -> int:
-    return current().builder.create_index(value)
-
-
-def _arith(name: str, *operands: int) -> int:
-    return current().emit(f"arith.{name}", operands)
-
-
-def _compare(predicate: str, a: int, constant: int) -> int:
-    return current().emit("arith.cmpi", [a, _constant(constant)], predicate=predicate)
-
-
-def _as_bit(condition: int) -> int:
-    return _arith("select", condition, _constant(1), _constant(0))
-
-
-def _divided(name: str, a: int, b: int) -> int:
-    current().check(_compare("ne", b, 0), "ZeroDivisionError: integer division or modulo by zero")
-    return _arith(name, a, b)
-
-
-def _modulo(a: int, b: int) -> int:
-    # Any number is a multiple of -1, but the least one cannot be divided by it.
-    rest = _divided("remsi", a, _arith("select", _compare("eq", b, -1), _constant(1), b))
-    differs = _arith("andi", _compare("ne", rest, 0), _compare("slt", _arith("xori", rest, b), 0))
-    return _arith("addi", rest, _arith("select", differs, b, _constant(0)))
-
-
-def _shift_count(count: int, most: int) -> int:
-    current().check(_compare("sge", count, 0), "negative shift count")
-    return _arith("minsi", count, _constant(most))
-
-
-def _power(base: int, exponent: int) -> int:
-    """By squaring; a negative exponent counts as 0. Past 63, only its parity matters."""
-    parity = _arith("addi", _constant(64), _arith("andi", exponent, _constant(1)))
-    bits = _arith("maxsi", _arith("minsi", exponent, parity), _constant(0))
-    result = one = _constant(1)
-    for bit in range(7):
-        is_set = _compare("ne", _arith("andi", bits, _constant(1 << bit)), 0)
-        result = _arith("muli", result, _arith("select", is_set, base, one))
-        # A square that is not needed must not overflow.
-        base = _arith("select", _compare("sge", bits, 2 << bit), base, one)
-        base = _arith("muli", base, base)
-    return result
-
-
-def _shift_left(a: int, count: int) -> int:
-    """As a product, so that it fails where bits would be lost."""
-    count = _shift_count(count, 64)
-    half = _arith("shrsi", count, _constant(1))
-    for part in (half, _arith("subi", count, half)):
-        a = _arith("muli", a, _arith("shli", _constant(1), part))
-    return a
-
-
-def _not_negative(exponent: int) -> int:
-    current().check(_compare("sge", exponent, 0), NEGATIVE_POWER)
-    return exponent
-
-
-def _comparison(predicate: str, a: int, b: int) -> int:
-    return _as_bit(current().emit("arith.cmpi", [a, b], predicate=predicate))
-
-
-_INTEGER_RULES: dict[Any, Callable[..., int]] = {
-    operator.add: functools.partial(_arith, "addi"),
-    operator.sub: functools.partial(_arith, "subi"),
-    operator.mul: functools.partial(_arith, "muli"),
-    operator.floordiv: functools.partial(_divided, "floordivsi"),
-    operator.mod: _modulo,
-    operator.pow: _power,
-    operator.and_: functools.partial(_arith, "andi"),
-    operator.or_: functools.partial(_arith, "ori"),
-    operator.xor: functools.partial(_arith, "xori"),
-    operator.lshift: _shift_left,
-    operator.rshift: lambda a, count: _arith("shrsi", a, _shift_count(count, 63)),
-    operator.neg: lambda a: _arith("subi", _constant(0), a),
-    operator.abs: lambda a: _arith("maxsi", a, _arith("subi", _constant(0), a)),
-    operator.invert: lambda a: _arith("subi", _constant(-1), a),
-    min: functools.partial(_arith, "minsi"),
-    max: functools.partial(_arith, "maxsi"),
-    not_negative: _not_negative,
-    **dict.fromkeys((operator.pos, math.floor, math.ceil, math.trunc), int),
-    **{test: functools.partial(_comparison, name) for test, name in _PREDICATES.items()},
-}
 
 
 class Integer:
@@ -147,28 +57,28 @@ class Integer:
     def index(self) -> int:
         """Its value, unless it `is_float`."""
         if not isinstance(self.number, Number):
-            return _constant(self.number)
+            return constant(self.number)
         if self.function is None:
             argument = self.number.declare()
             if type(self.number.value) is bool:
-                return _as_bit(argument)
+                return as_bit(argument)
             return current().emit("arith.index_cast", [argument], element="index")
         indices = (x.index if self.function in _CLOSED else x.exact() for x in self.operands)
-        return _INTEGER_RULES[self.function](*indices)
+        return INTEGER_RULES[self.function](*indices)
 
     @functools.cached_property
     def is_float(self) -> int:
         """For one that `may_be_float`: 1 or 0."""
         reasons = [x.is_float for x in self.operands if x.may_be_float]
         if self.may_invert:
-            reasons.append(_as_bit(_compare("slt", self.operands[1].index, 0)))
-        return functools.reduce(functools.partial(_arith, "maxsi"), reasons)
+            reasons.append(as_bit(compare("slt", self.operands[1].index, 0)))
+        return functools.reduce(functools.partial(arith, "maxsi"), reasons)
 
     def require_float(self, is_float: bool) -> None:
         if self.may_be_float:
             kinds = ("an integer", "a float")
             current().check(
-                _compare("eq", self.is_float, is_float),
+                compare("eq", self.is_float, is_float),
                 f"TypeError: the sign of an exponent makes this number {kinds[not is_float]}, but "
                 f"the module was saved for {kinds[is_float]}; write the base as a float",
             )
@@ -179,28 +89,21 @@ class Integer:
 
     def scalar(self, dtype: DType) -> int:
         index = self.exact()
-        if dtypes.is_integer(dtype) and dtype != INT64:
-            limits = np.iinfo(dtype)
-            bounds = (("sge", limits.min), ("sle", min(limits.max, 2**63 - 1)))
-            current().check(
-                _arith("andi", *(_compare(test, index, bound) for test, bound in bounds)),
-                f"OverflowError: Python integer {{}} out of bounds for {dtype}",
-                index,
-            )
-        return _cast_index(index, dtype)
+        require_fits(index, dtype)
+        return cast_index(index, dtype)
 
     def real(self) -> Tracer:
         """As a float64."""
         if not self.may_be_float:
-            return _filled(_cast_index(self.index, FLOAT64), FLOAT64)
+            return _filled(cast_index(self.index, FLOAT64), FLOAT64)
         operands = [x.real() for x in self.operands]
         if self.function is operator.pow and not any(x.may_be_float for x in self.operands):
             base, exponent = (x.index for x in self.operands)
-            is_defined = _arith("ori", _compare("ne", base, 0), _compare("sge", exponent, 0))
+            is_defined = arith("ori", compare("ne", base, 0), compare("sge", exponent, 0))
             current().check(is_defined, _ZERO_TO_NEGATIVE)
             return _integer_power(*operands)
-        is_float = _filled(_cast_index(self.is_float, BOOL), BOOL)
-        as_integer = _filled(_cast_index(self.index, FLOAT64), FLOAT64)
+        is_float = _filled(cast_index(self.is_float, BOOL), BOOL)
+        as_integer = _filled(cast_index(self.index, FLOAT64), FLOAT64)
         return _tracer(
             elementwise.where(is_float, _apply_to_floats(self.function, operands), as_integer)
         )
@@ -217,25 +120,15 @@ def as_integer(item: Any) -> Integer | None:
         if item.formula is None:
             is_argument = type(item.value) in (int, bool) and item.slot is not None
             integer = Integer(item, []) if is_argument else None
-        elif item.formula.function in _INTEGER_RULES:
+        elif item.formula.function in INTEGER_RULES:
             operands = [as_integer(x) for x in item.formula.operands]
             found = [x for x in operands if x is not None]
-            is_ordering = item.formula.function in _PREDICATES
+            is_ordering = item.formula.function in PREDICATES
             if found == operands and not (is_ordering and any(x.may_be_float for x in found)):
                 integer = Integer(item, found)
         known[id(item)] = (item, integer)
     result: Integer | None = known[id(item)][1]
     return result
-
-
-def _cast_index(index: int, dtype: DType) -> int:
-    trace = current()
-    value = trace.emit("arith.index_cast", [index], element="int64")
-    # NumPy takes a Python integer to any float by way of float64.
-    steps = dict.fromkeys([INT64, FLOAT64 if dtypes.is_inexact(dtype) else INT64, dtype])
-    for step in list(steps)[1:]:
-        value = trace.emit("nd.cast", [value], element=name_of(step))
-    return value
 
 
 # Values of kernels: 0-d tracers.
@@ -298,7 +191,7 @@ def _evaluate(number: Number) -> Tracer | None:
         ]
         return _tracer(function(*arrays))
     is_complex = any(type(peek(x)) is complex for x in (number, *operands))
-    if not is_operator or not (function in _PREDICATES or isinstance(number, (float, complex))):
+    if not is_operator or not (function in PREDICATES or isinstance(number, (float, complex))):
         return None
     wide = np.dtype(complex) if is_complex else FLOAT64
     arrays = [copies.asarray(x, wide) if isinstance(x, Number) else x for x in operands]
@@ -352,4 +245,4 @@ def require_boolean(number: Number) -> None:
     """Makes the function refuse the other value."""
     number.is_used = True
     message = f"the function was traced for {number.name}={number.value}"
-    current().check(_compare("eq", _as_bit(number.declare()), number.value), message)
+    current().check(compare("eq", as_bit(number.declare()), number.value), message)

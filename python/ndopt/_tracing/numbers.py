@@ -28,6 +28,9 @@ def peek(item: Any) -> Any:
 def as_dim(integer: SupportsIndex) -> Dim:
     if isinstance(integer, Number):
         return integer.dim
+    known: Dim | None = getattr(integer, "host_index", None)
+    if known is not None:
+        return known
     return integer if isinstance(integer, Size) else operator.index(integer)
 
 

@@ -68,7 +68,14 @@ def join(parts: Sequence[Tracer], axis: int) -> Tracer:
     return computed(tensor, dtype, shape)
 
 
+def is_weak(item: Any) -> bool:
+    """Whether it is a tracer that stands for a Python number."""
+    return isinstance(item, Tracer) and item.weak_kind is not None
+
+
 def kind_of(item: Operand) -> Kind:
+    if isinstance(item, Tracer) and item.weak_kind is not None:
+        return item.weak_kind
     return item.dtype if isinstance(item, Array) else dtypes.kind_of_number(peek(item))
 
 
@@ -78,7 +85,10 @@ def lift(item: Any, dtype: DType | None = None) -> Tracer:
         if dtype is None and (saved := current().saved_numbers):
             saved.require_kind(item)
         return spread(item, dtypes.as_dtype(kind_of(item)) if dtype is None else dtype, ())
-    return item if dtype is None or dtype == item.dtype else cast(item, dtype)
+    if dtype is None or dtype == item.dtype:
+        return item
+    item.require_fits(dtype)
+    return cast(item, dtype)
 
 
 def cast(x: Tracer, dtype: DType) -> Tracer:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import operator
 import os
@@ -28,6 +29,10 @@ _OMITTED = _OPERAND + 1
 _NOT_CALLERS = (PACKAGE, functools.__file__)
 
 ESCAPED = "a traced value was used outside the call that traced it; return it instead of keeping it"
+_VARIES = (
+    "a size or a position that changes within a call, as a loop's counter does, has no one value "
+    "for Python to use"
+)
 
 
 def current() -> Trace:
@@ -93,6 +98,8 @@ class Size:
 
     def __index__(self) -> int:
         self.trace.require_current()
+        if self.trace.varies(self):
+            raise TypeError(_VARIES)
         if self.number is None:
             self.trace.pin_sizes()
         for number in self.trace.numbers_behind(self) if self.number is None else [self.number]:
@@ -164,6 +171,14 @@ def _is_ours(function: object) -> bool:
     return type(function) is FunctionType and function.__code__.co_filename.startswith(PACKAGE)
 
 
+@dataclasses.dataclass(eq=False, slots=True)
+class Scope:
+    """The function's own block, or one of a loop or a branch."""
+
+    block: int | None = None
+    is_closed: bool = False
+
+
 class Trace:
     """Values of the IR are integers that `builder` hands out."""
 
@@ -186,6 +201,10 @@ class Trace:
         # Those of them that went to the caller's memory.
         self.outer_stores = 0
         self.writes_captured = False
+        self.scope = self.outermost = Scope()
+        # How often a block has been entered or left. Any write may lie between two turns of a loop.
+        self.scope_changes = 0
+        self._has_varying_sizes = False
         # Whether it replaces an attribute that it has read.
         self.keeps_state = False
         # Whether the function has seen a value that other calls would not share.
@@ -221,6 +240,23 @@ class Trace:
         finally:
             if locates:
                 self._is_located = False
+
+    @contextlib.contextmanager
+    def inside(self, block: int) -> Iterator[None]:
+        """Emits into a block of `builder.create_block`."""
+        outer, inner = self.scope, Scope(block)
+        self._change_scope(inner)
+        try:
+            yield
+        finally:
+            inner.is_closed = True
+            self._change_scope(outer)
+
+    def _change_scope(self, scope: Scope) -> None:
+        self.scope = scope
+        self.scope_changes += 1
+        self.stores += 1
+        self.builder.append_to(scope.block)
 
     def release(self) -> None:
         """Drops all that it holds of the call. Tracers that were kept can only complain."""
@@ -304,6 +340,23 @@ class Trace:
                     raise ValueError(complaint.format(_value_of(a), _value_of(b)))
                 sizes = self.index(a), self.index(b)
                 self.check(self.emit("arith.cmpi", sizes, predicate="eq"), complaint, *sizes)
+
+    def varying(self, index: int, example: int) -> Size:
+        """A size that only the running call knows. Shapes are traced as if it were `example`."""
+        self._has_varying_sizes = True
+        return Size(self, example, functools.partial(int, index))
+
+    def read_back(self, tensor: int, example: int) -> Size:
+        """Has each call wait for a 0-d boolean or integer."""
+        return self.varying(self.emit("nd.read_back", [tensor]), example)
+
+    def varies(self, size: Dim) -> bool:
+        """Whether it depends on one that is `varying`."""
+        return (
+            self._has_varying_sizes
+            and isinstance(size, Size)
+            and self.builder.varies_in_call(size.index)
+        )
 
     def numbers_behind(self, size: Size) -> list[RunTimeNumber]:
         sources = self.builder.find_sources(size.index) if self.has_sizing_numbers else ()

@@ -16,14 +16,18 @@ import numpy as np
 from .. import _native
 from .._core import trees
 from .._core.array import Array, HostArray, shadow, wrap_host
-from .._core.dtypes import DType, name_of, named
+from .._core.dtypes import DType, Kind, name_of, named
 from .._core.extension import PACKAGE
 from .._native import Device
 from .numbers import Extent, peek, record
-from .trace import ESCAPED, Dim, Size, Trace, current
+from .trace import ESCAPED, Dim, Scope, Size, Trace, current
 
 _NUMPY = os.path.dirname(np.__file__)
 WHOLE = (None, None, 1)
+_LEFT_ITS_BLOCK = (
+    "an array that was made in a loop or a branch is used outside it; return it from the function "
+    "that made it"
+)
 
 # Traces of any function share the device's copy of equal constants.
 _constants: weakref.WeakValueDictionary[Hashable, Array] = weakref.WeakValueDictionary()
@@ -40,10 +44,11 @@ class Buffer:
     # Whether the array is row-major in every call if it is in this one.
     has_known_layout: bool = True
     writes: int = 0
+    scope: Scope = dataclasses.field(default_factory=lambda: current().scope)
 
     def count_writes(self, trace: Trace) -> int:
         """So far, of those that may have changed it."""
-        return self.writes if self.origin is None else trace.outer_stores
+        return trace.scope_changes + (self.writes if self.origin is None else trace.outer_stores)
 
     def sources(self) -> Sequence[Tracer]:
         """The arrays that it is a part of."""
@@ -54,6 +59,13 @@ class Buffer:
 
     def publish(self, whole: Tracer) -> None:
         """Follows each write."""
+
+
+class NeedsMemory(BaseException):
+    """A loop or a branch writes an array from outside, which must be put in memory before it."""
+
+    def __init__(self, array: Tracer) -> None:
+        self.array = array
 
 
 class View(NamedTuple):
@@ -93,6 +105,9 @@ class Tracer(Array):
     # The base's properties make a new object each time.
     _shape: tuple[int, ...] = ()
     dtype = property(operator.attrgetter("_dtype"))
+    # For one that stands for a Python number: its class, and an integer's value if the host has it.
+    weak_kind: Kind | None = None
+    host_index: Dim | None = None
 
     def __init__(
         self,
@@ -144,6 +159,8 @@ class Tracer(Array):
         """The tensor that holds the elements as they are now."""
         trace, buffer = self.trace, self.buffer
         trace.require_current()
+        if buffer.scope.is_closed:
+            raise TypeError(_LEFT_ITS_BLOCK)
         for source, count in self.chances:
             if source.buffer.count_writes(trace) != count:
                 self.pin_layout()
@@ -171,6 +188,7 @@ class Tracer(Array):
             self.pin_layout()
         tensor = source.read()
         buffer.refresh()
+        self._require_changeable()
         if self.parent is None and not buffer.in_memory:
             # The broadcast is what has the launch compare the shapes.
             buffer.value = trace.emit("nd.broadcast", [tensor], self._dims)
@@ -181,6 +199,7 @@ class Tracer(Array):
     def memory(self, *, is_written: bool, keeps_elements: bool = True) -> int:
         """The view that holds the elements. The whole buffer stays in memory from here on."""
         builder, buffer, memo = self.trace.builder, self.buffer, self.memo
+        self._require_changeable()
         if not buffer.in_memory:
             buffer.value = builder.create_memory(buffer.value, keeps_elements)
             buffer.in_memory = True
@@ -192,6 +211,17 @@ class Tracer(Array):
         if is_written:
             memo.memory = (buffer.value, part)
         return part
+
+    def _require_changeable(self) -> None:
+        """Only its own block can give a buffer another value."""
+        buffer = self.buffer
+        if buffer.scope.is_closed:
+            raise TypeError(_LEFT_ITS_BLOCK)
+        if buffer.scope is not self.trace.scope and not buffer.in_memory and not buffer.sources():
+            raise NeedsMemory(self._lineage()[-1])
+
+    def require_fits(self, dtype: DType) -> None:
+        """Precedes a conversion that NumPy would refuse for a Python integer out of range."""
 
     def note_write(self) -> None:
         """Follows whatever changes the elements."""
@@ -223,7 +253,8 @@ class Tracer(Array):
     def shape(self) -> tuple[int, ...]:
         sizes: list[Any] = [
             Extent(size)
-            if isinstance(size, Size) and self.trace.numbers_behind(size)
+            if isinstance(size, Size)
+            and (self.trace.varies(size) or self.trace.numbers_behind(size))
             else int(size)
             for size in self._dims
         ]
@@ -377,7 +408,8 @@ def passed(array: Array, origin: int | Array, cls: type[Tracer] = Tracer) -> Tra
     trace = current()
     layout = shadow(array.dtype, array._shape, array._strides, mutable=array._mutable)
     argument = trace.builder.add_array(array, trace.is_general)
-    return cls(layout, trace, Buffer(argument, True, origin, not trace.is_general))
+    buffer = Buffer(argument, True, origin, not trace.is_general, scope=trace.outermost)
+    return cls(layout, trace, buffer)
 
 
 def captured(array: Array) -> Tracer:
@@ -386,7 +418,7 @@ def captured(array: Array) -> Tracer:
     if id(array) not in trace.captured:
         if trace.standalone:
             tracer = computed(trace.builder.create_constant(array), array.dtype, array._shape)
-            tracer.buffer.origin = array
+            tracer.buffer.origin, tracer.buffer.scope = array, trace.outermost
         else:
             trace.program.bind_fixed(array, name_of(array.dtype))
             tracer = passed(array, array)

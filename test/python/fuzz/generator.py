@@ -3,6 +3,7 @@
 import functools
 import math
 import random
+import re
 
 import numpy as np
 from oracle import DTYPES
@@ -39,6 +40,8 @@ class Generator:
         self.most_elements = most_elements
         self.budget = min(most_elements, int(128 * (most_elements / 32) ** self.random.random()))
         self.values, self.lines = {}, []
+        # Those of the loops around the line that is being written.
+        self.counters = []
 
     def chance(self, probability=0.5):
         return self.random.random() < probability
@@ -61,7 +64,7 @@ class Generator:
         return tuple(self.random.sample(sizes, len(sizes)))
 
     def evaluate(self, line):
-        return line.evaluate(self.values)
+        return line.evaluate(self.values | dict.fromkeys(self.counters, 0))
 
     def let(self, expression):
         line = Line(f"v{len(self.values)}", expression)
@@ -299,6 +302,64 @@ class Generator:
         self.lines.append(line)
         return target
 
+    def count(self, x):
+        """Uses a loop's counter as a position or as a number."""
+        i = self.pick(self.counters)
+        if self.chance(0.3):
+            require(self.values[x].dtype != BFLOAT16)
+            return self.binary(x, i)
+        axis, size = self.axis(x)
+        require(size)
+        part = self.let(f"{x}[{':, ' * axis}({i} + {self.between(0, 2)}) % {size}, ...]")
+        if self.chance() and self.values[part].flags.writeable:
+            self.write(part, self.partner(part))
+            return x
+        return part
+
+    def turn(self, x):
+        """A lambda from a counter and an array like `x` to another such array."""
+        outer, known, undo = self.lines, dict(self.values), self.checkpoint()
+        self.lines = []
+        self.counters.append(f"i{len(known)}")
+        try:
+            carried, value = self.let(f"xp.copy({x})"), self.values[x]
+            for _ in range(self.between(1, 4)):
+                last = self.attempt(self.steps() + [self.count] * 8)
+            if self.values[last].shape != value.shape:
+                last = self.binary(carried) if self.chance() else self.factor(x, value.shape)
+            last = self.cast(last, value.dtype)
+            parts = [line.as_expression() for line in self.lines[1:]]
+            text = f"lambda {self.counters[-1]}, {carried}: [{', '.join([*parts, last])}][-1]"
+        finally:
+            self.counters.pop()
+            self.lines, self.values = outer, known
+            undo()
+        return re.sub(r"\bv(\d+)\b", lambda m: m[0] if m[0] in known else f"w{m[1]}", text)
+
+    def control(self, x):
+        require(len(self.counters) < 2)
+        body, turns = self.turn(x), self.between(1, 4)
+        tested = self.pick([x, self.recent()])
+        choices = [f"xp.fori_loop(0, {turns}, {body}, {x})"] * 2
+        choices += [
+            f"xp.while_loop(lambda s: (s[0] == 0) | (s[0] < {turns}) & xp.any(s[1]), "
+            f"lambda s: (s[0] + 1, ({body})(*s)), (0, {x}))[1]",
+            f"xp.cond(xp.{self.pick(['any', 'any', 'all'])}({tested}), "
+            f"lambda: xp.copy(({body})(0, xp.copy({x}))), lambda: xp.copy({x}))",
+        ]
+        undo = self.checkpoint()
+        try:
+            return self.let(self.pick(choices))
+        except Exception:
+            # A later turn may be refused after an earlier one has written.
+            undo()
+            raise
+
+    def checkpoint(self):
+        """Gives what restores the elements of every array."""
+        contents = [(x, x.copy()) for x in self.values.values() if x.flags.writeable]
+        return lambda: [np.copyto(*pair) for pair in contents]
+
     def attempt(self, steps):
         """Takes one of the steps, and tries again if NumPy refuses it."""
         for _ in range(20):
@@ -319,13 +380,16 @@ class Generator:
         for _ in range(self.pick([0, 0, 1, 2, 3])):
             self.attempt([self.view])
 
-    def any_steps(self):
-        self.arguments()
-        setup, self.lines = tuple(self.lines), []
+    def steps(self):
         steps = [self.view, self.binary, self.store] * 3 + [self.unary, self.reduce] * 2
         steps += [self.where, self.normalize, self.scan, self.window, self.stencil]
         steps += [self.rearrange, self.gather, self.product, self.einsum]
-        made = [self.attempt(steps) for _ in range(self.between(1, 6))]
+        return [*steps, self.control, self.control]
+
+    def any_steps(self):
+        self.arguments()
+        setup, self.lines = tuple(self.lines), []
+        made = [self.attempt(self.steps()) for _ in range(self.between(1, 6))]
         made += [self.attempt([self.approximate])] if self.chance(0.06) else []
         used = {name for line in self.lines for name in line.operands()}
         return setup, [name for name in dict.fromkeys(made) if name not in used or self.chance(0.1)]
@@ -417,7 +481,9 @@ class Generator:
             options["leftover"] = self.pick(["peel", "shift"])
             options |= {"target": "portable"} if self.chance(0.3) else {}
         size = self.pick(sizes_in(setup) or [0])
-        if route == "jit" and size > 2 and self.chance(0.2):
+        # Both sides of a branch are traced, so one that NumPy skips may refuse another size.
+        has_branch = any("xp.cond" in line.expression for line in self.lines)
+        if route == "jit" and size > 2 and self.chance(0.2) and not has_branch:
             resize = size, self.pick([size - 1, size - 1, size // 2 + 1, 2, 1])
         return Program(setup, tuple(self.lines), tuple(results), options, route, resize)
 

@@ -42,6 +42,8 @@ class Line:
     def loses_signs(self, value):
         """Whether the sign of a zero depends on the order of a product, or on Annex G."""
         products = ("multiply", "prod", "cumprod", "kron", "outer", *reference.PRODUCTS)
+        if "lambda" in self.expression:
+            return any(f"xp.{name}(" in self.expression for name in ("einsum", *products))
         # Where NumPy's has nothing to sum, it still adds to a zero.
         return self.function() == "einsum" or (
             value.dtype.kind == "c" and self.function() in products
@@ -51,20 +53,38 @@ class Line:
         """Runs with NumPy, and gives what the expression came to."""
         with warnings.catch_warnings(action="ignore"):
             names = {"xp": reference.Reference(), "data": reference.data, **values}
-            result = eval(self.expression, names)
-            value = np.asarray(result)
+            result = eval(self.expression, {**names, "let": _let, "store": _store})
             if self.operator:
-                target = values[self.name]
-                updated = {"x": target.copy(), "y": result}
-                exec(f"x[...] {self.operator} y", updated)
-                reference.require_portable(updated["x"])
-                target[...] = updated["x"]
-                return value
-            reference.require_portable(value)
-        operands = [values[name] for name in self.operands()]
-        if value.flags.writeable and not any(np.may_share_memory(value, x) for x in operands):
-            value = value.copy()  # Row-major, as ours are.
-        return value
+                _store(values[self.name], self.operator, result)
+                return np.asarray(result)
+            return _let(result, *(values[name] for name in self.operands()))
+
+    def as_expression(self):
+        """For the body of a lambda."""
+        if self.operator:
+            return f"store({self.name}, {self.operator!r}, {self.expression})"
+        return (
+            f"({self.name} := let({', '.join([self.expression, *dict.fromkeys(self.operands())])}))"
+        )
+
+
+def _let(result, *operands):
+    value = np.asarray(result)
+    reference.require_portable(value)
+    if value.flags.writeable and not any(np.may_share_memory(value, x) for x in operands):
+        value = value.copy()  # Row-major, as ours are.
+    return value
+
+
+def _assign(target, operator, source):
+    exec(f"x[...] {operator} y", {"x": target, "y": source})
+
+
+def _store(target, operator, source):
+    updated = target.copy()
+    _assign(updated, operator, source)
+    reference.require_portable(updated)
+    target[...] = updated
 
 
 def saved(is_static, **options):
@@ -135,6 +155,7 @@ class Program:
     def fault(self):
         """How ndopt departs from NumPy in results and arguments, if it does."""
         scope = {"xp": nd, "data": reference.data, "saved": saved}
+        scope |= {"let": lambda value, *operands: value, "store": _assign}
         exec(self._definition(), scope)
         first, *others = self._setups()
         fault = self._compare(scope, first, self.expected(first))

@@ -126,7 +126,34 @@ def _approximate(name, x):
     return wide.astype("f8").astype(x.dtype)
 
 
-class Reference:
+def _carried(value, like=None):
+    """A loop or a branch has a row-major copy of each array, whose shape it keeps."""
+    if isinstance(value, (tuple, list)):
+        return type(value)(map(_carried, value, like or value))
+    require(like is None or np.shape(value) == np.shape(like))
+    return np.array(value, order="C") if isinstance(value, (np.ndarray, np.generic)) else value
+
+
+class ControlFlow:
+    """What NumPy lacks."""
+
+    def fori_loop(self, lower, upper, body, value):
+        value = _carried(value)
+        for i in range(lower, upper):
+            value = _carried(body(i, value), value)
+        return value
+
+    def while_loop(self, test, body, value):
+        value = _carried(value)
+        while test(value):
+            value = _carried(body(value), value)
+        return value
+
+    def cond(self, holds, first, second, *operands):
+        return (first if holds else second)(*operands)
+
+
+class Reference(ControlFlow):
     bfloat16 = BFLOAT16
     sliding_window_view = staticmethod(np.lib.stride_tricks.sliding_window_view)
 

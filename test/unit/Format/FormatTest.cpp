@@ -135,6 +135,39 @@ TEST(Module, RefusesPlansThatRecurseOrCrossALauncher) {
           [](auto &steps) { steps[0]->index = 1; });
 }
 
+TEST(Module, RefusesLoopsThatLeaveThePlanOrEnterALauncher) {
+  auto repeating = [](uint32_t distance) {
+    return moduleWithLauncher([=](auto &steps) {
+      steps.push_back(std::make_unique<schema::StepT>(
+          schema::StepT{.opcode = Opcode::Repeat, .index = distance}));
+    });
+  };
+  for (uint32_t distance : {0, 1, 4, 5})
+    EXPECT_NO_THROW(validateModule(repeating(distance)));
+  for (uint32_t distance : {2, 3})
+    EXPECT_ERROR(Value, "step 5 of @f goes back into a launcher",
+                 validateModule(repeating(distance)));
+  for (uint32_t distance : {6U, UINT32_MAX})
+    EXPECT_ERROR(Value, "to before the first",
+                 validateModule(repeating(distance)));
+  EXPECT_ERROR(Value, "step 3 of @f is a Repeat inside a launcher",
+               validateModule(moduleWithLauncher([](auto &steps) {
+                 *steps[3] = {.opcode = Opcode::Repeat};
+               })));
+}
+
+TEST(Module, ReadsBackOnlyIntegersAndOnlyOutsideLaunchers) {
+  auto reading = [](uint32_t element) {
+    return moduleWith(Opcode::ReadBack, element, {0}, {1});
+  };
+  EXPECT_NO_THROW(validateModule(reading(0)));
+  EXPECT_ERROR(Value, "reads back a float32", validateModule(reading(11)));
+  EXPECT_ERROR(Value, "names element type 15", validateModule(reading(15)));
+  EXPECT_ERROR(Value, "step 3 of @f is a ReadBack inside a launcher",
+               validateModule(moduleWithLauncher(
+                   [](auto &steps) { steps[3]->opcode = Opcode::ReadBack; })));
+}
+
 TEST_F(Files, AFailedWriteLeavesTheOldFile) {
   writeFile(folder / "a", bytesOf("old"));
   rlimit before{};

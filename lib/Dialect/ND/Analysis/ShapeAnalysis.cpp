@@ -1,6 +1,8 @@
 #include "ShapeAnalysis.h"
 
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "nd/Dialect/ND/IR/ConstantData.h"
+#include "nd/Dialect/ND/IR/ControlOps.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/Headroom.h"
@@ -49,18 +51,37 @@ LogicalResult ShapeAnalysis::analyze() {
   return success();
 }
 
+LogicalResult ShapeAnalysis::propagate() {
+  assumesRules = false;
+  return walk();
+}
+
 LogicalResult ShapeAnalysis::walk() {
   integers.clear();
   placements.clear();
   clearScratch();
   outcomes.clear();
-  llvm::for_each(function.getArguments(),
-                 [&](BlockArgument argument) { visitArgument(argument); });
+  return walk(function.front());
+}
+
+LogicalResult ShapeAnalysis::walk(Block &block) {
+  for (Value argument : block.getArguments())
+    visitArgument(argument);
   SmallVector<Operation *> replaced;
   Headroom headroom;
-  for (Operation &op : function.front()) {
+  for (Operation &op : block) {
     if (failed(headroom.check(op.getLoc())))
       return failure();
+    if (isa<RegionBranchOpInterface>(op)) {
+      for (Region &region : op.getRegions()) {
+        if (!region.empty() && failed(walk(region.front())))
+          return failure();
+        symbols.forgetEmitted();
+      }
+      for (Value result : op.getResults())
+        visitArgument(result);
+      continue;
+    }
     current = &op;
     symbols.getBuilder().setInsertionPoint(&op);
     symbols.getBuilder().setLoc(op.getLoc());
@@ -84,11 +105,11 @@ LogicalResult ShapeAnalysis::walk() {
   return success();
 }
 
-void ShapeAnalysis::visitArgument(BlockArgument argument) {
+void ShapeAnalysis::visitArgument(Value argument) {
   auto type = dyn_cast<ShapedType>(argument.getType());
   if (!type) {
     if (argument.getType().isIndex())
-      (void)getSym(Value(argument));
+      (void)getSym(argument);
     return;
   }
   auto known = [&](Source source, int64_t axis, int64_t value) {
@@ -122,6 +143,10 @@ void ShapeAnalysis::visit(Operation *op) {
   }
   if (auto root = dyn_cast<RootOpInterface>(op))
     return visitRoot(root);
+  if (auto assumption = dyn_cast<AssumeEqualOp>(op)) {
+    Shape both = getSyms(assumption.getOperands());
+    return symbols.assume(symbols.apply(Equal, both[0], both[1]));
+  }
   auto sized = dyn_cast<SizedOpInterface>(op);
   if (!sized) {
     read(op);
@@ -342,7 +367,8 @@ void ShapeAnalysis::require(const Rule &rule) {
                                           ": " + rule.message),
                     values);
   }
-  symbols.assume(holds);
+  if (assumesRules)
+    symbols.assume(holds);
 }
 
 Shape ShapeAnalysis::getShape(Value value) {

@@ -34,6 +34,9 @@ public:
   LogicalResult insertChecks();
   /// Assumes that every rule holds.
   LogicalResult analyze();
+  /// Assumes no rule, since a loop or a branch may keep it from being checked.
+  /// Arrays that those carry have sizes of their own, as arguments do.
+  LogicalResult propagate();
 
   /// Empty for a scalar.
   Shape getShape(Value value);
@@ -56,7 +59,8 @@ private:
   void require(const Rule &rule) override;
 
   LogicalResult walk();
-  void visitArgument(BlockArgument argument);
+  LogicalResult walk(Block &block);
+  void visitArgument(Value argument);
   void visit(Operation *op);
   void visitView(ViewOpInterface view);
   void visitRoot(RootOpInterface root);
@@ -91,6 +95,7 @@ private:
   /// The op whose rules are being reported; null if they are to be ignored.
   Operation *current = nullptr;
   bool insertsChecks = false;
+  bool assumesRules = true;
   bool stridesFit = true;
   bool isBroken = false;
 };

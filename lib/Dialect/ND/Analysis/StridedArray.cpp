@@ -1,5 +1,6 @@
 #include "StridedArray.h"
 
+#include "nd/Dialect/ND/IR/ControlOps.h"
 #include "nd/Dialect/ND/IR/GroupOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Support/Overlap.h"
@@ -28,6 +29,8 @@ bool StridedArray::tryReshape(const Shape &newSizes) {
 }
 
 Value StridedArray::getAliasKey() const {
+  if (CallStageOp::isMarked(base, CallStageOp::kDistinctAttrName))
+    return base;
   auto buffer = base.getDefiningOp<BufferOp>();
   return isa<BlockArgument>(buffer ? buffer.getTensor() : base) ? Value()
                                                                 : base;

@@ -23,9 +23,12 @@ struct StridedArray {
   /// False, with no change, unless strides are known to express the new shape.
   bool tryReshape(const Shape &newSizes);
 
-  /// Arrays that may overlap have the same key. It is null for all arguments.
+  /// Arrays that may overlap have the same key. It is null for all arguments
+  /// but those that are marked as distinct.
   Value getAliasKey() const;
-  bool isInArgument() const { return !getAliasKey(); }
+  bool isInArgument() const {
+    return isa<BlockArgument>(base) || !getAliasKey();
+  }
   /// Whether an element may change once it is written.
   bool isOverwritable() const;
 };

@@ -323,6 +323,12 @@ IntExpr Symbols::emit(Sym x) {
   return emitTerms(x);
 }
 
+void Symbols::forgetEmitted() {
+  for (Atom &atom : atoms)
+    atom.emitted.reset();
+  emittedIndices.clear();
+}
+
 Value Symbols::emitIndex(Sym x) {
   Value &value = emittedIndices[x];
   if (!value)

@@ -102,6 +102,8 @@ public:
   /// Lets `emitIndex` give a value that is there already, and dominates its
   /// uses.
   void reuse(Sym x, Value index) { emittedIndices.try_emplace(x, index); }
+  /// Makes `emit` start afresh, where its ops so far do not dominate.
+  void forgetEmitted();
 
 private:
   friend class Sym;

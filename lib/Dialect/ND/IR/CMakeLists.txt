@@ -1,6 +1,7 @@
 nd_add_library(Dialect
   ConstantData.cpp
   ConstantFolds.cpp
+  ControlOps.cpp
   Conversions.cpp
   CreationOps.cpp
   Cost.cpp

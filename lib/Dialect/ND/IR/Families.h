@@ -7,6 +7,10 @@
 
 namespace mlir::nd {
 
+struct ControlOps;
+template <>
+void NDDialect::addFamily<ControlOps>();
+
 struct CreationOps;
 template <>
 void NDDialect::addFamily<CreationOps>();

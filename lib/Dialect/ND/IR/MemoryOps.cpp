@@ -2,6 +2,8 @@
 
 #include "Families.h"
 #include "OpSupport.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "nd/Dialect/ND/IR/PlanOps.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -177,8 +179,18 @@ Sizes AllocOp::computeSizes(Evaluator &evaluator) {
   return requireEqualSizes(evaluator, sizes, typed);
 }
 
+/// Once a program is cut into stages, allocations pass from one to the next,
+/// and through loops and branches.
+static bool mayBeAllocation(Value view) {
+  if (auto strided = view.getDefiningOp<StridedOp>())
+    view = strided.getBase();
+  Operation *op = view.getDefiningOp();
+  return isa_and_present<AllocOp, BufferOp, StridedOp, RegionBranchOpInterface>(
+      op ? op : view.getParentBlock()->getParentOp());
+}
+
 LogicalResult DeallocOp::verify() {
-  if (!getView().getDefiningOp<AllocOp>())
+  if (!mayBeAllocation(getView()))
     return emitOpError() << "expects the result of nd.alloc";
   Operation *self = *this;
   llvm::SetVector<Value> views;

@@ -13,6 +13,7 @@ using namespace mlir::nd;
 void NDDialect::initialize() {
   addViewType();
   addDialectInterfaces();
+  addFamily<ControlOps>();
   addFamily<CreationOps>();
   addFamily<DeviceOps>();
   addFamily<ElementwiseOps>();

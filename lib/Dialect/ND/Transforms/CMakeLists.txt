@@ -13,6 +13,7 @@ nd_add_library(Transforms
   Groups/Rebuilder.cpp
   Groups/WriteGroups.cpp
   Memory/AssignMemory.cpp
+  Memory/Donations.cpp
   Memory/EmitKernel.cpp
   Memory/ReleaseMemory.cpp
   Memory/Snapshots.cpp
@@ -20,5 +21,10 @@ nd_add_library(Transforms
   Prepare/CheckShapes.cpp
   Prepare/InlineCalls.cpp
   Prepare/Supported.cpp
+  Stages/CarryMemory.cpp
+  Stages/InlineStages.cpp
+  Stages/OutlineStages.cpp
+  Stages/Recomputation.cpp
+  Stages/StagePlan.cpp
   USES_MLIR
   LINK NDAnalysis MLIRPass MLIRSCFDialect MLIRTransforms)

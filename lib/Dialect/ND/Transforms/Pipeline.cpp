@@ -21,11 +21,13 @@ static void addKernelPasses(OpPassManager &functions, bool remarks) {
 
 void buildFusionPipeline(OpPassManager &manager, bool remarks) {
   manager.addPass(createNDInlineCalls());
+  manager.addPass(createNDOutlineStages({remarks}));
   OpPassManager &functions = manager.nest<func::FuncOp>();
   functions.addPass(createNDCheckShapes());
   addKernelPasses(functions, remarks);
   functions.addPass(createCSEPass());
   functions.addPass(createNDReleaseMemory());
+  manager.addPass(createNDInlineStages());
 }
 
 namespace {

@@ -11,6 +11,7 @@ foreach(interfaces Interfaces Root Traits)
 endforeach()
 
 foreach(family
+    ControlOps
     CreationOps
     DeviceOps
     ElementwiseOps

@@ -13,6 +13,24 @@ def NDInlineCalls : Pass<"nd-inline-calls", "::mlir::ModuleOp"> {
   }];
 }
 
+def NDOutlineStages : Pass<"nd-outline-stages", "::mlir::ModuleOp"> {
+  let summary = "Cuts programs at their loops, branches and read-backs";
+  let description = [{
+    Each straight run of ops becomes a private function, which `nd.call_stage`
+    calls. A tensor that a later stage uses is recomputed there if that is cheap,
+    and otherwise passes through memory, as do those that `scf.for`, `scf.while`
+    and `scf.if` carry. No result changes.
+  }];
+  let options = [Option<"remarks", "remarks", "bool", "false",
+                        "Say which tensors pass through memory">];
+  let dependentDialects = ["::mlir::nd::NDDialect"];
+}
+
+def NDInlineStages : Pass<"nd-inline-stages", "::mlir::ModuleOp"> {
+  let summary = "Puts each stage, once it is made of kernels, in the place of its call";
+  let dependentDialects = ["::mlir::nd::NDDialect"];
+}
+
 def NDCheckShapes : Pass<"nd-check-shapes", "::mlir::func::FuncOp"> {
   let summary = "Turns the rules of ops into `nd.check` ops";
   let description = [{

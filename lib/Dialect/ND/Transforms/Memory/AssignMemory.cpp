@@ -2,6 +2,7 @@
 // made twice under `scf.if`: in place, and through temporaries.
 
 #include "Dialect/ND/Transforms/Groups/Rebuilder.h"
+#include "Donations.h"
 #include "EmitKernel.h"
 #include "Snapshots.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -217,13 +218,29 @@ LogicalResult MemoryAssigner::run() {
   return success();
 }
 
-static void allocateTemporaries(Block &block, bool remarks) {
+/// Row-major memory for `temporary`, at the start of `donor`.
+static Value takeOver(TemporaryOp temporary, Value donor) {
+  ImplicitLocOpBuilder builder(temporary.getLoc(), temporary);
+  SmallVector<Value> strides(temporary.getSizes());
+  IntExpr pitch = 1;
+  for (Value &stride : llvm::reverse(strides))
+    pitch = pitch * IntExpr(builder, std::exchange(stride, pitch.get(builder)));
+  return StridedOp::create(builder, temporary.getType(), donor,
+                           IntExpr(0).get(builder), temporary.getSizes(),
+                           strides);
+}
+
+static void allocateTemporaries(Block &block,
+                                const DenseMap<Value, Value> &donors,
+                                bool remarks) {
   for (auto op : llvm::make_early_inc_range(block.getOps<TemporaryOp>())) {
     if (std::optional<StringRef> reason = op.getReason(); reason && remarks)
       emitRemark(op.getLoc(), "needs a temporary: " + *reason);
     OpBuilder builder(op);
+    Value donor = donors.lookup(op);
     op.replaceAllUsesWith(
-        createAlloc(builder, op.getLoc(), op.getType(), op.getSizes()));
+        donor ? takeOver(op, donor)
+              : createAlloc(builder, op.getLoc(), op.getType(), op.getSizes()));
     op.erase();
   }
 }
@@ -256,11 +273,12 @@ struct AssignMemory : impl::NDAssignMemoryBase<AssignMemory> {
     FailureOr<std::vector<Group>> groups = readGroups(block, integers);
     if (failed(groups))
       return signalPassFailure();
+    DenseMap<Value, Value> donors = findDonors(block, *groups, integers);
     Rebuilder rebuilder(block, integers.getSymbols(), Rebuilder::Views::Late);
     if (failed(MemoryAssigner(*groups, rebuilder, remarks).run()))
       return signalPassFailure();
     rebuilder.finish();
-    allocateTemporaries(block, remarks);
+    allocateTemporaries(block, donors, remarks);
     delayAllocations(block);
   }
 };

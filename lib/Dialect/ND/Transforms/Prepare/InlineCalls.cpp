@@ -1,6 +1,5 @@
-// Array programs are straight-line code, so a call is replaced by a copy of one
-// block. Upstream's inliner would also canonicalize, which drops unused ops
-// before their rules have become checks.
+// A call is replaced by a copy of one block. Upstream's inliner would also
+// canonicalize, which drops unused ops before their rules have become checks.
 
 #include "Supported.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -44,16 +43,17 @@ public:
     if (function.isExternal() || finished.contains(function))
       return success();
     callers.insert(function);
-    for (auto call :
-         llvm::make_early_inc_range(function.front().getOps<func::CallOp>()))
-      if (failed(inlineCall(call)))
+    for (Operation *op : listProgramOps(function.front()))
+      if (auto call = dyn_cast<func::CallOp>(op);
+          call && failed(inlineCall(call)))
         return failure();
     callers.pop_back();
     finished.insert(function);
     return success();
   }
 
-  /// Calls inside regions or later blocks stay, to be reported as unsupported.
+  /// Calls in other regions or later blocks stay, to be reported as
+  /// unsupported.
   void eraseCallees(ModuleOp module) {
     if (callees.empty())
       return;

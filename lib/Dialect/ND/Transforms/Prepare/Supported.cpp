@@ -1,6 +1,8 @@
 #include "Supported.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "nd/Dialect/ND/IR/ControlOps.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/GroupOps.h"
@@ -22,11 +24,30 @@ bool isArrayProgram(func::FuncOp function) {
          !function
               .walk([](Operation *op) {
                 return isa<GroupOp, KernelOp, DispatchOp, CallLauncherOp,
-                           ResultOp, StridedOp>(op)
+                           CallStageOp, ResultOp, StridedOp>(op)
                            ? WalkResult::interrupt()
                            : WalkResult::advance();
               })
               .wasInterrupted();
+}
+
+bool endsStage(Operation *op) {
+  return isa<scf::ForOp, scf::WhileOp, scf::IfOp, ReadBackOp>(op);
+}
+
+static void appendProgramOps(Block &block, std::vector<Operation *> &ops) {
+  for (Operation &op : block) {
+    ops.push_back(&op);
+    for (Region &region : op.getRegions())
+      if (endsStage(&op) && !region.empty())
+        appendProgramOps(region.front(), ops);
+  }
+}
+
+std::vector<Operation *> listProgramOps(Block &block) {
+  std::vector<Operation *> ops;
+  appendProgramOps(block, ops);
+  return ops;
 }
 
 static bool isLaunchInteger(Type type) {
@@ -37,7 +58,7 @@ static bool isLaunchInteger(Type type) {
 static bool isKnownAtLaunch(Value value) {
   Operation *op = value.getDefiningOp();
   return isLaunchInteger(value.getType()) &&
-         (!op || isa<DimOp, StrideOp, AddressOp>(op) ||
+         (!op || isa<DimOp, StrideOp, AddressOp>(op) || endsStage(op) ||
           isa<arith::ArithDialect>(op->getDialect()));
 }
 
@@ -116,7 +137,37 @@ static LogicalResult verifySpace(Operation *op, AddressSpace claimed,
                            << StringRef(name(actual));
 }
 
-LogicalResult verifySupported(func::FuncOp function) {
+/// For an op that ends a stage, or a block of one that does.
+static LogicalResult verifyControl(Operation *op) {
+  if (auto loop = dyn_cast<scf::ForOp>(op);
+      loop &&
+      (!loop.getInductionVar().getType().isIndex() || loop.getUnsignedCmp()))
+    return op->emitOpError() << "expects signed bounds of type index";
+  for (Value operand : op->getOperands()) {
+    Type type = operand.getType();
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (isLaunchInteger(type)) {
+      if (!isKnownAtLaunch(operand))
+        return op->emitOpError() << "expects a condition that the host knows; "
+                                    "take it from an nd.read_back";
+    } else if (!isa<ViewType>(type) &&
+               (!tensor || tensor.getEncoding() ||
+                !toElementType(tensor.getElementType()))) {
+      return op->emitOpError()
+             << "can carry only ranked tensors of an element type, views, "
+                "index and i1, but found "
+             << type;
+    }
+  }
+  return success();
+}
+
+static bool isFunctionArgument(Value value) {
+  return isa<BlockArgument>(value) &&
+         isa<func::FuncOp>(value.getParentBlock()->getParentOp());
+}
+
+LogicalResult verifySupported(func::FuncOp function, bool hasStages) {
   if (failed(verifySignature(function)))
     return failure();
   if (!function.getBody().hasOneBlock())
@@ -133,7 +184,8 @@ LogicalResult verifySupported(func::FuncOp function) {
            << kMaxProgramOps;
 
   DenseMap<Value, AddressSpace> actualSpaces;
-  for (Operation &op : function.front()) {
+  std::vector<Operation *> ops = listProgramOps(function.front());
+  for (Operation &op : llvm::make_pointee_range(ops)) {
     if (isa<ConcatOp, func::ReturnOp>(op) &&
         op.getNumOperands() > kMaxProgramResults)
       return op.emitOpError() << "writes more than " << kMaxProgramResults
@@ -143,6 +195,11 @@ LogicalResult verifySupported(func::FuncOp function) {
         return op.emitOpError()
                << "is not supported here: between nd ops, arith may only make "
                   "scalar constants and compute signed index values";
+    } else if (endsStage(&op) || isa<scf::YieldOp, scf::ConditionOp>(op)) {
+      if (!hasStages)
+        return op.emitOpError() << "expects nd-outline-stages to have run";
+      if (failed(verifyControl(&op)))
+        return failure();
     } else if (auto check = dyn_cast<CheckOp>(op)) {
       if (!isKnownAtLaunch(check.getCondition()))
         return op.emitOpError() << "expects a condition known at launch";
@@ -158,10 +215,10 @@ LogicalResult verifySupported(func::FuncOp function) {
                                      "kernel could compute it";
     } else if (!isElementwise(&op) &&
                !isa<SizedOpInterface, DimOp, DeallocOp, ImmediateOp, AddressOp,
-                    StrideOp, func::ReturnOp>(op)) {
+                    StrideOp, AssumeEqualOp, func::ReturnOp>(op)) {
       return op.emitOpError() << "is not supported in an array program";
     }
-    if (isa<AddressOp, StrideOp>(op) && !isa<BlockArgument>(op.getOperand(0)))
+    if (isa<AddressOp, StrideOp>(op) && !isFunctionArgument(op.getOperand(0)))
       return op.emitOpError() << "expects an argument of the function";
     if (isElementwise(&op) &&
         !toElementType(getElementTypeOrSelf(op.getResult(0))))

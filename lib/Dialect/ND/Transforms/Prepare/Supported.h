@@ -15,8 +15,15 @@ inline constexpr size_t kMaxProgramResults = 50'000;
 /// kernels.
 bool isArrayProgram(func::FuncOp function);
 
-/// Reports the first op, type or address space that cannot become a plan.
-LogicalResult verifySupported(func::FuncOp function);
+/// Whether it is a loop, a branch or a read-back, at which fusion stops.
+bool endsStage(Operation *op);
+
+/// The ops of `block` and of its loops and branches, in the order of the text.
+std::vector<Operation *> listProgramOps(Block &block);
+
+/// Reports the first op, type or address space that cannot become a plan. Only
+/// a function that `hasStages` may hold ops that end one.
+LogicalResult verifySupported(func::FuncOp function, bool hasStages = false);
 /// The same, with no report.
 bool isSupported(func::FuncOp function);
 
