@@ -208,7 +208,7 @@ class _Writer:
         self.make_real()
         axes = self.axes()[:2]
         terms = [f"xp.roll(x, {by}, axis={k})" for k in axes for by in (1, -1)[: len(axes)]]
-        self.write(2 * len(terms) + 1, f"x = {' + '.join(terms)} - {len(terms)} * x")
+        self.write(2 * len(terms) + 1, f"x = {' + '.join(terms)} - {len(terms) / 2} * x")
 
     def pad(self) -> None:
         axis, width = self.axis(8), self.pick([1, 2, 4])

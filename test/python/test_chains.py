@@ -107,6 +107,33 @@ def test_a_row_that_is_masked_whole_is_nan_alone():
         check_close("chain", biased, *heads("f4"), bias)
 
 
+def test_values_that_are_the_same_in_every_lane():
+    def of_ones(xp, q, k):
+        return softmax(xp, score(q, k)) @ xp.ones((75, 20), "f4")
+
+    np.testing.assert_allclose(run(of_ones, *heads("f4")[:2])[0], 1, atol=TOLERANCES["float32"])
+
+
+def test_a_numpy_scalar_makes_the_second_product_wider():
+    def scaled(xp, q, k, v):
+        return (softmax(xp, q @ k.swapaxes(-1, -2) / np.sqrt(64)) @ v).astype(v.dtype)
+
+    check_close("chain", scaled, *heads("f4"))
+
+
+def test_fastmath_guesses_no_maximum_of_halves():
+    def rounded(xp, q, k, v, bias):
+        return softmax(xp, (score(q, k) + bias).astype(v.dtype)) @ v
+
+    q, k, v = heads("f4")
+    bias = np.where(np.arange(75) < 64, -80, 0).astype("f4")
+    arrays = q, k, v.astype(BFLOAT16), bias
+    result, ran = run(rounded, *arrays, fastmath=True, target=without_units())
+    assert ran == ["chain"]
+    expected = rounded(np, *map(widen, arrays))
+    np.testing.assert_allclose(widen(result), expected, atol=TOLERANCES["bfloat16"])
+
+
 def test_grouped_heads():
     q, k, v = heads("f4", (7, 3))
     check_close("chain", attention, q, k[:, :1], v[:, :1])

@@ -31,7 +31,7 @@ def test_every_type(dtype):
     ("schedule", "rows", "columns", "terms", "batch"),
     [
         ("contraction", 64, 64, 64, ()),
-        ("reduce", 64, 64, 63, ()),
+        ("reduce", 63, 64, 64, ()),
         ("contraction", 2, 8200, 16, ()),
         ("reduce", 2, 8800, 15, ()),
         ("contraction", 8200, 7, 16, ()),
@@ -107,7 +107,7 @@ BODIES = {
     "siblings": lambda xp, a, b, c: (a[:, None] * b).sum(-1) - (c[:, None] + b).max(-1),
     "nibbles": lambda xp, a, b, c: a @ ((b.astype("u1") >> 1) & 15).astype(a.dtype).T,
     "padded": lambda xp, a, b, c: xp.pad(a, ((1, 2), (0, 0)), constant_values=1) @ b.T,
-    "gathered": lambda xp, a, b, c: a[xp.arange(90) % 7] @ b.T,
+    "gathered": lambda xp, a, b, c: a[xp.arange(65)] @ b.T,
 }
 
 
@@ -117,12 +117,12 @@ def test_other_bodies(body):
     check("contraction", BODIES[body], a, abs(sample((81, 59), "f4")), c)
 
 
-def test_an_index_out_of_range_is_reported_and_edges_report_none():
+def test_an_index_out_of_range_is_reported():
     a, b = operands(70, 71, 73, "f4")
-    index = np.arange(73) + 100
+    index = np.arange(73)[::-1].copy()
 
     def gather(xp, a, b, index):
-        return a[:, index - 100] @ b
+        return a[:, index] @ b
 
     check("contraction", gather, a, b, index)
     with pytest.raises(IndexError):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from schedules import sample
+from schedules import check, sample
 
 import ndopt as nd
 
@@ -42,6 +42,12 @@ def test_results(name):
         x, y = sample(shape, "i4", 99), sample(shape, "i4", 98)
         found = function(nd.asarray(x), nd.asarray(y))
         np.testing.assert_array_equal(found, PROGRAMS[name](np, x, y))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4", "f8"])
+def test_long_interleaved_parts(dtype):
+    x, y = sample((4100,), dtype), sample((4100,), dtype, 2)
+    check("stream", lambda xp, x, y: xp.stack([x, y, x], -1) + 1, x, y)
 
 
 @pytest.mark.parametrize("name", WITHOUT_TEMPORARIES)

@@ -137,6 +137,13 @@ def test_a_row_major_view_is_copied_in_and_out(route, tmp_path):
     assert_same(y, expected)
 
 
+@pytest.mark.parametrize("wrap", [lambda f: f, nd.jit])
+def test_a_copy_may_not_hide_other_writes(wrap):
+    both = kernel("%a: !v, %b: !v", "", v="!nd.view<?xf32, access = read_write>")
+    with pytest.raises(ValueError, match="argument 0 of @k must be row-major, since a copy"):
+        wrap(lambda x: nd.launch(both, x[::2], x, grid=1))(nd.zeros(8, nd.float32))
+
+
 def test_a_numpy_array_is_written_back():
     y = np.zeros(6, np.float32)
     nd.launch(SCALE, ramp(3, dtype="f4"), y[::-2], 2, grid=1)

@@ -94,7 +94,7 @@ def test_modules_of_the_first_release_with_constants_and_tensors():
 
 def test_its_kernels_still_report_errors(reload):
     loaded = reload(lambda x, i: x[i], nd.asarray(ramp(3)), nd.asarray(ramp(2)))
-    with pytest.raises(IndexError, match="index 3 "):
+    with pytest.raises(IndexError, match="out of bounds: 3 "):
         np.asarray(nd.jit(lambda x: loaded(x, x + 1) * 2)(nd.asarray(ramp(3))))
 
 

@@ -60,6 +60,26 @@ def test_thresholds(schedule, shape):
     check(schedule, lambda xp, x: x.sum(-1), sample(shape, "f4"))
 
 
+def windows(xp, x, size, axis):
+    view = nd.sliding_window_view if xp is nd else np.lib.stride_tricks.sliding_window_view
+    return view(x, size, axis)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "taps"),
+    [((3, 88), "f4", 5), ((3, 81), "i2", 2), ((2, 96), "u1", 10), ((2, 70, 3), "f4", 3)],
+)
+def test_windows(shape, dtype, taps):
+    def smooth(xp, x, weights):
+        return (windows(xp, x + 1, taps, 1) * weights).sum(-1, dtype=x.dtype)
+
+    check("short", smooth, sample(shape, dtype), sample((taps,), dtype))
+
+
+def test_a_long_window_is_staged():
+    check("window", lambda xp, x: windows(xp, x, 33, 0).max(-1), sample((200,), "f4"))
+
+
 def test_only_real_rows_report_an_index():
     def look_up(xp, table, indices):
         return table[indices - 100].sum(-1)

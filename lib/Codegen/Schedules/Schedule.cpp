@@ -20,8 +20,8 @@ static void forEachSchedule(const Visit &visit) {
   visit(TileSchedule());
   visit(StreamSchedule());
   visit(ContractionSchedule());
-  visit(WindowSchedule());
   visit(ShortSchedule());
+  visit(WindowSchedule());
   visit(ReduceSchedule());
   visit(ScanSchedule());
   visit(ChainSchedule());

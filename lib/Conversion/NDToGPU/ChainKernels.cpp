@@ -10,6 +10,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
+#include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 
@@ -20,6 +21,9 @@ namespace {
 
 /// Looking no further for the kernels' neighbours keeps compile time linear.
 constexpr int kMostOpsBetween = 256;
+
+/// Each kernel's place. A block would renumber all its ops after each change.
+using Order = DenseMap<Operation *, size_t>;
 
 /// A kernel, and the chain's axis for each of its own.
 struct Link {
@@ -43,7 +47,7 @@ bool isPlain(KernelOp kernel) {
 }
 
 /// The kernels that touch an allocation, in order; none if anything else may.
-SmallVector<KernelOp> findUsers(Value base) {
+SmallVector<KernelOp> findUsers(Value base, const Order &order) {
   constexpr size_t kMostUses = 8;
   if (!base.getDefiningOp<AllocOp>() || base.hasNUsesOrMore(kMostUses))
     return {};
@@ -55,14 +59,15 @@ SmallVector<KernelOp> findUsers(Value base) {
       return {};
     for (Operation *user : view->getUsers()) {
       auto kernel = dyn_cast<KernelOp>(user);
-      if (!kernel || kernel->getBlock() != base.getParentBlock())
+      if (!order.contains(user) || user->getBlock() != base.getParentBlock())
         return {};
       if (!llvm::is_contained(kernels, kernel))
         kernels.push_back(kernel);
     }
   }
-  llvm::sort(kernels,
-             [](KernelOp a, KernelOp b) { return a->isBeforeInBlock(b); });
+  llvm::sort(kernels, [&](KernelOp a, KernelOp b) {
+    return order.lookup(a) < order.lookup(b);
+  });
   return kernels;
 }
 
@@ -87,10 +92,34 @@ bool mayOverlap(Value a, Value b) {
   return a == b || (!a.getDefiningOp<AllocOp>() && !b.getDefiningOp<AllocOp>());
 }
 
+/// A chain's two products have one type. If only the second is of f64, as when
+/// scores are divided by a NumPy scalar, the first is summed in f64 too.
+void matchPrecisions(Block &body) {
+  auto sums = llvm::to_vector(body.getOps<CombineOp>());
+  if (sums.size() < 2 || !sums.back().getType().isF64() ||
+      !sums[0].getType().isF32())
+    return;
+  CombineOp scores = sums[0];
+  Operation *product = findDefinition("nd.mul", scores.getValue());
+  if (!product || !product->hasOneUse() || scores.getKind() != Combiner::Add)
+    return;
+  OpBuilder builder(product);
+  Type wide = sums.back().getType();
+  for (OpOperand &factor : product->getOpOperands())
+    factor.set(createElementwise(builder, scores.getLoc(), "cast", factor.get(),
+                                 wide));
+  product->getResult(0).setType(wide);
+  scores.getResult().setType(wide);
+  builder.setInsertionPointAfter(scores);
+  Value rounded = createElementwise(builder, scores.getLoc(), "cast",
+                                    scores.getResult(), builder.getF32Type());
+  scores.getResult().replaceAllUsesExcept(rounded, rounded.getDefiningOp());
+}
+
 class Chainer {
 public:
-  explicit Chainer(KernelOp middle)
-      : middle(middle), rank(middle.getSizes().size()) {}
+  Chainer(KernelOp middle, const Order &order)
+      : order(order), middle(middle), rank(middle.getSizes().size()) {}
 
   void run();
 
@@ -112,6 +141,7 @@ private:
   size_t termAxis() const { return rank; }
   size_t laneAxis() const { return rank + 1; }
 
+  const Order &order;
   KernelOp middle;
   size_t rank;
   SmallVector<Link, 3> links;
@@ -126,7 +156,7 @@ bool Chainer::findFirst() {
   for (Value input : middle.getInputs()) {
     auto read = input.getDefiningOp<StridedOp>();
     SmallVector<KernelOp> users = read && read.getSizes().size() == rank
-                                      ? findUsers(read.getBase())
+                                      ? findUsers(read.getBase(), order)
                                       : SmallVector<KernelOp>();
     if (users.size() < 2 || users[1] != middle)
       continue;
@@ -151,7 +181,7 @@ bool Chainer::findLast() {
     auto written = output.getDefiningOp<StridedOp>();
     if (written.getSizes().size() != rank)
       continue;
-    SmallVector<KernelOp> users = findUsers(written.getBase());
+    SmallVector<KernelOp> users = findUsers(written.getBase(), order);
     if (users.size() != 2 || users[0] != middle || !isPlain(users[1]) ||
         users[1].getSizes().size() != rank + 1)
       return false;
@@ -210,7 +240,7 @@ bool Chainer::findTemporaries() {
                getStrides(reader, input) != strides))
             return false;
         }
-      SmallVector<KernelOp> users = findUsers(base);
+      SmallVector<KernelOp> users = findUsers(base, order);
       if (!users.empty() && llvm::all_of(users, isLink))
         temporaries.insert(base);
       else if (k == 0 || strides[columnAxis()])
@@ -339,6 +369,8 @@ KernelOp Chainer::build(ImplicitLocOpBuilder &builder) const {
   }
   YieldOp::create(inner, builder.getLoc(), yielded);
   keepHalvesWide(*body);
+  if (links.size() == 3)
+    matchPrecisions(*body);
   auto chained = KernelOp::create(builder, sizes, inputs, outputs, 3, nullptr);
   chained.getRegion().push_back(body.release());
   return chained;
@@ -378,9 +410,10 @@ void Chainer::run() {
   if (!chained.getOutputs().empty()) {
     Signature signature(chained);
     LaunchValues values(builder, chained, signature);
-    pays = ChainSchedule::pays({signature, Leftover::Peel, [&] {
-                                  return values.getNest(builder, signature);
-                                }});
+    pays = ChainSchedule::pays(
+        {signature, Leftover::Peel,
+         [&] { return values.getNest(builder, signature); }},
+        {builder, SubgroupSizeOp::create(builder).getResult()});
   }
   if (!pays.is(0))
     return offer(builder, chained, pays);
@@ -388,4 +421,10 @@ void Chainer::run() {
     last->getPrevNode()->erase();
 }
 
-void nd::chainKernels(KernelOp middle) { Chainer(middle).run(); }
+void nd::chainKernels(ArrayRef<KernelOp> kernels) {
+  Order order;
+  for (KernelOp kernel : kernels)
+    order.try_emplace(kernel, order.size());
+  for (KernelOp middle : kernels)
+    Chainer(middle, order).run();
+}

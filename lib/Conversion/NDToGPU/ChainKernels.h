@@ -5,11 +5,11 @@
 
 namespace mlir::nd {
 
-/// Looks for a kernel that only feeds the rows of `middle`, and perhaps one
-/// that contracts them again. Adds one kernel that does the work of all, and
-/// leaves the choice to the launch. It comes this late because that needs the
-/// target.
-void chainKernels(KernelOp middle);
+/// Looks among `kernels`, which are in program order, for one that only feeds
+/// the rows of another, and perhaps a third that contracts them again. Adds one
+/// kernel that does the work of all, and leaves the choice to the launch. It
+/// comes this late because that needs the target.
+void chainKernels(ArrayRef<KernelOp> kernels);
 
 } // namespace mlir::nd
 

@@ -294,7 +294,7 @@ struct SchedulePass : nd::impl::NDSchedulePassBase<SchedulePass> {
         if (fastmath && isElementwise(&op))
           op.setDiscardableAttr(kFastMathAttrName,
                                 UnitAttr::get(&getContext()));
-    llvm::for_each(findKernels(), chainKernels);
+    chainKernels(findKernels());
     Scheduler scheduler(module, leftover);
     for (KernelOp kernel : findKernels())
       if (failed(scheduler.schedule(kernel)))

@@ -102,7 +102,7 @@ class Array(_native.Array):
         if _native.current_trace() is not None:
             raise TypeError(
                 "the elements of an array are not known while a function is traced, so Python "
-                "cannot branch on them or convert them; use nd.where, nd.cond or nd.while_loop, or "
+                "cannot branch on them or convert them; use nd.cond, nd.while_loop or nd.where, or "
                 "return the array and look at it outside nd.jit"
             )
         return self._download()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -62,7 +63,25 @@ def launch(
         ):
             wanted = "a number" if parameter.sizes is None else "an array"
             raise TypeError(f"argument {k} of @{name} must be {wanted}, not {type(x).__name__}")
+    written = [
+        (k, x)
+        for k, (x, parameter) in enumerate(zip(args, parameters, strict=True))
+        if isinstance(x, Array) and parameter.sizes is not None and parameter.access != "read"
+    ]
+    for (k, x), (j, other) in itertools.permutations(written, 2):
+        if parameters[k].is_row_major and _copy_would_miss_writes(x, other):
+            raise ValueError(
+                f"argument {k} of @{name} must be row-major, since a copy of it would miss "
+                f"what is written through argument {j}"
+            )
     kernel._run(grids.evaluate(grid, args), bool(check_bounds), *args)
+
+
+def _copy_would_miss_writes(x: Array, other: Array) -> bool:
+    if isinstance(x, Tracer) or isinstance(other, Tracer):
+        x, other = lift(x), lift(other)
+        return x.buffer is other.buffer and not x._is_always_row_major
+    return not x._row_major and _native.may_overlap(x, other)
 
 
 def _as_operation(kernel: _native.Kernel) -> Any:

@@ -471,8 +471,27 @@ class Generator:
 
         return setup, [self.attempt([link])]
 
+    def short_rows(self):
+        """Many rows of a few elements, side by side or overlapping."""
+        self.budget = 2**16
+        outer, lanes = self.between(1, 4), self.between(64, 150)
+        short = [self.between(2, 4) for _ in range(self.between(0, 2))]
+        x = self.array((outer, lanes, *short), self.pick(DTYPES))
+        setup, self.lines = tuple(self.lines), []
+
+        def along_rows(_):
+            y = self.let(f"{x}[:, {self.between(0, 4)}:]") if self.chance(0.3) else x
+            y = self.pick([self.unary, self.binary])(y) if self.chance() else y
+            if not short or self.chance(0.2):
+                y = self.let(f"xp.sliding_window_view({y}, {self.between(2, 9)}, 1)")
+                return self.reduce(y, (-1,))
+            return self.reduce(y, self.pick([(2,), (0, 2), (-1,)]))
+
+        return setup, [self.attempt([along_rows])]
+
     def program(self):
         kinds = [self.mixed_layouts] * 4 + [self.contraction] * 4 + [self.any_steps] * 41
+        kinds += [self.short_rows] * 3
         kinds += [self.chain] * (self.most_elements >= 2**20)
         setup, results = self.pick(kinds)()
         route = self.pick(["jit"] * 15 + ["eager", "eager", "saved", "static", "static"])

@@ -405,15 +405,18 @@ bool ChainSchedule::accepts(const Signature &signature) const {
                                                parts.target.maxWorkgroupBytes);
 }
 
-HostInt ChainSchedule::pays(const KernelSite &site) {
+HostInt ChainSchedule::pays(const KernelSite &site,
+                            const HostInt &subgroupSize) {
   using namespace tuning;
   SmallVector<ChainSchedule, 2> proposed = propose(site);
   if (proposed.empty() || !proposed.back().accepts(site.signature))
     return 0;
   chain::Parts parts(site.signature, proposed.back());
   chain::Extents extents = chain::measure(parts);
-  // Lavapipe's limit on loops bounds the columns, and `i32` indices the rows.
+  // Lavapipe's limit on loops bounds the columns, on any device whose subgroups
+  // are as small as its own can be. `i32` indices bound the rows.
   constexpr int64_t kMostTrips = 60000;
+  constexpr int64_t kWidestLavapipe = 16;
   constexpr int64_t kMostRows = int64_t{1} << 30;
   int64_t steps = kMostTrips /
                   (extents.trips * std::ssize(parts.passes) +
@@ -422,10 +425,12 @@ HostInt ChainSchedule::pays(const KernelSite &site) {
   Nest nest = site.getWrittenNest();
   auto [rows, columns, terms, lanes] = chain::getAxes(nest);
   HostInt allRows = countElements(nest.kept);
-  HostInt fits = (min(terms.size, lanes.size) > 0) &
-                 (max(terms.size, lanes.size) <= kWidestChain) &
-                 (columns.size <= steps * extents.columns) &
-                 (allRows <= kMostRows);
+  HostInt fits =
+      (min(terms.size, lanes.size) > 0) &
+      (max(terms.size, lanes.size) <= kWidestChain) &
+      (columns.size <= select(subgroupSize > kWidestLavapipe,
+                              kMostChainedColumns, steps * extents.columns)) &
+      (allRows <= kMostRows);
   return fits & (rows.size >= kFewestChainedRows) &
          (columns.size >= kFewestChainedColumns) &
          ((allRows >= kFewestChainedRowsInAll) |

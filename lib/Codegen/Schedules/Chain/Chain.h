@@ -25,7 +25,7 @@ public:
 
   /// Whether a launch should take this kernel rather than those that it chains.
   /// The kernel cannot run otherwise. It is 0 for a body that it cannot take.
-  static HostInt pays(const KernelSite &site);
+  static HostInt pays(const KernelSite &site, const HostInt &subgroupSize);
 
   void visit(Options &options) override {
     options.option("reads_rows", readsRows);

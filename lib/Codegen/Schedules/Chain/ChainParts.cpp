@@ -107,6 +107,11 @@ bool Parts::classify() {
     variations[op.getResult(0)] = variation;
     depths[op.getResult(0)] = depth;
   }
+  // Only a second product writes lanes.
+  if (!mixed && llvm::any_of(operandVariations, [](int variation) {
+        return (variation & kLanes) != 0;
+      }))
+    return false;
   return scores &&
          llvm::all_of(signature.operands, [&](const Operand &operand) {
            return !operand.isOutput ||
@@ -145,7 +150,9 @@ void Parts::deferDivision() {
 bool Parts::isShiftFree() const {
   auto sum = divisor ? skipCasts(divisor).getDefiningOp<CombineOp>() : nullptr;
   CombineOp shift = findShift(weights);
-  if (!shift || !sum || sum.getKind() != Combiner::Add ||
+  // In a half, a difference from a poor guess would have few digits left.
+  if (!shift || elementInfo(shift.getType()).bytes < 4 || !sum ||
+      sum.getKind() != Combiner::Add ||
       skipCasts(sum.getValue()) != skipCasts(weights) || passes.size() != 2 ||
       passes[0].size() + passes[1].size() != 2)
     return false;

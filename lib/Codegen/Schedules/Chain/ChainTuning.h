@@ -8,6 +8,8 @@ namespace mlir::nd::tuning {
 /// With more terms or lanes, the scores are small beside the work of computing
 /// them again. Matrix units have a second kernel for half as many.
 inline constexpr int kWidestChain = 128;
+/// A second product is summed in sequence, and its errors grow with this.
+inline constexpr int kMostChainedColumns = 1 << 18;
 /// Smaller scores are stored, as are those that would leave a large device idle
 /// unless there are this many.
 inline constexpr int kFewestChainedRows = 32;
@@ -17,6 +19,8 @@ inline constexpr int64_t kMostStoredScores = 1 << 20;
 
 /// Of a workgroup with matrix units: each has one matrix of rows.
 inline constexpr int kChainSubgroups = 4;
+/// A single pass needs fewer registers, so more can share each step's columns.
+inline constexpr int kOnePassSubgroups = 8;
 /// Matrices of scores in a step, an even number.
 inline constexpr int kChainMatrices = 2;
 

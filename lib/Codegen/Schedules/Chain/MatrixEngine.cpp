@@ -24,8 +24,12 @@ struct Blocks {
   explicit Blocks(const Parts &parts)
       : side(static_cast<int>(parts.unit->rows)),
         subgroup(static_cast<int>(parts.unit->threads)),
-        threads(std::min<int>(subgroup * tuning::kChainSubgroups,
-                              tuning::workgroupSize(parts.target))),
+        threads(std::min<int>(
+            subgroup * (parts.guessesMaximum &&
+                                parts.matrixWidth < tuning::kWidestChain
+                            ? tuning::kOnePassSubgroups
+                            : tuning::kChainSubgroups),
+            tuning::workgroupSize(parts.target))),
         rows{side * (threads / subgroup),
              static_cast<int>(parts.matrixWidth) / kHalvesInVector, threads},
         step{side * tuning::kChainMatrices, rows.vectors, threads},

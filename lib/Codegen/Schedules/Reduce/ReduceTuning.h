@@ -32,7 +32,7 @@ constexpr int kWantedWorkgroups = 8192;
 /// ...unless a thread would finish within this many batches anyway.
 constexpr int kMostRoundsUnsplit = 16;
 /// ...or a thread would have to gather more slices' totals than this.
-constexpr int kMostGatheredSlices = 256;
+constexpr int kMostGatheredSlices = 128;
 /// Each slice of a scan gathers all before it, which for columns adds up.
 constexpr int kMostScannedColumnSlices = 1024;
 /// Terms summed in sequence before their sum joins a larger one.

@@ -39,9 +39,10 @@ Words Team::gather(KernelBuilder &builder, const Accumulators &sums,
               DeviceInt address = partialOf(
                   partials, first + min(number, limit - 1), state.size());
               Words partial;
-              for (size_t k = 0; k < state.size(); ++k)
-                partial.append(
-                    builder.read(address + static_cast<int64_t>(4 * k), 4, 4));
+              int bytes = state.size() % 4 == 0 ? tuning::kAccessBytes : 4;
+              while (partial.size() < state.size())
+                partial.append(builder.read(address + 4 * std::ssize(partial),
+                                            bytes, bytes));
               return sums.merge(
                   builder, state,
                   selectWords(number < limit, partial, sums.identity(builder)));

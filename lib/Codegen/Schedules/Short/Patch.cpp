@@ -60,11 +60,29 @@ HostInt PatchNest::isDense(unsigned number) const {
   return dense;
 }
 
+HostInt PatchNest::getSlide(unsigned number) const {
+  const Operand &operand = signature.operands[number];
+  // Idle lanes would not repeat a real one, and so might report a fault.
+  if (!operand.isSource() || operand.perRow ||
+      !signature.body.getOps<FaultOp>().empty())
+    return 0;
+  HostInt lane = max(axes[kLanes].strides[number], 1);
+  const HostInt &line = axes[kLines].strides[number];
+  HostInt slide = line / lane;
+  return select(isDense(number) & (axes[kLines].size > 1) &
+                    (slide * lane == line) & (slide > 0) & (slide <= width),
+                slide, 0);
+}
+
 HostInt PatchNest::countElements(unsigned number) const {
-  return width * axes[kChannels].size *
-         (signature.operands[number].perRow
-              ? 1
-              : axes[kTerms].size * axes[kLines].size);
+  auto along = [&](PatchAxis axis, const HostInt &size) {
+    return select(axes[axis].strides[number] != 0, size, 1);
+  };
+  HostInt slide = getSlide(number);
+  HostInt lines = along(kLines, axes[kLines].size);
+  return along(kChannels, axes[kChannels].size) *
+         along(kTerms, axes[kTerms].size) *
+         select(slide > 0, width + slide * lines, along(kLanes, width) * lines);
 }
 
 Patch::Patch(Launch &launch, const Nest &nest, const PatchNest &patchNest,
@@ -73,6 +91,13 @@ Patch::Patch(Launch &launch, const Nest &nest, const PatchNest &patchNest,
       vectorBytes(width * operand.bytes()), extents(fullExtents) {
   if (operand.perRow)
     extents[kTerms] = extents[kLines] = 1;
+  HostInt hostSlide = patchNest.getSlide(number);
+  if (operand.isSource() && !operand.perRow) {
+    slide = launch.specialization(hostSlide);
+    overhang = slide * (extents[kLines] - 1);
+    extents[kLanes] = ceilDiv(overhang + width, width) * width;
+    extents[kLines] = select(slide > 0, 1, extents[kLines]);
+  }
   // The driver reads once what it knows to be repeated.
   HostInt hostMoves = 0;
   for (int64_t bit = 0; const HostAxis &axis : patchNest.axes)
@@ -84,9 +109,10 @@ Patch::Patch(Launch &launch, const Nest &nest, const PatchNest &patchNest,
         select(moves & (1 << bit++), launch.parameter(axis.strides[number]), 0);
   if (!operand.isMemory() || vectorBytes < 4)
     return;
-  HostInt bits = nest.addresses[number] |
-                 patchNest.axes[kLines].strides[number] |
-                 std::min(vectorBytes, tuning::kAccessBytes);
+  HostInt bits =
+      nest.addresses[number] |
+      select(hostSlide > 0, 0, patchNest.axes[kLines].strides[number]) |
+      std::min(vectorBytes, tuning::kAccessBytes);
   for (const HostAxis &axis : patchNest.outer)
     bits = bits | axis.strides[number];
   HostInt lowest = bits & (0 - bits);
@@ -97,10 +123,10 @@ Patch::Patch(Launch &launch, const Nest &nest, const PatchNest &patchNest,
 void Patch::enter(KernelBuilder &builder, const DeviceInt &address,
                   const DeviceInt &firstLane, const DeviceInt &count) {
   start = address + firstLane * strides[kLanes];
-  lanes = count;
+  lanes = count + overhang;
   if (!operand.isMemory())
     return;
-  takesVectors = (alignment != 0) & (count == width);
+  takesVectors = (alignment != 0) & (lanes >= extents[kLanes]);
   vectors =
       Batch(builder, tuning::kMostShortElements / width, (vectorBytes + 3) / 4);
   elements =
@@ -115,7 +141,9 @@ DeviceInt Patch::getAddress(KernelBuilder &builder, Index index) const {
   return address;
 }
 
-DeviceInt Patch::getNumber(const Index &index) const {
+DeviceInt Patch::getNumber(Index index) const {
+  index[kLanes] = index[kLanes] + slide * index[kLines];
+  index[kLines] = select(slide > 0, 0, index[kLines]);
   DeviceInt number = 0;
   for (auto [position, extent] : llvm::reverse(llvm::zip_equal(index, extents)))
     number = extent.is(1) ? number : number * extent + position;
@@ -126,7 +154,7 @@ void Patch::forEachElement(
     KernelBuilder &builder,
     function_ref<void(const DeviceInt &, const Index &)> visit) const {
   DeviceInt count =
-      extents[kChannels] * extents[kTerms] * width * extents[kLines];
+      extents[kChannels] * extents[kTerms] * extents[kLanes] * extents[kLines];
   builder.loop(count, Unroll::Yes, [&](DeviceInt number) {
     Index index;
     for (DeviceInt rest = number;
@@ -139,7 +167,7 @@ void Patch::forEachElement(
 void Patch::forEachVector(
     KernelBuilder &builder,
     function_ref<void(const DeviceInt &, const DeviceInt &, int)> visit) const {
-  DeviceInt inLine = extents[kChannels] * extents[kTerms];
+  DeviceInt inLine = countVectorsInLine();
   for (int known = 4; known <= std::min(vectorBytes, tuning::kAccessBytes);
        known *= 2)
     builder.when(alignment == known, [&] {
@@ -175,8 +203,8 @@ void Patch::receive(KernelBuilder &builder) const {
                 unpack(vectors.get(builder, number), operand.bytes(), width));
   };
   builder.when(takesVectors, [&] {
-    builder.loop(extents[kChannels] * extents[kTerms] * extents[kLines],
-                 Unroll::Yes, unpackVector);
+    builder.loop(countVectorsInLine() * extents[kLines], Unroll::Yes,
+                 unpackVector);
   });
 }
 

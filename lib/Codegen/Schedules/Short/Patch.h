@@ -25,6 +25,10 @@ struct PatchNest {
 
   /// Whether each line of the operand's patch is one run of memory.
   HostInt isDense(unsigned number) const;
+  /// How many lanes further on each line is than the last, if they overlap as
+  /// in a window; or else 0.
+  HostInt getSlide(unsigned number) const;
+  /// The different ones in the operand's patch.
   HostInt countElements(unsigned number) const;
 
   const Signature &signature;
@@ -36,7 +40,8 @@ struct PatchNest {
 };
 
 /// One operand's elements in a patch, numbered as they would lie if dense. The
-/// driver unrolls every loop over them, so they stay in registers.
+/// driver unrolls every loop over them, so they stay in registers. A patch that
+/// slides has one line, with more lanes.
 class Patch {
 public:
   using Index = std::array<DeviceInt, 4>;
@@ -45,8 +50,8 @@ public:
   Patch(Launch &launch, const Nest &nest, const PatchNest &patchNest,
         unsigned number, const Index &extents);
 
-  /// Precedes the rest. Lanes from `count` on repeat the one before, and are
-  /// not stored.
+  /// Precedes the rest. Lanes from `count` on, which is the rest of their axis,
+  /// repeat the one before and are not stored.
   void enter(KernelBuilder &builder, const DeviceInt &address,
              const DeviceInt &firstLane, const DeviceInt &count);
   /// Starts to read an input, and then waits for it.
@@ -62,7 +67,10 @@ public:
 
 private:
   DeviceInt getAddress(KernelBuilder &builder, Index index) const;
-  DeviceInt getNumber(const Index &index) const;
+  DeviceInt getNumber(Index index) const;
+  DeviceInt countVectorsInLine() const {
+    return extents[kChannels] * extents[kTerms] * extents[kLanes] / width;
+  }
   void forEachElement(
       KernelBuilder &builder,
       function_ref<void(const DeviceInt &, const Index &)> visit) const;
@@ -76,6 +84,9 @@ private:
   int vectorBytes;
   Index extents;
   Index strides;
+  DeviceInt slide = 0;
+  /// How many more lanes than a full operand it has.
+  DeviceInt overhang = 0;
   /// Of vectors; 0 if it is not dense.
   DeviceInt alignment = 0;
 

@@ -133,7 +133,7 @@ void Short::emit(KernelBuilder &builder) {
         advance(addresses, outer, ArrayRef(at).drop_front());
     DeviceInt firstLane = at.front() * extents[kLanes];
     DeviceInt lanes =
-        builder.narrow(min(laneCount - firstLane, extents[kLanes]));
+        builder.narrow(min(laneCount - firstLane, tuning::kMostShortElements));
     for (auto [number, patch] : llvm::zip(arrays, patches))
       patch.enter(builder, starts[number], firstLane, lanes);
     for (auto step : {&Patch::request, &Patch::receive})
@@ -181,25 +181,24 @@ HostInt ShortSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
   for (unsigned number : signature.find(&Operand::isMemory)) {
     const Operand &operand = signature.operands[number];
     if (!operand.isOutput)
-      words = words + select(lanes.strides[number] != 0,
-                             patchNest.countElements(number), 0) *
-                          wordCount(operand.element);
+      words =
+          words + patchNest.countElements(number) * wordCount(operand.element);
     if (operand.isOutput || operand.perRow)
       continue;
-    // Other schedules do well with a lane that is a vector, and with one that
-    // is longer if they only read it.
+    // Other schedules do well with a lane that is one vector, and with a long
+    // one if they only read it.
     HostInt bytes = side * operand.bytes();
-    gains = gains | (patchNest.isDense(number) &
-                     ((bytes < kAccessBytes) |
-                      ((terms.size > 1) & (channels.size * lines.size > 1)) |
-                      (writesRows ? bytes != kAccessBytes : 0)));
+    HostInt isAwkward = (bytes < kAccessBytes) | (side == 3) |
+                        ((terms.size > 1) & (channels.size * lines.size > 1)) |
+                        (writesRows ? bytes != kAccessBytes : 0);
+    gains = gains | (patchNest.getSlide(number) > 0) |
+            (patchNest.isDense(number) & (side > 1) & isAwkward);
   }
-  return gains & (row == terms.size * lines.size) & (row > 0) & (side > 1) &
+  int64_t mostElements = std::min<int64_t>(
+      kMostShortElements, kMostShortCost / signature.costOfPoint());
+  return gains & (row == terms.size * lines.size) & (row > 0) &
          (side <= kWidestShortLane) & (lanes.size >= kFewestShortLanes) &
-         (elements <=
-          std::min<int64_t>(kMostShortElements,
-                            kMostShortCost / signature.costOfPoint())) &
-         (words <= kMostShortWords);
+         (elements <= mostElements) & (words <= kMostShortWords);
 }
 
 std::unique_ptr<KernelWriter> ShortSchedule::lower(Launch &launch,

@@ -13,9 +13,9 @@ constexpr int kWidestShortLane = 12;
 constexpr int kMostChannels = 7;
 /// What a thread holds: of one operand, in elements, and of all, in words.
 constexpr int kMostShortElements = 128;
-constexpr int kMostShortWords = 144;
+constexpr int kMostShortWords = 200;
 /// Each element is a copy of the body for the driver to compile.
-constexpr int kMostShortCost = 4096;
+constexpr int kMostShortCost = 8192;
 constexpr int kMostShortOperands = 8;
 /// With fewer lanes along an axis, too many threads would have leftovers.
 constexpr int kFewestShortLanes = 64;

@@ -96,11 +96,18 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   bool mayBeStencil = hasRows && sources.size() > 1;
   if (mayBeStencil)
     isStencil = readsNeighbouringRows(layout);
+  // Neighbouring threads then read, or write, neighbouring elements.
+  HostInt isLong =
+      (layout.axis.size >= int64_t{8} * tuning::kSpread * layout.width) &
+      (layout.fold ? layout.fold->isUsed == 0 : 1);
   if (mayBeStencil && !shifts && layout.width == tuning::kAccessBytes / 4)
-    layout.spreads =
-        isStencil &
-        (layout.axis.size >= int64_t{8} * tuning::kSpread * layout.width) &
-        (layout.fold->isUsed == 0);
+    layout.spreads = isStencil & isLong;
+  SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
+  if (outputs.size() > 1 && !shifts && layout.width > 1) {
+    HostInt interleaves = magnitude(layout.axis.strides[outputs[0]]) >
+                          signature.operands[outputs[0]].bytes();
+    layout.spreads = layout.spreads.value_or(0) | (interleaves & isLong);
+  }
   HostInt spreads = layout.spreads.value_or(0);
   if (shifts) {
     layout.head = (0 - layout.axis.size) & (layout.width - 1);

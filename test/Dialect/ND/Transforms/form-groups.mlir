@@ -161,7 +161,8 @@ func.func @parts_go_straight_to_the_destination(%x: !v, %y: !v, %out: !nd.view<?
 // CHECK-COUNT-3: nd.group
 func.func @parts_that_are_used_again(%x: !v, %y: !v) -> !v {
   %joined = nd.concat %x, %y axis 0 : !v, !v
-  %result = nd.floor %joined : !v
+  %backwards = nd.slice %joined[::-1] : !v
+  %result = nd.floor %backwards : !v
   return %result : !v
 }
 
