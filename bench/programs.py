@@ -75,6 +75,8 @@ def measure(contender: str, case: Case) -> dict[str, Any]:
             library.wait(call())
         kernels = (event for event in profile.events if event.kind == "kernel")
         record["kernels"] = [[k.name.split("_")[0], k.seconds * 1e6] for k in kernels]
+    del call
+    library.release()
     return record
 
 

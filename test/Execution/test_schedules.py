@@ -126,7 +126,12 @@ ASPECTS = [(3001, 7), (5, 4099), (70, 130), (2, 300_001), (100_003, 3), (1, 1)]
 def test_sums_of_every_aspect(ndrun, element, flags):
     shapes = [*ASPECTS, (3, 0)]
     cases = [reduction("add", sample(s, element), axes) for s in shapes for axes in ([0], [1])]
-    check(ndrun, "reduce", [*cases, reduction("add", sample((1001, 999), element), [0, 1])], flags)
+    check(
+        ndrun,
+        "reduce short",
+        [*cases, reduction("add", sample((1001, 999), element), [0, 1])],
+        flags,
+    )
 
 
 @pytest.mark.parametrize("width", [128, 256, 512])
@@ -148,9 +153,11 @@ def test_several_axes(ndrun):
 
 
 @pytest.mark.parametrize("element", ["f16", "f32", "f64"])
-def test_extremes_of_special_floats(ndrun, element):
+@pytest.mark.parametrize("skipped", [0, 1])
+def test_extremes_of_special_floats(ndrun, element, skipped):
+    schedule = "reduce" if skipped or element == "f64" else "short"
     specials = [-np.nan, -np.inf, -1, -0.0, 0.0, 1, np.inf, np.nan]
-    pairs = np.array([(a, b) for a in specials for b in specials], TYPES[element])
+    pairs = np.array([(a, b) for a in specials for b in specials], TYPES[element])[skipped:]
 
     def compare(found, expected, err_msg):
         np.testing.assert_array_equal(found, expected, err_msg)
@@ -160,7 +167,7 @@ def test_extremes_of_special_floats(ndrun, element):
         assert (np.signbit(found[zeros]) == negative(np.signbit(pairs[zeros]), 1)).all()
 
     check(
-        ndrun, "reduce", [reduction(kind, pairs, [1]) for kind in ("min", "max")], compare=compare
+        ndrun, schedule, [reduction(kind, pairs, [1]) for kind in ("min", "max")], compare=compare
     )
 
 
@@ -217,7 +224,7 @@ def recentred(x, axis):
 def test_reduce_then_broadcast(ndrun, element):
     check(
         ndrun,
-        "reduce",
+        "reduce short",
         [recentred(sample(s, element, 999), axis) for s in ASPECTS for axis in (0, 1)],
     )
 
@@ -236,7 +243,7 @@ def test_running_sums(ndrun, element, flags):
         for x in arrays
         for axis in (0, 1)
     ]
-    check(ndrun, "scan", cases, flags)
+    check(ndrun, "scan short", cases, flags)
 
 
 def convolution(signals, taps, step=1):

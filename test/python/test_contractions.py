@@ -146,11 +146,11 @@ def test_convolutions(channels, shape):
 def test_a_few_filters_keep_the_window():
     def filter_bank(xp, signal, taps):
         view = nd.sliding_window_view if xp is nd else np.lib.stride_tricks.sliding_window_view
-        return (view(signal, 32) * taps[:, None]).sum(-1)
+        return (view(signal, 40) * taps[:, None]).sum(-1)
 
     signal = sample((3000,), "f4")
-    check("window", filter_bank, signal, sample((7, 32), "f4"))
-    check("contraction", filter_bank, signal, sample((8, 32), "f4"))
+    check("window", filter_bank, signal, sample((7, 40), "f4"))
+    check("contraction", filter_bank, signal, sample((8, 40), "f4"))
 
 
 def test_infinities_reach_only_their_own_results():

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Iterators.h"
 #include "nd/Conversion/NDToGPU.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
@@ -219,6 +220,12 @@ private:
                             })))
       return kernel.emitOpError() << "has no schedule: atomic updates are "
                                      "add, min or max of integers or f32";
+    // What schedules worked out before they found that they do not suit.
+    launcher.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
+        [](Operation *op) {
+          if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
+            op->erase();
+        });
     if (launcher.walk([](DispatchOp) { return WalkResult::interrupt(); })
             .wasInterrupted())
       return FlatSymbolRefAttr::get(name);
