@@ -18,6 +18,7 @@ FAMILIES = {
     "MemoryOps": "Memory",
     "CreationOps": "Making tensors",
     "ReduceOps": "Reductions",
+    "SortOps": "Sorting",
     "ElementwiseOps": "Elementwise ops",
     "ControlOps": "Reading back",
     "LaunchOps": "Hand-written kernels",

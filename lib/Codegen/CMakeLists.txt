@@ -36,6 +36,15 @@ nd_add_library(Codegen
   Schedules/Reduce/Team.cpp
   Schedules/Reduce/TeamSlices.cpp
   Schedules/Schedule.cpp
+  Schedules/Sort/Bisect.cpp
+  Schedules/Sort/Bitonic.cpp
+  Schedules/Sort/DigitTable.cpp
+  Schedules/Sort/Network.cpp
+  Schedules/Sort/OrderKey.cpp
+  Schedules/Sort/Radix.cpp
+  Schedules/Sort/Records.cpp
+  Schedules/Sort/Rows.cpp
+  Schedules/Sort/TileSort.cpp
   Schedules/Stream/Stream.cpp
   Schedules/Tile/Tile.cpp
   Schedules/Window/Window.cpp

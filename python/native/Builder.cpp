@@ -116,14 +116,20 @@ static Attribute convert(Draft &draft, StringRef name,
   return nd::CombinerAttr::get(draft.context.get(), *combiner);
 }
 
-/// Gives the op's one result its type.
-static LogicalResult infer(InferTypeOpInterface op) {
-  SmallVector<Type> types;
-  if (failed(op.inferReturnTypes(op->getContext(), op->getLoc(),
-                                 op->getOperands(), op->getRawDictionaryAttrs(),
-                                 op->getPropertiesStorage(), {}, types)))
+/// Gives the op's results their types. It was made from `state` with one, so it
+/// is made anew if it has more.
+static LogicalResult infer(OpBuilder &builder, OperationState &state,
+                           Operation *&op) {
+  state.types.clear();
+  if (failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
+          op->getContext(), op->getLoc(), op->getOperands(),
+          op->getRawDictionaryAttrs(), op->getPropertiesStorage(), {},
+          state.types)))
     return failure();
-  op->getResult(0).setType(types.front());
+  if (state.types.size() == 1)
+    op->getResult(0).setType(state.types.front());
+  else
+    std::exchange(op, builder.create(state))->erase();
   return success();
 }
 
@@ -148,14 +154,18 @@ Builder::Value Builder::create(const std::string &name,
   diagnostics.require(succeeded(draft->headroom.check(state.location)));
   Operation *op = draft->builder.create(state);
   bool isTyped = element || state.types.empty() ||
-                 succeeded(infer(cast<InferTypeOpInterface>(op)));
+                 succeeded(infer(draft->builder, state, op));
   if (!isTyped || failed(verify(op))) {
     // Shapes were checked before, so an elementwise op objects to a type.
     ErrorKind kind = nd::isElementwise(op) ? ErrorKind::Type : ErrorKind::Value;
     op->erase();
     diagnostics.require(false, kind);
   }
-  return remember(*draft, state.types.empty() ? nullptr : op->getResult(0));
+  Value first =
+      remember(*draft, state.types.empty() ? nullptr : op->getResult(0));
+  for (unsigned number = 1; number < op->getNumResults(); ++number)
+    remember(*draft, op->getResult(number));
+  return first;
 }
 
 Builder::Value Builder::createIndex(int64_t value) {

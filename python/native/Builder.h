@@ -55,6 +55,7 @@ public:
   void fixLayout(Value argument, const Array &like, bool fixesStrides);
 
   /// With `element`, the result is like the first operand but for that type.
+  /// Further results have the numbers after the one returned.
   Value create(const std::string &name, const std::vector<Value> &operands,
                const Attributes &attributes,
                const std::optional<std::string> &element);

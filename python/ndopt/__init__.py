@@ -140,7 +140,9 @@ from ._ops.products import (
     vecdot,
     vecmat,
 )
+from ._ops.quantiles import median, percentile, quantile
 from ._ops.reductions import all, any, argmax, argmin, count_nonzero, max, min, prod, sum
+from ._ops.sorting import argpartition, argsort, lexsort, partition, searchsorted, sort
 from ._ops.statistics import mean, std, var
 from ._ops.views import (
     broadcast_arrays,
@@ -228,6 +230,8 @@ __all__ = [
     "arctanh",
     "argmax",
     "argmin",
+    "argpartition",
+    "argsort",
     "array",
     "asarray",
     "asin",
@@ -317,6 +321,7 @@ __all__ = [
     "left_shift",
     "less",
     "less_equal",
+    "lexsort",
     "linspace",
     "load",
     "log",
@@ -334,6 +339,7 @@ __all__ = [
     "max",
     "maximum",
     "mean",
+    "median",
     "meshgrid",
     "min",
     "minimum",
@@ -349,6 +355,8 @@ __all__ = [
     "ones_like",
     "outer",
     "pad",
+    "partition",
+    "percentile",
     "permute_dims",
     "pi",
     "positive",
@@ -356,6 +364,7 @@ __all__ = [
     "power",
     "prod",
     "profile",
+    "quantile",
     "ravel",
     "real",
     "reciprocal",
@@ -367,11 +376,13 @@ __all__ = [
     "rint",
     "roll",
     "round",
+    "searchsorted",
     "sign",
     "signbit",
     "sin",
     "sinh",
     "sliding_window_view",
+    "sort",
     "sqrt",
     "square",
     "squeeze",

@@ -98,7 +98,8 @@ class Generator:
     def compute(self):
         x, pick = self.recent(), self.random.choice
         axis = self.random.randrange(x.data.ndim) if x.data.ndim else None
-        kind = pick(["binary"] * 6 + ["reduce", "spread"] * 2 + ["scan", "concat", "gather", "new"])
+        rare = ["scan", "sort", "search", "concat", "gather", "new"]
+        kind = pick(["binary"] * 6 + ["reduce", "spread"] * 2 + rare)
         if kind == "binary" or axis is None:
             return x.apply(pick(["add", "sub", "mul", "floor_divide"]), self.fit(x.shape))
         if kind == "reduce":
@@ -109,6 +110,11 @@ class Generator:
             return x - x.reduce("add", axis).expand_dims(axis).broadcast(x.dims())
         if kind == "scan":
             return x.scan("add", axis)
+        if kind == "sort":
+            values, positions = x.sort(axis)
+            return pick([values, positions.cast(I32), values + positions.cast(I32)])
+        if kind == "search":
+            return x.search(self.fit((self.random.randint(1, 6),)).sort(0)[0]).cast(I32)
         other = (*x.shape[:axis], self.random.randint(1, 4), *x.shape[axis + 1 :])
         if kind == "concat":
             return self.program.concat([x, self.fit(pick([x.shape, other]))], axis)

@@ -23,6 +23,13 @@ def test_binary(ndrun, dtype):
     assert_exact(ndrun, numpy_results(names, x) | {"pow": power(*x)}, x)
 
 
+@pytest.mark.parametrize("dtype", INTEGERS, ids=str)
+def test_high_products(ndrun, dtype):
+    x = operands(dtype, 2)
+    exact = x[0].astype(object) * x[1].astype(object)
+    assert_exact(ndrun, {"mul_high": (exact >> 8 * x[0].itemsize).astype(dtype)}, x)
+
+
 @pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "i8", "u8"])
 def test_unary(ndrun, dtype):
     x = operands(dtype, 1)

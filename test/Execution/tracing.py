@@ -48,8 +48,8 @@ class Program:
         self.static = static
         self.parameters, self.inputs, self.written, self.lines = [], [], [], []
 
-    def emit(self, text):
-        self.lines.append(f"%{len(self.lines)} = {text}")
+    def emit(self, text, results=1):
+        self.lines.append(f"%{len(self.lines)}{f':{results}' * (results > 1)} = {text}")
         return f"%{len(self.lines) - 1}"
 
     def parameter(self, data, type_):
@@ -265,6 +265,17 @@ class Array:
     def scan(self, kind, axis):
         data = COMBINERS[kind].accumulate(self.data, axis, self.data.dtype)
         return self.op(f"scan {kind}", f"axis {axis}", data)
+
+    def sort(self, axis):
+        """The values and the positions."""
+        name = self.program.emit(f"nd.sort {self.name} axis {axis} : {self.type}", results=2)
+        order = np.argsort(self.data, axis, stable=True)
+        parts = np.take_along_axis(self.data, order, axis), order
+        return [self.program.array(f"{name}#{k}", part) for k, part in enumerate(parts)]
+
+    def search(self, line):
+        data = np.asarray(np.searchsorted(line.data, self.data))
+        return self.op("search", f"in {line.name}", data, f", {line.type}")
 
     def gather(self, indices):
         """`indices` has a tensor for each axis that is indexed."""

@@ -88,3 +88,34 @@ Exchange::Merged Exchange::merge(KernelBuilder &builder, const Group &group,
         });
       }));
 }
+
+Exchange::Merged Exchange::addUp(KernelBuilder &builder,
+                                 const Words &term) const {
+  // Parts meet in one trip through memory. They are subgroups on most devices.
+  constexpr int kParts = 8;
+  int partSize = workgroupSize / kParts;
+  size_t words = term.size();
+  DeviceInt thread = builder.thread();
+  DeviceInt ofPart = builder.join(term);
+  DeviceInt before = 0;
+  for (int bit = 1; bit < partSize; bit *= 2) {
+    DeviceInt other =
+        builder.join(swap(builder, builder.split(ofPart, words), bit));
+    before = before + select(thread & bit, other, 0);
+    ofPart = ofPart + other;
+  }
+  Value local = builder.allocate(kParts * static_cast<int64_t>(words),
+                                 ndopt::AddressSpace::Local);
+  builder.when(thread % partSize == 0, [&] {
+    builder.set(local, thread / partSize, builder.split(ofPart, words), kParts);
+  });
+  builder.barrier();
+  DeviceInt total = 0;
+  for (int part = 0; part < kParts; ++part) {
+    DeviceInt other = builder.join(builder.get(local, part, words, kParts));
+    before = before + select(thread / partSize > part, other, 0);
+    total = total + other;
+  }
+  builder.barrier();
+  return {builder.split(total, words), builder.split(before, words)};
+}

@@ -41,6 +41,8 @@ public:
   Merged merge(KernelBuilder &builder, const Group &group,
                const Accumulators &sums, const Words &state,
                bool wantsPrefix = false) const;
+  /// Likewise the sum, over the workgroup, of an integer of one or two words.
+  Merged addUp(KernelBuilder &builder, const Words &term) const;
 
 private:
   /// `distance` may differ between threads unless `shuffles`.

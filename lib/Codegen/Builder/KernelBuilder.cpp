@@ -248,6 +248,12 @@ void KernelBuilder::set(Value memory, const DeviceInt &position,
   }
 }
 
+void KernelBuilder::tally(Value memory, const DeviceInt &position,
+                          const DeviceInt &amount) {
+  Value value = i32(amount);
+  TallyOp::create(*this, value, memory, i32(position));
+}
+
 Words KernelBuilder::getVector(Value memory, const DeviceInt &position) {
   return fromVector(GetVectorOp::create(*this, memory, i32(position)));
 }

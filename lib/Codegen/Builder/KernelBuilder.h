@@ -44,6 +44,13 @@ public:
   DeviceInt join(const DeviceInt &low, const DeviceInt &high) {
     return widen(low) | (widen(high) << 32);
   }
+  /// Likewise for up to two words; one alone is an `i32`.
+  Words split(const DeviceInt &number, size_t words) {
+    return words == 2 ? split(number) : Words(words, narrow(number));
+  }
+  DeviceInt join(ArrayRef<DeviceInt> words) {
+    return words.size() == 2 ? join(words[0], words[1]) : words.front();
+  }
 
   /// A parameter of the kernel, read here rather than kept from its start.
   DeviceInt reread(const DeviceInt &parameter) {
@@ -98,6 +105,8 @@ public:
                    const DeviceInt &byte, int bytes);
   void set(Value memory, const DeviceInt &position, ArrayRef<DeviceInt> words,
            const DeviceInt &pitch = 1);
+  /// Atomically adds to a word of local memory.
+  void tally(Value memory, const DeviceInt &position, const DeviceInt &amount);
   /// Four words in one access; `position` counts such vectors.
   Words getVector(Value memory, const DeviceInt &position);
   void setVector(Value memory, const DeviceInt &position,

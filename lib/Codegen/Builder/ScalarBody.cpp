@@ -76,7 +76,7 @@ void ScalarBody::grow(Part &part, const Known &known, ArrayRef<Value> roots) {
   while (!pending.empty()) {
     Value value = pending.pop_back_val();
     Operation *op = value.getDefiningOp();
-    if (!op || known.contains(value) || isa<CombineOp, PrefixOp>(op))
+    if (!op || known.contains(value) || worksAlongRow(op))
       part.leaves.insert(value);
     else if (part.ops.insert(op).second)
       llvm::append_range(pending, op->getOperands());
@@ -222,7 +222,7 @@ SmallVector<Value> ScalarBody::frontier(Block &body,
   DenseSet<Value> driven = drivers;
   llvm::SetVector<Value> result;
   for (Operation &op : body) {
-    bool local = !isa<CombineOp, PrefixOp, YieldOp>(op);
+    bool local = !worksAlongRow(&op) && !isa<YieldOp>(op);
     if (local && llvm::all_of(op.getOperands(), [&](Value value) {
           return determined.contains(value);
         })) {

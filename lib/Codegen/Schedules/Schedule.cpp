@@ -5,6 +5,9 @@
 #include "Codegen/Schedules/Contraction/Contraction.h"
 #include "Codegen/Schedules/Reduce/Reduce.h"
 #include "Codegen/Schedules/Reduce/Scan.h"
+#include "Codegen/Schedules/Sort/Bisect.h"
+#include "Codegen/Schedules/Sort/Bitonic.h"
+#include "Codegen/Schedules/Sort/Radix.h"
 #include "Codegen/Schedules/Stream/Stream.h"
 #include "Codegen/Schedules/Tile/Tile.h"
 #include "Codegen/Schedules/Window/Window.h"
@@ -23,6 +26,9 @@ static void forEachSchedule(const Visit &visit) {
   visit(ReduceSchedule());
   visit(ScanSchedule());
   visit(ChainSchedule());
+  visit(BitonicSchedule());
+  visit(RadixSchedule());
+  visit(BisectSchedule());
 }
 
 SmallVector<Variant> nd::proposeVariants(const KernelSite &site) {

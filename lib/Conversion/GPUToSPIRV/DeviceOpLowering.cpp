@@ -35,7 +35,7 @@ public:
             .Case<ParameterOp, SpecializationOp, ReadOp, WriteOp, UpdateOp,
                   ExchangeOp, StagingOp, BarrierOp, ShuffleOp>(
                 [&](auto known) { return convert(known); })
-            .Case<GetOp, SetOp, GetVectorOp, SetVectorOp, SetLaneOp>(
+            .Case<GetOp, SetOp, TallyOp, GetVectorOp, SetVectorOp, SetLaneOp>(
                 [&](auto known) { return convertStaged(known); })
             .Case<MatricesOp, LoadMatrixOp, StoreMatrixOp, MultiplyMatricesOp,
                   ShareBytesOp, GetShareOp, SetShareOp, GetCellOp, SetCellOp>(
@@ -247,6 +247,8 @@ private:
       return words->loadVector(op.getPosition());
     else if constexpr (std::is_same_v<Op, SetOp>)
       words->storeWord(op.getPosition(), op.getValue());
+    else if constexpr (std::is_same_v<Op, TallyOp>)
+      words->addToWord(op.getPosition(), op.getValue());
     else if constexpr (std::is_same_v<Op, SetVectorOp>)
       words->storeVector(op.getPosition(), op.getValue());
     else

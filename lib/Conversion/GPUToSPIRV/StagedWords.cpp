@@ -102,6 +102,12 @@ void StagedWords::storeWord(Value position, Value word) const {
   store(getWord(position), word);
 }
 
+void StagedWords::addToWord(Value position, Value word) const {
+  spirv::AtomicIAddOp::create(*builder, word.getType(), getWord(position),
+                              spirv::Scope::Workgroup,
+                              spirv::MemorySemantics::None, word);
+}
+
 void StagedWords::storeLane(Value position, Value lane, Value word) const {
   store(getLane(position, lane), word);
 }

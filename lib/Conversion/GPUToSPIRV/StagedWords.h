@@ -20,6 +20,8 @@ public:
 
   Value loadWord(Value position) const;
   void storeWord(Value position, Value word) const;
+  /// Atomically.
+  void addToWord(Value position, Value word) const;
   /// From here on, positions count vectors.
   Value loadVector(Value position) const;
   void storeVector(Value position, Value vector) const;

@@ -183,8 +183,8 @@ nd::emitLauncher(ImplicitLocOpBuilder &builder, const Signature &signature,
   Ranges ranges = getRanges(builder, signature, values, nest);
   if (!signature.nestsReductions()) {
     coalesce(builder, signature, nest.kept, nest.addresses);
-    // A scan's one axis has a direction.
-    if (signature.body.getOps<PrefixOp>().empty())
+    // The one axis of a scan or a sort has a direction.
+    if (!findRowOwner(signature.body))
       coalesce(builder, signature, nest.reduced, nest.addresses);
   }
 

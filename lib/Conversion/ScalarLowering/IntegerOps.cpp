@@ -33,6 +33,23 @@ struct Division {
 
 static Scalar product(Scalar a, Scalar b) { return conceal(a) * conceal(b); }
 
+static Scalar highProduct(const Integers &x) {
+  if (x.width < 64) {
+    Scalar exact =
+        product(resize(x.a, 64, x.hasSign), resize(x.b, 64, x.hasSign));
+    return resize(exact >> x.width, x.a.width());
+  }
+  auto low = [](Scalar whole) { return resize(resize(whole, 32), 64); };
+  Scalar inner = (x.a >> 32) * low(x.b) + ((low(x.a) * low(x.b)) >> 32);
+  Scalar outer = low(x.a) * (x.b >> 32) + low(inner);
+  Scalar high = (x.a >> 32) * (x.b >> 32) + (inner >> 32) + (outer >> 32);
+  if (!x.hasSign)
+    return high;
+  // Without its sign, a negative factor is too large by 2^64.
+  return high - (shiftRightSigned(x.a, 63) & x.b) -
+         (shiftRightSigned(x.b, 63) & x.a);
+}
+
 static Division truncatedDivision(const Integers &x) {
   Scalar byZero = equal(x.b, 0);
   Scalar size = x.abs(x.a) / select(byZero, 1, x.abs(x.b));
@@ -78,6 +95,7 @@ Scalar lowerIntegerOp(const Function &function, ArrayRef<Element> operands) {
       {"add", [](X x) { return x.a + x.b; }},
       {"sub", [](X x) { return x.a - x.b; }},
       {"mul", [](X x) { return product(x.a, x.b); }},
+      {"mul_high", highProduct},
       {"floor_divide", [](X x) { return flooredDivision(x).quotient; }},
       {"remainder", [](X x) { return flooredDivision(x).remainder; }},
       {"fmod", [](X x) { return truncatedDivision(x).remainder; }},

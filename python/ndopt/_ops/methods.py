@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -20,6 +21,7 @@ from . import (
     manipulation,
     products,
     reductions,
+    sorting,
     statistics,
     views,
 )
@@ -81,6 +83,24 @@ class _Methods:
         """A copy with one axis."""
         return views.reshape(self, -1, copy=True)
 
+    def sort(
+        self: Any,
+        axis: int = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        descending: bool = False,
+        stable: bool | None = True,
+    ) -> None:
+        """Sorts in place; see `sort`."""
+        self[...] = sorting.sort(self, operator.index(axis), kind, order, descending=descending)
+
+    def partition(
+        self: Any, kth: Any, axis: int = -1, kind: str = "introselect", order: None = None
+    ) -> None:
+        """Partitions in place; see `partition`."""
+        self[...] = sorting.partition(self, kth, operator.index(axis), kind, order)
+
     def __round__(self: Any, ndigits: int | None = None, /) -> Any:
         return round(self._as_real()) if ndigits is None else elementwise.round(self, ndigits)
 
@@ -116,6 +136,8 @@ _FUNCTIONS: list[Callable[..., Array]] = [
     reductions.any,
     reductions.argmax,
     reductions.argmin,
+    sorting.argpartition,
+    sorting.argsort,
     copies.astype,
     elementwise.clip,
     elementwise.conj,
@@ -131,6 +153,7 @@ _FUNCTIONS: list[Callable[..., Array]] = [
     views.ravel,
     manipulation.repeat,
     elementwise.round,
+    sorting.searchsorted,
     views.squeeze,
     statistics.std,
     reductions.sum,

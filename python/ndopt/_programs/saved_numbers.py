@@ -15,7 +15,7 @@ import numpy as np
 
 from .._core import dtypes
 from .._core.dtypes import BOOL, FLOAT64, INT64, DType, name_of
-from .._ops import copies, elementwise
+from .._ops import copies, elementwise, guards
 from .._ops.ufuncs import BY_UFUNC
 from .._tracing.numbers import NEGATIVE_POWER, Number, not_negative, peek
 from .._tracing.trace import current
@@ -143,13 +143,6 @@ def _filled(scalar: int, dtype: DType) -> Tracer:
     return computed(current().emit("nd.fill", [scalar], ()), dtype, ())
 
 
-def _unless(is_bad: Any, value: Any, message: str) -> Tracer:
-    """`value`, gathered from a position that is out of range if `is_bad`."""
-    operands = [_tracer(value[None]).read(), _tracer(copies.astype(is_bad, np.int32)).read()]
-    attributes: dict[str, Any] = {"axes": [0], "nd.message": message}
-    return computed(current().emit("nd.gather", operands, **attributes), value.dtype, ())
-
-
 def _integer_power(base: Any, exponent: Any) -> Tracer:
     # `pow` is a few units in the last place off, which rounding undoes for a small integer.
     size = elementwise.pow(base, abs(exponent))
@@ -161,17 +154,17 @@ def _apply_to_floats(function: Any, operands: list[Any]) -> Tracer:
     """Where NumPy gives an infinity or a NaN, Python may raise."""
     result, last = function(*operands), operands[-1]
     if function in _DIVISIONS and isinstance(last, Tracer):
-        return _unless(last == 0, result, "ZeroDivisionError: float division by zero")
+        return guards.unless(last == 0, result, "ZeroDivisionError: float division by zero")
     if function is not operator.pow or (not isinstance(last, Tracer) and last in (0, 1)):
         return _tracer(result)
     base = operands[0]
     fails = elementwise.isfinite(base) & elementwise.isfinite(last) & ~elementwise.isfinite(result)
-    result = _unless(fails & (base == 0), result, _ZERO_TO_NEGATIVE)
-    result = _unless(
+    result = guards.unless(fails & (base == 0), result, _ZERO_TO_NEGATIVE)
+    result = guards.unless(
         fails & elementwise.isinf(result), result, "OverflowError: the power is too large"
     )
     message = "TypeError: the power is complex, but the module was saved for a real one"
-    return _unless(fails & elementwise.isnan(result), result, message)
+    return guards.unless(fails & elementwise.isnan(result), result, message)
 
 
 def _evaluate(number: Number) -> Tracer | None:
@@ -182,7 +175,7 @@ def _evaluate(number: Number) -> Tracer | None:
     is_typed = [isinstance(peek(x), np.generic) for x in operands]
     if function is not_negative:
         exponent = copies.asarray(operands[0])
-        return _unless(exponent < 0, exponent, f"ValueError: {NEGATIVE_POWER}")
+        return guards.unless(exponent < 0, exponent, f"ValueError: {NEGATIVE_POWER}")
     if function in BY_UFUNC or (is_operator and any(is_typed)):
         # NumPy's scalars follow the rules of arrays.
         lifted = is_typed if any(is_typed) else [True] * len(operands)

@@ -202,6 +202,14 @@ class Generator:
         name = self.pick(["cumsum", "cumsum", "cumprod"])
         return self.let(f"xp.{name}({x}, axis={self.axis(x)[0]})")
 
+    def sort(self, x):
+        name = self.pick(["sort", "argsort"])
+        return self.let(f"xp.{name}({x}, {self.axis(x)[0]}, descending={self.chance(0.3)})")
+
+    def search(self, x):
+        line = self.let(f"xp.sort({self.factor(x, (self.size(self.budget),))}, 0)")
+        return self.let(f"xp.searchsorted({line}, {x}, {self.pick(['left', 'right'])!r})")
+
     def window(self, x):
         value, (axis, size) = self.values[x], self.axis(x)
         products = min(64 * self.budget, 2**23)
@@ -384,6 +392,7 @@ class Generator:
         steps = [self.view, self.binary, self.store] * 3 + [self.unary, self.reduce] * 2
         steps += [self.where, self.normalize, self.scan, self.window, self.stencil]
         steps += [self.rearrange, self.gather, self.product, self.einsum]
+        steps += [self.sort, self.search]
         return [*steps, self.control, self.control]
 
     def any_steps(self):

@@ -153,6 +153,15 @@ class ControlFlow:
         return (first if holds else second)(*operands)
 
 
+def stable_order(x, axis, descending=False):
+    """NumPy's `argsort`. Descending, NaNs still go last and ties still keep their order."""
+    with np.errstate(invalid="ignore"):
+        x = x.astype("f4") if x.dtype == BFLOAT16 else x
+    if descending:
+        x = -x if is_inexact(x) else ~x
+    return np.argsort(x, axis, stable=True)
+
+
 class Reference(ControlFlow):
     bfloat16 = BFLOAT16
     sliding_window_view = staticmethod(np.lib.stride_tricks.sliding_window_view)
@@ -175,6 +184,16 @@ class Reference(ControlFlow):
     def sign(self, x):
         # ml_dtypes keeps the sign of a zero, and NumPy drops it.
         return np.sign(widen(x)).astype(x.dtype) if x.dtype == BFLOAT16 else np.sign(x)
+
+    def argsort(self, x, axis, descending=False):
+        return stable_order(x, axis, descending)
+
+    def sort(self, x, axis, descending=False):
+        return np.take_along_axis(x, stable_order(x, axis, descending), axis)
+
+    def searchsorted(self, line, values, side):
+        pair = (x.astype("f4") if x.dtype == BFLOAT16 else x for x in (line, values))
+        return np.searchsorted(*pair, side)
 
     def repeat(self, x, count, axis=None):
         require(np.size(x) or np.all(np.asarray(count) >= 0))

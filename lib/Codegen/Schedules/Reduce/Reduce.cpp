@@ -139,7 +139,7 @@ SmallVector<ReduceSchedule, 2> ReduceSchedule::propose(const KernelSite &) {
 }
 
 bool ReduceSchedule::accepts(const Signature &signature) const {
-  return signature.reducedRank > 0 && signature.body.getOps<PrefixOp>().empty();
+  return signature.reducedRank > 0 && !findRowOwner(signature.body);
 }
 
 std::unique_ptr<KernelWriter> ReduceSchedule::lower(Launch &launch,

@@ -107,7 +107,7 @@ WindowParts::WindowParts(const Signature &signature, ArrayRef<bool> stays) {
   };
   for (Operation &op : signature.body) {
     bool usesOutput = reads(op, ofOutput);
-    if (isa<PrefixOp>(op) || (isa<CombineOp>(op) && usesOutput))
+    if (op.hasTrait<OwnsRowTrait>() || (isa<CombineOp>(op) && usesOutput))
       return;
     // Outputs past the end compute on stale samples, which must steer no read.
     if (isa<FetchOp, FaultOp>(op) && reads(op, ofSample) && reads(op, ofTap))

@@ -24,6 +24,7 @@ nd_add_library(Dialect
   PlanOps.cpp
   ReduceOps.cpp
   Root.cpp
+  SortOps.cpp
   ViewCastOp.cpp
   ViewFolds.cpp
   ViewOps.cpp

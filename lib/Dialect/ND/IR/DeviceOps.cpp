@@ -174,6 +174,13 @@ static ParseResult parseWords(OpAsmParser &parser, Type element,
 
 static void printWords(OpAsmPrinter &, Operation *, Type, TypeRange) {}
 
+LogicalResult TallyOp::verify() {
+  if (getMemory().getType().getSpace() != ndopt::AddressSpace::Local)
+    return emitOpError() << "expects local memory, but found "
+                         << getMemory().getType();
+  return success();
+}
+
 #define GET_OP_CLASSES
 #include "nd/Dialect/ND/IR/DeviceOps.cpp.inc"
 

@@ -47,6 +47,10 @@ struct ReduceOps;
 template <>
 void NDDialect::addFamily<ReduceOps>();
 
+struct SortOps;
+template <>
+void NDDialect::addFamily<SortOps>();
+
 struct ViewOps;
 template <>
 void NDDialect::addFamily<ViewOps>();

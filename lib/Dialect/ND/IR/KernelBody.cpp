@@ -11,8 +11,8 @@ using namespace mlir::nd;
 static LogicalResult verifyScalarOp(Operation &op) {
   auto error = [&] { return op.emitOpError(); };
   bool belongs =
-      isElementwise(&op) || isa<arith::ConstantOp, ImmediateOp, CombineOp,
-                                PrefixOp, FetchOp, FaultOp, YieldOp>(op);
+      isElementwise(&op) || worksAlongRow(&op) ||
+      isa<arith::ConstantOp, ImmediateOp, FetchOp, FaultOp, YieldOp>(op);
   if (!belongs)
     return error() << "cannot stand in a kernel's body, which holds "
                       "elementwise ops, constants and the kernel ops";
@@ -38,12 +38,18 @@ static LogicalResult verifyRowOutputs(Operation *kernel, Block &body,
   for (BlockArgument argument : body.getArguments())
     if (isFull[argument.getArgNumber()])
       varying.insert(argument);
-  for (Operation &op : body)
-    if (isa<PrefixOp>(op) || (!isa<CombineOp>(op) &&
-                              llvm::any_of(op.getOperands(), [&](Value value) {
-                                return varying.contains(value);
-                              })))
+  for (Operation &op : body) {
+    if (auto bisect = dyn_cast<BisectOp>(op);
+        bisect && varying.contains(bisect.getValue()))
+      return op.emitOpError()
+             << "expects one value to look for, but it varies along the row";
+    if (worksAlongRow(&op)
+            ? !isa<CombineOp>(op) && !op.hasTrait<SamplesRowTrait>()
+            : llvm::any_of(op.getOperands(), [&](Value value) {
+                return varying.contains(value);
+              }))
       varying.insert_range(op.getResults());
+  }
   for (auto [k, value] : llvm::enumerate(body.back().getOperands()))
     if (!isFull[body.getNumArguments() + k] && varying.contains(value))
       return kernel->emitOpError()
@@ -58,18 +64,25 @@ LogicalResult nd::verifyKernelBody(Operation *kernel, ArrayRef<bool> isFull,
   for (Operation &op : body)
     if (failed(verifyScalarOp(op)))
       return failure();
-  auto prefixes = llvm::range_size(body.getOps<PrefixOp>());
-  bool combines = !body.getOps<CombineOp>().empty();
-  if (reducedRank == 0 && (combines || prefixes != 0))
-    return kernel->emitOpError() << "expects a reduced axis for nd.combine or "
-                                    "nd.prefix to work along";
-  if (prefixes != 0 && (prefixes > 1 || combines || reducedRank != 1))
+  auto alongRow =
+      llvm::filter_to_vector(llvm::make_pointer_range(body), worksAlongRow);
+  if (reducedRank == 0 && !alongRow.empty())
     return kernel->emitOpError()
-           << "expects nd.prefix to be alone in working along one reduced axis";
-  if (prefixes != 0 &&
-      llvm::is_contained(isFull.drop_front(body.getNumArguments()), false))
-    return kernel->emitOpError()
-           << "expects only outputs of its full shape beside nd.prefix";
+           << "expects a reduced axis for "
+           << alongRow.front()->getName().getStringRef() << " to work along";
+  if (Operation *owner = findRowOwner(body)) {
+    StringRef name = owner->getName().getStringRef();
+    if (alongRow.size() > 1 || reducedRank != 1)
+      return kernel->emitOpError()
+             << "expects " << name
+             << " to be alone in working along one reduced axis";
+    bool samples = owner->hasTrait<SamplesRowTrait>();
+    if (llvm::is_contained(isFull.drop_front(body.getNumArguments()), samples))
+      return kernel->emitOpError()
+             << "expects only outputs "
+             << (samples ? "without the reduced axis" : "of its full shape")
+             << " beside " << name;
+  }
   if (isAtomic && reducedRank != 0)
     return kernel->emitOpError()
            << "expects no reduced axes with atomic outputs, but found "

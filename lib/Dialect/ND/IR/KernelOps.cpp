@@ -7,6 +7,17 @@
 using namespace mlir;
 using namespace mlir::nd;
 
+bool nd::worksAlongRow(Operation *op) {
+  return isa<CombineOp>(op) || op->hasTrait<OwnsRowTrait>();
+}
+
+Operation *nd::findRowOwner(Block &body) {
+  for (Operation &op : body)
+    if (op.hasTrait<OwnsRowTrait>())
+      return &op;
+  return nullptr;
+}
+
 void KernelOp::getEffects(
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   for (OpOperand &input : getInputsMutable())

@@ -23,6 +23,7 @@ void NDDialect::initialize() {
   addFamily<MemoryOps>();
   addFamily<PlanOps>();
   addFamily<ReduceOps>();
+  addFamily<SortOps>();
   addFamily<ViewOps>();
 }
 

@@ -58,17 +58,6 @@ Sizes ReduceOp::computeSizes(Adaptor op, Evaluator &evaluator) {
   return kept;
 }
 
-/// The loop of each axis, when those of `row` go last and all keep their order.
-static AffineMap moveToRow(Value source, ArrayRef<int64_t> row) {
-  auto rank = static_cast<unsigned>(getRank(source));
-  unsigned nextKept = 0;
-  unsigned nextInRow = rank - row.size();
-  SmallVector<unsigned> loops;
-  for (int64_t axis = 0; axis < rank; ++axis)
-    loops.push_back(llvm::is_contained(row, axis) ? nextInRow++ : nextKept++);
-  return AffineMap::getMultiDimMapWithTargets(rank, loops, source.getContext());
-}
-
 SmallVector<AffineMap> ReduceOp::getIndexingMaps() {
   AffineMap source = moveToRow(getSource(), getAxes());
   unsigned rank = source.getNumDims();

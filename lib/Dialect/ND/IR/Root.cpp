@@ -18,6 +18,17 @@ Value RowBuilder::prefix(Combiner kind, Value value) {
   return PrefixOp::create(*this, value.getType(), kind, value);
 }
 
+AffineMap nd::moveToRow(Value source, ArrayRef<int64_t> row) {
+  auto rank =
+      static_cast<unsigned>(cast<ShapedType>(source.getType()).getRank());
+  unsigned nextKept = 0;
+  unsigned nextInRow = rank - row.size();
+  SmallVector<unsigned> loops;
+  for (int64_t axis = 0; axis < rank; ++axis)
+    loops.push_back(llvm::is_contained(row, axis) ? nextInRow++ : nextKept++);
+  return AffineMap::getMultiDimMapWithTargets(rank, loops, source.getContext());
+}
+
 LogicalResult nd::verifyRoot(RootOpInterface root) {
   SmallVector<AffineMap> maps = root.getIndexingMaps();
   size_t operands = root->getNumOperands();

@@ -21,6 +21,7 @@ foreach(family
     MemoryOps
     PlanOps
     ReduceOps
+    SortOps
     ViewOps)
   nd_tablegen(${family}.td ${family}.h.inc -gen-op-decls)
   nd_tablegen(${family}.td ${family}.cpp.inc -gen-op-defs)

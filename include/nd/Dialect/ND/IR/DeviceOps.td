@@ -211,6 +211,21 @@ def ND_SetOp : ND_Op<"set"> {
   let assemblyFormat = "$value `,` $memory `[` $position `]` attr-dict `:` qualified(type($memory))";
 }
 
+def ND_TallyOp : ND_Op<"tally"> {
+  let summary = "Atomically adds to a word of `nd.staging` in local memory";
+  let description = [{
+    ```mlir
+    func.func @example(%one: i32, %counts: !nd.view<64xi32, space = local>, %i: i32) {
+      nd.tally %one, %counts[%i] : !nd.view<64xi32, space = local>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I32:$value, Arg<ND_Staging, "", [MemRead, MemWrite]>:$memory, I32:$position);
+  let assemblyFormat = "$value `,` $memory `[` $position `]` attr-dict `:` qualified(type($memory))";
+  let hasVerifier = 1;
+}
+
 def ND_FourWords : FixedVectorOfLengthAndType<[4], [I32]>,
     BuildableType<"::mlir::VectorType::get(4, $_builder.getI32Type())">;
 

@@ -77,6 +77,7 @@ class ND_Conversion<string mnemonic, string text> : ND_Unary<mnemonic, ND_Anythi
 def ND_AddOp : ND_Binary<"add", ND_Anything, "Sum; for booleans, or">;
 def ND_SubOp : ND_Binary<"sub", ND_Numbers, "Difference">;
 def ND_MulOp : ND_Binary<"mul", ND_Anything, "Product; for booleans, and">;
+def ND_MulHighOp : ND_Binary<"mul_high", ND_Integers, "The high half of the exact product"> { let cost = 4; }
 def ND_DivOp : ND_Binary<"div", ND_Inexact, "Quotient"> { let cost = 4; }
 def ND_FloorDivideOp : ND_Binary<"floor_divide", ND_Reals, "Quotient rounded down; an integer over zero is 0"> { let cost = 16; }
 def ND_RemainderOp : ND_Binary<"remainder", ND_Reals, "Remainder with the divisor's sign"> { let cost = 16; }

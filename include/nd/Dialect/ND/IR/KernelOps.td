@@ -12,8 +12,8 @@ def ND_KernelOp : ND_Op<"kernel", [AttrSizedOperandSegments, IsolatedFromAbove, 
   let summary = "Runs a scalar body at every index of a shape";
   let description = [{
     The body takes one argument for each input and yields one value for each
-    output. The last `reduced` axes form a row, which `nd.combine` and
-    `nd.prefix` work along.
+    output. The last `reduced` axes form a row, which `nd.combine`,
+    `nd.prefix`, `nd.order` and `nd.bisect` work along.
 
     An array operand has either the kernel's shape, or that shape without the
     reduced axes; an output of the second kind takes a value that is the same
@@ -142,6 +142,41 @@ def ND_PrefixOp : ND_Op<"prefix", [Pure, ND_OwnsRow, AllTypesMatch<["value", "re
   let arguments = (ins ND_Combiner:$kind, ND_Element:$value);
   let results = (outs ND_Element:$result);
   let assemblyFormat = "$kind $value attr-dict `:` type($value)";
+}
+
+def ND_OrderOp : ND_Op<"order", [Pure, ND_OwnsRow, AllTypesMatch<["element", "value"]>]> {
+  let summary = "The element that `nd.sort` puts at this place of a kernel's row, and its old place";
+  let description = [{
+    It has the row to itself, as `nd.prefix` does.
+
+    ```mlir
+    func.func @example(%x: f32) {
+      %value, %position = nd.order %x descending : f32
+      return
+    }
+    ```
+  }];
+  let arguments = (ins ND_Element:$element, UnitAttr:$descending);
+  let results = (outs ND_Element:$value, I64:$position);
+  let assemblyFormat = "$element (`descending` $descending^)? attr-dict `:` type($element)";
+}
+
+def ND_BisectOp : ND_Op<"bisect", [Pure, ND_OwnsRow, ND_SamplesRow, AllTypesMatch<["value", "element"]>]> {
+  let summary = "Where `nd.search` puts a value among the elements of a kernel's row";
+  let description = [{
+    It has the row to itself. `value` must be the same all along the row, and
+    no output may have the row's axis.
+
+    ```mlir
+    func.func @example(%x: f32, %edge: f32) {
+      %bin = nd.bisect %x in %edge right : f32
+      return
+    }
+    ```
+  }];
+  let arguments = (ins ND_Element:$value, ND_Element:$element, UnitAttr:$right);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$value `in` $element (`right` $right^)? attr-dict `:` type($value)";
 }
 
 def ND_FetchOp : ND_Op<"fetch", [Pure,

@@ -34,6 +34,10 @@ private:
 
 namespace mlir::nd {
 
+/// The loop of each axis of `source`, when those of `row` go last and all keep
+/// their order.
+AffineMap moveToRow(Value source, ArrayRef<int64_t> row);
+
 /// Reports the first rule of the interface that a valid op breaks.
 LogicalResult verifyRoot(RootOpInterface root);
 

@@ -22,10 +22,16 @@ struct RepeatsTrait : OpTrait::TraitBase<Op, RepeatsTrait> {};
 template <class Op>
 struct SlidesTrait : OpTrait::TraitBase<Op, SlidesTrait> {};
 
-/// An op of a kernel's body beside which no other may work along the row, and
-/// every output has the row's axes.
+/// An op of a kernel's body beside which no other may work along the row. That
+/// is one axis, which keeps its direction. Every output has it, unless the op
+/// only samples the row.
 template <class Op>
 struct OwnsRowTrait : OpTrait::TraitBase<Op, OwnsRowTrait> {};
+
+/// An op that owns the row but visits only some of it, so that every output
+/// has one value for each row.
+template <class Op>
+struct SamplesRowTrait : OpTrait::TraitBase<Op, SamplesRowTrait> {};
 
 } // namespace mlir::nd
 

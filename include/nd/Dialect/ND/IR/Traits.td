@@ -14,6 +14,7 @@ def ND_Positional : ND_Trait<"PositionalTrait">;
 def ND_Repeats : ND_Trait<"RepeatsTrait">;
 def ND_Slides : ND_Trait<"SlidesTrait">;
 def ND_OwnsRow : ND_Trait<"OwnsRowTrait">;
+def ND_SamplesRow : ND_Trait<"SamplesRowTrait">;
 
 def ND_CostOpInterface : OpInterface<"CostOpInterface"> {
   let cppNamespace = "::mlir::nd";

@@ -29,11 +29,14 @@ matchAxes(const Group &guest, const Group &host, const StridedArray *ofGuest,
 std::optional<SmallVector<size_t>> align(const Group &guest,
                                          const Group &host) {
   bool isFull = guest.sizes.size() == host.sizes.size();
-  if (guest.reduced != 0
-          ? !isFull || guest.reduced != host.reduced || guest.ownsRow ||
-                host.ownsRow
-          : !isFull &&
-                (guest.sizes.size() != host.getKeptRank() || host.ownsRow))
+  bool isPerRow = guest.sizes.size() == host.getKeptRank();
+  bool fits = isFull || isPerRow;
+  if (guest.reduced != 0)
+    fits = isFull && guest.reduced == host.reduced && !guest.ownsRow &&
+           !host.ownsRow;
+  else if (host.ownsRow)
+    fits = host.samplesRow ? isPerRow : isFull;
+  if (!fits)
     return std::nullopt;
   auto getArrays = [](const Group &group) {
     SmallVector<StridedArray, 4> arrays;
@@ -77,6 +80,7 @@ Group relocate(Group guest, const Group &host, ArrayRef<size_t> axes) {
   guest.sizes = host.sizes;
   guest.reduced = host.reduced;
   guest.ownsRow = host.ownsRow;
+  guest.samplesRow = host.samplesRow;
   for (GroupInput &input : guest.inputs)
     guest.setFootprint(input);
   return guest;

@@ -83,8 +83,9 @@ struct Group {
   /// The ops of the body that matter without a use, such as `nd.fault`.
   SmallVector<Operation *> effects;
   size_t opCount = 0;
-  /// Whether an op of the body has `OwnsRowTrait`.
+  /// Whether an op of the body has `OwnsRowTrait`, and `SamplesRowTrait`.
   bool ownsRow = false;
+  bool samplesRow = false;
   /// An op with `OpaqueTrait`, which counts as a group with no body. Its views
   /// are the `inputs` and `outputs`, so that all else keeps order with it.
   Operation *opaque = nullptr;

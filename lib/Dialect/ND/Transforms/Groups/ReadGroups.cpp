@@ -161,6 +161,7 @@ FailureOr<Group> GroupReader::readGroup(GroupOp op) {
   for (Operation &inner : op.getBody()->without_terminator()) {
     ++group.opCount;
     group.ownsRow |= inner.hasTrait<OwnsRowTrait>();
+    group.samplesRow |= inner.hasTrait<SamplesRowTrait>();
     if (inner.use_empty() && !isMemoryEffectFree(&inner))
       group.effects.push_back(&inner);
   }

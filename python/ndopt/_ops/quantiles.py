@@ -1,0 +1,176 @@
+"""Medians and quantiles, which are read from a sorted copy."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from .._core import dtypes
+from .._core.array import Array, ArrayLike, Axes
+from .._core.dtypes import BOOL, FLOAT64, INT64
+from .._tracing.operands import deliver, lift
+from .._tracing.operation import operation
+from .._tracing.shapes import other_axes, reduced, some_axes
+from .._tracing.tracer import Tracer
+from . import elementwise, gathers, guards, reductions, statistics, views
+from .elementwise import where
+from .sorting import sort
+
+# Hyndman and Fan's alpha and beta, for the methods that differ only in those.
+_PLOTTING_POSITIONS = {
+    "interpolated_inverted_cdf": (0, 1),
+    "hazen": (0.5, 0.5),
+    "weibull": (0, 0),
+    "median_unbiased": (1 / 3, 1 / 3),
+    "normal_unbiased": (3 / 8, 3 / 8),
+}
+_ROUNDINGS = {"lower": elementwise.floor, "higher": elementwise.ceil, "nearest": elementwise.round}
+_DISCRETE = (*_ROUNDINGS, "inverted_cdf", "closest_observation")
+_METHODS = ("linear", "midpoint", "averaged_inverted_cdf", *_PLOTTING_POSITIONS, *_DISCRETE)
+
+
+def _sorted_first(x: Tracer, axes: tuple[int, ...]) -> Tracer:
+    """A view whose first axis has the elements along all of `axes`, sorted."""
+    rows: Array = x._transpose([*other_axes(axes, x.ndim), *sorted(axes)])
+    if len(axes) != 1:
+        sizes: list[Any] = [x._dims[axis] for axis in axes]
+        rows = views.reshape(rows, [*reduced(x._dims, axes), math.prod(sizes)])
+    return lift(views.moveaxis(sort(rows), -1, 0))
+
+
+def _unless_nan(result: Array, ordered: Tracer) -> Array:
+    if not dtypes.is_inexact(ordered.dtype):
+        return result
+    # Unlike an index, this serves an empty axis too.
+    last = reductions.sum(ordered[-1:], 0)
+    return where(elementwise.isnan(last), lift(last, result.dtype), result)
+
+
+@operation
+def median(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array:
+    """The middle element along axes, or the mean of the middle two; NaN if there is one.
+
+    It costs a `sort`, and never overwrites its input.
+
+    >>> print(nd.median([[7, 1, 3, 4], [2, 2, 9, 0]], axis=1))
+    [3.5 2. ]
+    """
+    x = lift(x)
+    axes = some_axes(axis, x.ndim)
+    ordered = _sorted_first(x, axes)
+    count = ordered._dims[0]
+    middle = views.along(ordered, 0, ((count + 1) // 2 - 1, count // 2 + 1, 1))
+    result = _unless_nan(statistics.mean(middle, 0), ordered)
+    return deliver(result._expand_dims(sorted(axes)) if keepdims else result, out)
+
+
+def _position(method: str, count: Array, q: Array) -> Array:
+    """Where the quantile lies among the sorted elements; perhaps between two, or outside."""
+    if method in _PLOTTING_POSITIONS:
+        alpha, beta = _PLOTTING_POSITIONS[method]
+        return count * q + (alpha + q * (1 - alpha - beta)) - 1
+    if method == "averaged_inverted_cdf":
+        exact = count * q - 1
+        return where(exact % 1 == 0, exact + 0.5, elementwise.ceil(exact))
+    if method == "inverted_cdf":
+        return elementwise.ceil(count * q - 1)
+    if method == "closest_observation":
+        return elementwise.round(count * q) - 1
+    linear = (count - 1) * q
+    if method == "midpoint":
+        return 0.5 * (elementwise.floor(linear) + elementwise.ceil(linear))
+    return _ROUNDINGS[method](linear) if method in _ROUNDINGS else linear
+
+
+@operation
+def _quantile(
+    x: ArrayLike,
+    q: ArrayLike,
+    whole: int,
+    is_weak: bool,
+    axis: Axes,
+    out: Array | None,
+    method: str,
+    keepdims: bool,
+) -> Array:
+    x, share = lift(x), lift(q)
+    if x.dtype.kind == "c" or share.dtype.kind == "c":
+        raise TypeError("quantiles take real numbers")
+    axes = some_axes(axis, x.ndim)
+    ordered = _sorted_first(x, axes)
+    count = lift(ordered._dims[0], FLOAT64)
+    position = _position(method, count, lift(share, FLOAT64) / whole)
+    below = elementwise.floor(position)
+
+    def element(at: Array) -> Array:
+        return gathers.take(ordered, lift(elementwise.clip(at, 0, count - 1), INT64), 0)
+
+    result = element(below)
+    takes_ends = method == "linear" and not dtypes.is_inexact(share.dtype) and whole == 1
+    if method not in _DISCRETE and not takes_ends:
+        if x.dtype == BOOL:
+            raise TypeError(f"method {method!r} cannot interpolate between booleans")
+        dtype = dtypes.promote(x.dtype, float if is_weak else dtypes.promote(share.dtype, float))
+        weight = (position - below)._expand_dims(range(share.ndim, result.ndim))
+        low, high = lift(result, dtype), lift(element(below + 1), dtype)
+        # From the nearer end, as NumPy does.
+        result = where(
+            weight < 0.5,
+            low + (high - low) * lift(weight, dtype),
+            high - (high - low) * lift(1 - weight, dtype),
+        )
+    result = _unless_nan(result, ordered)
+    kept = [share.ndim + axis for axis in sorted(axes)]
+    return deliver(result._expand_dims(kept) if keepdims else result, out)
+
+
+def _checked_quantile(
+    x: ArrayLike, q: Any, whole: int, axis: Axes, out: Array | None, method: str, keepdims: bool
+) -> Array:
+    if method not in _METHODS:
+        raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
+    q = guards.comparable(q)
+    is_weak = q.__class__ in (int, float)
+    q = guards.refuse((q < 0) | (q > whole) | (q != q), q, f"q must be in the range [0, {whole}]")
+    return _quantile(x, q, whole, is_weak, axis, out, method, keepdims)
+
+
+def quantile(
+    x: ArrayLike,
+    /,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """The value below which a share `q` of the elements along axes lie; NaN if there is one.
+
+    The axes of `q` come first in the result. `method` is any of NumPy's; there are no weights.
+
+    >>> print(nd.quantile([40.0, 10.0, 20.0], [0.25, 1.0]))
+    [15. 40.]
+    """
+    return _checked_quantile(x, q, 1, axis, out, method, keepdims)
+
+
+def percentile(
+    x: ArrayLike,
+    /,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """`quantile`, with `q` from 0 to 100."""
+    return _checked_quantile(x, q, 100, axis, out, method, keepdims)
