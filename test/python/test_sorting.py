@@ -290,7 +290,7 @@ def test_bad_quantiles():
     agree(lambda xp, x: xp.quantile(x, 0.5), sample(0), raises=IndexError)
     with pytest.raises(ValueError, match="range"):
         nd.quantile(x, nd.asarray([2.0]))
-    with pytest.raises(IndexError, match=r"q must be in the range \[0, 1\]"):
+    with pytest.raises(ValueError, match=r"q must be in the range \[0, 1\]"):
         np.asarray(nd.jit(nd.quantile)(nd.asarray(x), nd.asarray([2.0])))
 
 

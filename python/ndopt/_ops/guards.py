@@ -35,7 +35,7 @@ def comparable(item: Any) -> Any:
 def refuse(is_bad: Any, value: Any, message: str) -> Any:
     """Gives `value`, or raises: now if Python can see `is_bad`, or else when a result is read."""
     if isinstance(is_bad, (Array, Number)) and _native.current_trace() is not None:
-        return unless(is_bad, value, message)
+        return unless(is_bad, value, f"ValueError: {message}")
     if np.any(is_bad):
         raise ValueError(message)
     return value

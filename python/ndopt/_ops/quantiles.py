@@ -93,7 +93,6 @@ def _position(method: str, count: Array, q: Array) -> Array:
 def _quantile(
     x: ArrayLike,
     q: ArrayLike,
-    whole: int,
     is_weak: bool,
     axis: Axes,
     out: Array | None,
@@ -106,14 +105,14 @@ def _quantile(
     axes = some_axes(axis, x.ndim)
     ordered = _sorted_first(x, axes)
     count = lift(ordered._dims[0], FLOAT64)
-    position = _position(method, count, lift(share, FLOAT64) / whole)
+    position = _position(method, count, lift(share, FLOAT64))
     below = elementwise.floor(position)
 
     def element(at: Array) -> Array:
         return gathers.take(ordered, lift(elementwise.clip(at, 0, count - 1), INT64), 0)
 
     result = element(below)
-    takes_ends = method == "linear" and not dtypes.is_inexact(share.dtype) and whole == 1
+    takes_ends = method == "linear" and not dtypes.is_inexact(share.dtype)
     if method not in _DISCRETE and not takes_ends:
         if x.dtype == BOOL:
             raise TypeError(f"method {method!r} cannot interpolate between booleans")
@@ -138,8 +137,10 @@ def _checked_quantile(
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
     q = guards.comparable(q)
     is_weak = q.__class__ in (int, float)
-    q = guards.refuse((q < 0) | (q > whole) | (q != q), q, f"q must be in the range [0, {whole}]")
-    return _quantile(x, q, whole, is_weak, axis, out, method, keepdims)
+    # One at a time, since a saved module cannot join conditions on its floats.
+    for is_bad in (q < 0, q > whole, q != q):
+        q = guards.refuse(is_bad, q, f"q must be in the range [0, {whole}]")
+    return _quantile(x, q if whole == 1 else q / whole, is_weak, axis, out, method, keepdims)
 
 
 def quantile(
