@@ -56,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Times one turn of a small loop.")
     parser.add_argument("--turns", type=int, default=20000)
     turns = parser.parse_args().turns // 40 * 40
-    loops = {
+    loops: dict[str, tuple[Callable[[nd.Array, int], nd.Array], int]] = {
         "fori_loop": (counted, turns),
         "fori_loop, one row in place": (in_place, turns),
         "while_loop on an element": (waiting, turns // 10),

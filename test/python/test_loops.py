@@ -105,6 +105,20 @@ def test_nested_loops_and_branches(check):
     check(function, (ramp(4, 4),))
 
 
+@pytest.mark.parametrize("size", [7, 300_001])
+def test_a_row_is_overwritten_between_its_reductions(check, size):
+    def function(xp, x):
+        def step(i, state):
+            a, b = state
+            a += b.max()
+            b -= a % 7 + a.min()
+            return a + (a * b).sum(dtype=x.dtype), b
+
+        return xp.fori_loop(0, 3, step, (x, x))
+
+    check(function, (sample(size, "i4"),))
+
+
 def test_a_bound_may_come_from_the_device(check):
     def function(xp, x):
         return xp.fori_loop(x[0], xp.argmax(x), lambda i, total: total + x[i], 0)
@@ -257,6 +271,7 @@ def test_compile_time_and_memory_do_not_grow_with_the_turns():
     with counting() as moved:
         result = function(x, 5000)
     assert (moved["traces"], moved["dispatches"], moved["bytes_to_host"]) == (0, 5001, 0)
+    assert moved["bytes_in_use"] == 256
     assert result.tolist() == [5000] * 64
     assert function.lower(x, 10**6).dispatches == 10**6 + 1
 

@@ -119,7 +119,7 @@ def cond(
     return result
 
 
-def _run_once(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
+def _run_once(name: str, function: Callable[..., T], *arguments: Any) -> T:
     """A body may read any variable, so its trace holds for this call alone."""
     function.__name__ = name
     return jit(function)(*arguments)

@@ -48,7 +48,7 @@ class RunningNumber(Tracer):
         if self.host_index is not None:
             plan_integers.require_fits(self.trace.index(self.host_index), dtype)
 
-    def __invert__(self) -> Array:  # type: ignore[override]
+    def __invert__(self) -> Array:
         return _apply("xor", (self, True if self.dtype == BOOL else -1))
 
 
