@@ -89,6 +89,13 @@ def test_rows_are_read_and_written_by_the_counter(check, route):
     check(function, (ramp(5, 3), 5), (ramp(9, 40), 8), route=route)
 
 
+def test_the_counter_is_a_size(check):
+    def function(xp, x):
+        return xp.fori_loop(0, 4, lambda i, y: xp.roll(y, i) + xp.arange(i) @ y[:i], x)
+
+    check(function, (ramp(5, dtype="i8"),))
+
+
 def test_nested_loops_and_branches(check):
     def function(xp, x):
         def row(i, x):

@@ -129,7 +129,8 @@ def arange(
     """The numbers from `start`, by default 0, in steps of `step`, by default 1, before `stop`."""
     choose_device(device)
     given = [number for number in (start, stop, step) if number is not None]
-    if any(isinstance(number, Array) for number in given):
+    is_counter = len(given) == 1 and getattr(start, "host_index", None) is not None
+    if not is_counter and any(isinstance(number, Array) for number in given):
         raise TypeError("inside nd.jit, the length of arange cannot depend on an array")
     natural = dtypes.promote(INT64, *map(kind_of, given))
     wanted = _dtype_or(dtype, natural)
