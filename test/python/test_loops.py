@@ -126,6 +126,17 @@ def test_a_row_is_overwritten_between_its_reductions(check, size):
     check(function, (sample(size, "i4"),))
 
 
+def test_chained_products_read_an_array_before_it_is_overwritten(check):
+    def function(xp, q, k):
+        k = xp.cumsum(k, axis=1)
+        xp.cond(q[0, 0, 0] < 9, lambda: None, lambda: None)
+        scores = q @ k.mT
+        doubled = k * 2
+        return (scores - scores.max(axis=-1, keepdims=True)) @ q, doubled
+
+    check(function, (sample((40, 64, 8)), sample((40, 64, 8), seed=1)))
+
+
 def test_a_bound_may_come_from_the_device(check):
     def function(xp, x):
         return xp.fori_loop(x[0], xp.argmax(x), lambda i, total: total + x[i], 0)

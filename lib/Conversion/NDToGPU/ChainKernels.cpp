@@ -85,8 +85,30 @@ std::optional<SmallVector<size_t>> matchAxes(StridedOp known, StridedOp other) {
   return axes;
 }
 
+/// Whether it is an allocation that no loop or branch has given a second name
+/// while the first is still in use.
+bool hasOneName(Value base) {
+  if (!base.getDefiningOp<AllocOp>())
+    return false;
+  auto place = [&](Operation *op) {
+    return base.getParentBlock()->findAncestorOpInBlock(*op);
+  };
+  return llvm::all_of(base.getUsers(), [&](Operation *carrier) {
+    return !isa<RegionBranchOpInterface, RegionBranchTerminatorOpInterface>(
+               carrier) ||
+           llvm::all_of(base.getUsers(), [&](Operation *user) {
+             return user == carrier ||
+                    place(user)->isBeforeInBlock(place(carrier));
+           });
+  });
+}
+
 bool mayOverlap(Value a, Value b) {
-  return a == b || (!a.getDefiningOp<AllocOp>() && !b.getDefiningOp<AllocOp>());
+  // The result of a stage may be a view of what it overwrites.
+  for (Value *base : {&a, &b})
+    while (Value outer = getBase(*base))
+      *base = outer;
+  return a == b || (!hasOneName(a) && !hasOneName(b));
 }
 
 class Chainer {
