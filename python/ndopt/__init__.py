@@ -23,7 +23,7 @@ from numpy import (
     uint64,
 )
 
-from . import _native, _pickles
+from . import _native, _pickles, random
 from ._core import dtypes as _dtypes
 from ._core.array import Array
 from ._core.devices import devices, stats, synchronize
@@ -365,6 +365,7 @@ __all__ = [
     "prod",
     "profile",
     "quantile",
+    "random",
     "ravel",
     "real",
     "reciprocal",

@@ -13,6 +13,8 @@ OWNERS = {
     "Jitted": nd.Jitted,
     "Lowered": nd.Lowered,
     "Profile": nd.Profile,
+    "random": nd.random,
+    "random.Generator": nd.random.Generator,
     "finfo()": nd.finfo(float),
     "__array_namespace_info__()": nd.__array_namespace_info__(),
 }
@@ -48,6 +50,6 @@ def test_the_module_shows_nothing_else():
 
 def test_everything_is_documented():
     members = [member for member in public(nd).values() if callable(member)]
-    for owner in (nd.Array, nd.Device, nd.Jitted, nd.Lowered, nd.Profile):
+    for owner in (nd.Array, nd.Device, nd.Jitted, nd.Lowered, nd.Profile, nd.random.Generator):
         members += public(owner).values()
     assert [member for member in members if not member.__doc__] == []

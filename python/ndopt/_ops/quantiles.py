@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from .._core import dtypes
@@ -24,7 +25,11 @@ _PLOTTING_POSITIONS = {
     "median_unbiased": (1 / 3, 1 / 3),
     "normal_unbiased": (3 / 8, 3 / 8),
 }
-_ROUNDINGS = {"lower": elementwise.floor, "higher": elementwise.ceil, "nearest": elementwise.round}
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
+    "lower": elementwise.floor,
+    "higher": elementwise.ceil,
+    "nearest": elementwise.round,
+}
 _DISCRETE = (*_ROUNDINGS, "inverted_cdf", "closest_observation")
 _METHODS = ("linear", "midpoint", "averaged_inverted_cdf", *_PLOTTING_POSITIONS, *_DISCRETE)
 

@@ -210,6 +210,12 @@ class Generator:
         line = self.let(f"xp.sort({self.factor(x, (self.size(self.budget),))}, 0)")
         return self.let(f"xp.searchsorted({line}, {x}, {self.pick(['left', 'right'])!r})")
 
+    def noise(self, x):
+        dtype = spell(self.pick(["f4", "f8"]))
+        rng = f"xp.random.default_rng({self.between(0, 999)})"
+        draws = self.let(f"{rng}.random({self.values[x].shape}, {dtype})")
+        return self.binary(draws, self.cast(x, self.values[draws].dtype))
+
     def window(self, x):
         value, (axis, size) = self.values[x], self.axis(x)
         products = min(64 * self.budget, 2**23)
@@ -392,7 +398,7 @@ class Generator:
         steps = [self.view, self.binary, self.store] * 3 + [self.unary, self.reduce] * 2
         steps += [self.where, self.normalize, self.scan, self.window, self.stencil]
         steps += [self.rearrange, self.gather, self.product, self.einsum]
-        steps += [self.sort, self.search]
+        steps += [self.sort, self.search, self.noise]
         return [*steps, self.control, self.control]
 
     def any_steps(self):

@@ -1,0 +1,1 @@
+"""Random numbers, as elementwise functions of a generator's state and an element's position."""
