@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from . import bursts, compile_time, product_sweep, report, rows, sweep, transfers
-from .catalogue import ROWS, SECTION_ROWS
+from .catalogue import ROWS, SECTION_ROWS, TIMED_SECTIONS
 from .contenders import ENTRIES, IREE_FOLDER_VARIABLE, OURS, PEERS
 from .session import Session
 from .workloads import COPY
 
-SECTIONS = ["rows", "products", "bursts", "sweep", "product-sweep", "transfers", "compile"]
+SECTIONS = [*SECTION_ROWS, "bursts", "sweep", "product-sweep", "transfers", "compile"]
 SMALLEST_SCALE = 1 / 128
 
 
@@ -23,7 +23,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--out", type=Path, default=Path("build/bench"), help="the folder for the results")
     add("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
-    add("--only", nargs="+", choices=ROWS, metavar="ROW", help="these rows or products")
+    add("--only", nargs="+", choices=ROWS, metavar="ROW", help="these rows, products or programs")
     add("--peers", nargs="*", choices=PEERS, help="by default, all that are installed")
     add("--iree-modules", type=Path, help="the folder that `python -m bench.iree_modules` wrote")
     add("--scale", type=float, default=1, help="multiplies the sides of arrays")
@@ -63,8 +63,9 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
         rows.run(session, chosen["rows"], first)
     elif "sweep" in options.sections:
         rows.run(session, [COPY.name], [OURS])
-    if "products" in options.sections and chosen["products"]:
-        rows.run(session, chosen["products"], first, "products")
+    for name in TIMED_SECTIONS:
+        if name in options.sections and chosen[name]:
+            rows.run(session, chosen[name], first, name)
     sections = {"bursts": bursts, "sweep": sweep, "product-sweep": product_sweep}
     sections |= {"transfers": transfers, "compile": compile_time}
     for name, section in sections.items():

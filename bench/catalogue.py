@@ -1,7 +1,11 @@
 """Every row, by the section that it belongs to and by name."""
 
 from .products import PRODUCTS
+from .sorts import SORTS
 from .workloads import WORKLOADS
 
-SECTION_ROWS = {"rows": WORKLOADS, "products": PRODUCTS}
-ROWS = WORKLOADS | PRODUCTS
+PROGRAMS = SORTS
+# These sections have a target for each row.
+TIMED_SECTIONS = {"products": PRODUCTS, "programs": PROGRAMS}
+SECTION_ROWS = {"rows": WORKLOADS} | TIMED_SECTIONS
+ROWS = WORKLOADS | PRODUCTS | PROGRAMS

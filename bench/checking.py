@@ -1,6 +1,7 @@
 """NumPy's answers for the first, middle and last rows of a workload's result."""
 
 import functools
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,8 +21,11 @@ class Band:
     values: HostArray
     # Whether the result has the position of the least value in each row, and not the values.
     are_scores: bool = False
+    is_random: bool = False
 
     def error(self, found: HostArray) -> float:
+        if self.is_random:
+            return distance_of_samples(found, self.values)
         if not self.are_scores:
             return relative_error(found, self.values)
         count = self.values.shape[-1]
@@ -38,6 +42,15 @@ def _reference_type(workload: Workload, x: Input) -> Any:
     return np.result_type(x.block, np.float32 if x.block.itemsize == 2 else np.float64)
 
 
+def _cut(whole: HostArray, elements: int) -> list[tuple[slice | None, HostArray]]:
+    """The last band is open, so that it shows a result which is too long."""
+    if whole.ndim != 1 or whole.size <= 3 * elements:
+        return [(None, whole)]
+    middle = (whole.size - elements) // 2
+    cuts = [slice(elements), slice(middle, middle + elements), slice(whole.size - elements, None)]
+    return [(rows, whole[rows].copy()) for rows in cuts]
+
+
 @functools.cache
 def expected_bands(row: str, side: int) -> list[Band]:
     workload = ROWS[row]
@@ -47,7 +60,9 @@ def expected_bands(row: str, side: int) -> list[Band]:
     types = [_reference_type(workload, x) for x in inputs]
     elements = int(BAND_ELEMENTS * workload.band_share)
     if axes[0] is None or inputs[0].size <= elements:
-        return [Band(None, np.asarray(program(np, *map(Input.whole, inputs, types))), are_scores)]
+        whole = np.asarray(program(np, *map(Input.whole, inputs, types)))
+        parts = _cut(whole, elements)
+        return [Band(rows, values, are_scores, workload.is_random) for rows, values in parts]
     wholes = {k: x.whole(types[k]) for k, x in enumerate(inputs) if axes[k] is None}
     length = inputs[0].shape[axes[0]]
     width = max(1, elements * length // inputs[0].size)
@@ -73,3 +88,11 @@ def relative_error(found: HostArray, expected: HostArray) -> float:
         return 0.0
     expected = expected.astype(np.result_type(expected, np.float64))
     return float(np.fmin(np.abs(found - expected).max() / np.abs(expected).max(), 1))
+
+
+def distance_of_samples(found: HostArray, expected: HostArray) -> float:
+    """Kolmogorov and Smirnov's. Two samples of one distribution exceed 4 once in millions."""
+    if found.shape != expected.shape:
+        return math.inf
+    ranks = np.searchsorted(np.sort(expected), np.sort(found))
+    return float(abs(ranks - np.arange(len(found))).max() / math.sqrt(len(found)))

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from . import product_sweep, summary
+from .catalogue import ROWS, SECTION_ROWS, TIMED_SECTIONS
 from .contenders import OURS
-from .products import PRODUCTS
 from .summary import BEST_PEER, Results
 from .sweep_cases import LARGE
 from .workloads import COPY, WORKLOADS
@@ -98,9 +98,9 @@ def _costs_table(results: Results) -> str:
     )
 
 
-def _products_table(results: Results) -> str:
-    rows = results.get("products", {})
-    names = summary.contenders(results, "products")
+def _targets_table(results: Results, section: str) -> str:
+    rows = results.get(section, {})
+    names = summary.contenders(results, section)
 
     def line(name: str, row: dict[str, Any]) -> list[Any]:
         ours, us = row["contenders"][OURS], summary.times(row).get(OURS)
@@ -110,14 +110,14 @@ def _products_table(results: Results) -> str:
             name,
             *(_time(row, contender) for contender in names),
             _number(us / peer if us and peer else None, 2),
-            _number(PRODUCTS[name].target_us),
+            _number(ROWS[name].target_us),
             ours.get("dispatches", "-"),
             _number(ours["temporary_bytes"] / 2**20 if "temporary_bytes" in ours else None),
             _number(ours.get("first_call_ms")),
         ]
 
     costs = ["Dispatches", "Temporaries, MiB", "First call, ms"]
-    header = ["Products, µs", *names, "Ours / best peer", "Target on an H100", *costs]
+    header = [f"{section.title()}, µs", *names, "Ours / best peer", "Target on an H100", *costs]
     return _table(header, (line(name, row) for name, row in rows.items()))
 
 
@@ -234,7 +234,7 @@ def _compile_table(results: Results) -> str:
 
 def faults(results: Results) -> list[str]:
     """Where ndopt failed or was wrong."""
-    rows = results["rows"] | results.get("products", {})
+    rows = {name: row for s in SECTION_ROWS for name, row in results.get(s, {}).items()}
     rows |= {f"product {r['case']}, `{r['program']}`": r for r in results.get("product_sweep", [])}
     records = {name: row["contenders"][OURS] for name, row in rows.items()}
     records |= {f"sweep case {r['case']}, `{r['program']}`": r for r in results.get("sweep", [])}
@@ -261,7 +261,7 @@ def markdown(results: Results) -> str:
         _ratios_table(results) if summary.ratios(results, OURS) else "",
         _table(["Other targets", "ndopt", "Target"], _targets(results)),
         _costs_table(results),
-        _products_table(results),
+        *(_targets_table(results, section) for section in TIMED_SECTIONS),
         _sweep_table(results),
         _product_sweep_table(results),
         _transfers_table(results),

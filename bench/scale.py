@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks arrays of more than 2^32 elements in each schedule, and memory over a million calls.
 
-It needs 16 GiB of device memory. The exit status is 1 if a check fails.
+It needs 32 GiB of device memory. The exit status is 1 if a check fails.
 """
 
 import argparse
@@ -84,6 +84,11 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
         inside = [np.where((k <= i) & (i - k < size), element(i - k), 0) for k in range(len(TAPS))]
         return TAPS @ np.array(inside)
 
+    def sorted_element(i: Any) -> Any:
+        rest = np.bincount(BLOCK[: size % PERIOD], minlength=256)
+        counts = np.bincount(BLOCK, minlength=256) * (size // PERIOD) + rest
+        return np.searchsorted(np.cumsum(counts), i, "right")
+
     def finds(program: Formula, value: int, position: int) -> bool:
         flat[position] = value
         found = int(nd.jit(program)(flat))
@@ -124,6 +129,11 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
                               lambda i: sum_before(i + 1) - sum_before(i // width * width))
     yield "scan, columns", lambda: matches(nd.jit(running(0))(square)[-1, -RUN:],
         lambda i: sum_down(i + size - min(RUN, width), width), boundary)
+    yield "sort", check(nd.sort, flat, sorted_element)
+    yield "sort, short rows", check(nd.sort, short,
+        lambda i: np.sort(element(i[:, None] // 7 * 7 + np.arange(7)))[np.arange(len(i)), i % 7])
+    yield "search", check(lambda x: nd.searchsorted(nd.arange(0, 200, 3), x).astype(nd.uint8), flat,
+                          lambda i: (element(i) + 2) // 3)
     yield "window", lambda: matches(nd.convolve(flat, nd.asarray(TAPS)), convolved, boundary)
     # fmt: on
 

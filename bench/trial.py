@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from . import clock
-from .catalogue import ROWS
+from .catalogue import PROGRAMS, ROWS
 from .checking import Band
 from .contenders import OURS, Contender, open_contender
 from .workloads import Program, Workload
@@ -78,7 +78,17 @@ def inspect_ours(row: str, side: int) -> dict[str, int]:
     function: Any = _compile(OURS, row, side)
 
     def arrays(side: int) -> list[nd.Array]:
+        if workload.name in PROGRAMS:
+            # Their sizes and indices come from the data.
+            return _upload(open_contender(OURS), workload, side)
         return [nd.empty(x.shape, x.dtype) for x in workload.inputs(side)]
+
+    def count_dispatches() -> int:
+        if not workload.plain:
+            return int(function.lower(*arrays(side)).dispatches)
+        inputs, start = arrays(side), nd.stats()["dispatches"]
+        function(*inputs)
+        return nd.stats()["dispatches"] - start
 
     function(*arrays(side * 3 // 4))
     nd.synchronize()
@@ -86,5 +96,5 @@ def inspect_ours(row: str, side: int) -> dict[str, int]:
         "peak_bytes": before["peak_bytes_in_use"],
         "temporary_bytes": before["temporary_bytes"],
         "kernels_for_new_size": nd.stats()["kernels_compiled"] - before["kernels_compiled"],
-        "dispatches": function.lower(*arrays(side)).dispatches,
+        "dispatches": count_dispatches(),
     }

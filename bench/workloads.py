@@ -40,6 +40,10 @@ class Workload:
     bandwidth_bound: bool = True
     complex_range: Literal["full", "basic"] = "full"
     fastmath: bool = False
+    # Whether it runs without `jit`, against the peers' plain operations.
+    plain: bool = False
+    # Whether only the distribution of the result is to agree with NumPy's.
+    is_random: bool = False
 
     @property
     def for_peers(self) -> bool:

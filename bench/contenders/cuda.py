@@ -22,6 +22,8 @@ def _out_like(x: Any) -> Any:
 
 
 IDIOMS: dict[str, Program] = {
+    "argsort_f32": cupy.argsort,
+    "normal": lambda x: cupy.random.standard_normal(len(x) ** 2, cupy.float32),
     "hwc_u8_to_chw_f16": _channels_first,
     "floor_transposed": lambda x: cupy.floor(x.T, out=_out_like(x.T)),
     "add_transposed_odd_f16": lambda x, y: cupy.add(x, y.T, out=_out_like(x)),

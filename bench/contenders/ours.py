@@ -8,7 +8,7 @@ import numpy as np
 import ndopt as nd
 
 from ..data import HostArray, Input
-from ..workloads import Workload
+from ..workloads import Program, Workload
 from . import Contender
 
 
@@ -32,7 +32,9 @@ class Ndopt(Contender):
         _fill(flat[:whole].reshape(-1, block.size), flat[whole:], block, block[: flat.size - whole])
         return flat.reshape(source.shape)
 
-    def compile(self, workload: Workload, side: int) -> nd.Jitted[..., Any]:
+    def compile(self, workload: Workload, side: int) -> Program:
+        if workload.plain:
+            return functools.partial(workload.program, nd)
         return nd.jit(
             functools.partial(workload.program, nd),
             complex_range=workload.complex_range,

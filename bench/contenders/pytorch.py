@@ -64,6 +64,9 @@ IDIOMS: dict[str, Program] = {
     ].contiguous(),
     "conv2d_3x3_f16": _conv2d,
     "decode_1b_f16": _decode,
+    "sort_f32": lambda x: torch.sort(x).values,
+    "sort_rows_1000": lambda x: torch.sort(x).values,
+    "normal": lambda x: torch.randn(len(x) ** 2, device=x.device),
 }
 EAGER_IDIOMS: dict[str, Program] = {
     "floor_transposed": lambda x: torch.floor(x.T, out=x.new_empty(x.shape[::-1])),
@@ -107,6 +110,8 @@ class Eager(Contender):
 
 class Compiled(Eager):
     def compile(self, workload: Workload, side: int) -> Program:
+        if workload.plain:
+            raise NotImplementedError("the row compares plain operations")
         # Dynamo counts all partial functions as one, and stops compiling at this limit.
         torch._dynamo.config.recompile_limit = 64
         compiled: Program = torch.compile(_program(workload), dynamic=False)

@@ -46,6 +46,7 @@ IDIOMS: dict[str, Program] = {
     "conv1d_c64": jax.vmap(jnp.convolve),
     "conv2d_3x3_f16": _conv2d,
     "decode_1b_f16": _decode,
+    "normal": lambda x: jax.random.normal(jax.random.key(0), (len(x) ** 2,), jnp.float32),
 }
 
 
@@ -74,7 +75,7 @@ class Jax(Contender):
         if workload.name in PRODUCTS and workload.dtypes in ("float32", "complex64"):
             # By default it would round to TF32.
             program = jax.default_matmul_precision("highest")(program)
-        compiled: Program = jax.jit(program)
+        compiled: Program = program if workload.plain else jax.jit(program)
         return compiled
 
     def wait(self, result: Any) -> None:

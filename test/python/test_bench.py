@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[2]
 sys.path.insert(0, str(ROOT))
 
 from bench import checking, product_sweep, report, sweep_cases  # noqa: E402
+from bench.catalogue import PROGRAMS, ROWS  # noqa: E402
 from bench.contenders.ours import Ndopt  # noqa: E402
 from bench.data import PERIOD, Input  # noqa: E402
 from bench.products import PRODUCTS  # noqa: E402
@@ -42,10 +43,10 @@ def test_rows_are_right_and_fused(row, monkeypatch):
         assert program.remarks == []
 
 
-@pytest.mark.parametrize("row", PRODUCTS)
-def test_products_are_right(row, monkeypatch):
+@pytest.mark.parametrize("row", [*PRODUCTS, *PROGRAMS])
+def test_products_and_programs_are_right(row, monkeypatch):
     monkeypatch.setattr(checking, "BAND_ELEMENTS", 4000)
-    library, workload = Ndopt(), PRODUCTS[row]
+    library, workload = Ndopt(), ROWS[row]
     result = library.compile(workload, SIDE)(*map(library.upload, workload.inputs(SIDE)))
     for band in checking.expected_bands(row, SIDE):
         assert band.error(library.download(result, band.rows)) <= workload.tolerance
@@ -79,6 +80,12 @@ def test_wrong_answers_are_noticed(found):
     assert checking.relative_error(np.array(found), np.array([1.0, 2.0])) > 0.01
 
 
+def test_a_wrong_distribution_is_noticed():
+    first, second = np.random.default_rng(0).normal(size=(2, 100_000))
+    assert checking.distance_of_samples(first, second) < 4
+    assert checking.distance_of_samples(first * 1.1, second) > 4
+
+
 @pytest.mark.parametrize("number", range(60))
 def test_sweep_cases_match_their_description(number):
     case = sweep_cases.draw_case(0, number, 1 / 128)
@@ -103,7 +110,7 @@ def test_a_worker_outlives_errors_crashes_and_hangs():
 
 
 def test_one_command_writes_every_section(tmp_path):
-    options = "--scale 0.0078125 --only floor_f32 matmul_f32 --cases 0 1 --peers"
+    options = "--scale 0.0078125 --only floor_f32 matmul_f32 normal --cases 0 1 --peers"
     options += " --step-seconds 120 --pause-seconds 0.01"
     environment = {**os.environ, "PYTHONPATH": str(Path(nd.__file__).parents[1])}
     command = [sys.executable, "-m", "bench", *options.split(), "--out", tmp_path]
@@ -112,6 +119,7 @@ def test_one_command_writes_every_section(tmp_path):
     counts = {
         "rows": 2,
         "products": 1,
+        "programs": 1,
         "sweep": 2,
         "product_sweep": 2,
         "transfers": 3,
