@@ -16,12 +16,16 @@ Shape: TypeAlias = tuple[int, ...]
 
 # A prime, so that reading from the wrong row or column gives another value.
 PERIOD = 262147
+# Another, long enough for indices to reach nearly all of 2^20 bins.
+INDEX_PERIOD = 4194319
 
 
 @functools.cache
 def _random_block(dtype: str, bound: float, seed: int) -> HostArray:
     random = np.random.default_rng(seed)
     kind = np.dtype(dtype)
+    if kind.kind in "iu" and bound > 1:
+        return random.integers(0, int(bound), INDEX_PERIOD).astype(kind)
     if kind.kind in "iu":
         return random.integers(0, 256, PERIOD * kind.itemsize, np.uint8).view(kind)
     real, imag = random.uniform(-bound, bound, (2, PERIOD))
@@ -30,7 +34,10 @@ def _random_block(dtype: str, bound: float, seed: int) -> HostArray:
 
 @dataclass(frozen=True)
 class Input:
-    """A row-major array. Floats lie within `bound` of zero, and integers take any value."""
+    """A row-major array. Floats lie within `bound` of zero.
+
+    Integers take any value, or are indices below a `bound` of more than 1.
+    """
 
     shape: Shape
     dtype: str
@@ -50,13 +57,17 @@ class Input:
         return _random_block(self.dtype, self.bound, self.seed)[: self.size]
 
     @property
+    def period(self) -> int:
+        return len(_random_block(self.dtype, self.bound, self.seed))
+
+    @property
     def repeats(self) -> int:
         """How many blocks cover the array."""
-        return -(-self.size // PERIOD)
+        return -(-self.size // self.period)
 
     def at(self, positions: HostArray) -> HostArray:
         """The elements at positions of the flattened array."""
-        return np.asarray(self.block[positions % PERIOD])
+        return np.asarray(self.block[positions % self.period])
 
     def whole(self, dtype: Any = None) -> HostArray:
         return np.resize(np.asarray(self.block, dtype), self.shape)

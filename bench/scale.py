@@ -102,6 +102,26 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
         outer = nd.jit(lambda a, b, c: nd.sum(a[:, None, None] * b[:, None] * c))
         return int(outer(*map(nd.asarray, edges))) == math.prod(int(x.sum()) for x in edges)
 
+    def assigns_positions() -> bool:
+        found, expected = nd.zeros(256, nd.int64), np.zeros(256, np.int64)
+        nd.jit(lambda y, x: y.__setitem__(x, nd.arange(x.size)))(found, flat)
+        tail = np.arange(max(size - PERIOD, 0), size)
+        expected[element(tail)] = tail
+        return np.array_equal(found, expected)
+
+    def counts(weight: float | None) -> bool:
+        expected = np.bincount(BLOCK) * (size // PERIOD)
+        expected += np.bincount(BLOCK[: size % PERIOD], minlength=len(expected))
+        weights = None if weight is None else nd.broadcast_to(nd.asarray(weight), (size,))
+        return np.array_equal(nd.bincount(flat, weights), expected * (weight or 1))
+
+    def adds_far_apart() -> bool:
+        places = np.array([5, boundary // 2 + 5, boundary + 5])
+        nd.add.at(flat, np.tile(places, 2), np.uint8([1, 2, 3] * 2))
+        found = np.asarray(flat[places])
+        flat[places] = element(places)
+        return np.array_equal(found, element(places) + np.array([2, 4, 6]))
+
     # fmt: off
     yield "stream", check(lambda x: x + 1, flat, lambda i: element(i) + 1)
     yield "stream, reversed", check(lambda x: x[::-1] + 1, flat,
@@ -135,6 +155,12 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
     yield "search", check(lambda x: nd.searchsorted(nd.arange(0, 200, 3), x).astype(nd.uint8), flat,
                           lambda i: (element(i) + 2) // 3)
     yield "window", lambda: matches(nd.convolve(flat, nd.asarray(TAPS)), convolved, boundary)
+    yield "compress", check(lambda x: x[x > 0], flat, element)
+    yield "nonzero", lambda: finds(lambda x: nd.flatnonzero(x == 255)[0], 255, size - 2)
+    yield "scatter, the last wins", assigns_positions
+    yield "scatter, integers", lambda: counts(None)
+    yield "scatter, floats", lambda: counts(1.5)
+    yield "scatter, far apart", adds_far_apart
     # fmt: on
 
 

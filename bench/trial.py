@@ -84,7 +84,7 @@ def inspect_ours(row: str, side: int) -> dict[str, int]:
         return [nd.empty(x.shape, x.dtype) for x in workload.inputs(side)]
 
     def count_dispatches() -> int:
-        if not workload.plain:
+        if workload.name not in PROGRAMS:
             return int(function.lower(*arrays(side)).dispatches)
         inputs, start = arrays(side), nd.stats()["dispatches"]
         function(*inputs)

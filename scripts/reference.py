@@ -16,6 +16,7 @@ INCLUDE = Path(__file__).resolve().parent.parent / "include"
 FAMILIES = {
     "ViewOps": "Views",
     "MemoryOps": "Memory",
+    "ScatterOps": "Scattering",
     "CreationOps": "Making tensors",
     "ReduceOps": "Reductions",
     "SortOps": "Sorting",

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 
 from ..data import HostArray, Input
 from ..products import as_model
+from ..scatters import BINS
 from ..workloads import Program, Workload
 from . import Contender
 
@@ -67,6 +68,7 @@ IDIOMS: dict[str, Program] = {
     "sort_f32": lambda x: torch.sort(x).values,
     "sort_rows_1000": lambda x: torch.sort(x).values,
     "normal": lambda x: torch.randn(len(x) ** 2, device=x.device),
+    "add_at": lambda bins, x: x.new_zeros(BINS).index_add_(0, bins, x),
 }
 EAGER_IDIOMS: dict[str, Program] = {
     "floor_transposed": lambda x: torch.floor(x.T, out=x.new_empty(x.shape[::-1])),

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..data import HostArray, Input
 from ..products import PRODUCTS, as_model
+from ..scatters import BINS
 from ..workloads import Program, Workload
 from . import Contender
 
@@ -47,6 +48,8 @@ IDIOMS: dict[str, Program] = {
     "conv2d_3x3_f16": _conv2d,
     "decode_1b_f16": _decode,
     "normal": lambda x: jax.random.normal(jax.random.key(0), (len(x) ** 2,), jnp.float32),
+    "add_at": lambda bins, x: jnp.zeros(BINS, x.dtype).at[bins].add(x),
+    "bincount_256": functools.partial(jnp.bincount, length=256),
 }
 
 

@@ -35,6 +35,13 @@ nd_add_library(Codegen
   Schedules/Reduce/Scan.cpp
   Schedules/Reduce/Team.cpp
   Schedules/Reduce/TeamSlices.cpp
+  Schedules/Scatter/Compress.cpp
+  Schedules/Scatter/Elections.cpp
+  Schedules/Scatter/FloatSums.cpp
+  Schedules/Scatter/IntegerSums.cpp
+  Schedules/Scatter/Scatter.cpp
+  Schedules/Scatter/Table.cpp
+  Schedules/Scatter/Updates.cpp
   Schedules/Schedule.cpp
   Schedules/Sort/Bisect.cpp
   Schedules/Sort/Bitonic.cpp

@@ -125,9 +125,11 @@ from ._ops.elementwise import (
     trunc,
     where,
 )
-from ._ops.gathers import take, take_along_axis
+from ._ops.gathers import compress, take, take_along_axis
+from ._ops.histograms import bincount, histogram
 from ._ops.inspection import __array_namespace_info__, can_cast, finfo, iinfo, isdtype, result_type
-from ._ops.manipulation import concat, pad, repeat, roll, stack, tile
+from ._ops.manipulation import concat, pad, roll, stack, tile
+from ._ops.masks import flatnonzero, nonzero
 from ._ops.products import (
     convolve,
     dot,
@@ -142,6 +144,9 @@ from ._ops.products import (
 )
 from ._ops.quantiles import median, percentile, quantile
 from ._ops.reductions import all, any, argmax, argmin, count_nonzero, max, min, prod, sum
+from ._ops.repeats import repeat
+from ._ops.scatters import put_along_axis
+from ._ops.sets import isin, unique, unique_all, unique_counts, unique_inverse, unique_values
 from ._ops.sorting import argpartition, argsort, lexsort, partition, searchsorted, sort
 from ._ops.statistics import mean, std, var
 from ._ops.views import (
@@ -241,6 +246,7 @@ __all__ = [
     "atan2",
     "atanh",
     "bfloat16",
+    "bincount",
     "bitwise_and",
     "bitwise_invert",
     "bitwise_left_shift",
@@ -256,6 +262,7 @@ __all__ = [
     "clip",
     "complex64",
     "complex128",
+    "compress",
     "concat",
     "concatenate",
     "cond",
@@ -288,6 +295,7 @@ __all__ = [
     "expm1",
     "eye",
     "finfo",
+    "flatnonzero",
     "flip",
     "float16",
     "float32",
@@ -301,6 +309,7 @@ __all__ = [
     "full_like",
     "greater",
     "greater_equal",
+    "histogram",
     "hypot",
     "iinfo",
     "imag",
@@ -313,6 +322,7 @@ __all__ = [
     "invert",
     "isdtype",
     "isfinite",
+    "isin",
     "isinf",
     "isnan",
     "jit",
@@ -350,6 +360,7 @@ __all__ = [
     "negative",
     "newaxis",
     "nextafter",
+    "nonzero",
     "not_equal",
     "ones",
     "ones_like",
@@ -364,6 +375,7 @@ __all__ = [
     "power",
     "prod",
     "profile",
+    "put_along_axis",
     "quantile",
     "random",
     "ravel",
@@ -409,6 +421,11 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unique",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
     "unstack",
     "var",
     "vecdot",

@@ -135,7 +135,7 @@ def test_boolean_masks():
         x[x[:, 1] < 0, 1:] = 7.9
 
     agree(fill, ramp(4, 3), -ramp(3))
-    agree(lambda xp, x: x[x > 4], ramp(4, 3), modes=["eager"])
+    agree(lambda xp, x: x[x > 4], ramp(4, 3))
 
 
 def test_updates_through_a_mask():
@@ -156,34 +156,6 @@ def test_updates_through_a_mask():
     agree(halve, ramp(9), raises=TypeError)
     agree(halve, ramp(9, dtype="f4"))
     assert nd.jit(lambda x: halve(nd, x)).lower(ramp(9, dtype="f4")).dispatches == 1
-
-
-def assign_through_changed_mask(x, mask):
-    selected = x[mask]
-    mask[0] = False
-    x[mask] = selected
-
-
-@pytest.mark.parametrize(
-    "use",
-    [
-        lambda x, mask: x[mask],
-        lambda x, mask: x[mask].sum(),
-        lambda x, mask: nd.sum(x[mask]),
-        lambda x, mask: x + x[mask],
-        lambda x, mask: x[mask] + x[~mask],
-        lambda x, mask: x[mask] == 1,
-        lambda x, mask: x.__setitem__(..., x[mask]),
-        lambda x, mask: x.__setitem__(mask, x),
-        lambda x, mask: x.__setitem__(x, 1),
-        assign_through_changed_mask,
-    ],
-)
-def test_what_needs_the_selected_positions_is_refused_when_traced(use):
-    x, mask = nd.arange(4), nd.ones(4, bool)
-    for function in (use, lambda *_: use(x, mask)):
-        with pytest.raises(TypeError, match=r"use nd\.where"):
-            nd.jit(function)(x, mask)
 
 
 @pytest.mark.parametrize("key", [*KEYS, np.uint8([2, 2]), [[-1], [0]]], ids=repr)

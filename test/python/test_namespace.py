@@ -196,4 +196,4 @@ def test_inspection():
     assert info.default_device() in info.devices()
     assert info.default_dtypes()["real floating"] == nd.float64
     assert list(info.dtypes(kind="unsigned integer")) == ["uint8", "uint16", "uint32", "uint64"]
-    assert not info.capabilities()["data-dependent shapes"]
+    assert info.capabilities()["data-dependent shapes"]

@@ -3,6 +3,7 @@
 #include "Codegen/Access/Atomics.h"
 #include "mlir/IR/IRMapping.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
+#include "nd/Dialect/ND/IR/ScatterOps.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -222,7 +223,7 @@ SmallVector<Value> ScalarBody::frontier(Block &body,
   DenseSet<Value> driven = drivers;
   llvm::SetVector<Value> result;
   for (Operation &op : body) {
-    bool local = !worksAlongRow(&op) && !isa<YieldOp>(op);
+    bool local = !worksAlongRow(&op) && !isa<AimOp, YieldOp>(op);
     if (local && llvm::all_of(op.getOperands(), [&](Value value) {
           return determined.contains(value);
         })) {

@@ -23,7 +23,7 @@ Signature::Signature(KernelOp kernel)
     else if (operands.size() < body.getNumArguments() &&
              isa<ViewType>(body.getArgument(operands.size()).getType()))
       role = Role::Reference;
-    addOperand({role, array && array.getRank() < rank});
+    addOperand({role, reducedRank != 0 && array && array.getRank() < rank});
   }
 }
 

@@ -5,12 +5,15 @@
 #include "Codegen/Schedules/Contraction/Contraction.h"
 #include "Codegen/Schedules/Reduce/Reduce.h"
 #include "Codegen/Schedules/Reduce/Scan.h"
+#include "Codegen/Schedules/Scatter/Compress.h"
+#include "Codegen/Schedules/Scatter/Scatter.h"
 #include "Codegen/Schedules/Sort/Bisect.h"
 #include "Codegen/Schedules/Sort/Bitonic.h"
 #include "Codegen/Schedules/Sort/Radix.h"
 #include "Codegen/Schedules/Stream/Stream.h"
 #include "Codegen/Schedules/Tile/Tile.h"
 #include "Codegen/Schedules/Window/Window.h"
+#include "nd/Dialect/ND/IR/ScatterOps.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -29,13 +32,23 @@ static void forEachSchedule(const Visit &visit) {
   visit(BitonicSchedule());
   visit(RadixSchedule());
   visit(BisectSchedule());
+  visit(ScatterSchedule());
+  visit(CompressSchedule());
+}
+
+/// All the others take for granted that outputs follow the loops.
+template <class Kind>
+static bool fitsOutputs(const Signature &signature) {
+  return static_cast<bool>(findAim(signature.body)) ==
+         llvm::is_one_of<Kind, ScatterSchedule, CompressSchedule>::value;
 }
 
 SmallVector<Variant> nd::proposeVariants(const KernelSite &site) {
   MLIRContext *context = site.signature.body.getParentOp()->getContext();
   SmallVector<Variant> variants;
   forEachSchedule([&]<class Kind>(const Kind &kind) {
-    if (kind.nestsReductions() != site.signature.nestsReductions())
+    if (!fitsOutputs<Kind>(site.signature) ||
+        kind.nestsReductions() != site.signature.nestsReductions())
       return;
     for (Kind &schedule : Kind::propose(site)) {
       if (!schedule.accepts(site.signature))
@@ -53,10 +66,13 @@ std::unique_ptr<Schedule> nd::readSchedule(ScheduledOp op,
                                            const Signature &signature) {
   std::unique_ptr<Schedule> schedule;
   SmallVector<StringRef> names;
+  bool fits = false;
   forEachSchedule([&]<class Kind>(const Kind &) {
     names.push_back(Kind::kName);
-    if (Kind::kName == op.getSchedule())
+    if (Kind::kName == op.getSchedule()) {
       schedule = std::make_unique<Kind>();
+      fits = fitsOutputs<Kind>(signature);
+    }
   });
   auto error = [&] {
     return op.emitOpError() << "cannot run as '" << op.getSchedule() << "': ";
@@ -69,7 +85,8 @@ std::unique_ptr<Schedule> nd::readSchedule(ScheduledOp op,
   schedule->visit(options);
   if (std::string problem = options.getProblem(); !problem.empty())
     error() << problem;
-  else if (schedule->nestsReductions() != signature.nestsReductions() ||
+  else if (!fits ||
+           schedule->nestsReductions() != signature.nestsReductions() ||
            !schedule->accepts(signature))
     error() << "it takes no kernel of these ranks, operands and ops";
   else

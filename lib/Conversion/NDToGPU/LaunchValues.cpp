@@ -1,6 +1,7 @@
 #include "LaunchValues.h"
 
 #include "nd/Dialect/ND/IR/PlanOps.h"
+#include "nd/Dialect/ND/IR/ScatterOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 #include "nd/Support/Layout.h"
 
@@ -100,6 +101,13 @@ Nest LaunchValues::getNest(ImplicitLocOpBuilder &builder,
     layout.strides.resize(axes.size(), 0);
     for (auto [axis, stride] : llvm::zip(axes, layout.strides))
       axis.strides.push_back(stride);
+  }
+  // A scatter's output does not follow the loops. Its strides number their
+  // indices instead, so that coalescing keeps them in order.
+  if (findAim(signature.body)) {
+    HostInt count = 1;
+    for (HostAxis &axis : llvm::reverse(axes))
+      axis.strides.back() = std::exchange(count, count * axis.size);
   }
   nest.kept.assign(axes.begin(), axes.begin() + keptRank);
   nest.reduced.assign(axes.begin() + keptRank, axes.end());

@@ -12,9 +12,10 @@ import numpy as np
 
 from .. import _native
 from .._core.array import Array, extends_array
-from .._ops import copies, products
+from .._ops import copies, products, scatters
 from .._ops.einsum import einsum
 from .._ops.ufuncs import BY_UFUNC
+from .._ops.unbuffered import AT
 from .._tracing.numbers import Extent, Number
 from . import dlpack
 
@@ -33,9 +34,10 @@ _PRODUCTS: list[Callable[..., Array]] = [
     products.vecmat,
 ]
 # By NumPy's function or ufunc. `matvec` and `vecmat` came with NumPy 2.2.
-_COUNTERPARTS: dict[Any, Callable[..., Array]] = BY_UFUNC | {
+_COUNTERPARTS: dict[Any, Callable[..., Any]] = BY_UFUNC | {
     getattr(np, ours.__name__): ours for ours in _PRODUCTS if hasattr(np, ours.__name__)
 }
+_COUNTERPARTS[np.put_along_axis] = scatters.put_along_axis
 
 
 def _takes(function: Callable[..., Array], args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
@@ -69,6 +71,8 @@ class _Protocols:
         function = _COUNTERPARTS.get(ufunc)
         if function is not None and method == "__call__" and kwargs.keys() <= {"out"}:
             return function(*inputs, **kwargs)
+        if method == "at" and ufunc in AT and isinstance(inputs[0], Array):
+            return AT[ufunc](*inputs)
         # NumPy would write to a copy.
         written = (*kwargs.get("out", ()), *(inputs[:1] if method == "at" else ()))
         if any(isinstance(x, Array) for x in written):

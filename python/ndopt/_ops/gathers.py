@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from .. import _native
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._tracing import shapes
@@ -16,41 +17,63 @@ from .._tracing.operands import deliver, lift, spread
 from .._tracing.operation import operation
 from .._tracing.trace import Dim, current
 from .._tracing.tracer import Tracer, computed
-from . import creation, views
+from . import creation, masks, views
 from .subscripts import check_bounds, normalize
 from .views import flattened_unless
 
 
-def _emit_gather(
-    x: Tracer, axes: Sequence[int], indices: Sequence[Any], dims: Sequence[Dim]
-) -> Tracer:
-    """`nd.gather`, for indices that broadcast to the result's shape."""
-    arrays = [lift(index) for index in indices]
-    if not all(dtypes.is_integer(index.dtype) for index in arrays):
-        raise IndexError("arrays used as indices must be of integer type")
-    if all(map(peek, dims)) and not all(x._shape[axis] for axis in axes):
-        raise IndexError("cannot take elements from an empty axis")
-    tensors = [spread(index, index.dtype, dims).read() for index in arrays]
-    tensor = current().emit("nd.gather", [x.read(), *tensors], axes=list(axes))
-    return computed(tensor, x.dtype, dims)
+class Indexed(NamedTuple):
+    """An array and its indices, as `nd.gather` and `nd.scatter` take them."""
+
+    array: Tracer
+    axes: list[int]
+    # They broadcast to `dims`, the shape of the elements that they name.
+    indices: list[Tracer]
+    dims: list[Dim]
+
+    @classmethod
+    def of(
+        cls, x: Tracer, axes: Sequence[int], indices: Sequence[ArrayLike], position: int
+    ) -> Indexed:
+        """The common shape of `indices` stands at `position` among the other axes."""
+        axes, position = [*map(operator.index, axes)], operator.index(position)
+        arrays = [lift(index) for index in indices]
+        picked = shapes.common_dims(arrays, are_indices=True)
+        others = shapes.other_axes(axes, x.ndim)
+        # The indexed axes go first, where the result has no counterpart to them.
+        start = len(axes) + position
+        array = x._transpose(axes + others)._expand_dims(range(start, start + len(picked)))
+        after = len(others) - position
+        arrays = [index._expand_dims(range(index.ndim, index.ndim + after)) for index in arrays]
+        dims = shapes.indexed(x._dims, axes, picked, position)
+        return cls(array, [*range(len(axes))], arrays, dims)
+
+    @classmethod
+    def along(cls, x: Tracer, index: Tracer, axis: int) -> Indexed:
+        axis = shapes.one_axis(axis, x.ndim)
+        if index.ndim != x.ndim:
+            raise ValueError("indices and x must have the same number of dimensions")
+        lanes = creation.zeros(shapes.resized(x._dims, axis, 1), bool)
+        return cls(x, [axis], [index], shapes.common_dims([index, lanes], are_indices=True))
+
+    def read_indices(self, *, may_miss: bool = False) -> list[int]:
+        if not all(dtypes.is_integer(index.dtype) for index in self.indices):
+            raise IndexError("arrays used as indices must be of integer type")
+        is_empty = not all(self.array._shape[axis] for axis in self.axes)
+        if is_empty and all(map(peek, self.dims)) and not may_miss:
+            raise IndexError("cannot take elements from an empty axis")
+        return [spread(index, index.dtype, self.dims).read() for index in self.indices]
+
+    def gather(self) -> Tracer:
+        indices = self.read_indices()
+        tensor = current().emit("nd.gather", [self.array.read(), *indices], axes=self.axes)
+        return computed(tensor, self.array.dtype, self.dims)
 
 
 @operation
 def pick(x: ArrayLike, axes: Sequence[int], indices: Sequence[ArrayLike], position: int) -> Array:
     """Indexes `axes` with arrays, whose common shape stands at `position` in the result."""
-    x = lift(x)
-    axes, position = [*map(operator.index, axes)], operator.index(position)
-    arrays = [lift(index) for index in indices]
-    picked = shapes.common_dims(arrays, are_indices=True)
-    others = shapes.other_axes(axes, x.ndim)
-    # The indexed axes go first, where the result has no counterpart to them.
-    start = len(axes) + position
-    source = x._transpose(axes + others)._expand_dims(range(start, start + len(picked)))
-    after = len(others) - position
-    arrays = [index._expand_dims(range(index.ndim, index.ndim + after)) for index in arrays]
-    return _emit_gather(
-        source, range(len(axes)), arrays, shapes.indexed(x._dims, axes, picked, position)
-    )
+    return Indexed.of(lift(x), axes, indices, position).gather()
 
 
 def take(
@@ -79,10 +102,23 @@ def _take(x: Array, index: ArrayLike, axis: int, out: Array | None) -> Array:
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
     """For each position of `indices`, the element that it names along an axis of `x`."""
     source, index = lift(views.reshape(x, -1) if axis is None else x), lift(indices)
-    axis = shapes.one_axis(0 if axis is None else axis, source.ndim)
-    if index.ndim != source.ndim:
-        raise ValueError("indices and x must have the same number of dimensions")
-    lanes = creation.zeros(shapes.resized(source._dims, axis, 1), bool)
-    return _emit_gather(
-        source, [axis], [index], shapes.common_dims([index, lanes], are_indices=True)
-    )
+    return Indexed.along(source, index, 0 if axis is None else axis).gather()
+
+
+def compress(
+    condition: ArrayLike, x: ArrayLike, /, axis: int | None = None, out: Array | None = None
+) -> Array:
+    """The positions along an axis, or in the flattened array, where a 1-d condition holds.
+
+    It waits for their number. A condition that is too short selects nothing past its end.
+
+    >>> print(nd.compress([False, True], [[1, 2], [3, 4], [5, 6]], axis=0))
+    [[3 4]]
+    """
+    condition = views.as_array(condition)
+    if condition.ndim != 1:
+        raise ValueError("condition must be a 1-d array")
+    x, axis = flattened_unless(x, axis)
+    if x._shape == condition._shape and out is None and _native.current_trace() is None:
+        return masks.selected(x, condition.astype(bool, copy=False))
+    return take(x, masks.flatnonzero(condition), axis, out)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, cast
+from typing import Any
 
 from .. import _native
 from .._core.array import Array
-from .._tracing.masked import Masked
-from . import copies
+from . import copies, masks
 from .gathers import pick
+from .masked import Masked
 from .picked import picked_view, picks_by_scalars
 from .subscripts import check_bounds, is_element, items_of, literal_view, masked_view, select
 
@@ -17,9 +17,12 @@ def get(x: Array, key: Any) -> Array:
     if (view := literal_view(x, key)) is not None:
         return view
     items = items_of(key)
-    is_traced = _native.current_trace() is not None and items and isinstance(items[0], Array)
-    if is_traced and (whole := masked_view(x, items)) is not None:
-        return cast(Array, Masked.of(whole, items[0]))
+    is_on_device = items and isinstance(items[0], Array)
+    if is_on_device and (whole := masked_view(x, items)) is not None:
+        if _native.current_trace() is not None:
+            return Masked.of(whole, items[0])
+        if whole.ndim == items[0].ndim:
+            return masks.selected(whole, items[0])
     selection = select(x, items)
     view = selection.view
     # One element is a copy anyway, so there is no need to wait for its position.

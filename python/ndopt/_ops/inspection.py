@@ -77,8 +77,8 @@ class Info:
     def capabilities(self) -> dict[str, Any]:
         """The optional parts of the standard that are present."""
         return {
-            "boolean indexing": False,
-            "data-dependent shapes": False,
+            "boolean indexing": True,
+            "data-dependent shapes": True,
             "max dimensions": _native.MAX_RANK,
         }
 

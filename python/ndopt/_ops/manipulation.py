@@ -18,7 +18,7 @@ from .._tracing.shapes import as_dims, is_listed, listed, one_axis, padded, some
 from .._tracing.trace import Dim, current, greatest, truncated_remainder
 from .._tracing.tracer import WHOLE, Tracer, computed
 from . import copies, elementwise, gathers, views
-from .views import along, as_array, flattened_unless
+from .views import along, as_array
 
 
 @operation
@@ -68,7 +68,7 @@ def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Arra
     return result
 
 
-def _repeated(x: Array, counts: Sequence[Dim], *, each: bool) -> Array:
+def repeated(x: Array, counts: Sequence[Dim], *, each: bool) -> Array:
     """Along every axis, repeats each element or else the whole."""
     pairs = [(size, n) if each else (n, size) for size, n in zip(x._dims, counts, strict=True)]
     # Axes that are always of size 1 are left out, or the rank would double.
@@ -84,21 +84,7 @@ def tile(x: ArrayLike, /, reps: Shape) -> Array:
     """Repeats the whole array along each axis."""
     x, counts = lift(x), as_dims(reps)
     x = x._expand_dims(range(len(counts) - x.ndim))
-    return _repeated(x, [1] * (x.ndim - len(counts)) + counts, each=False)
-
-
-@operation
-def _repeat_evenly(x: Array, count: int, axis: int) -> Array:
-    x, axis = lift(x), int(axis)
-    return _repeated(x, [as_dim(count) if k == axis else 1 for k in range(x.ndim)], each=True)
-
-
-def repeat(x: ArrayLike, /, repeats: int | ArrayLike, axis: int | None = None) -> Array:
-    """Repeats each element along an axis, or in the flattened array."""
-    x, axis = flattened_unless(x, axis)
-    if is_number(repeats) or getattr(repeats, "ndim", None) == 0:
-        return _repeat_evenly(x, repeats, axis)  # type: ignore[arg-type]
-    return gathers.take(x, np.repeat(np.arange(int(x._dims[axis])), np.asarray(repeats)), axis)
+    return repeated(x, [1] * (x.ndim - len(counts)) + counts, each=False)
 
 
 def pad_with(x: Tracer, value: Any, widths: Sequence[Sequence[Dim]]) -> Tracer:

@@ -18,9 +18,10 @@ from . import (
     elementwise,
     gathers,
     indexing,
-    manipulation,
+    masks,
     products,
     reductions,
+    repeats,
     sorting,
     statistics,
     views,
@@ -79,6 +80,12 @@ class _Methods:
         """See `permute_dims`; the axes may be separate arguments."""
         return views.permute_dims(self, axes[0] if len(axes) == 1 else axes or None)
 
+    def compress(
+        self: Any, condition: ArrayLike, axis: int | None = None, out: Array | None = None
+    ) -> Array:
+        """See `compress`."""
+        return gathers.compress(condition, self, axis, out)
+
     def flatten(self: Any) -> Array:
         """A copy with one axis."""
         return views.reshape(self, -1, copy=True)
@@ -131,7 +138,7 @@ class _Methods:
 
 
 # These take the array as their first argument.
-_FUNCTIONS: list[Callable[..., Array]] = [
+_FUNCTIONS: list[Callable[..., Any]] = [
     reductions.all,
     reductions.any,
     reductions.argmax,
@@ -149,9 +156,10 @@ _FUNCTIONS: list[Callable[..., Array]] = [
     reductions.max,
     statistics.mean,
     reductions.min,
+    masks.nonzero,
     reductions.prod,
     views.ravel,
-    manipulation.repeat,
+    repeats.repeat,
     elementwise.round,
     sorting.searchsorted,
     views.squeeze,

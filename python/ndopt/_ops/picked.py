@@ -7,11 +7,11 @@ from typing import Any
 
 from .. import _native
 from .._core.array import Array
-from .._tracing.operands import assign, cast, iota, lift
+from .._tracing.operands import cast, lift
 from .._tracing.trace import Trace, current
 from .._tracing.tracer import WHOLE, Buffer, Tracer
-from . import elementwise
-from .gathers import pick
+from .gathers import Indexed, pick
+from .scatters import scatter
 from .subscripts import Selection, as_position
 
 
@@ -34,7 +34,7 @@ def picked_view(selection: Selection) -> Array:
 
 
 class _Picked(Buffer):
-    """Only kernels know where it is, so it is gathered when read, and merged back when written."""
+    """Only kernels know where it is, so it is gathered when read, and scattered when written."""
 
     def __init__(self, source: Tracer, axes: Sequence[int], indices: Sequence[Tracer]) -> None:
         super().__init__(-1, has_known_layout=False)
@@ -54,11 +54,4 @@ class _Picked(Buffer):
             self.value, self.in_memory = lift(picked).read(), False
 
     def publish(self, whole: Tracer) -> None:
-        source = self._source
-        is_picked: Any = True
-        for axis, index in zip(self._axes, self._indices, strict=True):
-            positions = iota([source._dims[axis]], 0)
-            # The gather counts from the end, and reports an index out of range.
-            matches = positions == pick(positions, [0], [index], 0)
-            is_picked = is_picked & matches._expand_dims(range(1, source.ndim - axis))
-        assign(source, lift(elementwise.where(is_picked, whole._expand_dims(self._axes), source)))
+        scatter(Indexed.of(self._source, self._axes, self._indices, 0), whole, is_unordered=True)

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _native
-from .._core.array import Array, HostArray
+from .._core.array import Array
 from .._core.host import require_plain
-from .._tracing.masked import UNKNOWN_POSITIONS
 from .._tracing.numbers import as_dim, is_number, peek
 from .._tracing.operands import lift, stack_traced
 from .._tracing.shapes import require_mask_fits
 from .._tracing.trace import Dim, Size
 from .._tracing.tracer import WHOLE
+from . import masks
 
 _NOT_AN_INDEX = (
     "only integers, slices (`:`), ellipsis (`...`), None and integer or boolean arrays are "
@@ -84,6 +84,8 @@ class Selection:
     indices: list[Any]
     # Where their common shape stands in the result.
     position: int
+    # Whether they come from one mask, and so are in range and name no element twice.
+    is_from_mask: bool = False
 
 
 class _Parts(NamedTuple):
@@ -150,21 +152,29 @@ def _parse(items: Sequence[Any], ndim: int) -> _Parts:
     return _Parts(tuple(subscripts), tuple(new_axes), tuple(arrays), tuple(axes), position)
 
 
+def _positions(mask: Any, x: Array, axis: int) -> Sequence[Any]:
+    """Of what a mask selects from the axes of `x` that begin with `axis`."""
+    is_on_device = isinstance(mask, Array)
+    if is_on_device and _native.current_trace() is not None:
+        mask = masks.fitted_mask(mask, lift(x), axis)
+    else:
+        require_mask_fits(mask.shape, x._shape, axis)
+        for size in x._dims[axis : axis + mask.ndim]:
+            operator.index(size)
+    line = mask if mask.ndim else mask[None]
+    return masks.nonzero(line) if is_on_device else np.nonzero(line)
+
+
 def select(x: Array, items: Sequence[Any]) -> Selection:
     parts = _parse(items, x.ndim)
     indices: list[Any] = []
     for item, axis in parts.arrays:
-        if is_mask(item):
-            require_mask_fits(
-                item._shape if isinstance(item, Array) else item.shape, x._shape, axis
-            )
-            for size in x._dims[axis : axis + item.ndim]:
-                operator.index(size)
-        indices += np.nonzero(np.atleast_1d(on_host(item))) if is_mask(item) else [item]
+        indices += _positions(item, x, axis) if is_mask(item) else [item]
+    is_from_mask = len(parts.arrays) == 1 and is_mask(parts.arrays[0][0])
     if _native.current_trace() is not None and any(map(_is_symbolic, parts.subscripts)):
         # The view of a captured array then follows the numbers of each call.
         x = lift(x)
-    return Selection(parts.view_of(x), list(parts.axes), indices, parts.position)
+    return Selection(parts.view_of(x), list(parts.axes), indices, parts.position, is_from_mask)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -207,9 +217,3 @@ def masked_view(x: Array, items: Sequence[Any]) -> Array | None:
     if not items or not is_mask(items[0]) or any(map(is_array, items[1:])):
         return None
     return select(x, [*[slice(None)] * items[0].ndim, *items[1:]]).view
-
-
-def on_host(index: Any) -> HostArray:
-    if isinstance(index, Array) and _native.current_trace() is not None:
-        raise TypeError(UNKNOWN_POSITIONS)
-    return np.asarray(index)

@@ -5,7 +5,17 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Sequence
 
+from .._core.dtypes import DType
+from .operands import spread
+from .trace import Dim
 from .tracer import Tracer
+
+
+def uninitialized(dtype: DType, dims: Sequence[Dim]) -> Tracer:
+    """A new array in memory, whose elements are arbitrary."""
+    result = spread(False, dtype, dims)
+    result.memory(is_written=True, keeps_elements=False)
+    return result
 
 
 @contextlib.contextmanager

@@ -186,14 +186,19 @@ def writable(destination: Any, complaint: str) -> Tracer:
     return lift(destination)
 
 
-def assign(destination: Tracer, value: Operand) -> None:
+def fitted(value: Operand, dtype: DType, dims: Sequence[Dim]) -> Tracer:
+    """What is written when `value` is assigned to an array of that type and shape."""
     if isinstance(value, Tracer):
-        shapes.require_assignable(value._shape, destination._shape)
-        if (extra := value.ndim - destination.ndim) > 0:
+        shapes.require_assignable(value._shape, tuple(map(peek, dims)))
+        if (extra := value.ndim - len(dims)) > 0:
             complaint = "could not broadcast a leading axis of size {} into size {}"
             value.trace.keep_equal(value._dims[:extra], [1] * extra, complaint)
             value = value._slice([0] * extra)
-    destination.write(spread(value, destination.dtype, destination._dims))
+    return spread(value, dtype, dims)
+
+
+def assign(destination: Tracer, value: Operand) -> None:
+    destination.write(fitted(value, destination.dtype, destination._dims))
 
 
 def out_of(out: Any) -> Any:

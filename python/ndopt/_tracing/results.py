@@ -16,7 +16,6 @@ from .._native import Device, Kind, Output
 from . import attributes
 from .arguments import Arguments, Node
 from .attributes import is_traced
-from .masked import Masked
 from .numbers import Number, is_number
 from .operands import lift
 from .trace import Size
@@ -73,8 +72,6 @@ class Results:
     def _require_usable(self, item: Any) -> None:
         if is_traced(item):
             item.trace.require_current()
-        if isinstance(item, Masked):
-            item.refuse()
 
     def _result(self, item: object) -> Output:
         self.tensors.append(lift(item).read())
@@ -121,7 +118,7 @@ class Results:
         return item
 
     def _varies(self, item: object) -> bool:
-        return is_traced(item) or isinstance(item, Masked) or id(item) in self._arguments.stand_ins
+        return is_traced(item) or id(item) in self._arguments.stand_ins
 
     def _view(self, view: Tracer, origin: int | Array) -> object:
         """Each call takes the same steps from its own array."""

@@ -15,9 +15,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
+from .. import _native
 from .._core.array import Array, Axes
 from .numbers import as_dim, peek
-from .trace import Dim, Size, unless_one
+from .trace import STAND_IN_SIZE, Dim, Size, unless_one
 
 Sizes: TypeAlias = tuple[int, ...]
 
@@ -79,8 +80,16 @@ def _try_broadcast(*shapes: Sizes) -> Sizes | None:
     return None if any(len(sizes) > 1 for sizes in stretched) else tuple(map(max, stretched))
 
 
+def _may_broadcast(*shapes: Sizes) -> Sizes | None:
+    """A size that depends on data may turn out to be any other."""
+    common, trace = _try_broadcast(*shapes), _native.current_trace()
+    if common is not None or trace is None:
+        return common
+    return _try_broadcast(*(tuple(1 if n == STAND_IN_SIZE else n for n in s) for s in shapes))
+
+
 def broadcast(*shapes: Sizes, are_indices: bool = False) -> Sizes:
-    if (common := _try_broadcast(*shapes)) is not None:
+    if (common := _may_broadcast(*shapes)) is not None:
         return common
     given = " ".join(str(shape).replace(" ", "") for shape in shapes)
     complaint = f"could not be broadcast together with shapes {given}"
@@ -110,12 +119,15 @@ def _prevailing(sizes: Sequence[Dim]) -> Dim:
 def require_assignable(given: Sizes, wanted: Sizes) -> None:
     """Unlike an operand, an assigned value may have further leading axes of size 1."""
     padded = (1,) * (len(given) - len(wanted)) + wanted
-    if _try_broadcast(given, padded) != padded:
+    pairs = zip(reversed(given), reversed(padded), strict=False)
+    if any(a not in (1, b) and STAND_IN_SIZE not in (a, b) for a, b in pairs):
         raise ValueError(f"could not broadcast input array from shape {given} into shape {wanted}")
 
 
 def require_mask_fits(mask: Sizes, shape: Sizes, axis: int) -> None:
-    if mask != shape[axis : axis + len(mask)]:
+    pairs = zip(mask, shape[axis : axis + len(mask)], strict=True)
+    is_traced = _native.current_trace() is not None
+    if any(a != b and not (is_traced and STAND_IN_SIZE in (a, b)) for a, b in pairs):
         raise IndexError(
             f"a boolean index of shape {mask} does not match shape {shape} from axis {axis}"
         )

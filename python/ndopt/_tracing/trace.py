@@ -25,6 +25,10 @@ from .options import Options
 _OPERAND = -(2**63)
 _OMITTED = _OPERAND + 1
 
+# What a trace takes a size that depends on data to be; each call checks the real one. It is
+# large enough for most indices, and every number up to 16 divides it.
+STAND_IN_SIZE = 720720
+
 # Cached properties emit ops too.
 _NOT_CALLERS = (PACKAGE, functools.__file__)
 
@@ -215,6 +219,8 @@ class Trace:
         self.has_sizing_numbers = False
         # The number behind each scalar argument, by position.
         self.number_arguments: dict[int, RunTimeNumber] = {}
+        # By a block and the tensor of a mask.
+        self.selected_counts: dict[tuple[Scope, int], Size] = {}
         # In a standalone trace, those that stand in for a boolean.
         self.booleans: list[RunTimeNumber] = []
         self._place = ("", 0)
@@ -336,7 +342,8 @@ class Trace:
         """Compares, now and at each launch, sizes that no op would or that one would broadcast."""
         for a, b in zip(first, second, strict=True):
             if a != b:
-                if _value_of(a) != _value_of(b):
+                values = {_value_of(a), _value_of(b)}
+                if len(values) > 1 and STAND_IN_SIZE not in values:
                     raise ValueError(complaint.format(_value_of(a), _value_of(b)))
                 sizes = self.index(a), self.index(b)
                 self.check(self.emit("arith.cmpi", sizes, predicate="eq"), complaint, *sizes)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import math
 import operator
 import os
 import sys
@@ -259,6 +260,12 @@ class Tracer(Array):
             for size in self._dims
         ]
         return tuple(sizes)
+
+    @property
+    def size(self) -> int:
+        dims: list[Any] = [*self._dims]
+        count: Any = math.prod(dims)
+        return Extent(count) if self.trace.varies(count) else super().size  # type: ignore[return-value]
 
     @property
     def strides(self) -> tuple[int, ...]:

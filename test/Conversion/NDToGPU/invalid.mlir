@@ -23,7 +23,7 @@ func.func @atomic_product(%n: index, %x: i32, %y: !nd.view<?xi32>) {
 // -----
 
 gpu.module @unknown_schedule {
-  // expected-error @below {{cannot run as 'spiral': the schedules are box, tile, stream, contraction, window, reduce, scan, chain, bitonic, radix, bisect}}
+  // expected-error @below {{cannot run as 'spiral': the schedules are box, tile, stream, contraction, window, reduce, scan, chain, bitonic, radix, bisect, scatter, compress}}
   nd.scheduled spiral kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32
@@ -124,4 +124,15 @@ gpu.module @company {
     nd.yield %x : f32
   }
   func.func private @main()
+}
+
+// -----
+
+gpu.module @aim_in_a_stream {
+  // expected-error @below {{cannot run as 'stream': it takes no kernel of these ranks, operands and ops}}
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, scalar, memory, memory] {
+  ^bb0(%x: f32, %size: i64, %inside: i1):
+    %y = nd.aim %x into %size if %inside : f32
+    nd.yield %y : f32
+  }
 }

@@ -8,7 +8,7 @@ import re
 import numpy as np
 from oracle import DTYPES
 
-from .program import Line, Program, sizes_in, spell
+from .program import Line, Program, Scatter, sizes_in, spell
 from .reference import APPROXIMATE, BFLOAT16, AmbiguousError, kind, require
 
 # The schedules change course at these, in elements or in vectors of them.
@@ -291,17 +291,56 @@ class Generator:
         other = f"xp.broadcast_to({self.partner(x, shape)}, {shape})"
         return self.let(f"xp.{self.pick(['concat', 'stack'])}([{other}, {x}], axis={axis})")
 
-    def gather(self, x):
-        value, (axis, size) = self.values[x], self.axis(x)
+    def indices(self, shape, size):
+        """Positions along an axis of that size, from either end."""
         require(size)
-        shape = value.shape if self.chance() else (self.size(size + 3),)
         seeds = self.cast(self.fit(shape), np.dtype(self.pick(["i4", "i8"])))
         ramp = f"xp.arange({shape[-1]}, dtype={seeds}.dtype)"
-        index = self.let(f"({seeds} * 7 + {ramp}) % {2 * size} - {size}")
+        return self.let(f"({seeds} * 7 + {ramp}) % {2 * size} - {size}")
+
+    def gather(self, x):
+        value, (axis, size) = self.values[x], self.axis(x)
+        index = self.indices(value.shape if self.chance() else (self.size(size + 3),), size)
         name = "take_along_axis" if self.values[index].ndim == value.ndim else "take"
         taken = extent(value.shape) // size * extent(self.values[index].shape)
         require(name != "take" or taken <= 4 * self.budget)
         return self.let(f"xp.{name}({x}, {index}, axis={axis})")
+
+    def scatter(self, x):
+        target = self.view(x) if self.chance(0.4) else x
+        value, (axis, size) = self.values[target], self.axis(target)
+        require(value.flags.writeable)
+        count = self.size(max(1, 2 * self.budget * size // extent(value.shape)))
+        key = f"({'slice(None), ' * axis}{self.indices((count,), size)},)"
+        source = self.partner(target, (*value.shape[:axis], count, *value.shape[axis + 1 :]))
+        names = ["add", "add", "multiply", *["minimum", "maximum"] * (value.dtype.kind != "c")]
+        call = (
+            f"xp.{self.pick(names)}.at({target}, " if self.chance(0.6) else f"{target}.__setitem__("
+        )
+        line = Scatter(target, f"{call}{key}, {source})", "=")
+        self.evaluate(line)
+        self.lines.append(line)
+        return x
+
+    def membership(self, x):
+        return self.let(f"xp.isin({x}, {self.factor(x, (self.size(self.budget),))})")
+
+    def select(self, x):
+        """Its size depends on data, so no step that spells out shapes can follow."""
+        value, (axis, size) = self.values[x], self.axis(x)
+        name = self.pick(["mask", "mask", "nonzero", "repeat", "unique", "bincount"])
+        if name == "mask":
+            shape = value.shape[: axis + 1]
+            mask = self.cast(self.factor(x, shape), np.dtype(bool))
+            return self.pick([self.unary, str])(self.let(f"{x}[{mask}]"))
+        if name == "repeat":
+            return self.let(f"xp.repeat({x}, {self.indices((size,), 5)} % 3, {axis})")
+        if name == "unique":
+            options = "return_inverse=True, return_counts=True"
+            return self.let(f"xp.unique({x}, {options})[{self.between(0, 2)}]")
+        if name == "bincount":
+            return self.let(f"xp.bincount(abs({self.indices((size,), self.size(5000))}))")
+        return self.let(f"xp.nonzero({x})[{axis}]")
 
     def store(self, x):
         target = self.view(x) if self.chance(0.7) else x
@@ -399,13 +438,15 @@ class Generator:
         steps += [self.where, self.normalize, self.scan, self.window, self.stencil]
         steps += [self.rearrange, self.gather, self.product, self.einsum]
         steps += [self.sort, self.search, self.noise]
+        steps += [self.scatter, self.scatter, self.membership]
         return [*steps, self.control, self.control]
 
     def any_steps(self):
         self.arguments()
         setup, self.lines = tuple(self.lines), []
         made = [self.attempt(self.steps()) for _ in range(self.between(1, 6))]
-        made += [self.attempt([self.approximate])] if self.chance(0.06) else []
+        last = [self.approximate] * 3 + [self.select] * 5
+        made += [self.attempt([self.pick(last)])] if self.chance(0.16) else []
         used = {name for line in self.lines for name in line.operands()}
         return setup, [name for name in dict.fromkeys(made) if name not in used or self.chance(0.1)]
 

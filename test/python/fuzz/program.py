@@ -87,6 +87,26 @@ def _store(target, operator, source):
     target[...] = updated
 
 
+class Scatter(Line):
+    """An expression that writes to the array `name`, and has no value."""
+
+    def __str__(self):
+        return self.expression
+
+    as_expression = __str__
+
+    def loses_signs(self, value):
+        return self.function() == "multiply.at" and value.dtype.kind == "c"
+
+    def evaluate(self, values):
+        copies = {name: values[name].copy() for name in self.operands()}
+        with warnings.catch_warnings(action="ignore"):
+            eval(self.expression, {"xp": reference.Reference(), **copies})
+        reference.require_portable(copies[self.name])
+        values[self.name][...] = copies[self.name]
+        return values[self.name]
+
+
 def saved(is_static, **options):
     """Like `jit`, but through a module, where captured arrays are constants."""
 

@@ -126,6 +126,27 @@ def _approximate(name, x):
     return wide.astype("f8").astype(x.dtype)
 
 
+def _at(name, x, key, values):
+    """The key is one item, or a tuple of them."""
+    values = np.broadcast_to(values, x[key].shape).copy()
+    function = getattr(np, name)
+    if not is_inexact(x):
+        return function.at(x, key, values)
+    wide = widen(x)
+    if name in ("add", "multiply"):
+        bound = np.maximum(abs(wide), 1)
+        function.at(bound, key, np.maximum(abs(widen(values)), 1))
+        for part in (x, values):
+            _require_small_integers(part, lambda _: bound)
+    function.at(wide, key, widen(values))
+    if name in ("minimum", "maximum"):
+        signs = np.copysign(1.0, widen(x))
+        function.at(signs, key, np.copysign(1.0, widen(values)))
+        wide = np.where(wide == 0, np.copysign(0.0, signs), wide)
+    x[...] = wide
+    return None
+
+
 def _carried(value, like=None):
     """A loop or a branch has a row-major copy of each array, whose shape it keeps."""
     if isinstance(value, (tuple, list)):
@@ -166,6 +187,12 @@ class Reference(ControlFlow):
     bfloat16 = BFLOAT16
     sliding_window_view = staticmethod(np.lib.stride_tricks.sliding_window_view)
 
+    def __init__(self):
+        for name in ("add", "multiply", "minimum", "maximum"):
+            function = functools.partial(getattr(self, name))
+            function.at = functools.partial(_at, name)
+            setattr(self, name, function)
+
     def __getattr__(self, name):
         if name in ("sum", "prod", "cumsum", "cumprod", "mean"):
             return functools.partial(_total, name)
@@ -194,6 +221,14 @@ class Reference(ControlFlow):
     def searchsorted(self, line, values, side):
         pair = (x.astype("f4") if x.dtype == BFLOAT16 else x for x in (line, values))
         return np.searchsorted(*pair, side)
+
+    def unique(self, x, **options):
+        """Of equal elements, such as -0 and 0, the first stands for all."""
+        _, first, *others = np.unique(widen(x) if x.dtype == BFLOAT16 else x, True, **options)
+        return (x.ravel()[first], *others)
+
+    def isin(self, x, known):
+        return np.isin(*(widen(x) if is_inexact(x) else x for x in (x, known)))
 
     def repeat(self, x, count, axis=None):
         require(np.size(x) or np.all(np.asarray(count) >= 0))

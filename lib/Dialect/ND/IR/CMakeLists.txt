@@ -12,6 +12,7 @@ nd_add_library(Dialect
   ElementwiseOps.cpp
   GroupOps.cpp
   Headroom.cpp
+  Indexing.cpp
   IntExpr.cpp
   IntegerSyntax.cpp
   Interfaces.cpp
@@ -24,6 +25,7 @@ nd_add_library(Dialect
   PlanOps.cpp
   ReduceOps.cpp
   Root.cpp
+  ScatterOps.cpp
   SortOps.cpp
   ViewCastOp.cpp
   ViewFolds.cpp

@@ -1,6 +1,7 @@
 #include "nd/Dialect/ND/IR/CreationOps.h"
 
 #include "Families.h"
+#include "Indexing.h"
 #include "OpSupport.h"
 #include "nd/Dialect/ND/IR/ConstantData.h"
 
@@ -127,52 +128,13 @@ OpFoldResult PadOp::fold(FoldAdaptor) {
 LogicalResult GatherOp::checkForm(Adaptor op, EmitError error) {
   if (failed(checkTensor(op.getSource().getType(), error)))
     return failure();
-  ValueRange indices = op.getIndices();
-  if (indices.empty() || indices.size() != op.getAxes().size())
-    return error() << "expects an axis for each of one or more index tensors, "
-                      "but found "
-                   << op.getAxes().size() << " for " << indices.size();
-  for (Value index : indices) {
-    if (failed(checkTensor(index.getType(), error)))
-      return failure();
-    Type element = getElementTypeOrSelf(index);
-    if (!element.isInteger() || element.isInteger(1))
-      return error() << "expects integer indices, but found " << element;
-    if (getRank(index) != getRank(indices.front()))
-      return error() << "expects index tensors of one rank, but found "
-                     << indices.front().getType() << " and " << index.getType();
-  }
-  int64_t rank = getRank(op.getSource());
-  if (failed(checkAxes(op.getAxes(), rank, error)))
-    return failure();
-  for (int64_t axis = 0; axis < rank - getRank(indices.front()); ++axis)
-    if (!llvm::is_contained(op.getAxes(), axis))
-      return error() << "expects source axis " << axis
-                     << " to be indexed, since the result of rank "
-                     << getRank(indices.front()) << " has no axis for it";
-  return success();
+  return Indexing{op.getSource(), op.getIndices(), op.getAxes()}.checkForm(
+      error);
 }
 
 Sizes GatherOp::computeSizes(Adaptor op, Evaluator &evaluator) {
-  Sizes sizes = evaluator.getSizes(op.getIndices().front());
-  for (Value index : op.getIndices().drop_front())
-    sizes = requireEqualSizes(evaluator, sizes, evaluator.getSizes(index));
-  Sizes source = evaluator.getSizes(op.getSource());
-  IntExpr count = ndopt::product(sizes);
-  for (auto [k, size] : llvm::enumerate(source)) {
-    auto axis = static_cast<int64_t>(k);
-    if (llvm::is_contained(op.getAxes(), axis)) {
-      evaluator.require({(size > 0) | (count == 0),
-                         "cannot take {} elements from the empty axis {}",
-                         {count, axis}});
-      continue;
-    }
-    const IntExpr &wanted = sizes[k + sizes.size() - source.size()];
-    evaluator.require({(size == 1) | (size == wanted),
-                       "cannot broadcast axis {} of size {} to size {}",
-                       {axis, size, wanted}});
-  }
-  return sizes;
+  return Indexing{op.getSource(), op.getIndices(), op.getAxes()}.computeSizes(
+      evaluator, "cannot take {} elements from the empty axis {}");
 }
 
 #define GET_OP_CLASSES

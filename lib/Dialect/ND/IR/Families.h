@@ -47,6 +47,10 @@ struct ReduceOps;
 template <>
 void NDDialect::addFamily<ReduceOps>();
 
+struct ScatterOps;
+template <>
+void NDDialect::addFamily<ScatterOps>();
+
 struct SortOps;
 template <>
 void NDDialect::addFamily<SortOps>();

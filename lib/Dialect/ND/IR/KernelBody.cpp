@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
+#include "nd/Dialect/ND/IR/ScatterOps.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -12,7 +13,7 @@ static LogicalResult verifyScalarOp(Operation &op) {
   auto error = [&] { return op.emitOpError(); };
   bool belongs =
       isElementwise(&op) || worksAlongRow(&op) ||
-      isa<arith::ConstantOp, ImmediateOp, FetchOp, FaultOp, YieldOp>(op);
+      isa<arith::ConstantOp, ImmediateOp, FetchOp, FaultOp, AimOp, YieldOp>(op);
   if (!belongs)
     return error() << "cannot stand in a kernel's body, which holds "
                       "elementwise ops, constants and the kernel ops";
@@ -58,12 +59,28 @@ static LogicalResult verifyRowOutputs(Operation *kernel, Block &body,
   return success();
 }
 
+static LogicalResult verifyAim(AimOp aim, ArrayRef<bool> isFull, bool isPlain) {
+  Block &body = *aim->getBlock();
+  Operation *yield = &body.back();
+  if (!isPlain || !llvm::hasSingleElement(body.getOps<AimOp>()) ||
+      yield->getNumOperands() != 1 || !aim->hasOneUse() ||
+      *aim->user_begin() != yield)
+    return aim.emitOpError() << "expects to give the only output of a kernel "
+                                "that neither reduces nor is atomic";
+  auto size = dyn_cast<BlockArgument>(aim.getSize());
+  if (!size || isFull[size.getArgNumber()])
+    return aim.emitOpError() << "expects its size to be a scalar input";
+  return success();
+}
+
 LogicalResult nd::verifyKernelBody(Operation *kernel, ArrayRef<bool> isFull,
                                    int64_t reducedRank, bool isAtomic) {
   Block &body = kernel->getRegion(0).front();
   for (Operation &op : body)
     if (failed(verifyScalarOp(op)))
       return failure();
+  if (AimOp aim = findAim(body))
+    return verifyAim(aim, isFull, reducedRank == 0 && !isAtomic);
   auto alongRow =
       llvm::filter_to_vector(llvm::make_pointer_range(body), worksAlongRow);
   if (reducedRank == 0 && !alongRow.empty())
@@ -99,17 +116,25 @@ LogicalResult nd::verifyLoopNest(Operation *op, LoopNestOperands operands,
   if (reduced > rank)
     return op->emitOpError() << "expects at most " << rank
                              << " reduced axes, but found " << reduced;
+  Block &body = op->getRegion(0).front();
+  bool scatters = findAim(body);
   SmallVector<bool> isFull;
   for (Value operand : llvm::concat<Value>(inputs, outputs)) {
     auto array = dyn_cast<ShapedType>(operand.getType());
-    if (array && (!array.hasRank() || (array.getRank() != rank &&
-                                       array.getRank() != rank - reduced)))
+    if (scatters && isFull.size() >= inputs.size()) {
+      if (array.getRank() != 1)
+        return op->emitOpError()
+               << "expects an output of one axis beside nd.aim, but found "
+               << array;
+    } else if (array &&
+               (!array.hasRank() || (array.getRank() != rank &&
+                                     array.getRank() != rank - reduced))) {
       return op->emitOpError()
              << "expects arrays of rank " << rank << ", less " << reduced
              << " without the reduced axes, but found " << array;
+    }
     isFull.push_back(array && array.getRank() == rank);
   }
-  Block &body = op->getRegion(0).front();
   if (body.getNumArguments() != inputs.size())
     return op->emitOpError()
            << "expects a body argument for each of its " << inputs.size()

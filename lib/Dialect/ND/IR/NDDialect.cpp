@@ -23,6 +23,7 @@ void NDDialect::initialize() {
   addFamily<MemoryOps>();
   addFamily<PlanOps>();
   addFamily<ReduceOps>();
+  addFamily<ScatterOps>();
   addFamily<SortOps>();
   addFamily<ViewOps>();
 }

@@ -6,6 +6,7 @@ nd_add_library(Transforms
   Fusion/FormGroups.cpp
   Fusion/MergeGroups.cpp
   Fusion/Roots.cpp
+  Fusion/Scatters.cpp
   Fusion/Scope.cpp
   Fusion/ViewSinker.cpp
   Groups/Group.cpp

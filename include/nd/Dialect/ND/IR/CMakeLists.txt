@@ -21,6 +21,7 @@ foreach(family
     MemoryOps
     PlanOps
     ReduceOps
+    ScatterOps
     SortOps
     ViewOps)
   nd_tablegen(${family}.td ${family}.h.inc -gen-op-decls)

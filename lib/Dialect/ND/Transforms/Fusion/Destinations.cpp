@@ -7,6 +7,7 @@
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/Opaque.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
+#include "nd/Dialect/ND/IR/ScatterOps.h"
 
 namespace mlir::nd {
 
@@ -26,6 +27,11 @@ static Value createBuffer(OpBuilder &builder, Value tensor) {
                                         type.getElementType(), {},
                                         ndopt::Access::Read),
                           tensor);
+}
+
+/// Whether the op writes its first operand to its second.
+static bool isWrite(Operation *op) {
+  return isa<StoreOp, AtomicOp, CopyOp, ScatterOp, CompressOp>(op);
 }
 
 /// What `nd.result` takes to give `tensor`.
@@ -86,7 +92,7 @@ Transfer ViewSinker::addTemporary(Value value, Shape sizes, StringRef reason) {
 void ViewSinker::findReturnedAllocations() {
   DenseMap<Value, int64_t> lastWrites;
   for (Operation *op : program)
-    if (isa<StoreOp, AtomicOp, CopyOp>(op) || op->hasTrait<OpaqueTrait>())
+    if (isWrite(op) || op->hasTrait<OpaqueTrait>())
       for (Value operand : op->getOperands())
         if (isa<ViewType>(operand.getType()) && mayWrite(op, operand))
           lastWrites[shapes.getPlacement(operand)->base] = getTime(op);
@@ -137,7 +143,7 @@ LogicalResult ViewSinker::addWrite(Operation *op) {
     drafts.emplace_back(Group::around(op, getTime(op), [&](Value view) {
       return StridedArray(getTransfer(view));
     }));
-  if (!isa<StoreOp, AtomicOp, CopyOp>(op))
+  if (!isWrite(op))
     return success();
   Value source = op->getOperand(0);
   Value view = op->getOperand(1);
@@ -154,6 +160,10 @@ LogicalResult ViewSinker::addWrite(Operation *op) {
     return failure();
   if (isa<StoreOp>(op)) {
     store(op->getLoc(), source, to);
+    return success();
+  }
+  if (!isa<CopyOp>(op)) {
+    addScatter(op, std::move(to));
     return success();
   }
   Transfer from = getTransfer(source);

@@ -102,14 +102,22 @@ Value ViewSinker::expandPad(PadOp op, const Use &use) {
 }
 
 Value ViewSinker::expandGather(GatherOp op, const Use &use) {
-  Location loc = op.getLoc();
+  return request(op.getSource(),
+                 followIndices(op, shapes.getShape(op.getSource()),
+                               op.getIndices(), op.getAxes(), use,
+                               /*reports=*/true));
+}
+
+Use ViewSinker::followIndices(Operation *op, const Shape &from,
+                              ValueRange indices, ArrayRef<int64_t> axes,
+                              const Use &use, bool reports) {
+  Location loc = op->getLoc();
   const Scope &scope = *use.scope;
-  Shape from = shapes.getShape(op.getSource());
-  Shape to = shapes.getShape(op.getResult());
-  size_t rank = scope.getRank() + op.getAxes().size();
+  Shape to = shapes.getShape(indices.front());
+  size_t rank = scope.getRank() + axes.size();
   IndexMap map(from.size(), Affine{0, Shape(rank)});
   for (ptrdiff_t k = 1; k <= std::min(std::ssize(from), std::ssize(to)); ++k)
-    if (!llvm::is_contained(op.getAxes(), std::ssize(from) - k))
+    if (!llvm::is_contained(axes, std::ssize(from) - k))
       map.end()[-k] =
           compose(Affine{0,
                          {getBroadcastStride(shapes.getSymbols(),
@@ -118,23 +126,23 @@ Value ViewSinker::expandGather(GatherOp op, const Use &use) {
 
   SmallVector<Value> positions;
   Value inRange;
-  for (auto [indices, axis] : llvm::zip(op.getIndices(), op.getAxes())) {
+  for (auto [tensor, axis] : llvm::zip(indices, axes)) {
     Value size = scope.getInteger(loc, from[axis]);
-    bool isUnsigned = getElementTypeOrSelf(indices).isUnsignedInteger();
+    bool isUnsigned = getElementTypeOrSelf(tensor).isUnsignedInteger();
     Value index =
-        scope.apply(loc, "cast", request(indices, use),
-                    IntegerType::get(op.getContext(), 64,
+        scope.apply(loc, "cast", request(tensor, use),
+                    IntegerType::get(loc.getContext(), 64,
                                      isUnsigned ? IntegerType::Unsigned
                                                 : IntegerType::Signless));
     Value position = isUnsigned
                          ? scope.apply(loc, "cast", index,
-                                       IntegerType::get(op.getContext(), 64))
+                                       IntegerType::get(loc.getContext(), 64))
                          : scope.wrap(loc, index, size);
     Value isWithin = scope.isWithin(loc, position, size);
     if (auto message =
             op->getAttrOfType<StringAttr>(GatherOp::kMessageAttrName))
       scope.faultUnless(loc, isWithin, message, {});
-    else
+    else if (reports)
       scope.faultUnless(loc, isWithin,
                         "index out of bounds: {} for an axis with size {}",
                         {index, size});
@@ -142,10 +150,9 @@ Value ViewSinker::expandGather(GatherOp op, const Use &use) {
     map[axis].strides[scope.getRank() + positions.size()] = 1;
     positions.push_back(position);
   }
-  return request(op.getSource(),
-                 {use.draft,
-                  &scopes.emplace_back(scope.narrow(loc, inRange, positions)),
-                  use.outermost, std::move(map), kRepeatedEvaluations});
+  return {use.draft,
+          &scopes.emplace_back(scope.narrow(loc, inRange, positions)),
+          use.outermost, std::move(map), kRepeatedEvaluations};
 }
 
 } // namespace mlir::nd

@@ -4,6 +4,7 @@
 // forwarding.
 
 #include "AlignGroups.h"
+#include "Dialect/ND/Transforms/Groups/Aim.h"
 #include "Dialect/ND/Transforms/Groups/Rebuilder.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
@@ -155,6 +156,8 @@ StringRef Merger::merge(Group &early, Group &late) {
     return "a kernel that is given whole runs by itself";
   if (early.atomic || late.atomic)
     return "atomic updates have a kernel to themselves";
+  if (findAim(early) || findAim(late))
+    return "a scatter has a kernel to itself";
   bool lateHosts = early.reduced == 0 && late.reduced != 0;
   Group &host = lateHosts ? late : early;
   Group &guest = lateHosts ? early : late;

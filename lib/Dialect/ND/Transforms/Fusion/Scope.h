@@ -38,6 +38,8 @@ public:
   size_t getRank() const { return draft->sizes.size() + gathered.size(); }
   /// Whether every index is in range, as it is outside padding and gathers.
   bool isUnguarded() const { return !guard; }
+  /// Null if it is unguarded.
+  Value getGuard() const { return guard; }
 
   /// A scope whose values matter only where `condition` holds.
   Scope narrow(Location loc, Value condition,

@@ -91,12 +91,19 @@ private:
                         ArrayRef<Transfer> homes,
                         const std::optional<IndexMap> &kept);
 
+  // Scatters.cpp
+  void addScatter(Operation *op, Transfer to);
+
   // ExpandOps.cpp
   Value expand(Operation *op, const Use &use);
   Value expandScalar(Operation *op, const Use &use);
   Value expandView(ViewOpInterface view, const Use &use);
   Value expandPad(PadOp op, const Use &use);
   Value expandGather(GatherOp op, const Use &use);
+  /// The use of an array of the shape `from` at what `indices` hold along
+  /// `axes`. Its scope is guarded by their being in range.
+  Use followIndices(Operation *op, const Shape &from, ValueRange indices,
+                    ArrayRef<int64_t> axes, const Use &use, bool reports);
 
   Block &block;
   /// The ops that the block had at first, but for its terminator.

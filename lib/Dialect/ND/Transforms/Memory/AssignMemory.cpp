@@ -1,6 +1,7 @@
 // Makes a kernel of each group, in order. Where its operands may overlap, it is
 // made twice under `scf.if`: in place, and through temporaries.
 
+#include "Dialect/ND/Transforms/Groups/Aim.h"
 #include "Dialect/ND/Transforms/Groups/Rebuilder.h"
 #include "Donations.h"
 #include "EmitKernel.h"
@@ -38,6 +39,7 @@ private:
   void emitWithSnapshots(const Group &group);
   void emitGuarded(const Group &group);
   void emitStaged(Group group, ArrayRef<IntExpr> conflicts, bool unproved);
+  void emitStagedScatter(Group group);
   void remark(Location loc, const Twine &text) const;
 
   ArrayRef<Group> groups;
@@ -146,7 +148,9 @@ void MemoryAssigner::emitGuarded(const Group &group) {
         conflicts[k] =
             conflicts[k] |
             exceeds(input.footprint, array,
-                    group.isSafeInPlace(input, output) ? SameIndex : None);
+                    group.isSafeInPlace(input, output) && !findAim(group)
+                        ? SameIndex
+                        : None);
     for (auto [j, other] :
          llvm::enumerate(ArrayRef(group.outputs).take_front(k))) {
       if (array.whole != 0 && other.array.whole == array.whole)
@@ -172,6 +176,23 @@ void MemoryAssigner::emitGuarded(const Group &group) {
       [&] { emitStaged(group, conflicts, false); });
 }
 
+/// Computes all that the scatter takes before it writes anything.
+void MemoryAssigner::emitStagedScatter(Group group) {
+  AimOp aim = findAim(group);
+  Transfer to = group.outputs.pop_back_val().array;
+  SmallVector<StridedArray> staged;
+  for (OpOperand &operand : aim->getOpOperands()) {
+    if (&operand == &aim.getSizeMutable())
+      continue;
+    staged.push_back(StridedArray::whole(
+        allocate(operand.get().getType(), rebuilder.getIndices(group.sizes)),
+        group.sizes));
+    group.outputs.push_back({&operand, {staged.back()}});
+  }
+  emitKernel(group, rebuilder);
+  emitScatter(aim, staged, to, rebuilder);
+}
+
 /// Sends outputs that conflict, or with `unproved` those that may, through
 /// temporaries, and copies them in program order.
 void MemoryAssigner::emitStaged(Group group, ArrayRef<IntExpr> conflicts,
@@ -180,6 +201,8 @@ void MemoryAssigner::emitStaged(Group group, ArrayRef<IntExpr> conflicts,
   for (auto [output, conflict] : llvm::zip(group.outputs, conflicts)) {
     if (unproved ? conflict.is(0) : !conflict.is(1))
       continue;
+    if (findAim(group))
+      return emitStagedScatter(group);
     const Shape &sizes = output.array.sizes;
     StridedArray staged = StridedArray::whole(
         allocate(output.array.element, rebuilder.getIndices(sizes)), sizes);

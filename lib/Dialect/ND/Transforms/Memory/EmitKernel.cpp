@@ -3,6 +3,7 @@
 #include "Dialect/ND/Transforms/Groups/Rebuilder.h"
 #include "mlir/IR/IRMapping.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
+#include "nd/Dialect/ND/IR/ScatterOps.h"
 
 namespace mlir::nd {
 
@@ -111,6 +112,24 @@ void emitCopy(const StridedArray &from, const StridedArray &to,
                              rebuilder);
   OpBuilder builder = OpBuilder::atBlockEnd(&body);
   YieldOp::create(builder, loc, body.addArgument(from.element, loc));
+}
+
+void emitScatter(Operation *aim, ArrayRef<StridedArray> from,
+                 const StridedArray &to, Rebuilder &rebuilder) {
+  SmallVector<Value> inputs;
+  for (const StridedArray &array : from)
+    inputs.push_back(rebuilder.getView(array));
+  inputs.insert(inputs.begin() +
+                    cast<AimOp>(aim).getSizeMutable().getOperandNumber(),
+                rebuilder.getIndex(to.sizes.front()));
+  Block &body = createKernel(from.front().sizes, 0, inputs,
+                             rebuilder.getView(to), std::nullopt, rebuilder);
+  for (Type type : aim->getOperandTypes())
+    body.addArgument(type, aim->getLoc());
+  OpBuilder builder = OpBuilder::atBlockEnd(&body);
+  Operation *copy = builder.clone(*aim);
+  copy->setOperands(body.getArguments());
+  YieldOp::create(builder, aim->getLoc(), copy->getResults());
 }
 
 } // namespace mlir::nd

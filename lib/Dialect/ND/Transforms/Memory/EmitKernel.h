@@ -13,6 +13,11 @@ void emitKernel(const Group &group, Rebuilder &rebuilder);
 void emitCopy(const StridedArray &from, const StridedArray &to,
               Rebuilder &rebuilder, std::optional<Combiner> atomic = {});
 
+/// Likewise, for a kernel that only applies a copy of `aim`, an `nd.aim`. Its
+/// operands, but for its size, are the elements of `from`.
+void emitScatter(Operation *aim, ArrayRef<StridedArray> from,
+                 const StridedArray &to, Rebuilder &rebuilder);
+
 } // namespace mlir::nd
 
 #endif // ND_LIB_DIALECT_ND_TRANSFORMS_MEMORY_EMITKERNEL_H
