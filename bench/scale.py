@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks arrays of more than 2^32 elements in each schedule, and memory over a million calls.
 
-It needs 16 GiB of device memory. The exit status is 1 if a check fails.
+It needs 32 GiB of device memory. The exit status is 1 if a check fails.
 """
 
 import argparse
@@ -84,6 +84,11 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
         inside = [np.where((k <= i) & (i - k < size), element(i - k), 0) for k in range(len(TAPS))]
         return TAPS @ np.array(inside)
 
+    def sorted_element(i: Any) -> Any:
+        rest = np.bincount(BLOCK[: size % PERIOD], minlength=256)
+        counts = np.bincount(BLOCK, minlength=256) * (size // PERIOD) + rest
+        return np.searchsorted(np.cumsum(counts), i, "right")
+
     def finds(program: Formula, value: int, position: int) -> bool:
         flat[position] = value
         found = int(nd.jit(program)(flat))
@@ -96,6 +101,26 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
         edges = [element(np.arange(side) + k * 1000).astype(np.uint32) for k in range(3)]
         outer = nd.jit(lambda a, b, c: nd.sum(a[:, None, None] * b[:, None] * c))
         return int(outer(*map(nd.asarray, edges))) == math.prod(int(x.sum()) for x in edges)
+
+    def assigns_positions() -> bool:
+        found, expected = nd.zeros(256, nd.int64), np.zeros(256, np.int64)
+        nd.jit(lambda y, x: y.__setitem__(x, nd.arange(x.size)))(found, flat)
+        tail = np.arange(max(size - PERIOD, 0), size)
+        expected[element(tail)] = tail
+        return np.array_equal(found, expected)
+
+    def counts(weight: float | None) -> bool:
+        expected = np.bincount(BLOCK) * (size // PERIOD)
+        expected += np.bincount(BLOCK[: size % PERIOD], minlength=len(expected))
+        weights = None if weight is None else nd.broadcast_to(nd.asarray(weight), (size,))
+        return np.array_equal(nd.bincount(flat, weights), expected * (weight or 1))
+
+    def adds_far_apart() -> bool:
+        places = np.array([5, boundary // 2 + 5, boundary + 5])
+        nd.add.at(flat, np.tile(places, 2), np.uint8([1, 2, 3] * 2))
+        found = np.asarray(flat[places])
+        flat[places] = element(places)
+        return np.array_equal(found, element(places) + np.array([2, 4, 6]))
 
     # fmt: off
     yield "stream", check(lambda x: x + 1, flat, lambda i: element(i) + 1)
@@ -124,7 +149,18 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
                               lambda i: sum_before(i + 1) - sum_before(i // width * width))
     yield "scan, columns", lambda: matches(nd.jit(running(0))(square)[-1, -RUN:],
         lambda i: sum_down(i + size - min(RUN, width), width), boundary)
+    yield "sort", check(nd.sort, flat, sorted_element)
+    yield "sort, short rows", check(nd.sort, short,
+        lambda i: np.sort(element(i[:, None] // 7 * 7 + np.arange(7)))[np.arange(len(i)), i % 7])
+    yield "search", check(lambda x: nd.searchsorted(nd.arange(0, 200, 3), x).astype(nd.uint8), flat,
+                          lambda i: (element(i) + 2) // 3)
     yield "window", lambda: matches(nd.convolve(flat, nd.asarray(TAPS)), convolved, boundary)
+    yield "compress", check(lambda x: x[x > 0], flat, element)
+    yield "nonzero", lambda: finds(lambda x: nd.flatnonzero(x == 255)[0], 255, size - 2)
+    yield "scatter, the last wins", assigns_positions
+    yield "scatter, integers", lambda: counts(None)
+    yield "scatter, floats", lambda: counts(1.5)
+    yield "scatter, far apart", adds_far_apart
     # fmt: on
 
 

@@ -16,8 +16,10 @@ INCLUDE = Path(__file__).resolve().parent.parent / "include"
 FAMILIES = {
     "ViewOps": "Views",
     "MemoryOps": "Memory",
+    "ScatterOps": "Scattering",
     "CreationOps": "Making tensors",
     "ReduceOps": "Reductions",
+    "SortOps": "Sorting",
     "ElementwiseOps": "Elementwise ops",
     "ControlOps": "Reading back",
     "LaunchOps": "Hand-written kernels",

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..data import HostArray, Input
 from ..products import PRODUCTS, as_model
+from ..scatters import BINS
 from ..workloads import Program, Workload
 from . import Contender
 
@@ -53,6 +54,9 @@ IDIOMS: dict[str, Program] = {
     "conv1d_c64": jax.vmap(jnp.convolve),
     "conv2d_3x3_f16": _conv2d,
     "decode_1b_f16": _decode,
+    "normal": lambda x: jax.random.normal(jax.random.key(0), (len(x) ** 2,), jnp.float32),
+    "add_at": lambda bins, x: jnp.zeros(BINS, x.dtype).at[bins].add(x),
+    "bincount_256": functools.partial(jnp.bincount, length=256),
 }
 
 
@@ -81,7 +85,7 @@ class Jax(Contender):
         if workload.name in PRODUCTS and workload.dtypes in ("float32", "complex64"):
             # By default it would round to TF32.
             program = jax.default_matmul_precision("highest")(program)
-        compiled: Program = jax.jit(program)
+        compiled: Program = program if workload.plain else jax.jit(program)
         return compiled
 
     def compile_portable(self, program: Program) -> Program:

@@ -35,9 +35,25 @@ nd_add_library(Codegen
   Schedules/Reduce/Scan.cpp
   Schedules/Reduce/Team.cpp
   Schedules/Reduce/TeamSlices.cpp
+  Schedules/Scatter/Compress.cpp
+  Schedules/Scatter/Elections.cpp
+  Schedules/Scatter/FloatSums.cpp
+  Schedules/Scatter/IntegerSums.cpp
+  Schedules/Scatter/Scatter.cpp
+  Schedules/Scatter/Table.cpp
+  Schedules/Scatter/Updates.cpp
   Schedules/Schedule.cpp
   Schedules/Short/Patch.cpp
   Schedules/Short/Short.cpp
+  Schedules/Sort/Bisect.cpp
+  Schedules/Sort/Bitonic.cpp
+  Schedules/Sort/DigitTable.cpp
+  Schedules/Sort/Network.cpp
+  Schedules/Sort/OrderKey.cpp
+  Schedules/Sort/Radix.cpp
+  Schedules/Sort/Records.cpp
+  Schedules/Sort/Rows.cpp
+  Schedules/Sort/TileSort.cpp
   Schedules/Stream/Stream.cpp
   Schedules/Tile/Tile.cpp
   Schedules/Window/Window.cpp

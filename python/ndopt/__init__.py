@@ -23,7 +23,7 @@ from numpy import (
     uint64,
 )
 
-from . import _native, _pickles
+from . import _native, _pickles, random
 from ._core import dtypes as _dtypes
 from ._core.array import Array
 from ._core.devices import devices, stats, synchronize
@@ -125,9 +125,11 @@ from ._ops.elementwise import (
     trunc,
     where,
 )
-from ._ops.gathers import take, take_along_axis
+from ._ops.gathers import compress, take, take_along_axis
+from ._ops.histograms import bincount, histogram
 from ._ops.inspection import __array_namespace_info__, can_cast, finfo, iinfo, isdtype, result_type
-from ._ops.manipulation import concat, pad, repeat, roll, stack, tile
+from ._ops.manipulation import concat, pad, roll, stack, tile
+from ._ops.masks import flatnonzero, nonzero
 from ._ops.products import (
     convolve,
     dot,
@@ -140,7 +142,12 @@ from ._ops.products import (
     vecdot,
     vecmat,
 )
+from ._ops.quantiles import median, percentile, quantile
 from ._ops.reductions import all, any, argmax, argmin, count_nonzero, max, min, prod, sum
+from ._ops.repeats import repeat
+from ._ops.scatters import put_along_axis
+from ._ops.sets import isin, unique, unique_all, unique_counts, unique_inverse, unique_values
+from ._ops.sorting import argpartition, argsort, lexsort, partition, searchsorted, sort
 from ._ops.statistics import mean, std, var
 from ._ops.views import (
     broadcast_arrays,
@@ -228,6 +235,8 @@ __all__ = [
     "arctanh",
     "argmax",
     "argmin",
+    "argpartition",
+    "argsort",
     "array",
     "asarray",
     "asin",
@@ -237,6 +246,7 @@ __all__ = [
     "atan2",
     "atanh",
     "bfloat16",
+    "bincount",
     "bitwise_and",
     "bitwise_invert",
     "bitwise_left_shift",
@@ -252,6 +262,7 @@ __all__ = [
     "clip",
     "complex64",
     "complex128",
+    "compress",
     "concat",
     "concatenate",
     "cond",
@@ -284,6 +295,7 @@ __all__ = [
     "expm1",
     "eye",
     "finfo",
+    "flatnonzero",
     "flip",
     "float16",
     "float32",
@@ -297,6 +309,7 @@ __all__ = [
     "full_like",
     "greater",
     "greater_equal",
+    "histogram",
     "hypot",
     "iinfo",
     "imag",
@@ -309,6 +322,7 @@ __all__ = [
     "invert",
     "isdtype",
     "isfinite",
+    "isin",
     "isinf",
     "isnan",
     "jit",
@@ -317,6 +331,7 @@ __all__ = [
     "left_shift",
     "less",
     "less_equal",
+    "lexsort",
     "linspace",
     "load",
     "log",
@@ -334,6 +349,7 @@ __all__ = [
     "max",
     "maximum",
     "mean",
+    "median",
     "meshgrid",
     "min",
     "minimum",
@@ -344,11 +360,14 @@ __all__ = [
     "negative",
     "newaxis",
     "nextafter",
+    "nonzero",
     "not_equal",
     "ones",
     "ones_like",
     "outer",
     "pad",
+    "partition",
+    "percentile",
     "permute_dims",
     "pi",
     "positive",
@@ -356,6 +375,9 @@ __all__ = [
     "power",
     "prod",
     "profile",
+    "put_along_axis",
+    "quantile",
+    "random",
     "ravel",
     "real",
     "reciprocal",
@@ -367,11 +389,13 @@ __all__ = [
     "rint",
     "roll",
     "round",
+    "searchsorted",
     "sign",
     "signbit",
     "sin",
     "sinh",
     "sliding_window_view",
+    "sort",
     "sqrt",
     "square",
     "squeeze",
@@ -397,6 +421,11 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unique",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
     "unstack",
     "var",
     "vecdot",

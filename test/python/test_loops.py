@@ -89,6 +89,13 @@ def test_rows_are_read_and_written_by_the_counter(check, route):
     check(function, (ramp(5, 3), 5), (ramp(9, 40), 8), route=route)
 
 
+def test_the_counter_is_a_size(check):
+    def function(xp, x):
+        return xp.fori_loop(0, 4, lambda i, y: xp.roll(y, i) + xp.arange(i) @ y[:i], x)
+
+    check(function, (ramp(5, dtype="i8"),))
+
+
 def test_nested_loops_and_branches(check):
     def function(xp, x):
         def row(i, x):
@@ -103,6 +110,31 @@ def test_nested_loops_and_branches(check):
         return y, x
 
     check(function, (ramp(4, 4),))
+
+
+@pytest.mark.parametrize("size", [7, 300_001])
+def test_a_row_is_overwritten_between_its_reductions(check, size):
+    def function(xp, x):
+        def step(i, state):
+            a, b = state
+            a += b.max()
+            b -= a % 7 + a.min()
+            return a + (a * b).sum(dtype=x.dtype), b
+
+        return xp.fori_loop(0, 3, step, (x, x))
+
+    check(function, (sample(size, "i4"),))
+
+
+def test_chained_products_read_an_array_before_it_is_overwritten(check):
+    def function(xp, q, k):
+        k = xp.cumsum(k, axis=1)
+        xp.cond(q[0, 0, 0] < 9, lambda: None, lambda: None)
+        scores = q @ k.mT
+        doubled = k * 2
+        return (scores - scores.max(axis=-1, keepdims=True)) @ q, doubled
+
+    check(function, (sample((40, 64, 8)), sample((40, 64, 8), seed=1)))
 
 
 def test_a_bound_may_come_from_the_device(check):
@@ -257,6 +289,7 @@ def test_compile_time_and_memory_do_not_grow_with_the_turns():
     with counting() as moved:
         result = function(x, 5000)
     assert (moved["traces"], moved["dispatches"], moved["bytes_to_host"]) == (0, 5001, 0)
+    assert moved["bytes_in_use"] == 256
     assert result.tolist() == [5000] * 64
     assert function.lower(x, 10**6).dispatches == 10**6 + 1
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -17,9 +18,11 @@ from . import (
     elementwise,
     gathers,
     indexing,
-    manipulation,
+    masks,
     products,
     reductions,
+    repeats,
+    sorting,
     statistics,
     views,
 )
@@ -77,9 +80,33 @@ class _Methods:
         """See `permute_dims`; the axes may be separate arguments."""
         return views.permute_dims(self, axes[0] if len(axes) == 1 else axes or None)
 
+    def compress(
+        self: Any, condition: ArrayLike, axis: int | None = None, out: Array | None = None
+    ) -> Array:
+        """See `compress`."""
+        return gathers.compress(condition, self, axis, out)
+
     def flatten(self: Any) -> Array:
         """A copy with one axis."""
         return views.reshape(self, -1, copy=True)
+
+    def sort(
+        self: Any,
+        axis: int = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        descending: bool = False,
+        stable: bool | None = True,
+    ) -> None:
+        """Sorts in place; see `sort`."""
+        self[...] = sorting.sort(self, operator.index(axis), kind, order, descending=descending)
+
+    def partition(
+        self: Any, kth: Any, axis: int = -1, kind: str = "introselect", order: None = None
+    ) -> None:
+        """Partitions in place; see `partition`."""
+        self[...] = sorting.partition(self, kth, operator.index(axis), kind, order)
 
     def __round__(self: Any, ndigits: int | None = None, /) -> Any:
         return round(self._as_real()) if ndigits is None else elementwise.round(self, ndigits)
@@ -111,11 +138,13 @@ class _Methods:
 
 
 # These take the array as their first argument.
-_FUNCTIONS: list[Callable[..., Array]] = [
+_FUNCTIONS: list[Callable[..., Any]] = [
     reductions.all,
     reductions.any,
     reductions.argmax,
     reductions.argmin,
+    sorting.argpartition,
+    sorting.argsort,
     copies.astype,
     elementwise.clip,
     elementwise.conj,
@@ -127,10 +156,12 @@ _FUNCTIONS: list[Callable[..., Array]] = [
     reductions.max,
     statistics.mean,
     reductions.min,
+    masks.nonzero,
     reductions.prod,
     views.ravel,
-    manipulation.repeat,
+    repeats.repeat,
     elementwise.round,
+    sorting.searchsorted,
     views.squeeze,
     statistics.std,
     reductions.sum,

@@ -23,6 +23,8 @@ void NDDialect::initialize() {
   addFamily<MemoryOps>();
   addFamily<PlanOps>();
   addFamily<ReduceOps>();
+  addFamily<ScatterOps>();
+  addFamily<SortOps>();
   addFamily<ViewOps>();
 }
 

@@ -7,6 +7,7 @@ nd_add_library(Transforms
   Fusion/MergeGroups.cpp
   Fusion/Pieces.cpp
   Fusion/Roots.cpp
+  Fusion/Scatters.cpp
   Fusion/Scope.cpp
   Fusion/ViewSinker.cpp
   Groups/Group.cpp

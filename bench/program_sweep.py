@@ -128,14 +128,14 @@ def run(session: Session) -> None:
         with ThreadPoolExecutor(len(team)) as pool:
             list(pool.map(compile_some, team, workers))
         compiled = [number for number in cases if len(records[number]) == len(names)]
-        session.say(f"programs: all had time to compile {len(compiled)} of {len(cases)}")
+        session.say(f"program sweep: all had time to compile {len(compiled)} of {len(cases)}")
         for number in compiled:
             _judge(records[number])
             for name, record in records[number].items():
                 if "failure" not in record:
                     ask(holders[name, number], measure, name, number, options.step_seconds)
             moved = sum(x.nbytes for x in cases[number].inputs)
-            session.results.setdefault("programs", []).append(
+            session.results.setdefault("program_sweep", []).append(
                 {
                     "case": number,
                     "program": str(cases[number]),

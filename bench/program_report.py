@@ -8,7 +8,7 @@ import numpy as np
 
 from . import summary
 from .contenders import OURS
-from .programs import PLAIN, PROCESSES
+from .program_sweep import PLAIN, PROCESSES
 from .summary import BEST_PEER, Results
 
 WORST_CASES = 8
@@ -20,7 +20,7 @@ WORST = ["Worst random programs", "Ours / best peer", "µs", "Slowest kernel", "
 def _ratios(results: Results, against: str) -> list[tuple[float, dict[str, Any]]]:
     """The worst first."""
     found = []
-    for case in results.get("programs", []):
+    for case in results.get("program_sweep", []):
         times = {
             n: r["us"] for n, r in case["contenders"].items() if r.get("correct") and "us" in r
         }
