@@ -180,6 +180,17 @@ def test_rows_of_a_product(name):
     np.testing.assert_array_equal(result, ROWS[name](np, x, c))
 
 
+@pytest.mark.parametrize("name", ["sort", "cumsum"])
+def test_rows_that_are_sorted_or_scanned_are_stored(name):
+    def function(xp, x, c):
+        return getattr(xp, name)(x @ c.T, axis=-1) @ c
+
+    x, c = sample((2100, 19), "f4"), sample((70, 19), "f4")
+    result, ran = run(function, x, c)
+    assert "chain" not in ran
+    np.testing.assert_array_equal(result, function(np, x, c))
+
+
 def test_scores_that_are_returned_are_stored():
     x, c = sample((2100, 19), "f4"), sample((70, 19), "f4")
     check("contraction reduce", lambda xp, x, c: (s := x @ c.T) - s.max(-1, keepdims=True), x, c)

@@ -38,19 +38,16 @@ static void forEachSchedule(const Visit &visit) {
   visit(CompressSchedule());
 }
 
-/// All the others take for granted that outputs follow the loops.
-template <class Kind>
-static bool fitsOutputs(const Signature &signature) {
-  return static_cast<bool>(findAim(signature.body)) ==
-         llvm::is_one_of<Kind, ScatterSchedule, CompressSchedule>::value;
+static bool isMeantFor(const Schedule &schedule, const Signature &signature) {
+  return schedule.nestsReductions() == signature.nestsReductions() &&
+         schedule.aims() == static_cast<bool>(findAim(signature.body));
 }
 
 SmallVector<Variant> nd::proposeVariants(const KernelSite &site) {
   MLIRContext *context = site.signature.body.getParentOp()->getContext();
   SmallVector<Variant> variants;
   forEachSchedule([&]<class Kind>(const Kind &kind) {
-    if (!fitsOutputs<Kind>(site.signature) ||
-        kind.nestsReductions() != site.signature.nestsReductions())
+    if (!isMeantFor(kind, site.signature))
       return;
     for (Kind &schedule : Kind::propose(site)) {
       if (!schedule.accepts(site.signature))
@@ -68,13 +65,10 @@ std::unique_ptr<Schedule> nd::readSchedule(ScheduledOp op,
                                            const Signature &signature) {
   std::unique_ptr<Schedule> schedule;
   SmallVector<StringRef> names;
-  bool fits = false;
   forEachSchedule([&]<class Kind>(const Kind &) {
     names.push_back(Kind::kName);
-    if (Kind::kName == op.getSchedule()) {
+    if (Kind::kName == op.getSchedule())
       schedule = std::make_unique<Kind>();
-      fits = fitsOutputs<Kind>(signature);
-    }
   });
   auto error = [&] {
     return op.emitOpError() << "cannot run as '" << op.getSchedule() << "': ";
@@ -87,9 +81,7 @@ std::unique_ptr<Schedule> nd::readSchedule(ScheduledOp op,
   schedule->visit(options);
   if (std::string problem = options.getProblem(); !problem.empty())
     error() << problem;
-  else if (!fits ||
-           schedule->nestsReductions() != signature.nestsReductions() ||
-           !schedule->accepts(signature))
+  else if (!isMeantFor(*schedule, signature) || !schedule->accepts(signature))
     error() << "it takes no kernel of these ranks, operands and ops";
   else
     return schedule;

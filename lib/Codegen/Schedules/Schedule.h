@@ -42,6 +42,9 @@ public:
   /// Whether it is for the kernels of `Signature::nestsReductions`, rather than
   /// for the others.
   virtual bool nestsReductions() const { return false; }
+  /// Likewise for kernels with an `nd.aim`, whose outputs do not follow the
+  /// loops.
+  virtual bool aims() const { return false; }
   /// Whether it can run such a kernel at all, with these options. They may come
   /// from hand-written IR, so this is the place to check their range.
   virtual bool accepts(const Signature &signature) const = 0;

@@ -13,6 +13,7 @@
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
+#include "nd/Dialect/ND/IR/ScatterOps.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -39,7 +40,8 @@ Value getBase(Value view) {
 }
 
 bool isPlain(KernelOp kernel) {
-  return kernel.getReduced() == 1 && !Signature(kernel).nestsReductions() &&
+  return kernel.getReduced() == 1 && !findRowOwner(*kernel.getBody()) &&
+         !findAim(*kernel.getBody()) && !Signature(kernel).nestsReductions() &&
          !findRowOwner(*kernel.getBody()) &&
          llvm::all_of(kernel->getOperands(), [](Value operand) {
            return !isa<ShapedType>(operand.getType()) ||

@@ -221,11 +221,10 @@ private:
       return kernel.emitOpError() << "has no schedule: atomic updates are "
                                      "add, min or max of integers or f32";
     // What schedules worked out before they found that they do not suit.
-    launcher.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-        [](Operation *op) {
-          if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
-            op->erase();
-        });
+    launcher.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+      if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
+        op->erase();
+    });
     if (launcher.walk([](DispatchOp) { return WalkResult::interrupt(); })
             .wasInterrupted())
       return FlatSymbolRefAttr::get(name);

@@ -23,7 +23,7 @@ constexpr int kContractionSubgroups = 4;
 /// Local memory: for elements of one word, for wider ones, and for matrix
 /// units.
 constexpr int kContractionWords = 5120;
-constexpr int kWideContractionWords = 6400;
+constexpr int kWideContractionWords = 4352;
 constexpr int kMatrixUnitWords = 9216;
 /// Words that a thread holds of its results, and of the next step's operands
 /// with their addresses.
@@ -35,7 +35,7 @@ constexpr int kMostUnrolledCost = 512;
 
 /// Consecutive workgroups go this far down before they move across, so that
 /// those that run together share operands in the cache.
-constexpr int kRowTilesInBand = 8;
+constexpr int kRowTilesInBand = 16;
 
 /// Terms are sliced until each multiprocessor has two workgroups, but no finer
 /// than this many steps. Lavapipe's limit on loops bounds a slice's terms.

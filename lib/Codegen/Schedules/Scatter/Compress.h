@@ -19,6 +19,7 @@ public:
     return {CompressSchedule()};
   }
 
+  bool aims() const override { return true; }
   bool accepts(const Signature &signature) const override;
   HostInt suits(ImplicitLocOpBuilder &, const Signature &,
                 const ndopt::Target &, const Nest &) override {

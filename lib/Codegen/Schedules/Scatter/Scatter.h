@@ -18,6 +18,7 @@ public:
   static SmallVector<ScatterSchedule, 2> propose(const KernelSite &site);
 
   void visit(Options &options) override { options.option("tallies", tallies); }
+  bool aims() const override { return true; }
   bool accepts(const Signature &signature) const override;
   HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
                 const ndopt::Target &target, const Nest &nest) override;
