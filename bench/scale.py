@@ -117,7 +117,7 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
 
     def adds_far_apart() -> bool:
         places = np.array([5, boundary // 2 + 5, boundary + 5])
-        nd.add.at(flat, np.tile(places, 2), np.uint8([1, 2, 3] * 2))
+        nd.add.at(flat, np.tile(places, 2), np.array([1, 2, 3] * 2, np.uint8))
         found = np.asarray(flat[places])
         flat[places] = element(places)
         return np.array_equal(found, element(places) + np.array([2, 4, 6]))

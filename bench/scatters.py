@@ -15,7 +15,8 @@ def add_at(xp: Any, bins: Any, x: Any) -> Any:
 
 def row(name: str, target: float, *arguments: Any, **options: Any) -> Workload:
     """Any part of a result depends on all of the inputs."""
-    return Workload(name, *arguments, axes=(), target_us=target, bandwidth_bound=False, **options)
+    options |= {"axes": (), "target_us": target, "bandwidth_bound": False}
+    return Workload(name, *arguments, **options)
 
 
 # fmt: off

@@ -16,11 +16,11 @@ from .._tracing.operation import operation
 from .._tracing.trace import current
 from .._tracing.tracer import Tracer
 from . import ufuncs
-from .ufuncs import apply, binary, compare, like, logical, unary
+from .ufuncs import apply, binary, combining, compare, like, logical, unary
 
-add = binary("add", "The sum.")
+add = combining("add", "The sum.")
 subtract = binary("subtract", "The difference.", "sub")
-multiply = binary("multiply", "The product.", "mul")
+multiply = combining("multiply", "The product.", "mul")
 divide = binary("divide", "The quotient; that of integers is a float.", "div")
 floor_divide = binary("floor_divide", "The quotient rounded down; an integer over zero is 0.")
 remainder = binary("remainder", "The remainder with the sign of the divisor.")
@@ -76,8 +76,8 @@ less = compare("less", "`x1 < x2`.", operator.lt)
 less_equal = compare("less_equal", "`x1 <= x2`.", operator.le)
 greater = compare("greater", "`x1 > x2`.", operator.gt)
 greater_equal = compare("greater_equal", "`x1 >= x2`.", operator.ge)
-minimum = binary("minimum", "The lesser, or NaN if either is; -0 is below +0.")
-maximum = binary("maximum", "The greater, or NaN if either is; -0 is below +0.")
+minimum = combining("minimum", "The lesser, or NaN if either is; -0 is below +0.")
+maximum = combining("maximum", "The greater, or NaN if either is; -0 is below +0.")
 
 logical_and = binary("logical_and", "Whether both are true.", logical("logical_and"))
 logical_or = binary("logical_or", "Whether either is true.", logical("logical_or"))

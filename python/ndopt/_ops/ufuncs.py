@@ -44,6 +44,12 @@ class Binary(Protocol):
     def __call__(self, x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array: ...
 
 
+class Combining(Binary, Protocol):
+    """`unbuffered` adds the method."""
+
+    def at(self, x: Array, indices: Any, values: ArrayLike, /) -> None: ...
+
+
 def apply(op: str, operands: Sequence[Operand], loop: Sequence[DType]) -> Tracer:
     """`loop` has the type of each operand, then that of the result."""
     trace = current()
@@ -185,6 +191,10 @@ def binary(name: str, doc: str, rule: Rule | str | None = None) -> Binary:
         return deliver(compute(operand(x1), operand(x2)), out, broadcasts=True)
 
     return _publish(function, name, doc)
+
+
+def combining(name: str, doc: str, op: str | None = None) -> Combining:
+    return binary(name, doc, op)  # type: ignore[return-value]
 
 
 def compare(name: str, doc: str, on_integers: Callable[[int, int], bool]) -> Binary:
