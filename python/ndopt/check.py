@@ -137,6 +137,8 @@ def _schedules() -> Iterator[_Trial]:
     yield _Trial("xp.argmax(a, 1)", (_any_bits("int32", 0).reshape(4, -1),))
     yield _Trial("a / xp.sum(a, 1, keepdims=True)", (_whole("float32", 5, 9001),))
     yield _Trial("xp.cumsum(a, 1)", (rows,))
+    yield _Trial("xp.sort(a)", (rows,))
+    yield _Trial("xp.argsort(a, stable=True)", (_whole("float32", 50_000),))
     yield _Trial("xp.convolve(a, b)", (_whole("complex64", 1500), _whole("complex64", 33)))
 
 

@@ -105,6 +105,14 @@ def test_a_captured_generator_advances_with_one_trace():
     assert moved["traces"] == 1
 
 
+@pytest.mark.parametrize("wrap", [lambda f: f, nd.jit], ids=["plain", "jit"])
+def test_each_turn_of_a_loop_draws_afresh(wrap):
+    rng, theirs = nd.random.default_rng(6), np.random.default_rng(6)
+    walk = wrap(lambda n: nd.fori_loop(0, n, lambda _, x: x + rng.random(2), nd.zeros(2)))
+    assert_same(walk(3), sum(theirs.random((3, 2))))
+    assert_same(rng.random(2), theirs.random(2))
+
+
 def test_a_saved_module_advances_the_state_that_it_is_given(tmp_path):
     def draw(state, scale, count):
         rng = nd.random.Generator(state)

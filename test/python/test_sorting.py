@@ -153,7 +153,7 @@ def test_arguments_and_methods():
     agree(lambda xp, x: xp.sort(x[0, 0, 0]), x, raises=np.exceptions.AxisError)
     agree(lambda xp, x: xp.sort(x, kind="bubble"), x, raises=ValueError)
     agree(lambda xp, x: xp.sort(x, order="name"), x, raises=ValueError)
-    assert_same(np.argsort(nd.asarray(x), 1), np.argsort(x, 1))
+    assert_same(np.argsort(nd.asarray(x), 1, "merge"), np.argsort(x, 1))
 
 
 @every_route

@@ -16,7 +16,7 @@ from .._tracing.trace import current, greatest, least
 from .._tracing.tracer import Tracer, computed_like
 from . import gathers, views
 
-_KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
+_KINDS = ("quicksort", "mergesort", "heapsort", "stable")
 _KTH_OUT_OF_BOUNDS = "kth(={}) out of bounds ({})"
 
 
@@ -27,8 +27,9 @@ def sort_with_positions(x: Tracer, axis: int, descending: bool = False) -> tuple
     return computed_like(values, x.dtype, x), computed_like(values + 1, INT64, x)
 
 
-def _check_options(kind: str | None, kinds: Sequence[str | None], order: None) -> None:
-    if kind not in kinds:
+def _check_options(kind: str | None, kinds: Sequence[str], order: None) -> None:
+    # NumPy looks no further than the first letter.
+    if kind is not None and str(kind)[:1].lower() not in [name[0] for name in kinds]:
         raise ValueError(f"kind must be one of {', '.join(map(repr, kinds))}, not {kind!r}")
     if order is not None:
         raise ValueError("order must be None, since arrays have no fields")
