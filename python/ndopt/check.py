@@ -139,6 +139,9 @@ def _schedules() -> Iterator[_Trial]:
     yield _Trial("xp.cumsum(a, 1)", (rows,))
     yield _Trial("xp.sort(a)", (rows,))
     yield _Trial("xp.argsort(a, stable=True)", (_whole("float32", 50_000),))
+    yield _Trial("a[a > 0]", (_whole("float32", 300_000),))
+    yield _Trial("xp.bincount(abs(a))", (_whole("int32", 50_000),))
+    yield _Trial("xp.bincount(abs(a), b)", (_whole("int32", 50_000), _whole("float32", 50_000)))
     yield _Trial("xp.convolve(a, b)", (_whole("complex64", 1500), _whole("complex64", 33)))
 
 

@@ -41,7 +41,7 @@ def check(*options, **environment):
 def test_check_reports_the_device_and_keeps_to_its_time():
     status, report = check("--seconds=0")
     assert status == 0
-    for words in ("driver ", "target ", "GB/s", "0 passed, 0 failed, 11 not run"):
+    for words in ("driver ", "target ", "GB/s", "0 passed, 0 failed, 14 not run"):
         assert words in report
 
 
