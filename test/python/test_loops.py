@@ -128,7 +128,7 @@ def test_a_row_is_overwritten_between_its_reductions(check, size):
 
 def test_chained_products_read_an_array_before_it_is_overwritten(check):
     def function(xp, q, k):
-        k = xp.cumsum(k, axis=1)
+        q, k = xp.cumsum(q, axis=2), xp.cumsum(k, axis=1)
         xp.cond(q[0, 0, 0] < 9, lambda: None, lambda: None)
         scores = q @ k.mT
         doubled = k * 2
