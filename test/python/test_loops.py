@@ -33,12 +33,12 @@ def as_arrays(item):
 def check(tmp_path):
     """Compares the results, and what became of the arguments, of each call of one function."""
 
-    def compare(function, *calls, route="jit"):
+    def compare(function, *calls, route="jit", rtol=0):
         subject = prepare(route, functools.partial(function, nd), tmp_path, *on_device(calls[0]))
         for arguments in calls:
             theirs = [x.copy() if isinstance(x, np.ndarray) else x for x in arguments]
             ours = on_device(arguments)
-            assert_same(subject(*ours), as_arrays(function(NumPy(), *theirs)))
+            assert_same(subject(*ours), as_arrays(function(NumPy(), *theirs)), rtol)
             assert_same(ours, theirs)
 
     return compare
@@ -132,9 +132,9 @@ def test_chained_products_read_an_array_before_it_is_overwritten(check):
         xp.cond(q[0, 0, 0] < 9, lambda: None, lambda: None)
         scores = q @ k.mT
         doubled = k * 2
-        return (scores - scores.max(axis=-1, keepdims=True)) @ q, doubled
+        return xp.exp(scores - scores.max(axis=-1, keepdims=True)) @ q, doubled
 
-    check(function, (sample((40, 64, 8)), sample((40, 64, 8), seed=1)))
+    check(function, (sample((40, 64, 8)), sample((40, 64, 8), seed=1)), rtol=1e-4)
 
 
 def test_a_bound_may_come_from_the_device(check):
@@ -188,6 +188,33 @@ def test_a_skipped_store_keeps_a_numpy_argument():
     x = np.ones(5, "f4")
     nd.jit(clear)(x, nd.asarray(False))
     assert x.tolist() == [1] * 5
+
+
+def test_each_turn_draws_afresh():
+    def function(xp, rng):
+        def step(i, rows):
+            rows[i] = rng.random(3)
+            return rows
+
+        return xp.fori_loop(0, 4, step, xp.zeros((4, 3))), rng.random(2)
+
+    ours, theirs = nd.random.default_rng(1), np.random.default_rng(1)
+    compiled = nd.jit(functools.partial(function, nd))
+    for subject in (compiled, compiled, functools.partial(function, nd)):
+        assert_same(subject(ours), function(NumPy(), theirs))
+
+
+@every_route
+def test_a_turn_sorts_selects_and_scatters(check, route):
+    def function(xp, x):
+        def step(i, y):
+            y = xp.sort(-y * 3 % 17)
+            y[y[:2] % 5] = y[y > i].sum(dtype=y.dtype) % 11
+            return y
+
+        return xp.fori_loop(0, 3, step, x)
+
+    check(function, (ramp(9),), (ramp(5000),), route=route)
 
 
 def test_no_turn_no_error(check):

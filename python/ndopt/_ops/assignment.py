@@ -10,7 +10,7 @@ from .._tracing.operation import operation
 from . import copies, elementwise, scatters
 from .masked import Masked
 from .masks import fitted_mask
-from .picked import picked_view, picks_by_scalars
+from .picked import picked_view, picks_by_scalars, take_moving_slices
 from .subscripts import is_element, items_of, literal_view, masked_view, select
 
 
@@ -21,7 +21,7 @@ def put(x: Array, key: Any, value: Any) -> None:
     elif (view := literal_view(x, key)) is not None:
         _assign_unless_same(view, value)
         return
-    items = items_of(key)
+    x, items = take_moving_slices(x, items_of(key))
     if (whole := masked_view(x, items)) is not None:
         in_place = value.through(items[0], whole) if isinstance(value, Masked) else None
         if in_place is not None or _is_uniform(value, whole, items[0]):

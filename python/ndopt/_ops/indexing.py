@@ -9,14 +9,14 @@ from .._core.array import Array
 from . import copies, masks
 from .gathers import pick
 from .masked import Masked
-from .picked import picked_view, picks_by_scalars
+from .picked import picked_view, picks_by_scalars, take_moving_slices
 from .subscripts import check_bounds, is_element, items_of, literal_view, masked_view, select
 
 
 def get(x: Array, key: Any) -> Array:
     if (view := literal_view(x, key)) is not None:
         return view
-    items = items_of(key)
+    x, items = take_moving_slices(x, items_of(key))
     is_on_device = items and isinstance(items[0], Array)
     if is_on_device and (whole := masked_view(x, items)) is not None:
         if _native.current_trace() is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import itertools
 import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -104,20 +105,34 @@ class _Parts(NamedTuple):
         return view._expand_dims(self.new_axes) if self.new_axes else view
 
 
-def _parse(items: Sequence[Any], ndim: int) -> _Parts:
-    named = ellipses = 0
-    for item in items:
-        if item is ...:
-            ellipses += 1
-        elif item is not None:
-            named += item.ndim if type(item) is not slice and is_mask(item) else 1
+def _count_axes(item: Any) -> int:
+    if item is None or item is ...:
+        return 0
+    count: int = item.ndim if type(item) is not slice and is_mask(item) else 1
+    return count
+
+
+def _count_unnamed(items: Sequence[Any], ndim: int) -> int:
+    """The axes that an ellipsis stands for."""
+    named, ellipses = sum(map(_count_axes, items)), sum(item is ... for item in items)
     if named > ndim:
         raise IndexError(
             f"too many indices for array: array is {ndim}-dimensional, but {named} were indexed"
         )
     if ellipses > 1:
         raise IndexError("an index can only have a single ellipsis ('...')")
+    return ndim - named
 
+
+def first_axes(items: Sequence[Any], ndim: int) -> list[int]:
+    """For each item, how many axes of the array those before it meet."""
+    unnamed = _count_unnamed(items, ndim)
+    counts = [unnamed if item is ... else _count_axes(item) for item in items]
+    return [*itertools.accumulate(counts[:-1], initial=0)]
+
+
+def _parse(items: Sequence[Any], ndim: int) -> _Parts:
+    unnamed = _count_unnamed(items, ndim)
     subscripts: list[Any] = []
     new_axes: list[int] = []
     axes: list[int] = []
@@ -130,7 +145,7 @@ def _parse(items: Sequence[Any], ndim: int) -> _Parts:
         if item is None:
             new_axes.append(rank)
         elif item is ...:
-            kept = ndim - named
+            kept = unnamed
             subscripts += [WHOLE] * kept
         elif type(item) is slice:
             subscripts.append(_triple(item))

@@ -65,7 +65,10 @@ def apply(op: str, operands: Sequence[Operand], loop: Sequence[DType]) -> Tracer
     except TypeError:
         reason = ", which have no order" if loop[0].kind == "c" and op in _ORDERING else ""
         raise TypeError(f"{op} does not take {loop[0]} numbers{reason}") from None
-    return computed_like(tensor, loop[-1], model)
+    result = computed_like(tensor, loop[-1], model)
+    if not result._shape and op in ("add", "sub", "mul") and dtypes.is_integer(loop[-1]):
+        result.formula = (op, operands)
+    return result
 
 
 def like(ufunc: np.ufunc, op: str) -> Rule:

@@ -100,7 +100,11 @@ def _apply(name: str, operands: tuple[Any, ...], *, is_reflected: bool = False) 
         if found is not None:
             return found
     result: Array = getattr(Array, f"__{'r' * is_reflected}{name}__")(*operands)
-    return RunningNumber(lift(result).read(), result.dtype) if are_numbers else result
+    if not are_numbers:
+        return result
+    number = RunningNumber(lift(result).read(), result.dtype)
+    number.formula = lift(result).formula
+    return number
 
 
 def _add_operator(name: str, prefix: str = "") -> None:

@@ -94,7 +94,7 @@ class Results:
             return Output.node(node.position)
         if isinstance(item, Number):
             return item.pin() if item.slot is None else Output.slot(item.slot)
-        if isinstance(item, Tracer) and item.buffer.origin is not None:
+        if isinstance(item, Tracer) and item.buffer.origin is not None and not self._moves(item):
             return self._view(item, item.buffer.origin)
         if id(item) in self._arguments.statics:
             return item
@@ -119,6 +119,11 @@ class Results:
 
     def _varies(self, item: object) -> bool:
         return is_traced(item) or id(item) in self._arguments.stand_ins
+
+    def _moves(self, view: Tracer) -> bool:
+        """Whether only the running call knows where it is, so that a copy must be returned."""
+        sizes = [size for step in view.steps() for size in step.integers or () if size is not None]
+        return any(map(self._trace.varies, sizes))
 
     def _view(self, view: Tracer, origin: int | Array) -> object:
         """Each call takes the same steps from its own array."""

@@ -109,6 +109,8 @@ class Tracer(Array):
     # For one that stands for a Python number: its class, and an integer's value if the host has it.
     weak_kind: Kind | None = None
     host_index: Dim | None = None
+    # For a 0-d integer that is a sum, a difference or a product: the op and its operands.
+    formula: tuple[str, Sequence[Any]] | None = None
 
     def __init__(
         self,
