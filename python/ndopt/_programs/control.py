@@ -38,9 +38,11 @@ def fori_loop(
     Array([4., 4.], dtype=float32)
     """
     if _native.current_trace() is None:
-        return _run_once(
-            "fori_loop", lambda a, b, x: fori_loop(a, b, body_fun, x), lower, upper, init_val
-        )
+
+        def loop(lower: ArrayLike, upper: ArrayLike, value: T) -> T:
+            return fori_loop(lower, upper, body_fun, value)
+
+        return _run_once("fori_loop", loop, lower, upper, init_val)
     trace = current()
     first, last = _as_bound(lower), _as_bound(upper)
     bounds = trace.index(first), trace.index(last)
@@ -76,7 +78,11 @@ def while_loop(cond_fun: Callable[[T], ArrayLike], body_fun: Callable[[T], T], i
     Array([8., 8.], dtype=float64)
     """
     if _native.current_trace() is None:
-        return _run_once("while_loop", lambda x: while_loop(cond_fun, body_fun, x), init_val)
+
+        def loop(value: T) -> T:
+            return while_loop(cond_fun, body_fun, value)
+
+        return _run_once("while_loop", loop, init_val)
     trace = current()
 
     def attempt(state: _State) -> list[int] | None:
