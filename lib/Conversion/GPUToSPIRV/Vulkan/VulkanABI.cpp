@@ -17,7 +17,8 @@ public:
   spirv::ModuleOp createModule(ImplicitLocOpBuilder &builder) override {
     module = spirv::ModuleOp::create(
         builder, spirv::AddressingModel::PhysicalStorageBuffer64,
-        requirements.usesMatrices() ? spirv::MemoryModel::Vulkan : spirv::MemoryModel::GLSL450);
+        requirements.usesMatrices() ? spirv::MemoryModel::Vulkan
+                                    : spirv::MemoryModel::GLSL450);
     return module;
   }
 
