@@ -229,6 +229,12 @@ def test_reduce_then_broadcast(ndrun, element):
     )
 
 
+@pytest.mark.parametrize(("shape", "axis"), [((2, 3_500_000), 1), ((9000, 130), 0)])
+def test_many_slices_are_added_up_once(ndrun, shape, axis):
+    check(ndrun, "reduce", [recentred(sample(shape, "i32", 99), axis)])
+    assert ndrun.stats["dispatches"] == 5
+
+
 @pytest.mark.parametrize("length", [7, 4099, 16_000])
 def test_a_row_on_chip_takes_one_dispatch(ndrun, length):
     check(ndrun, "reduce", [recentred(sample((3, length), "i32", 999), 1)])

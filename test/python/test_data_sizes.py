@@ -166,6 +166,7 @@ def test_repeat_with_counts():
     judge(ramp(3, 5), np.array([0, 3, 0, 0, 2000]), 1)
     judge(ramp(3, 5), np.zeros(5, int), 1)
     judge(ramp(3, 5), np.array([2], "u1"), 0)
+    Judge(lambda xp, x, counts: xp.repeat(x, counts, 0))(ramp(0), np.zeros(0, int))
     judge(ramp(2, 2), np.array(3), None)
     judge(ramp(3, 5), np.array([1, -1, 2, 0, 0]), 1, raises=ValueError)
     judge(ramp(3, 5), np.array([1, 2]), 1, raises=ValueError)

@@ -88,6 +88,14 @@ def test_multiply_at(dtype):
         judge(sample(size, dtype), indices(count, size), factors)
 
 
+def test_multiply_at_counts_its_factors_in_every_call():
+    scale = nd.jit(lambda x, places, factors: nd.multiply.at(x, places, factors))
+    x, places = nd.ones(3), nd.asarray([0, 1, 1])
+    scale(x, places, nd.ones(3))
+    with pytest.raises(ValueError, match=r"4.*3"):
+        scale(x, places, nd.ones(4))
+
+
 def test_multiply_at_takes_any_key():
     def scale(xp, x, rows, columns, factors):
         xp.multiply.at(x, (rows, slice(None, None, -2), columns), factors)

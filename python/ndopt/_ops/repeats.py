@@ -8,7 +8,7 @@ from .. import _native
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import INT64
-from .._tracing.data_sizes import read_size
+from .._tracing.data_sizes import STAND_IN_SIZE, read_size
 from .._tracing.numbers import as_dim, is_number
 from .._tracing.operands import fitted, lift, spread, stack_traced
 from .._tracing.operation import operation
@@ -37,7 +37,8 @@ def _repeat_unevenly(x: Array, repeats: ArrayLike, axis: int, total: int | None)
     current().keep_equal(counts._dims, [x._dims[axis]], "there are {} repeats for {} elements")
     if total is None:
         counted = elementwise.where((counts < 0).any(), -1, counts.sum())
-        size: Dim = read_size(counted, if_negative=_NEGATIVE_REPEATS)
+        likely = STAND_IN_SIZE if x._shape[axis] else 0
+        size: Dim = read_size(counted, likely, if_negative=_NEGATIVE_REPEATS)
     else:
         size = as_dim(total)
     # Each element's copies end where the next one's begin.

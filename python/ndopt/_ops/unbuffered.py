@@ -60,7 +60,9 @@ def _running_products(keys: Tracer, factors: Array) -> Array:
 def _multiply(target: Indexed, value: Operand) -> None:
     """Products of floats round, so each element's factors are sorted out and taken in order."""
     x, wide = target.array, dtypes.widened(target.array.dtype)
-    factors = lift(views.reshape(fitted(value, x.dtype, target.dims), -1), wide)
+    given = fitted(value, x.dtype, target.dims)
+    x.trace.keep_equal(given._dims, target.dims, "there are {} factors for {} indices")
+    factors = lift(views.reshape(given, -1), wide)
     keys = target._replace(array=numbered(x)).gather()
     keys, order = sort_with_positions(lift(views.reshape(keys, -1)), 0)
     products = uninitialized(wide, keys._dims)

@@ -8,7 +8,7 @@ namespace {
 /// The phase of the one dispatch that runs every pass; pass `p` is phase `p +
 /// 1`.
 constexpr int kUnsliced = 0;
-/// Phase `kSumming + p` adds up the slices of pass `p`, if they are many.
+/// Added to the phase after a pass: only adds up that pass's many slices.
 constexpr int kSumming = 1 << 16;
 
 class Reduce final : public KernelWriter {
@@ -24,7 +24,6 @@ private:
     DeviceInt isSummed;
   };
 
-  void sumSlices(KernelBuilder &builder, const Pass &pass);
   void reduce(KernelBuilder &builder, const Pass &pass, int64_t number);
   void writeOutputs(KernelBuilder &builder);
 
@@ -33,6 +32,7 @@ private:
   SmallVector<Pass> passes;
   std::unique_ptr<Team> team;
   DeviceInt phase;
+  DeviceInt isSumming = 0;
 };
 
 } // namespace
@@ -60,6 +60,10 @@ Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
       isFollowedBySlices(0)
           ? launch.specialization(team->hostHasManySlices) != 0
           : 0;
+  if (isFollowedBySlices(0)) {
+    isSumming = phase >= kSumming;
+    phase = phase % kSumming;
+  }
   for (Accumulators &sums : groups) {
     sums.copies = team->rowCount();
     passes.push_back(
@@ -72,39 +76,34 @@ Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
     HostInt next = team->hostGroupsPerSlice;
     if (isFollowedBySlices(pass)) {
       launch.dispatch(select(team->hostHasManySlices, next, 0),
-                      kSumming + pass);
+                      kSumming + pass + 2);
       next = team->hostGroups;
     }
     launch.dispatch(select(isSliced, next, 0), pass + 2);
   }
 }
 
-/// The runtime's surplus workgroups would seem to be later slices.
-void Reduce::sumSlices(KernelBuilder &builder, const Pass &pass) {
-  builder.when(team->slice == 0, [&] {
-    Words part = team->gather(builder, pass.sums, pass.partials, team->slices);
-    team->publish(builder, pass.partials, team->slices,
-                  team->merge(builder, pass.sums, part).total);
-  });
-}
-
 void Reduce::reduce(KernelBuilder &builder, const Pass &pass, int64_t number) {
   DeviceInt runsNow = phase == number + 1;
   DeviceInt ranBefore = phase > number + 1;
+  DeviceInt sumsNow = isSumming & (phase == number + 2);
+  DeviceInt wasSummed = pass.isSummed & (sumsNow == 0);
   Words part = builder.choose(
       ranBefore,
       [&] {
         return team->gather(builder, pass.sums, pass.partials,
-                            select(pass.isSummed, 1, team->slices),
-                            select(pass.isSummed, team->slices, 0));
+                            select(wasSummed, 1, team->slices),
+                            select(wasSummed, team->slices, 0));
       },
       [&] {
         return team->accumulate(builder, pass.sums, number == 0,
                                 /*carries=*/true);
       });
   Words total = team->merge(builder, pass.sums, part).total;
-  builder.when(runsNow, [&] {
-    team->publish(builder, pass.partials, team->slice, total);
+  // The runtime's surplus workgroups would seem to be later slices.
+  builder.when(runsNow | (sumsNow & (team->slice == 0)), [&] {
+    team->publish(builder, pass.partials,
+                  select(sumsNow, team->slices, team->slice), total);
   });
   pass.sums.finish(builder, total, team->rows);
 }
@@ -132,19 +131,19 @@ void Reduce::emit(KernelBuilder &builder) {
     // it.
     auto from = [&](auto &self, size_t number) -> void {
       auto signedNumber = static_cast<int64_t>(number);
-      builder.when((phase == kUnsliced) | (phase > signedNumber), [&] {
-        for (Known &row : team->rows)
-          body.hoist(builder, row);
-        if (number == passes.size())
-          return writeOutputs(builder);
-        reduce(builder, passes[number], signedNumber);
-        self(self, number + 1);
-      });
+      builder.when(
+          (phase == kUnsliced) |
+              (phase > select(isSumming, signedNumber + 1, signedNumber)),
+          [&] {
+            for (Known &row : team->rows)
+              body.hoist(builder, row);
+            if (number == passes.size())
+              return writeOutputs(builder);
+            reduce(builder, passes[number], signedNumber);
+            self(self, number + 1);
+          });
     };
-    builder.when(phase < kSumming, [&] { from(from, 0); });
-    for (int64_t summing = kSumming; const Pass &pass : passes)
-      builder.when(pass.isSummed & (phase == summing++),
-                   [&] { sumSlices(builder, pass); });
+    from(from, 0);
   });
 }
 
