@@ -3,6 +3,7 @@
 #include "Fallbacks.h"
 #include "KernelPipeline.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "nd/Conversion/UpstreamToND.h"
@@ -21,8 +22,13 @@ std::optional<ModuleT> nd::compilePlan(ModuleOp module,
   PassManager passes(module.getContext());
   if (needsImport(module))
     passes.addPass(createConvertToND());
-  buildToPlanPipeline(passes, options);
-  if (failed(passes.run(module)))
+  buildToKernelsPipeline(passes, options);
+  // Launchers are long, so they are verified only once.
+  PassManager scheduling(module.getContext());
+  scheduling.enableVerifier(false);
+  buildSchedulingPipeline(scheduling, options);
+  if (failed(passes.run(module)) || failed(scheduling.run(module)) ||
+      failed(verify(module)))
     return std::nullopt;
   return exportPlans(module);
 }

@@ -22,6 +22,11 @@ void nd::buildToKernelsPipeline(OpPassManager &passes,
 void nd::buildToPlanPipeline(OpPassManager &passes,
                              const CompileOptions &options) {
   buildToKernelsPipeline(passes, options);
+  buildSchedulingPipeline(passes, options);
+}
+
+void nd::buildSchedulingPipeline(OpPassManager &passes,
+                                 const CompileOptions &options) {
   passes.addPass(createNDSchedulePass(
       {options.leftover, options.target ? options.target->str() : "",
        options.fastmath}));
