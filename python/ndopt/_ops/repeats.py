@@ -8,11 +8,11 @@ from .. import _native
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import INT64
-from .._tracing.data_sizes import STAND_IN_SIZE, read_size
+from .._tracing.data_sizes import read_size
 from .._tracing.numbers import as_dim, is_number
 from .._tracing.operands import fitted, lift, spread, stack_traced
 from .._tracing.operation import operation
-from .._tracing.trace import Dim, current
+from .._tracing.trace import STAND_IN_SIZE, Dim, current
 from . import elementwise, gathers, scatters
 from .cumulative import cumsum
 from .gathers import Indexed
