@@ -1,6 +1,7 @@
 #include "ChainTuning.h"
 #include "Codegen/Access/Grid.h"
 #include "Codegen/Builder/Arithmetic.h"
+#include "Codegen/Builder/ScalarBody.h"
 #include "Engine.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
@@ -254,10 +255,7 @@ void Chain::store(KernelBuilder &builder, const Workgroup &group,
       return operand.isOutput && hasLanes == (parts.mixed && !operand.perRow);
     });
     complete(builder, at, known, signature.valuesOf(outputs));
-    for (unsigned number : outputs) {
-      const Operand &output = signature.operands[number];
-      builder.writeElement(known.at(output.value), at[number], output.element);
-    }
+    storeElements(builder, signature, at, outputs, known);
   };
   Known known = recall(builder, group, slot);
   PerOperand<DeviceInt> start = getRowAddresses(builder, group, slot);

@@ -56,11 +56,9 @@ Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
   auto isFollowedBySlices = [&](int64_t pass) {
     return pass + 1 < count || !fullResults.empty();
   };
-  DeviceInt hasManySlices =
-      isFollowedBySlices(0)
-          ? launch.specialization(team->hostHasManySlices) != 0
-          : 0;
+  DeviceInt hasManySlices = 0;
   if (isFollowedBySlices(0)) {
+    hasManySlices = launch.specialization(team->hostHasManySlices) != 0;
     isSumming = phase >= kSumming;
     phase = phase % kSumming;
   }
