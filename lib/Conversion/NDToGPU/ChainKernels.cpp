@@ -42,7 +42,6 @@ Value getBase(Value view) {
 bool isPlain(KernelOp kernel) {
   return kernel.getReduced() == 1 && !findRowOwner(*kernel.getBody()) &&
          !findAim(*kernel.getBody()) && !Signature(kernel).nestsReductions() &&
-         !findRowOwner(*kernel.getBody()) &&
          llvm::all_of(kernel->getOperands(), [](Value operand) {
            return !isa<ShapedType>(operand.getType()) ||
                   isa_and_present<StridedOp, RampOp>(operand.getDefiningOp());

@@ -35,6 +35,10 @@ bool endsStage(Operation *op) {
   return isa<scf::ForOp, scf::WhileOp, scf::IfOp, ReadBackOp>(op);
 }
 
+bool endsStageOrBlock(Operation *op) {
+  return endsStage(op) || op->hasTrait<OpTrait::IsTerminator>();
+}
+
 static void appendProgramOps(Block &block, std::vector<Operation *> &ops) {
   for (Operation &op : block) {
     ops.push_back(&op);

@@ -17,6 +17,8 @@ bool isArrayProgram(func::FuncOp function);
 
 /// Whether it is a loop, a branch or a read-back, at which fusion stops.
 bool endsStage(Operation *op);
+/// Whether it is one of those, or a terminator.
+bool endsStageOrBlock(Operation *op);
 
 /// The ops of `block` and of its loops and branches, in the order of the text.
 std::vector<Operation *> listProgramOps(Block &block);

@@ -46,7 +46,7 @@ LogicalResult carryMemory(func::FuncOp function, SetVector<Value> &owned) {
       OpBuilder builder(op);
       if (Value view = op->getOperand(0); isa<ViewType>(view.getType()))
         op->setOperand(0, LoadOp::create(builder, op->getLoc(), view));
-    } else if (endsStage(op) || op->hasTrait<OpTrait::IsTerminator>()) {
+    } else if (endsStageOrBlock(op)) {
       for (OpOperand &operand : op->getOpOperands())
         if (isa<ViewType>(operand.get().getType()) &&
             failed(verifyCarriedView(operand, function)))
@@ -66,7 +66,7 @@ LogicalResult carryMemory(func::FuncOp function, SetVector<Value> &owned) {
 static bool isFirstWrite(StoreOp store, Value memory) {
   return llvm::all_of(memory.getUsers(), [&](Operation *user) {
     Operation *peer = store->getBlock()->findAncestorOpInBlock(*user);
-    return !endsStage(user) && !user->hasTrait<OpTrait::IsTerminator>() &&
+    return !endsStageOrBlock(user) &&
            (isa<DimOp>(user) || peer == store || store->isBeforeInBlock(peer));
   });
 }

@@ -213,8 +213,7 @@ void Outliner::freeMemory() {
 
 void Outliner::eraseOriginals(ArrayRef<Operation *> originals) {
   for (Operation *op : llvm::reverse(originals))
-    if (op->use_empty() && !endsStage(op) &&
-        !op->hasTrait<OpTrait::IsTerminator>())
+    if (op->use_empty() && !endsStageOrBlock(op))
       op->erase();
 }
 

@@ -15,10 +15,6 @@ constexpr int64_t kMostCost = 16;
 /// Looking no further than this keeps compile time linear.
 constexpr size_t kMostVisits = 64;
 
-static bool passesOn(Operation *op) {
-  return endsStage(op) || op->hasTrait<OpTrait::IsTerminator>();
-}
-
 Recomputation::Recomputation(func::FuncOp function,
                              const SetVector<Value> &owned,
                              const ShapeAnalysis &shapes)
@@ -26,10 +22,10 @@ Recomputation::Recomputation(func::FuncOp function,
   for (Operation *op : listProgramOps(function.front())) {
     size_t position = positions.size() + 1;
     positions[op] = position;
-    if (isa<AllocOp>(op) && llvm::none_of(op->getUsers(), passesOn))
+    if (isa<AllocOp>(op) && llvm::none_of(op->getUsers(), endsStageOrBlock))
       distinct.insert(op->getResult(0));
     for (Value view : op->getOperands()) {
-      if (!isa<ViewType>(view.getType()) || passesOn(op))
+      if (!isa<ViewType>(view.getType()) || endsStageOrBlock(op))
         continue;
       if (isa<ViewOpInterface>(op)) {
         Value base = bases.lookup_or(view, view);

@@ -17,10 +17,6 @@ bool StagePlan::isOnHost(Operation *op) {
          isa_and_present<arith::ArithDialect>(op->getDialect());
 }
 
-static bool isEnd(Operation &op) {
-  return endsStage(&op) || op.hasTrait<OpTrait::IsTerminator>();
-}
-
 StagePlan::StagePlan(func::FuncOp function, const Recomputation &recomputation)
     : recomputation(recomputation) {
   addStages(function.front());
@@ -33,7 +29,7 @@ void StagePlan::addStages(Block &block) {
     if (!stage)
       stage = &stages.emplace_back(Stage{&op});
     owners[&op] = stage;
-    if (isEnd(op)) {
+    if (endsStageOrBlock(&op)) {
       std::exchange(stage, nullptr)->end = &op;
       for (Region &region : op.getRegions())
         if (!region.empty())
@@ -54,7 +50,7 @@ Stage &StagePlan::getStage(Value value) const {
 
 void StagePlan::planBlock(Block &block) {
   for (Operation &end : llvm::reverse(block)) {
-    if (!isEnd(end))
+    if (!endsStageOrBlock(&end))
       continue;
     for (Region &region : end.getRegions())
       if (!region.empty())
