@@ -62,6 +62,20 @@ def test_loops_and_read_backs(ndrun):
     assert ndrun(path, np.int32(-3), np.int64(100), flags=["--entry=square"]) == 6561
 
 
+def test_bytecode_of_ops_that_depend_on_data(ndrun):
+    def run(entry, *inputs, **options):
+        return ndrun(FROZEN / "v2.mlirbc", *inputs, flags=[f"--entry={entry}"], **options)
+
+    x, zeros = np.int32([2, 0, 2, 1]), np.zeros(3, np.int32)
+    assert np.array_equal(run("rank", x, outputs=2), [[1, 3, 0, 2], [4, 1, 4, 2]])
+    assert run("tally", zeros, x, x + 1, np.int64(5)).tolist() == [5, 10, 30]
+    assert run("select", zeros, x, x > 0).tolist() == [2, 2, 1]
+    generator = np.random.PCG64()
+    generator.state |= {"state": {"state": 5, "inc": 7}}
+    words = run("draw", np.uint64([5, 0, 7, 0]), np.uint64(3), np.int64(4))
+    assert np.array_equal(words, generator.random_raw(7)[3:])
+
+
 def test_describe(ndrun):
     lines = ndrun.tool("ndcompile", "--describe", MODULE).stdout.splitlines()
     assert lines[:5] == [

@@ -11,11 +11,12 @@ from .._core.array import Array, ArrayLike, Shape
 from .._core.dtypes import FLOAT32, FLOAT64, INT64, DType
 from .._ops import elementwise, sorting, views
 from .._ops.cumulative import cumsum
+from .._ops.ufuncs import apply
 from .._tracing.operands import deliver, iota, lift, operand, spread
 from .._tracing.operation import operation
 from .._tracing.shapes import as_dims, common_dims
 from .._tracing.trace import Dim
-from . import inversion, pcg
+from . import inversion
 from .pcg import UINT64, Source
 
 
@@ -39,23 +40,25 @@ def _fitted(parameter: Any, dtype: DType, dims: Sequence[Dim]) -> Array:
 
 def _doubles(source: Source, dims: Sequence[Dim]) -> Array:
     positions, count = _positions(dims)
-    stream = source.look_ahead(count)
-    words = stream.after(positions + 1).output()
-    source.now = stream.after(count)
+    words = source.words(positions, count)
+    source.advance(count)
     return lift(lift(words >> 11, INT64), FLOAT64) * 2.0**-53
 
 
 def _singles(source: Source, dims: Sequence[Dim]) -> Array:
     """Two to a word, the low half first, after any half that an earlier draw left over."""
     positions, count = _positions(dims)
-    stream = source.look_ahead(count // 2 + 1)
     has_spare, spare = source.spare
+
+    def word_of(halves: Array) -> Array:
+        """The spare half is number 1, and the first new one number 2."""
+        return source.words(elementwise.maximum(halves >> 1, 1) - 1, count // 2 + 1)
+
     halves = positions + 2 - has_spare
-    words = stream.after(halves >> 1).output() >> ((halves & 1) * 32)
-    words = elementwise.where(halves < 2, spare, words)
+    words = elementwise.where(halves < 2, spare, word_of(halves) >> ((halves & 1) * 32))
     end = lift(count, UINT64) + 1 - has_spare
-    source.now = stream.after(end >> 1)
-    source.spare = ~end & 1, elementwise.where(end < 2, spare, source.now.output() >> 32)
+    source.spare = ~end & 1, elementwise.where(end < 2, spare, word_of(end) >> 32)
+    source.advance(end >> 1)
     return lift(lift(words, dtypes.named("uint32")) >> 8, FLOAT32) * 2.0**-24
 
 
@@ -66,11 +69,16 @@ def _words(source: Source, dims: Sequence[Dim]) -> Array:
     are unrelated even where their counters meet.
     """
     positions, _ = _positions(dims)
-    key = source.step()
-    words = positions * 0x9E3779B97F4A7C15 + key.high
+    low, high = source.now[0], source.now[1]
+    source.advance(1)
+    words = positions * 0x9E3779B97F4A7C15 + high
     words = (words ^ (words >> 30)) * 0xBF58476D1CE4E5B9
-    words = (words ^ (words >> 27) ^ key.low) * 0x94D049BB133111EB
+    words = (words ^ (words >> 27) ^ low) * 0x94D049BB133111EB
     return words ^ (words >> 31)
+
+
+def _high_product(a: Array, b: Array) -> Array:
+    return apply("mul_high", [a, b], [UINT64] * 3)
 
 
 def _dims_to_fill(size: Shape | None, dtype: DType, out: Array | None) -> list[Dim]:
@@ -135,10 +143,10 @@ def integers(
     first, last = (lift(_fitted(end, dtype, dims), UINT64) for end in (least, greatest))
     with Source(state) as source:
         count, words = last - first + 1, _words(source, dims)
-        offset = pcg.high_product(words, count)
+        offset = _high_product(words, count)
         if dtype.itemsize == 8:
             fraction = words * count
-            carry = fraction + pcg.high_product(_words(source, dims), count) < fraction
+            carry = fraction + _high_product(_words(source, dims), count) < fraction
             offset = elementwise.where(count == 0, words, offset + carry)
         return lift(first + offset, dtype)
 

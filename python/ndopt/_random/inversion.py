@@ -38,7 +38,7 @@ _FITS = {FLOAT32: _Fit(3, 3, np.dtype(np.uint32)), FLOAT64: _Fit(4, 7, np.dtype(
 def _table(function: Callable[[float], float], dtype: DType) -> HostArray:
     """Polynomials in the rest of the fraction, as an integer.
 
-    A piece's coefficients are packed in its column, in the widest type: that takes fewest reads.
+    A piece's coefficients are packed in its column, in 64-bit words: that takes few reads.
     """
     fit = _FITS[dtype]
     # The last piece serves the one probability that rounds up to 1.
@@ -49,15 +49,14 @@ def _table(function: Callable[[float], float], dtype: DType) -> HostArray:
     coefficients = np.linalg.solve(nodes**powers, np.vectorize(function)(points))
     rest = np.finfo(dtype).nmant - fit.bits
     scaled = np.ldexp(coefficients, -rest * powers[:, None]).T.astype(dtype, order="C")
-    table: HostArray = scaled.view(np.complex128).T.copy()
+    table: HostArray = scaled.view(np.uint64).T.copy()
     return table
 
 
 def _unpack(cell: Array, dtype: DType) -> list[Array]:
     if dtype == FLOAT64:
-        return [cell.real, cell.imag]
-    words = (part.view(np.uint64) >> shift for part in (cell.real, cell.imag) for shift in (0, 32))
-    return [word.astype(np.uint32).view(dtype) for word in words]
+        return [cell.view(dtype)]
+    return [(cell >> shift).astype(np.uint32).view(dtype) for shift in (0, 32)]
 
 
 def _invert(function: Callable[[float], float], words: Array, dtype: DType) -> Array:

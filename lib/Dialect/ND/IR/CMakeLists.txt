@@ -23,6 +23,7 @@ nd_add_library(Dialect
   NDDialect.cpp
   OpSupport.cpp
   PlanOps.cpp
+  RandomOps.cpp
   ReduceOps.cpp
   Root.cpp
   ScatterOps.cpp

@@ -21,8 +21,9 @@ struct Inliner : DialectInlinerInterface {
 struct Bytecode : BytecodeDialectInterface {
   explicit Bytecode(Dialect *dialect) : BytecodeDialectInterface(dialect) {}
 
-  /// Grows whenever the stored form of an op or of the view type changes.
-  static constexpr uint64_t kVersion = 1;
+  /// Grows with each release that adds an op, or changes the stored form of one
+  /// or of the view type.
+  static constexpr uint64_t kVersion = 2;
 
   void writeVersion(DialectBytecodeWriter &writer) const final {
     writer.writeVarInt(kVersion);

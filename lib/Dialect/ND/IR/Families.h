@@ -43,6 +43,10 @@ struct PlanOps;
 template <>
 void NDDialect::addFamily<PlanOps>();
 
+struct RandomOps;
+template <>
+void NDDialect::addFamily<RandomOps>();
+
 struct ReduceOps;
 template <>
 void NDDialect::addFamily<ReduceOps>();

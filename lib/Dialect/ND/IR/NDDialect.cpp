@@ -22,6 +22,7 @@ void NDDialect::initialize() {
   addFamily<LaunchOps>();
   addFamily<MemoryOps>();
   addFamily<PlanOps>();
+  addFamily<RandomOps>();
   addFamily<ReduceOps>();
   addFamily<ScatterOps>();
   addFamily<SortOps>();

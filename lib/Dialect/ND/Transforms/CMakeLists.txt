@@ -21,6 +21,7 @@ nd_add_library(Transforms
   Memory/Snapshots.cpp
   Pipeline.cpp
   Prepare/CheckShapes.cpp
+  Prepare/ExpandRandom.cpp
   Prepare/InlineCalls.cpp
   Prepare/Supported.cpp
   Stages/CarryMemory.cpp

@@ -20,6 +20,7 @@ foreach(family
     LaunchOps
     MemoryOps
     PlanOps
+    RandomOps
     ReduceOps
     ScatterOps
     SortOps

@@ -13,6 +13,15 @@ def NDInlineCalls : Pass<"nd-inline-calls", "::mlir::ModuleOp"> {
   }];
 }
 
+def NDExpandRandom : Pass<"nd-expand-random", "::mlir::ModuleOp"> {
+  let summary = "Spells out `nd.random` and `nd.advance` as arithmetic on tables";
+  let description = [{
+    A small tensor holds every 1024th state of a stream, which leaves one product
+    of 128 bits for each word.
+  }];
+  let dependentDialects = ["::mlir::nd::NDDialect"];
+}
+
 def NDOutlineStages : Pass<"nd-outline-stages", "::mlir::ModuleOp"> {
   let summary = "Cuts programs at their loops, branches and read-backs";
   let description = [{

@@ -10,6 +10,7 @@
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/Opaque.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
+#include "nd/Dialect/ND/IR/RandomOps.h"
 #include "nd/Dialect/ND/IR/Root.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 
@@ -204,6 +205,8 @@ LogicalResult verifySupported(func::FuncOp function, bool hasStages) {
         return op.emitOpError() << "expects nd-outline-stages to have run";
       if (failed(verifyControl(&op)))
         return failure();
+    } else if (isa<RandomOp, AdvanceOp>(op)) {
+      return op.emitOpError() << "expects nd-expand-random to have run";
     } else if (auto check = dyn_cast<CheckOp>(op)) {
       if (!isKnownAtLaunch(check.getCondition()))
         return op.emitOpError() << "expects a condition known at launch";

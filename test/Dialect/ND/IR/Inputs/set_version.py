@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 # The section's id, then its length and the version as one-byte integers: 2n + 1.
-VERSION_1 = bytes([7, 3, 3])
+PRESENT_VERSION = bytes([7, 3, 5])
 
 path = Path(sys.argv[1])
 data = path.read_bytes()
-assert VERSION_1 in data
-path.write_bytes(data.replace(VERSION_1, bytes([7, 3, 2 * int(sys.argv[2]) + 1]), 1))
+assert PRESENT_VERSION in data
+path.write_bytes(data.replace(PRESENT_VERSION, bytes([7, 3, 2 * int(sys.argv[2]) + 1]), 1))
