@@ -178,6 +178,17 @@ Words Accumulator::merge(KernelBuilder &builder, const Words &a,
       });
 }
 
+Words Accumulator::append(KernelBuilder &builder, const Words &a,
+                          const Words &b) const {
+  // Every rank exceeds the identity, but an integer may equal it.
+  if (!locates() || !ranks())
+    return merge(builder, a, b);
+  auto rankOf = [&](ArrayRef<DeviceInt> state) {
+    return builder.join(builder.wrap(builder.i32(state.drop_back(2))));
+  };
+  return selectWords(rankOf(b) > rankOf(a), b, a);
+}
+
 /// Drivers drop the +0 that a sum starts from, and may then give -0. Here it is
 /// a constant, which `nd-expand-math` adds without their help.
 Words Accumulator::addIdentity(KernelBuilder &builder,

@@ -21,15 +21,19 @@ public:
   Words term(KernelBuilder &builder, const Known &known) const;
   /// Commutative to the bit, NaN payloads aside.
   Words merge(KernelBuilder &builder, const Words &a, const Words &b) const;
+  /// Likewise, where `b` has the greater position if it has one.
+  Words append(KernelBuilder &builder, const Words &a, const Words &b) const;
   Words finish(KernelBuilder &builder, const Words &state) const;
 
   Combiner kind;
   Type type;
 
-private:
+  /// Whether the last of the `inputs` is a position.
   bool locates() const {
     return kind == Combiner::ArgMin || kind == Combiner::ArgMax;
   }
+
+private:
   Words addIdentity(KernelBuilder &builder, const Words &state) const;
   bool ranks() const;
   Words rank(KernelBuilder &builder, const Words &words, bool undoes) const;

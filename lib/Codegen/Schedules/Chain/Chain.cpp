@@ -27,6 +27,20 @@ static Extents measure(const Parts &parts) {
   return extents;
 }
 
+static HostInt havePositionsInOrder(const Parts &parts,
+                                    const HostAxis &columns) {
+  HostInt result = 1;
+  for (ArrayRef<Accumulator> pass : parts.passes)
+    for (const Accumulator &reduction :
+         llvm::make_filter_range(pass, std::mem_fn(&Accumulator::locates))) {
+      SmallVector<unsigned> ramp = parts.signature.find([&](const Operand &o) {
+        return o.role == Role::Ramp && o.value == reduction.inputs().back();
+      });
+      result = result & (ramp.empty() ? 0 : columns.strides[ramp[0]] > 0);
+    }
+  return result;
+}
+
 namespace {
 
 class Chain final : public KernelWriter {
@@ -65,8 +79,10 @@ private:
   PerOperand<DeviceInt> addresses;
   Grid grid;
   DeviceInt groups;
-  /// A specialization constant.
+  // Specialization constants.
   DeviceInt hasPartialStep;
+  /// Whether the positions that any argmin or argmax gives grow along a row.
+  DeviceInt ascends;
 
   DeviceInt slots;
   /// The values that are the same along a row, for each slot.
@@ -102,6 +118,8 @@ Chain::Chain(Launch &launch, const Nest &nest, const ChainSchedule &schedule)
   groups = launch.parameter(grid.hostCount);
   hasPartialStep =
       launch.specialization(host.columns.size % extents.columns != 0) != 0;
+  ascends =
+      launch.specialization(havePositionsInOrder(parts, host.columns)) != 0;
 
   // A pass evaluates about half of the body.
   HostInt products =
@@ -229,8 +247,11 @@ void Chain::makePass(KernelBuilder &builder, const Workgroup &group,
           known, wanted);
       for (auto [reduction, kept] : llvm::zip(reductions, states)) {
         Words old = kept.get(builder, slot);
-        Words next =
-            reduction.merge(builder, old, reduction.term(builder, known));
+        Words term = reduction.term(builder, known);
+        Words next = builder.choose(
+            reduction.locates() ? ascends : 0,
+            [&] { return reduction.append(builder, old, term); },
+            [&] { return reduction.merge(builder, old, term); });
         kept.set(builder, slot, selectWords(exists, next, old));
       }
       if (mixes) {

@@ -23,6 +23,8 @@ inline constexpr int kChainSubgroups = 4;
 inline constexpr int kOnePassSubgroups = 8;
 /// Matrices of scores in a step, an even number.
 inline constexpr int kChainMatrices = 2;
+/// Steps are staged twice over only within this much local memory.
+inline constexpr int kMostChainBytes = 32768;
 
 } // namespace mlir::nd::tuning
 

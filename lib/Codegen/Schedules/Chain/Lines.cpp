@@ -69,34 +69,36 @@ Words Lines::request(KernelBuilder &builder, const Workgroup &group,
   for (int round = 0; round < block.rounds(); ++round) {
     DeviceInt inBlock = builder.thread() / block.vectors +
                         round * (block.threads / block.vectors);
+    // Summed in this order, and before the branch, most of it leaves the loops.
+    PerOperand<DeviceInt> addresses =
+        advance(advance(group.addresses, {across, along},
+                        {builder.widen(inBlock), builder.widen(element)}),
+                across, builder.widen(firstLine));
     DeviceInt line = firstLine + inBlock;
     DeviceInt exists = (line < across.size) & (element < along.size);
     if (block.lines * block.vectors < block.threads)
       exists = exists & (inBlock < block.lines);
     words.append(builder.computeIf(exists, Words(4, 0), [&] {
-      return readVector(builder, group,
-                        advance(group.addresses, {across, along},
-                                {builder.widen(line), builder.widen(element)}),
-                        along, along.size - element);
+      return readVector(builder, group, addresses, along, along.size - element);
     }));
   }
   return words;
 }
 
 void Lines::store(KernelBuilder &builder, const Workgroup &group,
-                  const Block &block, int base, ArrayRef<DeviceInt> words) {
+                  const Block &block, const DeviceInt &base,
+                  ArrayRef<DeviceInt> words) {
   DeviceInt line = builder.thread() / block.vectors;
   DeviceInt first = line * block.pitch() + builder.thread() % block.vectors;
-  builder.when(block.lines * block.vectors < block.threads ? line < block.lines
-                                                           : 1,
-               [&] {
-                 for (int round = 0; round < block.rounds(); ++round) {
-                   int skipped = round * (block.threads / block.vectors);
-                   builder.setVector(group.local,
-                                     first + (base + skipped * block.pitch()),
-                                     words.slice(size_t{4} * round, 4));
-                 }
-               });
+  builder.when(
+      block.lines * block.vectors < block.threads ? line < block.lines : 1,
+      [&] {
+        for (int round = 0; round < block.rounds(); ++round) {
+          int skipped = round * (block.threads / block.vectors);
+          builder.setVector(group.local, first + base + skipped * block.pitch(),
+                            words.slice(size_t{4} * round, 4));
+        }
+      });
 }
 
 } // namespace mlir::nd::chain

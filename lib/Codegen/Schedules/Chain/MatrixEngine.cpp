@@ -1,7 +1,8 @@
 // Scores stay in cooperative matrices, where each thread works on the cells
 // that it holds. Which those are is up to the driver, so a workgroup first
-// loads a matrix of coordinates and looks. Weights become left factors through
-// local memory, from the cells of one kind of matrix to those of the other.
+// loads a matrix of coordinates and looks. Weights become left factors cell by
+// cell: in place where both kinds of matrix lie alike, as on NVIDIA's cards,
+// and otherwise through local memory.
 
 #include "ChainTuning.h"
 #include "Engine.h"
@@ -18,8 +19,9 @@ constexpr int kCodedRow = 32;
 /// Makes a code the bits of a normal number, as a half or in a word's top half.
 constexpr int kNormal = 0x4000;
 
-/// Local memory holds a step's columns, its values and its weights. Before the
-/// passes it holds the rows.
+/// Local memory holds a step's columns and values, perhaps twice; its weights;
+/// and the coordinates of each kind of matrix. Before the passes it holds the
+/// rows.
 struct Blocks {
   explicit Blocks(const Parts &parts)
       : side(static_cast<int>(parts.unit->rows)),
@@ -34,22 +36,34 @@ struct Blocks {
              static_cast<int>(parts.matrixWidth) / kHalvesInVector, threads},
         step{side * tuning::kChainMatrices, rows.vectors, threads},
         across(step.lines / side),
-        along(static_cast<int>(parts.matrixWidth) / side) {}
+        along(static_cast<int>(parts.matrixWidth) / side) {
+    if (4 * words() > std::min<int64_t>(parts.target.maxWorkgroupBytes,
+                                        tuning::kMostChainBytes))
+      buffers = 1;
+  }
 
   /// Weights lie by columns, those of two matrices in the halves of a word.
   int weightPitch() const { return side + 4; }
   int weightWords() const { return side * weightPitch(); }
   int vectorsInSide() const { return side / kHalvesInVector; }
+  // In words.
+  int firstWeight() const { return 4 * 2 * buffers * step.room(); }
+  int firstCode(MatrixUse use) const {
+    return firstWeight() + threads / subgroup * across / 2 * weightWords() +
+           (use == MatrixUse::Sums ? 0 : side * side);
+  }
+  int words() const { return firstCode(MatrixUse::Left) + side * side / 2; }
 
   int side, subgroup, threads;
   Lines::Block rows, step;
   /// Matrices in a step, and at most in the terms or the lanes.
   int across, along;
+  /// With two, a step is staged while others still read the last.
+  int buffers = 2;
 };
 
-/// An `nd.matrices`, and the code of each cell that this thread holds of one.
-struct Matrices {
-  Value matrices;
+/// The cells that this thread holds of one kind of matrix.
+struct Layout {
   DeviceInt cells;
   Batch codes;
 };
@@ -61,7 +75,7 @@ public:
 
   DeviceInt begin(KernelBuilder &builder, const Workgroup &group) override;
   Slot locate(KernelBuilder &builder, const DeviceInt &slot) const override {
-    DeviceInt code = scores.codes.get(builder, slot)[0];
+    DeviceInt code = layout.codes.get(builder, slot)[0];
     return {getSubgroup(builder) * blocks.side + code / kCodedRow,
             code % kCodedRow};
   }
@@ -75,14 +89,15 @@ private:
     return builder.thread() / blocks.subgroup;
   }
   Value declare(KernelBuilder &builder, MatrixUse use, int count) const;
-  Matrices declareAndLook(KernelBuilder &builder, Value local,
-                          MatrixUse use) const;
-  DeviceInt locateWeight(KernelBuilder &builder, const Matrices &kind,
-                         const DeviceInt &cell) const;
-  void score(KernelBuilder &builder, Value local) const;
-  void visitScores(KernelBuilder &builder, Value local,
-                   const DeviceInt &firstColumn, Visitor visit) const;
-  void mix(KernelBuilder &builder, Value local) const;
+  void writeCodes(KernelBuilder &builder, Value local) const;
+  Layout look(KernelBuilder &builder, Value local, MatrixUse use) const;
+  DeviceInt compareLayouts(KernelBuilder &builder, Value local) const;
+  void score(KernelBuilder &builder, Value local, const DeviceInt &base) const;
+  Batch visitScores(KernelBuilder &builder, const DeviceInt &firstColumn,
+                    Visitor visit) const;
+  void moveWeights(KernelBuilder &builder, Value local, const Batch &halves,
+                   bool isInPlace) const;
+  void mix(KernelBuilder &builder, Value local, const DeviceInt &base) const;
 
   const Parts &parts;
   const Blocks blocks;
@@ -90,8 +105,10 @@ private:
   std::optional<Lines> values;
   /// How many matrices are in use; constants to the driver.
   DeviceInt termBlocks, laneBlocks;
-  Matrices scores, weights;
-  Value rows, factor, results;
+  /// Of the scores, and whether all threads hold the same cells of the weights.
+  Layout layout;
+  DeviceInt liesAlike;
+  Value scores, weights, rows, factor, results;
 };
 
 void load(KernelBuilder &builder, Value matrices, int index, Value local,
@@ -148,44 +165,70 @@ Value MatrixEngine::declare(KernelBuilder &builder, MatrixUse use,
                             use);
 }
 
-/// Declares one step's matrices, and leaves them zero.
-Matrices MatrixEngine::declareAndLook(KernelBuilder &builder, Value local,
-                                      MatrixUse use) const {
+void MatrixEngine::writeCodes(KernelBuilder &builder, Value local) const {
   int side = blocks.side;
-  int inWord = use == MatrixUse::Sums ? 1 : 2;
-  int words = side * side / inWord;
-  for (int first = 0; first < words; first += blocks.threads) {
-    DeviceInt word = builder.thread() + first;
-    DeviceInt code = word * inWord / side * kCodedRow + word * inWord % side;
-    DeviceInt high = (kNormal + (inWord == 2 ? code + 1 : 0)) << 16;
-    builder.when(word < words,
-                 [&] { builder.set(local, word, high | (kNormal + code)); });
+  for (MatrixUse use : {MatrixUse::Sums, MatrixUse::Left}) {
+    int inWord = use == MatrixUse::Sums ? 1 : 2;
+    int words = side * side / inWord;
+    for (int first = 0; first < words; first += blocks.threads) {
+      DeviceInt word = builder.thread() + first;
+      DeviceInt code = word * inWord / side * kCodedRow + word * inWord % side;
+      DeviceInt high = (kNormal + (inWord == 2 ? code + 1 : 0)) << 16;
+      builder.when(word < words, [&] {
+        builder.set(local, word + blocks.firstCode(use),
+                    high | (kNormal + code));
+      });
+    }
   }
   builder.barrier();
-  Value matrices = declare(builder, use, blocks.across);
-  load(builder, matrices, 0, local, 0, side / inWord / 4);
+}
+
+Layout MatrixEngine::look(KernelBuilder &builder, Value local,
+                          MatrixUse use) const {
+  int side = blocks.side;
+  int inWord = use == MatrixUse::Sums ? 1 : 2;
+  Value matrix = declare(builder, use, 1);
+  load(builder, matrix, 0, local, blocks.firstCode(use) / 4, side / inWord / 4);
   DeviceInt bytes =
-      builder.wrap(ShareBytesOp::create(builder, matrices).getResult());
-  Matrices found{matrices, bytes / (4 / inWord),
-                 Batch(builder, int64_t{side} * side, 1)};
+      builder.wrap(ShareBytesOp::create(builder, matrix).getResult());
+  Layout found{bytes / (4 / inWord), Batch(builder, int64_t{side} * side, 1)};
   builder.loop(found.cells, Unroll::Yes, [&](DeviceInt cell) {
     found.codes.set(
         builder, cell,
-        {getCell(builder, matrices, 0, cell) % (kCodedRow * kCodedRow)});
-    setCell(builder, matrices, 0, cell, 0);
+        {getCell(builder, matrix, 0, cell) % (kCodedRow * kCodedRow)});
   });
-  builder.barrier();
   return found;
 }
 
+DeviceInt MatrixEngine::compareLayouts(KernelBuilder &builder,
+                                       Value local) const {
+  Layout other = look(builder, local, MatrixUse::Left);
+  DeviceInt hasSameCount = layout.cells == other.cells;
+  Words differs = builder.loop(
+      min(layout.cells, other.cells), {0}, Unroll::Yes,
+      [&](DeviceInt cell, const Words &bits) {
+        return Words{bits[0] | (layout.codes.get(builder, cell)[0] ^
+                                other.codes.get(builder, cell)[0])};
+      });
+  builder.when(builder.thread() == 0, [&] { builder.set(local, 0, {0}); });
+  builder.barrier();
+  builder.when(differs[0] != 0, [&] { builder.set(local, 0, {1}); });
+  builder.barrier();
+  return hasSameCount & (builder.get(local, 0, 1).front() == 0);
+}
+
 DeviceInt MatrixEngine::begin(KernelBuilder &builder, const Workgroup &group) {
-  scores = declareAndLook(builder, group.local, MatrixUse::Sums);
+  writeCodes(builder, group.local);
+  layout = look(builder, group.local, MatrixUse::Sums);
+  scores = declare(builder, MatrixUse::Sums, blocks.across);
   if (parts.mixed) {
-    weights = declareAndLook(builder, group.local, MatrixUse::Left);
+    liesAlike = compareLayouts(builder, group.local);
+    weights = declare(builder, MatrixUse::Left, blocks.across);
     results = declare(builder, MatrixUse::Sums, blocks.along);
   }
   factor = declare(builder, MatrixUse::Right, 1);
   rows = declare(builder, MatrixUse::Left, blocks.along);
+  builder.barrier();
   Lines::store(builder, group, blocks.rows, 0,
                left.request(builder, group, blocks.rows, group.axes.rows,
                             group.axes.terms, group.firstRow));
@@ -194,67 +237,89 @@ DeviceInt MatrixEngine::begin(KernelBuilder &builder, const Workgroup &group) {
   for (int block = 0; block < blocks.along; ++block)
     load(builder, rows, block, group.local,
          first + block * blocks.vectorsInSide(), blocks.rows.pitch());
-  return scores.cells;
+  return layout.cells;
 }
 
-void MatrixEngine::score(KernelBuilder &builder, Value local) const {
+void MatrixEngine::score(KernelBuilder &builder, Value local,
+                         const DeviceInt &base) const {
   int pitch = blocks.step.pitch();
   for (int term = 0; term < blocks.along; ++term)
     builder.when(term < termBlocks, [&] {
       for (int block = 0; block < blocks.across; ++block) {
         load(builder, factor, 0, local,
-             block * blocks.side * pitch + term * blocks.vectorsInSide(), pitch,
+             base +
+                 (block * blocks.side * pitch + term * blocks.vectorsInSide()),
+             pitch,
              /*byColumns=*/true);
-        multiply(builder, rows, term, factor, scores.matrices, block);
+        multiply(builder, rows, term, factor, scores, block);
       }
     });
 }
 
-/// The word of local memory for a cell of the first two matrices.
-DeviceInt MatrixEngine::locateWeight(KernelBuilder &builder,
-                                     const Matrices &kind,
-                                     const DeviceInt &cell) const {
-  DeviceInt code = kind.codes.get(builder, cell)[0];
-  return 4 * 2 * blocks.step.room() +
-         getSubgroup(builder) * (blocks.across / 2 * blocks.weightWords()) +
-         code % kCodedRow * blocks.weightPitch() + code / kCodedRow;
-}
-
-void MatrixEngine::visitScores(KernelBuilder &builder, Value local,
-                               const DeviceInt &firstColumn,
-                               Visitor visit) const {
-  builder.loop(scores.cells, Unroll::Yes, [&](DeviceInt slot) {
+/// Gives the weights of each slot, if there are any.
+Batch MatrixEngine::visitScores(KernelBuilder &builder,
+                                const DeviceInt &firstColumn,
+                                Visitor visit) const {
+  Batch halves(builder, int64_t{blocks.side} * blocks.side, blocks.across);
+  builder.loop(layout.cells, Unroll::Yes, [&](DeviceInt slot) {
     DeviceInt first = firstColumn + locate(builder, slot).place;
     SmallVector<Cell> cells;
     for (int block = 0; block < blocks.across; ++block) {
       cells.push_back({first + block * blocks.side,
-                       {getCell(builder, scores.matrices, block, slot)}});
-      setCell(builder, scores.matrices, block, slot, 0);
+                       {getCell(builder, scores, block, slot)}});
+      setCell(builder, scores, block, slot, 0);
     }
-    Words halves = concatenate(visit(slot, cells));
-    if (!halves.empty())
-      builder.set(local, locateWeight(builder, scores, slot), pack(halves, 2),
-                  blocks.weightWords());
+    halves.set(builder, slot, concatenate(visit(slot, cells)));
+  });
+  return halves;
+}
+
+void MatrixEngine::moveWeights(KernelBuilder &builder, Value local,
+                               const Batch &halves, bool isInPlace) const {
+  auto setWeights = [&](const DeviceInt &cell, const Words &own) {
+    for (int block = 0; const DeviceInt &half : own)
+      setCell(builder, weights, block++, cell, half);
+  };
+  if (isInPlace)
+    return builder.loop(layout.cells, Unroll::Yes, [&](DeviceInt cell) {
+      setWeights(cell, halves.get(builder, cell));
+    });
+  // It looks again at each step, lest the other way pay for its registers.
+  auto forEachPlace = [&](MatrixUse use,
+                          function_ref<void(DeviceInt, DeviceInt)> visit) {
+    Layout found = look(builder, local, use);
+    DeviceInt first =
+        blocks.firstWeight() +
+        getSubgroup(builder) * (blocks.across / 2 * blocks.weightWords());
+    builder.loop(found.cells, Unroll::Yes, [&](DeviceInt cell) {
+      DeviceInt code = found.codes.get(builder, cell)[0];
+      visit(cell,
+            first + code % kCodedRow * blocks.weightPitch() + code / kCodedRow);
+    });
+  };
+  forEachPlace(MatrixUse::Sums, [&](DeviceInt cell, DeviceInt place) {
+    builder.set(local, place, pack(halves.get(builder, cell), 2),
+                blocks.weightWords());
+  });
+  builder.barrier();
+  forEachPlace(MatrixUse::Left, [&](DeviceInt cell, DeviceInt place) {
+    setWeights(cell, unpack(builder.get(local, place, blocks.across / 2,
+                                        blocks.weightWords()),
+                            2, blocks.across));
   });
 }
 
-void MatrixEngine::mix(KernelBuilder &builder, Value local) const {
-  builder.barrier();
-  builder.loop(weights.cells, Unroll::Yes, [&](DeviceInt cell) {
-    Words pairs = builder.get(local, locateWeight(builder, weights, cell),
-                              blocks.across / 2, blocks.weightWords());
-    for (int block = 0; const DeviceInt &half : unpack(pairs, 2, blocks.across))
-      setCell(builder, weights.matrices, block++, cell, half);
-  });
+void MatrixEngine::mix(KernelBuilder &builder, Value local,
+                       const DeviceInt &base) const {
   int pitch = blocks.step.pitch();
   for (int lane = 0; lane < blocks.along; ++lane)
     builder.when(lane < laneBlocks, [&] {
       for (int block = 0; block < blocks.across; ++block) {
         load(builder, factor, 0, local,
-             blocks.step.room() + block * blocks.side * pitch +
-                 lane * blocks.vectorsInSide(),
+             base +
+                 (block * blocks.side * pitch + lane * blocks.vectorsInSide()),
              pitch);
-        multiply(builder, weights.matrices, block, factor, results, lane);
+        multiply(builder, weights, block, factor, results, lane);
       }
     });
 }
@@ -271,27 +336,44 @@ void MatrixEngine::sweep(KernelBuilder &builder, const Workgroup &group,
                                    axes.lanes, firstColumn));
     return words;
   };
-  if (mixes)
-    builder.loop(scores.cells, Unroll::Yes, [&](DeviceInt cell) {
+  builder.barrier();
+  if (mixes) {
+    writeCodes(builder, group.local);
+    builder.loop(layout.cells, Unroll::Yes, [&](DeviceInt cell) {
       for (int lane = 0; lane < blocks.along; ++lane)
         setCell(builder, results, lane, cell, 0);
     });
+  }
   // Each step reads the next one's operands while it works.
-  auto takeStep = [&](DeviceInt step, const Words &requested) {
-    builder.barrier();
-    Lines::store(builder, group, block, 0, requested);
+  auto takeStep = [&](DeviceInt step, const Words &requested, bool isInPlace) {
+    DeviceInt ofColumns = (step & (blocks.buffers - 1)) * (2 * block.room());
+    DeviceInt ofValues = ofColumns + block.room();
+    Lines::store(builder, group, block, ofColumns, requested);
     if (mixes)
-      Lines::store(builder, group, block, block.room(),
+      Lines::store(builder, group, block, ofValues,
                    ArrayRef(requested).take_back(requested.size() / 2));
     Words next = request((step + 1) * block.lines);
     builder.barrier();
-    score(builder, group.local);
-    visitScores(builder, group.local, step * block.lines, visit);
-    if (mixes)
-      mix(builder, group.local);
+    score(builder, group.local, ofColumns);
+    Batch halves = visitScores(builder, step * block.lines, visit);
+    if (mixes) {
+      moveWeights(builder, group.local, halves, isInPlace);
+      mix(builder, group.local, ofValues);
+    }
+    if (blocks.buffers == 1)
+      builder.barrier();
     return next;
   };
-  builder.loop(steps, request(0), Unroll::No, takeStep);
+  auto takeSteps = [&](bool isInPlace) {
+    builder.loop(steps, request(0), Unroll::No,
+                 [&](DeviceInt step, const Words &requested) {
+                   return takeStep(step, requested, isInPlace);
+                 });
+  };
+  // A branch inside the loop would keep products and weights from overlapping.
+  builder.either(
+      mixes ? liesAlike : 1, [&] { takeSteps(true); },
+      [&] { takeSteps(false); });
 }
 
 void MatrixEngine::forEachResult(KernelBuilder &builder, const DeviceInt &slot,
@@ -306,9 +388,6 @@ void MatrixEngine::forEachResult(KernelBuilder &builder, const DeviceInt &slot,
 Extents measureMatrixEngine(const Parts &parts) {
   Blocks blocks(parts);
   int cells = blocks.side * blocks.side;
-  int ofSteps = 4 * 2 * blocks.step.room() + blocks.threads / blocks.subgroup *
-                                                 blocks.across / 2 *
-                                                 blocks.weightWords();
   // Some drivers give two threads the same cells.
   int mostTrips = 2 * cells / blocks.subgroup + 1;
   return {.threads = blocks.threads,
@@ -316,9 +395,9 @@ Extents measureMatrixEngine(const Parts &parts) {
           .columns = blocks.step.lines,
           .places = blocks.side,
           .mostSlots = cells,
-          .words = std::max({cells, 4 * blocks.rows.room(), ofSteps}),
+          .words = std::max(4 * blocks.rows.room(), blocks.words()),
           .trips = mostTrips + 1,
-          .mixingTrips = mostTrips};
+          .mixingTrips = 4 * mostTrips};
 }
 
 std::unique_ptr<Engine> makeMatrixEngine(Launch &launch, const Parts &parts,
