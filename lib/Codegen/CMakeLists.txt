@@ -4,6 +4,7 @@ nd_add_library(Codegen
   Access/Cursor.cpp
   Access/Exchange.cpp
   Access/Grid.cpp
+  Access/Lookback.cpp
   Access/Run.cpp
   Access/Staging.cpp
   Access/TileShape.cpp

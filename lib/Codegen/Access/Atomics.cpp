@@ -1,12 +1,20 @@
 #include "Atomics.h"
 
 #include "Codegen/Builder/Accumulator.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
 using namespace mlir;
 using namespace mlir::nd;
+
+DeviceInt nd::updateWord(KernelBuilder &builder, Combiner kind,
+                         const DeviceInt &word, const DeviceInt &address) {
+  Value value = builder.i32(word);
+  return builder.wrap(UpdateOp::create(builder, kind, value,
+                                       builder.i64(address),
+                                       /*isUnsigned=*/true)
+                          .getResult());
+}
 
 bool nd::hasAtomicUpdate(Combiner kind, Type element) {
   return llvm::is_contained({Combiner::Add, Combiner::Min, Combiner::Max},
@@ -20,41 +28,27 @@ static void retryExchange(KernelBuilder &builder, Combiner kind, Type element,
   int bytes = elementInfo(element).bytes;
   int64_t mask = (int64_t{1} << (8 * bytes)) - 1;
   DeviceInt shift = (builder.narrow(address) & 3) << 3;
-  Value place = builder.i64(address & -4);
-  Value first =
-      UpdateOp::create(builder, Combiner::Or, builder.i32(DeviceInt(0)), place);
-  Type i32 = builder.getI32Type();
-  auto retry = scf::WhileOp::create(builder, i32, first);
-  OpBuilder::InsertionGuard guard(builder);
-  DeviceInt seen = builder.wrap(
-      Value(builder.createBlock(&retry.getBefore(), {}, i32, builder.getLoc())
-                ->getArgument(0)));
-  DeviceInt old = (seen >> shift) & mask;
-  DeviceInt merged = builder
-                         .toWords(createElementwise(
-                             builder, builder.getLoc(), mnemonicOf(kind),
-                             {builder.fromWords(old, element),
-                              builder.fromWords(value, element)}))
-                         .front();
-  // A minimum or maximum soon stops changing, and then nobody contends.
-  DeviceInt found =
-      builder
-          .computeIf(merged != old, {seen},
-                     [&] {
-                       Value desired =
-                           builder.i32(seen ^ ((old ^ merged) << shift));
-                       return builder.wrap(ValueRange(
-                           ExchangeOp::create(builder, builder.i32(seen),
-                                              desired, place)
-                               ->getResults()));
-                     })
-          .front();
-  scf::ConditionOp::create(builder, (found != seen).getCondition(builder),
-                           builder.i32(found));
-  scf::YieldOp::create(
-      builder,
-      builder.createBlock(&retry.getAfter(), {}, i32, builder.getLoc())
-          ->getArguments());
+  DeviceInt place = address & -4;
+  auto attempt = [&](const Words &state) {
+    const DeviceInt &seen = state.front();
+    DeviceInt old = (seen >> shift) & mask;
+    DeviceInt merged = builder
+                           .toWords(createElementwise(
+                               builder, builder.getLoc(), mnemonicOf(kind),
+                               {builder.fromWords(old, element),
+                                builder.fromWords(value, element)}))
+                           .front();
+    // A minimum or maximum soon stops changing, and then nobody contends.
+    Words found = builder.computeIf(merged != old, state, [&] {
+      Value desired = builder.i32(seen ^ ((old ^ merged) << shift));
+      return builder.wrap(
+          ValueRange(ExchangeOp::create(builder, builder.i32(seen), desired,
+                                        builder.i64(place))
+                         ->getResults()));
+    });
+    return KernelBuilder::Turn{found.front() != seen, found};
+  };
+  builder.repeat({updateWord(builder, Combiner::Or, 0, place)}, attempt);
 }
 
 void nd::updateAtomically(KernelBuilder &builder, const ndopt::Target &target,

@@ -5,6 +5,10 @@
 
 namespace mlir::nd {
 
+/// Atomically combines a word without a sign into an address. Gives the old.
+DeviceInt updateWord(KernelBuilder &builder, Combiner kind,
+                     const DeviceInt &word, const DeviceInt &address);
+
 /// Whether `updateAtomically` can take this combination at all.
 bool hasAtomicUpdate(Combiner kind, Type element);
 

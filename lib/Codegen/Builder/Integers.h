@@ -70,6 +70,17 @@ public:
     return of(select(condition.expr, a.expr, b.expr));
   }
   friend TypedInt magnitude(const TypedInt &a) { return max(a, 0 - a); }
+  /// How many bits it takes to write `a`, which has 64 and is not negative.
+  friend TypedInt bitWidth(TypedInt a) {
+    // A zero of the same type, so that choices between constants have one.
+    TypedInt count = a ^ a;
+    for (int64_t half = 32; half > 0; half /= 2) {
+      TypedInt upper = a >> half;
+      count = select(upper != 0, count + half, count);
+      a = select(upper != 0, upper, a);
+    }
+    return count + a;
+  }
 
 private:
   static TypedInt of(const IntExpr &expr) {

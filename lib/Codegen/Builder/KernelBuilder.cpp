@@ -158,6 +158,26 @@ void KernelBuilder::loop(const DeviceInt &count, Unroll unroll,
   });
 }
 
+Words KernelBuilder::repeat(const Words &carried,
+                            function_ref<Turn(const Words &)> body) {
+  // The body stays out of the loop's header, where upstream's serializer gives
+  // an inner loop the wrong predecessor.
+  SmallVector<Value> first = i32(concatenate({{1}, carried}));
+  SmallVector<Type> types(first.size(), getI32Type());
+  auto op = scf::WhileOp::create(*this, ArrayRef(types).drop_front(), first);
+  InsertionGuard guard(*this);
+  auto enter = [&](Region &region, ArrayRef<Type> arguments) -> ValueRange {
+    SmallVector<Location> places(arguments.size(), getLoc());
+    return createBlock(&region, {}, arguments, places)->getArguments();
+  };
+  ValueRange state = enter(op.getBefore(), types);
+  scf::ConditionOp::create(*this, wrap(state.front()).getCondition(*this),
+                           state.drop_front());
+  Turn turn = body(wrap(enter(op.getAfter(), ArrayRef(types).drop_front())));
+  scf::YieldOp::create(*this, i32(concatenate({{turn.goesOn}, turn.carried})));
+  return wrap(op.getResults());
+}
+
 Words KernelBuilder::call(const Twine &name, ValueRange arguments,
                           function_ref<Words(ArrayRef<DeviceInt>)> body) {
   std::string symbol = name.str();

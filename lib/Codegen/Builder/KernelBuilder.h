@@ -79,6 +79,12 @@ public:
              function_ref<Words(DeviceInt, const Words &)> body);
   void loop(const DeviceInt &count, Unroll unroll,
             function_ref<void(DeviceInt)> body);
+  struct Turn {
+    DeviceInt goesOn;
+    Words carried;
+  };
+  /// Threads `carried` through `body` at least once, and while it `goesOn`.
+  Words repeat(const Words &carried, function_ref<Turn(const Words &)> body);
 
   /// Calls the function `name`, which `body` defines the first time. Drivers
   /// inline calls, so they cost nothing and keep our IR small.

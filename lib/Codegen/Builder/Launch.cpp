@@ -48,13 +48,3 @@ HostInt nd::powerOfTwoCeiling(const HostInt &value, int64_t limit) {
     result = select(value > power, power * 2, result);
   return result;
 }
-
-HostInt nd::bitWidth(HostInt value) {
-  HostInt width = 0;
-  for (int64_t bits = 32; bits > 0; bits /= 2) {
-    HostInt isWider = value >= (int64_t{1} << bits);
-    width = width + select(isWider, bits, 0);
-    value = select(isWider, value / (int64_t{1} << bits), value);
-  }
-  return width + value;
-}

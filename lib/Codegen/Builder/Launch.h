@@ -104,8 +104,6 @@ private:
 HostInt countElements(ArrayRef<HostAxis> axes);
 /// The least power of two from `value` up, but at most `limit`, itself one.
 HostInt powerOfTwoCeiling(const HostInt &value, int64_t limit);
-/// How many bits it takes to write `value`, which is not negative.
-HostInt bitWidth(HostInt value);
 
 } // namespace mlir::nd
 

@@ -55,7 +55,7 @@ gpu.module @stream_of_a_reduction {
 
 gpu.module @scan_without_a_prefix {
   // expected-error @below {{cannot run as 'scan': it takes no kernel}}
-  nd.scheduled scan {by_columns = false} kept 1 reduced 1 operands [memory, row_memory] {
+  nd.scheduled scan {by_columns = false, looks_back = false} kept 1 reduced 1 operands [memory, row_memory] {
   ^bb0(%x: f32):
     %sum = nd.combine add %x : f32
     nd.yield %sum : f32

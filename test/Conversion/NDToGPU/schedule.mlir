@@ -74,9 +74,14 @@ func.func @sums_by_columns_or_rows(%view: !any) -> tensor<?xf32> {
 // -----
 
 // CHECK-LABEL: func @running_sums
+//       CHECK:   arith.cmpi sgt, %{{.+}}, %c65536
+//       CHECK:   nd.dispatch @[[LONG:scan_[0-9a-f]+]]
+//       CHECK:   else
 //       CHECK:   nd.dispatch @[[SCAN:scan_[0-9a-f]+]]
+//       CHECK: gpu.module @[[LONG]]
+//  CHECK-NEXT:   nd.scheduled scan {by_columns = false, looks_back = true}
 //       CHECK: gpu.module @[[SCAN]]
-//  CHECK-NEXT:   nd.scheduled scan
+//  CHECK-NEXT:   nd.scheduled scan {by_columns = false, looks_back = false}
 //       CHECK:     nd.prefix add
 func.func @running_sums(%x: tensor<?xi32>) -> tensor<?xi32> {
   %y = nd.scan add %x axis 0 : tensor<?xi32>

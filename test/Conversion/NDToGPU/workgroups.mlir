@@ -73,7 +73,7 @@ gpu.module @columns {
 //   ACCESS-DAG:   nd.read %{{.+}} bytes 16 align 16
 //   ACCESS-DAG:   nd.write %{{.+}} bytes 16 align 16
 gpu.module @scan {
-  nd.scheduled scan {by_columns = false} kept 1 reduced 1 operands [memory, memory] {
+  nd.scheduled scan {by_columns = false, looks_back = false} kept 1 reduced 1 operands [memory, memory] {
   ^bb0(%x: i32):
     %products = nd.prefix mul %x : i32
     nd.yield %products : i32

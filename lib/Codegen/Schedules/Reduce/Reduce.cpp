@@ -124,7 +124,7 @@ void Reduce::writeOutputs(KernelBuilder &builder) {
 }
 
 void Reduce::emit(KernelBuilder &builder) {
-  team->enter(builder, [&] {
+  team->enter(builder, builder.workgroup(), [&] {
     // Before its phase a row's total is partial, and nothing may follow from
     // it.
     auto from = [&](auto &self, size_t number) -> void {

@@ -35,6 +35,12 @@ constexpr int kMostRoundsUnsplit = 16;
 constexpr int kMostGatheredSlices = 128;
 /// Each slice of a scan gathers all before it, which for columns adds up.
 constexpr int kMostScannedColumnSlices = 1024;
+/// A scan looks back if its rows are longer than this, and no more than that.
+/// Otherwise a workgroup walks each row.
+constexpr int kLongestWalkedRow = 1 << 16;
+constexpr int kMostLookbackRows = 2048;
+/// Vectors that a thread holds meanwhile.
+constexpr int kLookbackBatch = 8;
 /// Terms summed in sequence before their sum joins a larger one.
 constexpr int kSummationBlock = 32;
 

@@ -1,41 +1,63 @@
 #include "Scan.h"
 
+#include "Codegen/Access/Lookback.h"
+#include "ReduceTuning.h"
+
 using namespace mlir;
 using namespace mlir::nd;
 
 namespace {
 
-enum Phase : uint8_t { kUnsliced, kTotals, kResume };
+enum Phase : uint8_t { kUnsliced, kTotals, kResume, kClear };
 
 class Scan final : public KernelWriter {
 public:
-  Scan(Launch &launch, const Nest &nest, bool byColumns);
+  Scan(Launch &launch, const Nest &nest, const ScanSchedule &schedule);
   void emit(KernelBuilder &builder) override;
 
 private:
   Words scanStep(KernelBuilder &builder, const Team::Step &step,
                  const Words &carried);
+  /// Scans the slice, given the total of all that came before.
+  void scanSlice(KernelBuilder &builder, const Words &start, bool isRequested);
+  Words addUp(KernelBuilder &builder, const Words &term) const {
+    return team->merge(builder, sums, term).total;
+  }
+  Words sumSlice(KernelBuilder &builder) {
+    return addUp(builder,
+                 team->accumulate(builder, sums, 1, /*carries=*/false));
+  }
+  Words lookBack(KernelBuilder &builder);
 
   ScalarBody body;
   Accumulators sums;
   SmallVector<Value> results;
   std::unique_ptr<Team> team;
+  std::optional<Lookback> lookback;
   DeviceInt phase;
   DeviceInt partials;
 };
 
 } // namespace
 
-Scan::Scan(Launch &launch, const Nest &nest, bool byColumns)
+Scan::Scan(Launch &launch, const Nest &nest, const ScanSchedule &schedule)
     : body(launch, nest),
       sums({Accumulator(*launch.signature.body.getOps<PrefixOp>().begin())}, 1),
       results(launch.signature.body.getTerminator()->getOperands()),
       phase(launch.phase()) {
   SmallVector<unsigned> batched = body.missingInputs(Known(), sums.inputs());
 
-  team = std::make_unique<Team>(launch, nest, byColumns, body, batched, 1);
+  team = std::make_unique<Team>(launch, nest, schedule.byColumns, body, batched,
+                                1, schedule.looksBack);
   workgroupSize = team->workgroupSize;
   sums.copies = team->rowCount();
+  if (schedule.looksBack) {
+    lookback.emplace(launch, workgroupSize, team->hostGroupsPerSlice,
+                     team->hostSlices, sums.words());
+    launch.dispatch(lookback->hostClearingGroups, kClear);
+    launch.dispatch(team->hostGroups, kResume);
+    return;
+  }
   partials = team->allocatePartials(launch, sums);
   const HostInt &isSliced = team->hostIsSliced;
   launch.dispatch(select(isSliced, team->hostGroups, 0), kTotals);
@@ -83,47 +105,93 @@ Words Scan::scanStep(KernelBuilder &builder, const Team::Step &step,
   return sums.merge(builder, carried, merged.total);
 }
 
+void Scan::scanSlice(KernelBuilder &builder, const Words &start,
+                     bool isRequested) {
+  builder.loop(team->rounds, start, KernelBuilder::Unroll::No,
+               [&](DeviceInt round, const Words &carried) {
+                 return team->visitBatch(
+                     builder, round, isRequested ? 0 : 1, carried,
+                     [&](const Team::Step &step, const Words &state) {
+                       return scanStep(builder, step, state);
+                     });
+               });
+}
+
+Words Scan::lookBack(KernelBuilder &builder) {
+  DeviceInt own = team->slice;
+  Words start = lookback->sumBefore(
+      builder, team->team, builder.narrow(own),
+      {sums.identity(builder),
+       [&](const Words &term) { return addUp(builder, term); },
+       [&](const DeviceInt &slice) {
+         team->slice = builder.widen(slice);
+         return sumSlice(builder);
+       }});
+  team->slice = own;
+  return start;
+}
+
 void Scan::emit(KernelBuilder &builder) {
-  team->enter(builder, [&] {
-    for (Known &row : team->rows)
-      body.hoist(builder, row);
+  auto enter = [&](const DeviceInt &group, function_ref<void()> work) {
+    team->enter(builder, group, [&] {
+      for (Known &row : team->rows)
+        body.hoist(builder, row);
+      work();
+    });
+  };
+  if (lookback)
+    return builder.either(
+        phase == kClear, [&] { lookback->clear(builder); },
+        [&] {
+          enter(lookback->takeTicket(builder), [&] {
+            scanSlice(builder, lookBack(builder), /*isRequested=*/true);
+          });
+        });
+  enter(builder.workgroup(), [&] {
     builder.when(phase == kTotals, [&] {
-      team->publish(
-          builder, partials, team->slice,
-          team->merge(builder, sums,
-                      team->accumulate(builder, sums, 1, /*carries=*/false))
-              .total);
+      team->publish(builder, partials, team->slice, sumSlice(builder));
     });
     builder.when(phase != kTotals, [&] {
       Words start =
           builder.computeIf(phase == kResume, sums.identity(builder), [&] {
-            return team
-                ->merge(builder, sums,
-                        team->gather(builder, sums, partials, team->slice))
-                .total;
+            return addUp(builder,
+                         team->gather(builder, sums, partials, team->slice));
           });
-      builder.loop(team->rounds, start, KernelBuilder::Unroll::No,
-                   [&](DeviceInt round, const Words &carried) {
-                     return team->visitBatch(
-                         builder, round, 1, carried,
-                         [&](const Team::Step &step, const Words &state) {
-                           return scanStep(builder, step, state);
-                         });
-                   });
+      scanSlice(builder, start, /*isRequested=*/false);
     });
   });
 }
 
 SmallVector<ScanSchedule, 2> ScanSchedule::propose(const KernelSite &) {
-  return byColumnsThenRows<ScanSchedule>();
+  SmallVector<ScanSchedule, 2> all(3);
+  all[0].byColumns = true;
+  all[1].looksBack = true;
+  return all;
 }
 
 bool ScanSchedule::accepts(const Signature &signature) const {
+  // Looking back may evaluate the body any number of times.
   return signature.reducedRank > 0 &&
-         !signature.body.getOps<PrefixOp>().empty();
+         !signature.body.getOps<PrefixOp>().empty() &&
+         (!looksBack ||
+          (!byColumns && signature.mostEvaluations() == INT64_MAX));
+}
+
+HostInt ScanSchedule::suits(ImplicitLocOpBuilder &builder,
+                            const Signature &signature,
+                            const ndopt::Target &target, const Nest &nest) {
+  if (!looksBack)
+    return TeamSchedule::suits(builder, signature, target, nest);
+  HostInt result = (countElements(nest.reduced) > tuning::kLongestWalkedRow) &
+                   (countElements(nest.kept) <= tuning::kMostLookbackRows);
+  // An output that overlaps an input is the very same view.
+  for (unsigned output : signature.find(&Operand::isOutput))
+    for (unsigned input : signature.find(&Operand::isSource))
+      result = result & (nest.addresses[output] != nest.addresses[input]);
+  return result;
 }
 
 std::unique_ptr<KernelWriter> ScanSchedule::lower(Launch &launch,
                                                   const Nest &nest) const {
-  return std::make_unique<Scan>(launch, nest, byColumns);
+  return std::make_unique<Scan>(launch, nest, *this);
 }

@@ -5,21 +5,32 @@
 
 namespace mlir::nd {
 
-/// A running total, for `nd.prefix`. If rows are sliced, a first dispatch finds
-/// each slice's total, and each slice then starts from the totals before it.
+/// A running total, for `nd.prefix`. A few long rows are cut into slices that
+/// fit a workgroup's registers, and a `Lookback` gives each the total before
+/// it.
 ///
-/// Take the running sum of 2^24 ones in f32. The row is cut into 2,048 slices
-/// of 8,192, and the first dispatch stores 8,192 for each. In the second,
-/// workgroup 3 adds up the three totals before its own, and counts on from
+/// Take the running sum of 2^24 ones in f32, which makes 2,048 slices of 8,192.
+/// The fourth finds 8,192 for each of the three before it, and counts on from
 /// 24,576.
+///
+/// Long columns, and a scan that overwrites its input, read it twice instead: a
+/// first dispatch stores the total of each slice, and the second gathers those.
 class ScanSchedule final : public TeamSchedule {
 public:
   static constexpr StringLiteral kName = "scan";
   static SmallVector<ScanSchedule, 2> propose(const KernelSite &site);
 
+  void visit(Options &options) override {
+    TeamSchedule::visit(options);
+    options.option("looks_back", looksBack);
+  }
   bool accepts(const Signature &signature) const override;
+  HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
+                const ndopt::Target &target, const Nest &nest) override;
   std::unique_ptr<KernelWriter> lower(Launch &launch,
                                       const Nest &nest) const override;
+
+  bool looksBack = false;
 };
 
 } // namespace mlir::nd

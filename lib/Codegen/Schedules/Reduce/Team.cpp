@@ -24,11 +24,9 @@ HostInt TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
 }
 
 Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
-           SmallVector<unsigned> batched, int passes)
+           SmallVector<unsigned> batched, int passes, bool inOneRound)
     : byColumns(byColumns), workgroupSize(tuning::workgroupSize(launch.target)),
-      signature(launch.signature),
-
-      body(body), batched(std::move(batched)),
+      signature(launch.signature), body(body), batched(std::move(batched)),
       addresses(launch.addresses(nest)) {
   ArrayRef<HostAxis> hostTeamAxes =
       ArrayRef(nest.kept).drop_front(byColumns ? 1 : 0);
@@ -71,11 +69,11 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
   batchWords = run.requestedWords(this->batched);
   HostInt isOneRun = byColumns ? 0 : countElements(hostStepAxes) == 1;
   divide(launch, stepGrid.hostCount,
-         select(isOneRun, layout.axis.size / run.width, 0), passes);
+         select(isOneRun, layout.axis.size / run.width, 0), passes, inOneRound);
 }
 
 void Team::divide(Launch &launch, const HostInt &hostSteps,
-                  const HostInt &filled, int passes) {
+                  const HostInt &filled, int passes, bool inOneRound) {
   size_t payload = 0;
   for (unsigned number : batched)
     payload += run.vectorOf(number).packedWords();
@@ -90,7 +88,9 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
 
   HostInt hostMembers =
       powerOfTwoCeiling(hostSteps / (usualBatch + 1) + 1, workgroupSize);
-  if (byColumns) {
+  if (inOneRound) {
+    hostMembers = workgroupSize;
+  } else if (byColumns) {
     HostInt abreast = select(hostSteps >= tuning::kShortestSharedColumn,
                              tuning::kColumnThreads, workgroupSize);
     hostMembers =
@@ -110,6 +110,8 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
              select(available <= tuning::kFewRegisters,
                     std::min<int64_t>(usualBatch, tuning::kBatchInFewRegisters),
                     usualBatch));
+  if (inOneRound)
+    hostBatch = min(mostKept, tuning::kLookbackBatch);
   HostInt allRounds = ceilDiv(share, hostBatch);
 
   hostGroupsPerSlice = ceilDiv(hostTeams, workgroupSize / hostMembers);
@@ -124,7 +126,7 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   HostInt wanted =
       max(select(allRounds > tuning::kMostRoundsUnsplit, forSpeed, 1),
           ceilDiv(allRounds, std::max<int64_t>(mostRounds / passes, 1)));
-  HostInt hostRounds = ceilDiv(allRounds, wanted);
+  HostInt hostRounds = inOneRound ? 1 : ceilDiv(allRounds, wanted);
   hostSlices = ceilDiv(allRounds, hostRounds);
 
   hostIsSliced = hostSlices > 1;
@@ -132,13 +134,13 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   hostGroups = hostGroupsPerSlice * hostSlices;
 
   // The driver then drops those steps' branches, and shares work between them.
-  HostInt whole = select(fits, filled / hostMembers, 0);
+  HostInt whole = select(inOneRound ? 0 : fits, filled / hostMembers, 0);
   whole = select((hostBatch > 8) & (whole < hostBatch), whole & -4, whole);
   endWhole = launch.specialization(whole);
   firstWhole = launch.specialization((whole > 0) & (run.hostHead > 0));
   members = launch.specialization(hostMembers);
   batch = launch.specialization(hostBatch);
-  hasOneRound = launch.specialization(fits) != 0;
+  hasOneRound = inOneRound ? 1 : launch.specialization(fits) != 0;
   exchange = Exchange(launch, workgroupSize);
   rounds = launch.parameter(hostRounds);
   slices = launch.parameter(hostSlices);
@@ -154,10 +156,10 @@ Batch Team::allocateBatch(KernelBuilder &builder, int64_t words) const {
   return {builder, largestBatch, words};
 }
 
-void Team::enter(KernelBuilder &builder, function_ref<void()> work) {
+void Team::enter(KernelBuilder &builder, const DeviceInt &group,
+                 function_ref<void()> work) {
   requests = allocateBatch(builder, batchWords);
   rounds = select(hasOneRound, 1, builder.narrow(rounds));
-  DeviceInt group = builder.workgroup();
   builder.when(group < groups, [&] {
     SmallVector<DeviceInt> place = groupGrid.coordinates(builder, group);
     slice = place[1];

@@ -40,9 +40,9 @@ class Team {
 public:
   /// The kernel goes over its rows `passes` times. `batched` are the inputs
   /// that the first pass needs; they stay in registers if one round covers a
-  /// row.
+  /// row, or if slices are to be so short that it does, `inOneRound`.
   Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
-       SmallVector<unsigned> batched, int passes);
+       SmallVector<unsigned> batched, int passes, bool inOneRound = false);
 
   /// Whether lanes are separate rows.
   const bool byColumns;
@@ -54,9 +54,13 @@ public:
   /// Workgroups for one slice of every row, and for all slices.
   HostInt hostGroupsPerSlice;
   HostInt hostGroups;
+  /// In a row.
+  HostInt hostSlices;
   /// Slices in a row, and the one that this workgroup takes.
   DeviceInt slices;
   DeviceInt slice;
+  /// The number of the running thread's team.
+  DeviceInt team;
   /// The body's values that are the same all along a row, such as finished
   /// totals: one set, or one for each lane if lanes are separate rows.
   SmallVector<Known> rows;
@@ -68,8 +72,9 @@ public:
   /// more.
   DeviceInt allocatePartials(Launch &launch, const Accumulators &sums) const;
 
-  /// Runs `work` in each workgroup that was asked for, after filling `rows`.
-  void enter(KernelBuilder &builder, function_ref<void()> work);
+  /// Runs `work` if `group` was asked for, after filling `rows`.
+  void enter(KernelBuilder &builder, const DeviceInt &group,
+             function_ref<void()> work);
 
   /// One vector of one member.
   struct Step {
@@ -127,7 +132,7 @@ public:
 private:
   /// The first `filled` steps of a row end inside it.
   void divide(Launch &launch, const HostInt &hostSteps, const HostInt &filled,
-              int passes);
+              int passes, bool inOneRound);
   Batch allocateBatch(KernelBuilder &builder, int64_t words) const;
   Step locate(KernelBuilder &builder, const DeviceInt &round,
               const DeviceInt &number);
@@ -152,7 +157,6 @@ private:
   SmallVector<DeviceAxis> stepAxes;
   PerOperand<DeviceInt> addresses;
   HostInt hostTeams;
-  HostInt hostSlices;
   DeviceInt teams;
   DeviceInt steps;
   DeviceInt groups;
@@ -166,7 +170,6 @@ private:
   DeviceInt endWhole;
 
   // Of the running thread.
-  DeviceInt team;
   DeviceInt member;
   /// A team past the last repeats it, to meet the barriers, but stores nothing.
   DeviceInt isReal;

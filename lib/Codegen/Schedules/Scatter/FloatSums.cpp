@@ -176,7 +176,7 @@ FloatSums::FloatSums(Launch &launch, const Updates &updates)
                           : Float32Type::get(real.getContext())),
       table(launch, updates) {
   const HostInt &terms = updates.hostCount;
-  HostInt headroom = min(max(countBits(max(terms, 1) - 1), kLeastHeadroom),
+  HostInt headroom = min(max(bitWidth(max(terms, 1) - 1), kLeastHeadroom),
                          ScatterOp::kMostAddedFloatBits);
   HostInt hostSpacing = 64 - format.pieceBits - headroom;
   HostInt hostCells = max(table.hostSlots, 1) * parts;
@@ -192,7 +192,7 @@ FloatSums::FloatSums(Launch &launch, const Updates &updates)
   HostInt inCopy = hostCells * hostLimbs;
   HostInt most = min(min(tuning::kWantedSums / hostCells, terms / 2 / inCopy),
                      tuning::kMostSumCopies);
-  HostInt hostCopies = 1 << countBits(most / 2);
+  HostInt hostCopies = 1 << bitWidth(most / 2);
 
   isExact = launch.specialization(hostIsExact) != 0;
   cells = launch.parameter(hostCells);
@@ -344,7 +344,7 @@ DeviceInt FloatSums::round(KernelBuilder &builder, const Sum &sum) const {
             digit != 0, concatenate({builder.split(digit), {position}}), old);
       });
   DeviceInt length =
-      builder.narrow(countBits(builder.join(highest[0], highest[1])));
+      builder.narrow(bitWidth(builder.join(highest[0], highest[1])));
   DeviceInt unit = max(highest[2] + length - format.precision, 0);
   // The mantissa, a bit for a half, and one for anything less.
   Words kept = visitDigits(
@@ -404,7 +404,7 @@ void FloatSums::takeItem(KernelBuilder &builder, const DeviceInt &phase,
   builder.when(phase == kFold, [&] {
     DeviceInt inCopy = cells * limbCount;
     DeviceInt copy = item & (copies - 1);
-    DeviceInt limb = item >> countBits(copies - 1);
+    DeviceInt limb = item >> bitWidth(copies - 1);
     builder.when((copy != 0) & (limb < inCopy), [&] {
       DeviceInt held = readWide(builder, limbs + (copy * inCopy + limb) * 8);
       builder.when(held,

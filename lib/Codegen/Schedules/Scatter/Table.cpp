@@ -1,7 +1,6 @@
 #include "Table.h"
 
 #include "ScatterTuning.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -12,20 +11,11 @@ static constexpr int64_t kKeyBits = 31;
 static constexpr int64_t kKeyMask = (int64_t{1} << kKeyBits) - 1;
 static constexpr int64_t kKeyBytes = 8;
 
-DeviceInt nd::updateWord(KernelBuilder &builder, Combiner kind,
-                         const DeviceInt &word, const DeviceInt &address) {
-  Value value = builder.i32(word);
-  return builder.wrap(UpdateOp::create(builder, kind, value,
-                                       builder.i64(address),
-                                       /*isUnsigned=*/true)
-                          .getResult());
-}
-
 Table::Table(Launch &launch, const Updates &updates) {
   const HostInt &size = updates.hostSize;
   hostIsDense = size <= max(updates.hostCount * tuning::kMostSlotsPerUpdate,
                             tuning::kSmallDestination);
-  HostInt bits = countBits(max(updates.hostCount, 1) * 2 - 1);
+  HostInt bits = bitWidth(max(updates.hostCount, 1) * 2 - 1);
   hostSlots = select(hostIsDense, size, 1 << bits);
   slots = launch.parameter(hostSlots);
   hashShift = launch.parameter(64 - bits, /*depth=*/1);
@@ -75,23 +65,17 @@ DeviceInt Table::probe(KernelBuilder &builder, const DeviceInt &offset) const {
   constexpr int64_t kAdjacent = 1 << tuning::kAdjacentSlotBits;
   DeviceInt hash = (offset >> tuning::kAdjacentSlotBits) * kSpreader;
   hash = ((hash ^ (hash >> 32)) * kSpreader) >> hashShift;
-  Value first = builder.i64((hash + (offset & (kAdjacent - 1))) & (slots - 1));
-
-  Type i64 = builder.getI64Type();
-  auto search = scf::WhileOp::create(builder, i64, first);
-  OpBuilder::InsertionGuard guard(builder);
-  auto enter = [&](Region &region) {
-    return builder.wrap(
-        Value(builder.createBlock(&region, {}, i64, builder.getLoc())
-                  ->getArgument(0)));
-  };
-  DeviceInt slot = enter(search.getBefore());
-  Value isTaken = (claim(builder, slot, offset) == 0).getCondition(builder);
-  scf::ConditionOp::create(builder, isTaken, builder.i64(slot));
-  // Adjacent elements move on together, and an odd step reaches every slot.
-  slot = (enter(search.getAfter()) + (kAdjacent + 1)) & (slots - 1);
-  scf::YieldOp::create(builder, builder.i64(slot));
-  return builder.wrap(Value(search.getResult(0)));
+  DeviceInt first = (hash + (offset & (kAdjacent - 1))) & (slots - 1);
+  return builder.join(
+      builder.repeat(builder.split(first), [&](const Words &halves) {
+        DeviceInt slot = builder.join(halves);
+        DeviceInt isTaken = claim(builder, slot, offset) == 0;
+        // Adjacent elements move on together, and an odd step reaches every
+        // slot.
+        DeviceInt next = (slot + (kAdjacent + 1)) & (slots - 1);
+        return KernelBuilder::Turn{isTaken,
+                                   builder.split(select(isTaken, next, slot))};
+      }));
 }
 
 DeviceInt Table::find(KernelBuilder &builder, const DeviceInt &offset) const {

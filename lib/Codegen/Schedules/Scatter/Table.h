@@ -1,6 +1,7 @@
 #ifndef ND_LIB_CODEGEN_SCHEDULES_SCATTER_TABLE_H
 #define ND_LIB_CODEGEN_SCHEDULES_SCATTER_TABLE_H
 
+#include "Codegen/Access/Atomics.h"
 #include "Updates.h"
 
 namespace mlir::nd {
@@ -43,10 +44,6 @@ private:
   DeviceInt keys;
   DeviceInt clearedItems;
 };
-
-/// Atomically combines a word without a sign into an address. Gives the old.
-DeviceInt updateWord(KernelBuilder &builder, Combiner kind,
-                     const DeviceInt &word, const DeviceInt &address);
 
 inline DeviceInt readWord(KernelBuilder &builder, const DeviceInt &address) {
   return builder.read(address, 4, 4).front();

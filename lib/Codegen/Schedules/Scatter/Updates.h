@@ -42,12 +42,11 @@ public:
 
   using Visitor = function_ref<Words(DeviceInt step, ArrayRef<Update> lanes,
                                      const Words &state)>;
-  enum class Detail : uint8_t { OnlyWanted, All };
   /// Visits those that exist of `steps` vectors, which lie `pitch` apart from
   /// `first` on, threading a state through. All are requested before any is
   /// used.
   Words visit(KernelBuilder &builder, const DeviceInt &first, int steps,
-              int pitch, Detail detail, const Words &start, Visitor visitor);
+              int pitch, const Words &start, Visitor visitor);
 
 private:
   Chunk locate(KernelBuilder &builder, const DeviceInt &vector) const;
@@ -63,19 +62,6 @@ private:
   DeviceInt length;
   DeviceInt vectors;
 };
-
-/// How many bits it takes to write `value`, which has 64 and is not negative.
-template <class Int>
-Int countBits(Int value) {
-  // A zero of the same type, so that choices between constants have one.
-  Int count = value ^ value;
-  for (int64_t half = 32; half > 0; half /= 2) {
-    Int upper = value >> half;
-    count = select(upper != 0, count + half, count);
-    value = select(upper != 0, upper, value);
-  }
-  return count + value;
-}
 
 } // namespace mlir::nd
 
