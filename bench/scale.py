@@ -122,6 +122,18 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
         flat[places] = element(places)
         return np.array_equal(found, element(places) + np.array([2, 4, 6]))
 
+    def drawn_byte(i: Any) -> Any:
+        return np.random.Generator(np.random.PCG64(0).advance(int(i[0]))).random(len(i)) * 256
+
+    def draw(x: nd.Array) -> nd.Array:
+        return (generator.random(x.size) * 256).astype(nd.uint8)
+
+    def ranks(i: Any) -> Any:
+        order = np.argsort(element(i[:, None] // 7 * 7 + np.arange(7)), stable=True)
+        return order[np.arange(len(i)), i % 7]
+
+    generator, repeats = nd.random.default_rng(0), np.array([boundary - 3, 0, size - boundary + 3])
+
     # fmt: off
     yield "stream", check(lambda x: x + 1, flat, lambda i: element(i) + 1)
     yield "stream, reversed", check(lambda x: x[::-1] + 1, flat,
@@ -152,6 +164,7 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
     yield "sort", check(nd.sort, flat, sorted_element)
     yield "sort, short rows", check(nd.sort, short,
         lambda i: np.sort(element(i[:, None] // 7 * 7 + np.arange(7)))[np.arange(len(i)), i % 7])
+    yield "argsort, short rows", check(lambda x: nd.argsort(x).astype(nd.uint8), short, ranks)
     yield "search", check(lambda x: nd.searchsorted(nd.arange(0, 200, 3), x).astype(nd.uint8), flat,
                           lambda i: (element(i) + 2) // 3)
     yield "window", lambda: matches(nd.convolve(flat, nd.asarray(TAPS)), convolved, boundary)
@@ -161,6 +174,13 @@ def size_checks(boundary: int) -> Iterator[tuple[str, Callable[[], bool]]]:
     yield "scatter, integers", lambda: counts(None)
     yield "scatter, floats", lambda: counts(1.5)
     yield "scatter, far apart", adds_far_apart
+    yield "unique", lambda: np.array_equal(nd.unique(flat), np.unique(BLOCK[:size]))
+    yield "isin", check(lambda x: nd.isin(x, TAPS), flat, lambda i: np.isin(element(i), TAPS))
+    yield "repeat", lambda: matches(nd.repeat(nd.asarray(TAPS[:3]), nd.asarray(repeats)),
+        lambda i: np.where(i < repeats[0], TAPS[0], TAPS[2]), boundary)
+    yield "random", check(draw, flat, drawn_byte)
+    yield "loop", check(lambda x: nd.fori_loop(0, 3, lambda _, y: y + 2, x), flat,
+                        lambda i: element(i) + 6)
     # fmt: on
 
 
