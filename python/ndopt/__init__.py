@@ -27,6 +27,7 @@ from . import _native, _pickles, random
 from ._core import dtypes as _dtypes
 from ._core.array import Array
 from ._core.devices import devices, stats, synchronize
+from ._core.errors import HostFallbackWarning
 from ._core.profile import Profile, profile
 from ._interop.dlpack import from_dlpack
 from ._interop.protocols import API_VERSIONS as _API_VERSIONS
@@ -212,6 +213,7 @@ _pickles.publish(globals())
 __all__ = [
     "Array",
     "Device",
+    "HostFallbackWarning",
     "Jitted",
     "Kernel",
     "Lowered",

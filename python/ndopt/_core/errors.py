@@ -11,6 +11,10 @@ _OP = re.compile(_PLACE + r"(?:nd\.(\w+): |'nd\.(\w+)' op )(?P<index>index )?")
 _EXCEPTION = re.compile(_PLACE + r"(?P<name>(?:Overflow|ZeroDivision|Type|Value)Error): ")
 
 
+class HostFallbackWarning(UserWarning):
+    """Work left the device unasked: its arrays were copied to the host, and NumPy did it."""
+
+
 def translate(cls: type[Exception], message: str) -> Exception:
     if match := _EXCEPTION.match(message):
         cls = getattr(builtins, match["name"])
