@@ -1,11 +1,12 @@
 """Every row, by the section that it belongs to and by name."""
 
+from .linalg import LINALG
 from .products import PRODUCTS
 from .scatters import SCATTERS
 from .sorts import SORTS
 from .workloads import WORKLOADS
 
-PROGRAMS = SORTS | SCATTERS
+PROGRAMS = SORTS | SCATTERS | LINALG
 # These sections have a target for each row.
 TIMED_SECTIONS = {"products": PRODUCTS, "programs": PROGRAMS}
 SECTION_ROWS = {"rows": WORKLOADS} | TIMED_SECTIONS

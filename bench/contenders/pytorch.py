@@ -65,6 +65,9 @@ IDIOMS: dict[str, Program] = {
     ].contiguous(),
     "conv2d_3x3_f16": _conv2d,
     "decode_1b_f16": _decode,
+    # Its results are column-major.
+    "cholesky_8192": lambda a: torch.linalg.cholesky(a, upper=True).mT.contiguous(),
+    "solve_4096": lambda a, b: torch.linalg.solve(a, b).contiguous(),
     "sort_f32": lambda x: torch.sort(x).values,
     "sort_rows_1000": lambda x: torch.sort(x).values,
     "normal": lambda x: torch.randn(len(x) ** 2, device=x.device),

@@ -23,7 +23,7 @@ from numpy import (
     uint64,
 )
 
-from . import _native, _pickles, random
+from . import _native, _pickles, linalg, random
 from ._core import dtypes as _dtypes
 from ._core.array import Array
 from ._core.devices import devices, stats, synchronize
@@ -334,6 +334,7 @@ __all__ = [
     "less",
     "less_equal",
     "lexsort",
+    "linalg",
     "linspace",
     "load",
     "log",

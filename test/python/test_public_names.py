@@ -13,6 +13,7 @@ OWNERS = {
     "Jitted": nd.Jitted,
     "Lowered": nd.Lowered,
     "Profile": nd.Profile,
+    "linalg": nd.linalg,
     "random": nd.random,
     "random.Generator": nd.random.Generator,
     "finfo()": nd.finfo(float),

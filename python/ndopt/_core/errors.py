@@ -5,10 +5,12 @@ from __future__ import annotations
 import builtins
 import re
 
+from numpy.linalg import LinAlgError
+
 # A message may begin with a file and a line, and then name an op or an exception.
 _PLACE = r"^(?P<place>(?:.*?:\d+: )?)"
 _OP = re.compile(_PLACE + r"(?:nd\.(\w+): |'nd\.(\w+)' op )(?P<index>index )?")
-_EXCEPTION = re.compile(_PLACE + r"(?P<name>(?:Overflow|ZeroDivision|Type|Value)Error): ")
+_EXCEPTION = re.compile(_PLACE + r"(?P<name>(?:Overflow|ZeroDivision|Type|Value|LinAlg)Error): ")
 
 
 class HostFallbackWarning(UserWarning):
@@ -17,7 +19,7 @@ class HostFallbackWarning(UserWarning):
 
 def translate(cls: type[Exception], message: str) -> Exception:
     if match := _EXCEPTION.match(message):
-        cls = getattr(builtins, match["name"])
+        cls = getattr(builtins, match["name"], LinAlgError)
         message = match["place"] + message[match.end() :]
     elif match := _OP.match(message):
         cls = IndexError if match["index"] else cls

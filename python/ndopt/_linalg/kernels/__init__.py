@@ -1,0 +1,1 @@
+"""Kernels for matrices and blocks that fit in registers and local memory."""
