@@ -161,6 +161,11 @@ def test_what_is_not_finite_spoils_only_its_own_matrix(size):
         assert np.isnan(x[0]).any() and np.isfinite(x[1:]).all()
 
 
+def test_a_multiple_of_a_row_is_singular_though_the_ratio_is_inexact():
+    with pytest.raises(LinAlgError, match="Singular"):
+        nd.linalg.inv([[1, 2], [3, 6]])
+
+
 def guarded(a, b):
     return nd.linalg.solve(a, b) + nd.linalg.cholesky(a + 1)[..., 0]
 

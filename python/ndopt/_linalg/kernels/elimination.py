@@ -97,9 +97,10 @@ def choose_pivots(
         team.barrier()
         pivot = chosen[start]
         ratio = first / select(pivot.magnitude() != 0, pivot, 1)
-        factor, remaining = -ratio, width - j
+        remaining = width - j
+        # Unfused, so that the rows [1, 2] and [3, 6] cancel exactly, as they do in NumPy.
         updated = [
-            select(remaining > i, y.plus(factor, chosen[start + i]), y)
+            select(remaining > i, y - ratio * chosen[start + i], y)
             for i, y in enumerate(registers[1:], 1)
         ]
         return [is_free & ~wins, *updated, ratio]

@@ -75,9 +75,10 @@ def _eliminate(rows: list[list[Scalar]]) -> list[Scalar]:
                 rows[k][j], rows[i][j] = select(is_better, y, x), select(is_better, x, y)
         pivot = select(rows[k][k].magnitude() != 0, rows[k][k], 1)
         for row in rows[k + 1 :]:
-            factor = -(row[k] / pivot)
+            ratio = row[k] / pivot
             for j in range(k + 1, len(row)):
-                row[j] = row[j].plus(factor, rows[k][j])
+                # Unfused, as in `choose_pivots`.
+                row[j] = row[j] - ratio * rows[k][j]
     return exchanges
 
 
