@@ -135,7 +135,7 @@ def exchange_rows(team: Team, winners: Operand, a: Operand, top: Operand, swaps:
         source = sources[row]
         return [(source >= 0) & (source < count) & (source != t), source, is_least & (source >= t)]
 
-    end, is_least = team.repeat(follow, t, t >= 0)
+    end, is_least = team.repeat(width, follow, t, t >= 0)
     gaps[t] = select(~is_winner, end, -1)
     with team.when(team.part == 0):
         swaps[t] = select((end == t) & is_least, team.integer(0), 1)

@@ -101,11 +101,10 @@ class _Jacobi:
             p, q = select(p < 0, p + size, p), select(q >= size, q - size, q)
             return [has_rotated | treat(select(exists, p, 0), select(exists, q, 0), exists)]
 
-        def sweep(count: Scalar) -> list[Scalar]:
-            [has_rotated] = team.loop(size, step, [count < 0])
-            return [team.anywhere(has_rotated) & (count < _MOST_SWEEPS), count + 1]
+        def sweep() -> list[Scalar]:
+            return [team.anywhere(*team.loop(size, step, [size < 0]))]
 
-        team.repeat(sweep, team.integer(1))
+        team.repeat(_MOST_SWEEPS, sweep)
 
     def store_sorted(
         self,

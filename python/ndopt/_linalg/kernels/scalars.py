@@ -287,15 +287,22 @@ class Body:
         self.lines.append("}")
         return results
 
-    def repeat(self, turn: Callable[..., Sequence[Scalar]], *initial: Scalar) -> list[Scalar]:
-        """`goes_on, *values = turn(*values)`, until `goes_on` is false."""
+    def repeat(
+        self, most: int, turn: Callable[..., Sequence[Scalar]], *values: Scalar
+    ) -> list[Scalar]:
+        """`goes_on, *values = turn(*values)`, until `goes_on` is false or for `most` turns.
+
+        The bound is required, since lavapipe ends an endless loop and so hides it from tests.
+        """
+        initial = [self.integer(1), *values]
         carried, kept, results = (self._fresh_like(initial) for _ in range(3))
         types = _types(initial)
         self.lines.append(
             f"{_names(results)} = scf.while ({_bind(carried, initial)}) : ({types}) -> ({types}) {{"
         )
-        goes_on, *following = turn(*carried)
+        goes_on, *following = turn(*carried[1:])
+        goes_on, following = goes_on & (carried[0] < most), [carried[0] + 1, *following]
         arguments = ", ".join(f"{part.name}: {part.type}" for part in _flatten(kept))
         self.lines += [f"scf.condition({goes_on.name}) {_names(following)} : {types}", "} do {"]
         self.lines += [f"^bb0({arguments}):", f"scf.yield {_names(kept)} : {types}", "}"]
-        return results
+        return results[1:]
