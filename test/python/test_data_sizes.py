@@ -89,10 +89,51 @@ def change_the_source(xp, x, mask):
         lambda xp, x, mask: x[:3].__setitem__(..., x[mask]),
         change_the_mask,
         change_the_source,
+        lambda xp, x, mask: xp.diff(x[mask]) + x[:2],
+        lambda xp, x, mask: xp.concat([x[mask], x[~mask]]) - x,
+        lambda xp, x, mask: x[mask][:4] + x[:3],
+        lambda xp, x, mask: xp.stack([x[mask], x[:3]]),
+        lambda xp, x, mask: xp.add(x[:2], 1, out=x[mask][1:]),
+        lambda xp, x, mask: x[:2][xp.diff(x[mask]) > 0],
+        lambda xp, x, mask: xp.einsum("i,i,i", x[mask], x[:3], x[mask]),
+        lambda xp, x, mask: xp.convolve(x[mask], x, "valid"),
     ],
 )
 def test_later_sizes_follow(use):
     agree(use, ramp(6), ramp(6) % 2 == 1)
+
+
+@pytest.mark.parametrize(
+    "meet",
+    [
+        lambda xp, a, b: a + b,
+        lambda xp, a, b: xp.where(a > 1, a, b),
+        lambda xp, a, b: a[:, None] * b[None] + b[:, None] * a[None],
+    ],
+)
+def test_a_size_that_has_met_a_known_one_is_known(meet):
+    def scaled(xp, x, y):
+        return y * meet(xp, x[x > 2], y).size
+
+    agree(scaled, ramp(6), ramp(3), modes=["jit"])
+
+
+def test_sizes_that_turn_out_to_differ_are_refused():
+    for meet in (
+        lambda xp, a, b: a[1:] + b,
+        lambda xp, a, b: xp.stack([a, b]),
+        lambda xp, a, b: xp.lexsort([a, b]),
+        lambda xp, a, b: xp.add(b, 1, out=a),
+    ):
+        agree(lambda xp, x, f=meet: f(xp, x[x > 2], x), ramp(6), raises=ValueError, modes=["jit"])
+
+
+def test_nothing_is_selected_from_an_empty_array():
+    def select_rows(xp, x):
+        x[xp.nonzero(x)] = 1
+        return x[x[:, 0] > 0], x[xp.nonzero(x)], *xp.unique(x, return_counts=True, axis=0)
+
+    agree(select_rows, ramp(0, 3))
 
 
 def test_selections_inside_and_across_loops():

@@ -12,6 +12,8 @@ from .._core.dtypes import DType, DTypeLike, as_dtype
 from .._tracing.numbers import Number
 from .._tracing.operands import cast, deliver, lift
 from .._tracing.operation import operation
+from .._tracing.shapes import loosened
+from .._tracing.trace import STAND_IN_SIZE, Size
 from .._tracing.tracer import Tracer
 from . import equations
 from .equations import Equation, Path
@@ -79,8 +81,8 @@ def _require_broadcastable(terms: Sequence[_Labelled]) -> None:
     """The product would refuse them too, but would name the shapes of our views."""
     sizes: dict[str, int] = {}
     for position, (x, labels) in enumerate(terms):
-        for label, size in zip(labels, x._shape, strict=True):
-            if size != 1 and sizes.setdefault(label, size) != size:
+        for label, size in zip(labels, loosened(x), strict=True):
+            if size not in (1, STAND_IN_SIZE) and sizes.setdefault(label, size) != size:
                 raise ValueError(
                     f"operands could not be broadcast together: {equations.describe(label)} has "
                     f"size {size} in operand {position}, but {sizes[label]} in an earlier one"
@@ -114,6 +116,11 @@ def _evaluate(
     output = plan.equation.output
     total = _follow(plan.path, terms, output) if plan.path else _contract(terms, output).array
     return deliver(cast(lift(total), dtype), out)
+
+
+def _size_to_plan_for(size: Any) -> int:
+    """Any order is right, so a guess serves for a size that changes within a call."""
+    return size.value if isinstance(size, Size) and size.trace.varies(size) else int(size)
 
 
 def _as_setting(item: Any) -> Any:
@@ -171,7 +178,7 @@ def einsum(
     optimize, path = _as_setting(optimize), None
     if optimize is not None and optimize is not False:
         needs_sizes = equations.needs_sizes(equation, optimize)
-        shapes = tuple(tuple(map(int, x._dims)) for x in arrays) if needs_sizes else None
+        shapes = tuple(tuple(map(_size_to_plan_for, x._dims)) for x in arrays) if needs_sizes else None
         path = equations.choose_path(equation, shapes, optimize)
 
     (x, *others), labels = arrays, equation.inputs[0]

@@ -60,7 +60,9 @@ class Indexed(NamedTuple):
         if not all(dtypes.is_integer(index.dtype) for index in self.indices):
             raise IndexError("arrays used as indices must be of integer type")
         is_empty = not all(self.array._shape[axis] for axis in self.axes)
-        if is_empty and all(map(peek, self.dims)) and not may_miss:
+        # If their number depends on data, the launch finds out whether there are any indices.
+        is_surely_used = is_empty and all(peek(n) and not current().varies(n) for n in self.dims)
+        if is_surely_used and not may_miss:
             raise IndexError("cannot take elements from an empty axis")
         return [spread(index, index.dtype, self.dims).read() for index in self.indices]
 

@@ -10,7 +10,7 @@ from .._tracing.data_sizes import read_size
 from .._tracing.memory import lending, uninitialized
 from .._tracing.operands import iota, lift
 from .._tracing.operation import operation
-from .._tracing.shapes import require_mask_fits
+from .._tracing.shapes import loosened, require_mask_fits
 from .._tracing.trace import Size, current
 from .._tracing.tracer import Tracer
 from . import reductions, views
@@ -19,7 +19,7 @@ from . import reductions, views
 def fitted_mask(mask: Any, x: Array, axis: int = 0) -> Tracer:
     """The mask as a tracer, which in every call has the sizes of `x` from `axis` on."""
     lifted = lift(mask)
-    require_mask_fits(lifted._shape, x._shape, axis)
+    require_mask_fits(loosened(lifted), loosened(x), axis)
     complaint = "a boolean index has an axis of size {}, but the array {}"
     current().keep_equal(lifted._dims, x._dims[axis : axis + lifted.ndim], complaint)
     return lifted

@@ -9,6 +9,7 @@ from typing import Literal
 
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
+from .._tracing.numbers import peek
 from .._tracing.operands import deliver, lift
 from .._tracing.operation import operation
 from .._tracing.shapes import some_axes
@@ -197,7 +198,9 @@ def convolve(
     else:
         raise ValueError(f"mode must be 'full', 'same' or 'valid', not {mode!r}")
     mask = None
-    if mode != "valid" or signal._shape[-1] < taps._shape[-1] or current().is_general:
+    trace = current()
+    may_be_shorter = peek(n) < peek(k) or trace.is_general or trace.varies(n) or trace.varies(k)
+    if mode != "valid" or may_be_shorter:
         widths = [*[(0, 0)] * last, (k - 1 - start, start + count - n)]
         mask = padding_mask(signal, widths)._window(last, k)
         signal = pad_with(signal, 0, widths)

@@ -98,7 +98,7 @@ def check_indices(selection: Selection, *, waits: bool = False) -> None:
 
 
 def _shape_of(index: Any) -> tuple[int, ...]:
-    shape: tuple[int, ...] = index._shape if isinstance(index, Array) else index.shape
+    shape: tuple[int, ...] = shapes.loosened(index) if isinstance(index, Array) else index.shape
     return shape
 
 

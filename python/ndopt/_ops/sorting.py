@@ -100,7 +100,7 @@ def lexsort(keys: Sequence[ArrayLike], axis: int = -1) -> Array:
     first, *others = columns
     complaint = "all keys need to be the same shape"
     for key in others:
-        if key._shape != first._shape:
+        if key.ndim != first.ndim:
             raise ValueError(complaint)
         current().keep_equal(first._dims, key._dims, complaint)
     if first.ndim == 0:

@@ -56,13 +56,14 @@ def stack_traced(items: Any, dtype: DType | None = None) -> Any:
 
 
 def stack_tracers(parts: Sequence[Tracer], axis: int) -> Tracer:
-    if len({x._shape for x in parts}) > 1:
+    first, *others = map(shapes.loosened, parts)
+    if not all(shapes.may_equal(first, other) for other in others):
         raise ValueError("all input arrays must have the same shape")
     return join([x._expand_dims([axis]) for x in parts], axis)
 
 
 def join(parts: Sequence[Tracer], axis: int) -> Tracer:
-    shape = shapes.concatenated([x._shape for x in parts], axis)
+    shape = shapes.concatenated(parts, axis)
     dtype = dtypes.promote(*(x.dtype for x in parts))
     tensor = current().emit("nd.concat", [lift(x, dtype).read() for x in parts], axis=axis)
     return computed(tensor, dtype, shape)
@@ -150,7 +151,11 @@ def align(operands: Sequence[Operand], types: Sequence[DType]) -> tuple[list[int
     if not arrays or not _are_aligned(arrays):
         dims = shapes.common_dims(arrays)
         arrays = [spread(x, dtype, dims) for x, dtype in zip(operands, types, strict=False)]
-        return [x.read() for x in arrays], arrays[0]
+        model = arrays[0]
+        if model._shape != tuple(map(peek, dims)):
+            # It has a size from data, which another operand knows better.
+            model = computed(model.read(), model.dtype, dims)
+        return [x.read() for x in arrays], model
     model, tensors = arrays[0], []
     for x, dtype in zip(operands, types, strict=False):
         tensors.append(lift(x, dtype).read() if isinstance(x, Tracer) else _fill(x, dtype, model))
@@ -189,7 +194,7 @@ def writable(destination: Any, complaint: str) -> Tracer:
 def fitted(value: Operand, dtype: DType, dims: Sequence[Dim]) -> Tracer:
     """What is written when `value` is assigned to an array of that type and shape."""
     if isinstance(value, Tracer):
-        shapes.require_assignable(value._shape, tuple(map(peek, dims)))
+        shapes.require_assignable(shapes.loosened(value), shapes.loosened_dims(dims))
         if (extra := value.ndim - len(dims)) > 0:
             complaint = "could not broadcast a leading axis of size {} into size {}"
             value.trace.keep_equal(value._dims[:extra], [1] * extra, complaint)
@@ -222,8 +227,9 @@ def deliver(result: Array, out: Any, *, broadcasts: bool = False) -> Array:
             f"cannot cast the output from {result.dtype} to {destination.dtype} "
             "with casting rule 'same_kind'"
         )
-    shape = shapes.broadcast(result._shape, destination._shape) if broadcasts else result._shape
-    if shape != destination._shape:
+    given, wanted = shapes.loosened(result), shapes.loosened(destination)
+    shape = shapes.broadcast(given, wanted) if broadcasts else given
+    if not shapes.may_equal(shape, wanted):
         raise ValueError(f"the output has shape {destination._shape}, but the result {shape}")
     if not broadcasts:
         complaint = "the output has an axis of size {}, but the result {}"

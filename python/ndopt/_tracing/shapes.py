@@ -65,6 +65,30 @@ def other_axes(axes: Container[int], rank: int) -> list[int]:
     return [axis for axis in range(rank) if axis not in axes]
 
 
+# Sizes that only the running call knows.
+
+
+def _varies(size: Dim) -> bool:
+    return isinstance(size, Size) and size.trace.varies(size)
+
+
+def loosened_dims(dims: Sequence[Dim]) -> Sizes:
+    """With the stand-in for each size that changes within a call, unless it is 1 now."""
+    return tuple(STAND_IN_SIZE if peek(n) != 1 and _varies(n) else peek(n) for n in dims)
+
+
+def loosened(x: Array) -> Sizes:
+    trace = _native.current_trace()
+    return loosened_dims(x._dims) if trace and trace.has_varying_sizes else x._shape
+
+
+def may_equal(first: Sizes, second: Sizes) -> bool:
+    """For `loosened` shapes, which each call must then compare."""
+    if len(first) != len(second) or _native.current_trace() is None:
+        return first == second
+    return all(a == b or STAND_IN_SIZE in (a, b) for a, b in zip(first, second, strict=True))
+
+
 # Broadcasting.
 
 
@@ -101,17 +125,22 @@ def broadcast(*shapes: Sizes, are_indices: bool = False) -> Sizes:
 def common_dims(items: Sequence[Any], *, are_indices: bool = False) -> list[Dim]:
     """The shape that the arrays among `items` broadcast to."""
     arrays = [item for item in items if isinstance(item, Array)]
-    broadcast(*[x._shape for x in arrays], are_indices=are_indices)
+    broadcast(*map(loosened, arrays), are_indices=are_indices)
     return [*map(_prevailing, _by_axis([x._dims for x in arrays]))]
+
+
+def _surest(sizes: Sequence[Dim]) -> Dim:
+    """Of sizes that each call finds equal. The traced value of one that varies is only a guess."""
+    are_alike = len({*map(peek, sizes)}) == 1
+    return sizes[0] if are_alike else min(sizes, key=_varies)
 
 
 def _prevailing(sizes: Sequence[Dim]) -> Dim:
     symbols = [size for size in sizes if isinstance(size, Size)]
     if symbols and symbols[0].trace.is_general:
         return functools.reduce(unless_one, sizes)
-    for size in (*symbols, *sizes):
-        if peek(size) != 1:
-            return size
+    if longer := [size for size in (*symbols, *sizes) if peek(size) != 1]:
+        return _surest(longer)
     # A size that is 1 only in this call is the better guess at what other calls have.
     return symbols[0] if symbols else 1
 
@@ -125,9 +154,7 @@ def require_assignable(given: Sizes, wanted: Sizes) -> None:
 
 
 def require_mask_fits(mask: Sizes, shape: Sizes, axis: int) -> None:
-    pairs = zip(mask, shape[axis : axis + len(mask)], strict=True)
-    is_traced = _native.current_trace() is not None
-    if any(a != b and not (is_traced and STAND_IN_SIZE in (a, b)) for a, b in pairs):
+    if not may_equal(mask, shape[axis : axis + len(mask)]):
         raise IndexError(
             f"a boolean index of shape {mask} does not match shape {shape} from axis {axis}"
         )
@@ -144,11 +171,16 @@ def resized(shape: Sequence[Dim], axis: int, size: Dim) -> list[Dim]:
     return [*shape[:axis], size, *shape[axis + 1 :]]
 
 
-def concatenated(shapes: Sequence[Sizes], axis: int) -> list[Dim]:
+def concatenated(parts: Sequence[Array], axis: int) -> list[Dim]:
+    shapes = [x._shape for x in parts]
+    common: Sequence[Dim] = shapes[0]
     if len({(len(shape), *reduced(shape, [axis])) for shape in shapes}) > 1:
-        given = ", ".join(map(str, shapes))
-        raise ValueError(f"shapes must match except along axis {axis}, but are {given}")
-    return resized(shapes[0], axis, sum(shape[axis] for shape in shapes))
+        first, *others = (tuple(n for k, n in enumerate(loosened(x)) if k != axis) for x in parts)
+        if len({*map(len, shapes)}) > 1 or not all(may_equal(first, other) for other in others):
+            given = ", ".join(map(str, shapes))
+            raise ValueError(f"shapes must match except along axis {axis}, but are {given}")
+        common = [*map(_surest, _by_axis([x._dims for x in parts]))]
+    return resized(common, axis, sum(shape[axis] for shape in shapes))
 
 
 def padded(shape: Sequence[Dim], widths: Sequence[Sequence[Dim]]) -> list[Dim]:

@@ -208,7 +208,7 @@ class Trace:
         self.scope = self.outermost = Scope()
         # How often a block has been entered or left. Any write may lie between two turns of a loop.
         self.scope_changes = 0
-        self._has_varying_sizes = False
+        self.has_varying_sizes = False
         # Whether it replaces an attribute that it has read.
         self.keeps_state = False
         # Whether the function has seen a value that other calls would not share.
@@ -342,15 +342,14 @@ class Trace:
         """Compares, now and at each launch, sizes that no op would or that one would broadcast."""
         for a, b in zip(first, second, strict=True):
             if a != b:
-                values = {_value_of(a), _value_of(b)}
-                if len(values) > 1 and STAND_IN_SIZE not in values:
+                if _value_of(a) != _value_of(b) and not (self.varies(a) or self.varies(b)):
                     raise ValueError(complaint.format(_value_of(a), _value_of(b)))
                 sizes = self.index(a), self.index(b)
                 self.check(self.emit("arith.cmpi", sizes, predicate="eq"), complaint, *sizes)
 
     def varying(self, index: int, example: int) -> Size:
         """A size that only the running call knows. Shapes are traced as if it were `example`."""
-        self._has_varying_sizes = True
+        self.has_varying_sizes = True
         return Size(self, example, functools.partial(int, index))
 
     def read_back(self, tensor: int, example: int) -> Size:
@@ -360,7 +359,7 @@ class Trace:
     def varies(self, size: Dim) -> bool:
         """Whether it depends on one that is `varying`."""
         return (
-            self._has_varying_sizes
+            self.has_varying_sizes
             and isinstance(size, Size)
             and self.builder.varies_in_call(size.index)
         )
