@@ -153,6 +153,18 @@ def test_selections_inside_and_across_loops():
     agree(thin, ramp(9), modes=["jit"])
 
 
+def test_a_selection_that_a_loop_reads_first_is_counted_before_it():
+    def function(x):
+        kept = x[x > 2]
+        return nd.fori_loop(0, 50, lambda i, y: y + kept[1:].size, x), kept[1:] * kept.size
+
+    x = nd.asarray(ramp(6))
+    with counting() as moved:
+        found = nd.jit(function)(x)
+    assert moved["bytes_to_host"] <= 8
+    assert_same(found, (ramp(6) + 100, ramp(6)[4:] * 3))
+
+
 @pytest.mark.parametrize("look", [len, lambda y: int(y.shape[0]), lambda y: len(nd.sort(y)[1:])])
 def test_python_cannot_see_such_a_size_while_tracing(look):
     with pytest.raises(TypeError, match="no one value"):

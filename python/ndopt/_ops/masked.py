@@ -9,8 +9,8 @@ from typing import Any
 from .._core.array import Array, shadow
 from .._tracing.numbers import is_number
 from .._tracing.operands import cast, lift
-from .._tracing.trace import STAND_IN_SIZE, Scope, current
-from .._tracing.tracer import Buffer, Tracer
+from .._tracing.trace import STAND_IN_SIZE, current
+from .._tracing.tracer import Buffer, NeedsMemory, Tracer
 from . import masks
 from .gathers import pick
 
@@ -18,20 +18,18 @@ from .gathers import pick
 class _Selection(Buffer):
     """It holds the unselected elements too, until something needs the others alone."""
 
-    def __init__(self, whole: Tracer, mask: Tracer) -> None:
+    def __init__(self, whole: Tracer, mask: Tracer, layout: Array) -> None:
         super().__init__(-1)
-        self.whole, self.mask = whole, mask
-        self._packed_in: Scope | None = None
-
-    @property
-    def is_packed(self) -> bool:
-        """What a loop or a branch has packed is lost after it."""
-        return self._packed_in is not None and not self._packed_in.is_closed
+        self.whole, self.mask, self._layout = whole, mask, layout
+        self.is_packed = False
 
     def refresh(self) -> None:
         if self.is_packed:
             return
-        self._packed_in = current().scope
+        if self.scope is not current().scope and not self.scope.is_closed:
+            # A loop would count them in every turn, and their number would be lost after it.
+            raise NeedsMemory(Tracer(self._layout, current(), self))
+        self.is_packed = True
         whole, mask = self.whole, self.mask
         if mask.ndim == 0:
             whole, mask = whole._expand_dims([0]), mask._expand_dims([0])
@@ -65,8 +63,8 @@ class Masked(Tracer):
     """Takes operators, and can be assigned through the same mask, without being counted."""
 
     def __init__(self, whole: Tracer, mask: Tracer) -> None:
-        self.selection = _Selection(whole, mask)
         layout = shadow(whole.dtype, (STAND_IN_SIZE, *whole._shape[mask.ndim :]))
+        self.selection = _Selection(whole, mask, layout)
         super().__init__(layout, current(), self.selection)
 
     @classmethod

@@ -158,13 +158,14 @@ def _as_condition(item: Any) -> int:
 
 
 def _with_memory(attempt: Callable[[], T]) -> T:
-    """Traces again whenever a block turns out to write an array of the present one."""
+    """Traces again whenever a block turns out to need an array of the present one in memory."""
     while True:
         try:
             return attempt()
         except NeedsMemory as need:
             if need.array.buffer.scope is not current().scope:
                 raise
+            need.array.buffer.refresh()
             need.array.memory(is_written=False)
 
 

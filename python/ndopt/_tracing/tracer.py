@@ -63,7 +63,7 @@ class Buffer:
 
 
 class NeedsMemory(BaseException):
-    """A loop or a branch writes an array from outside, which must be put in memory before it."""
+    """A loop or a branch needs an array from outside to be put in memory before it."""
 
     def __init__(self, array: Tracer) -> None:
         self.array = array
