@@ -155,6 +155,21 @@ def test_python_numbers_take_the_precision_of_arrays(check):
     check(function, (sample(6), sample(6, "u1")))
 
 
+def test_booleans_that_kernels_compute_count_as_pythons_do(check):
+    def function(xp, x):
+        def turn(i, y):
+            a, b = i / 2 > 0.7, i / 2 > 1.2
+            return y * 3 + ((a + b) + (True - a) - b + -a + (a & b))
+
+        return xp.fori_loop(0, 5, turn, x)
+
+    check(function, (ramp(3),))
+
+
+def test_jaxs_hint_to_unroll_is_accepted():
+    assert nd.fori_loop(0, 4, lambda i, total: total + i, 0, unroll=2) == 6
+
+
 def test_arrays_from_outside_can_be_written(check):
     def function(xp, x):
         whole, part = x * 2, xp.zeros_like(x)

@@ -26,13 +26,18 @@ _DIFFERENT = "both branches must return the same form, but {} is {} in one and {
 
 
 def fori_loop(
-    lower: ArrayLike, upper: ArrayLike, body_fun: Callable[[Any, T], T], init_val: T
+    lower: ArrayLike,
+    upper: ArrayLike,
+    body_fun: Callable[[Any, T], T],
+    init_val: T,
+    *,
+    unroll: int | bool | None = None,
 ) -> T:
     """`for i in range(lower, upper): value = body_fun(i, value)`, with the body compiled once.
 
     The value is an array or a number, or nested containers of them. It starts as a copy of
     `init_val`, and keeps its shapes and types. The host never waits for the device, unless a bound
-    is an array. Outside `jit`, each call traces the body again.
+    is an array. Outside `jit`, each call traces the body again. JAX's `unroll` has no effect.
 
     >>> nd.fori_loop(0, 3, lambda i, x: x * 2 + i, nd.zeros(2, nd.float32))
     Array([4., 4.], dtype=float32)

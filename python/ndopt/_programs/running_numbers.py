@@ -10,7 +10,7 @@ from .._core import dtypes
 from .._core.array import Array, shadow
 from .._core.dtypes import BOOL, INT64, DType
 from .._tracing.numbers import Number, not_negative, peek
-from .._tracing.operands import lift
+from .._tracing.operands import kind_of, lift
 from .._tracing.trace import Dim, Size, current
 from .._tracing.tracer import Buffer, Tracer
 from . import plan_integers
@@ -18,9 +18,10 @@ from .plan_integers import INTEGER_RULES
 
 _WEAK_KINDS = {"i": int, "f": float, "c": complex}
 _PYTHON_NUMBERS = (bool, int, float, complex)
+_LOGICAL = ("and", "or", "xor")
 _ARITHMETIC = (
     *("add", "sub", "mul", "truediv", "floordiv", "mod", "pow"),
-    *("and", "or", "xor", "lshift", "rshift"),
+    *(*_LOGICAL, "lshift", "rshift"),
 )
 
 
@@ -99,6 +100,9 @@ def _apply(name: str, operands: tuple[Any, ...], *, is_reflected: bool = False) 
         found = _apply_on_host(function, operands[::-1] if is_reflected else operands)
         if found is not None:
             return found
+        if name not in _LOGICAL and all(kind_of(x) in (bool, BOOL) for x in operands):
+            # Python counts with booleans, where NumPy's arrays stay booleans.
+            operands = (RunningNumber(lift(operands[0], INT64).read(), INT64), *operands[1:])
     result: Array = getattr(Array, f"__{'r' * is_reflected}{name}__")(*operands)
     if not are_numbers:
         return result
