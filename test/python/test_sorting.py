@@ -275,10 +275,25 @@ def test_the_types_of_quantiles(dtype):
     agree(lambda xp, x: (xp.percentile(x, 30), xp.percentile(x, [5, 100])), x, rtol=1e-6)
 
 
+@pytest.mark.parametrize(("method", "count"), [("lower", 11), ("inverted_cdf", 10)])
+def test_single_precision_shares_pick_numpys_elements(method, count):
+    shares = np.arange(11, dtype="f4") / 10
+    agree(lambda xp, x, q: xp.quantile(x, q, method=method), sample(count), shares, modes=["jit"])
+
+
+def test_a_share_from_a_loops_counter_keeps_the_precision():
+    x = sample(9)
+    found = nd.fori_loop(0, 2, lambda i, y: y - nd.quantile(y, i / 4), x)
+    assert_same(found, x - np.quantile(x, 0.25), 1e-6)
+
+
 @every_route
 def test_a_quantile_that_changes(route, tmp_path):
+    def both(xp, x, q):
+        return xp.quantile(x, q), xp.percentile(x, q)
+
     x = sample(11, "f8")
-    compare_calls(route, lambda xp, x, q: xp.quantile(x, q), tmp_path, (x, 0.25), (x, 0.9))
+    compare_calls(route, both, tmp_path, (x, 0.25), (x, 0.9))
 
 
 def test_bad_quantiles():

@@ -8,7 +8,8 @@ from typing import Any
 
 from .._core import dtypes
 from .._core.array import Array, ArrayLike, Axes
-from .._core.dtypes import BOOL, FLOAT64, INT64
+from .._core.dtypes import BOOL, FLOAT32, FLOAT64, INT64
+from .._tracing import operands
 from .._tracing.operands import deliver, lift
 from .._tracing.operation import operation
 from .._tracing.shapes import other_axes, reduced, some_axes
@@ -110,7 +111,9 @@ def _quantile(
     axes = some_axes(axis, x.ndim)
     ordered = _sorted_first(x, axes)
     count = lift(ordered._dims[0], FLOAT64)
-    position = _position(method, count, lift(share, FLOAT64))
+    # NumPy rounds in the type of `q`, which decides between neighbours.
+    precision = FLOAT32 if share.dtype == FLOAT32 else FLOAT64
+    position = lift(_position(method, lift(count, precision), lift(share, precision)), FLOAT64)
     below = elementwise.floor(position)
 
     def element(at: Array) -> Array:
@@ -141,7 +144,7 @@ def _checked_quantile(
     if method not in _METHODS:
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
     q = guards.comparable(q)
-    is_weak = q.__class__ in (int, float)
+    is_weak = q.__class__ in (int, float) or operands.is_weak(q)
     # One at a time, since a saved module cannot join conditions on its floats.
     for is_bad in (q < 0, q > whole, q != q):
         q = guards.refuse(is_bad, q, f"q must be in the range [0, {whole}]")
