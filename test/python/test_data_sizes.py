@@ -284,6 +284,8 @@ def test_histogram_options():
     agree(lambda xp, x, w: xp.histogram(x, 4, (0, 4), weights=w / 2), x, weights)
     agree(lambda xp, x: xp.histogram(x, [0, 1, 4], density=True), x, rtol=1e-15)
     agree(lambda xp, x: xp.histogram(x), x, raises=ValueError)
+    for cramped in ([1e8, 1e8], [-3e38, 3e38]):
+        agree(lambda xp, x: xp.histogram(x, 2), np.float32(cramped), raises=ValueError)
     agree(lambda xp, x: xp.histogram(x, 3, (2, 1)), x, raises=ValueError)
     agree(lambda xp, x: xp.histogram(x, 0, (1, 2)), x, raises=ValueError)
     agree(lambda xp, x, edges: xp.histogram(x, edges[::-1]), x, edges, raises=ValueError)

@@ -178,7 +178,9 @@ def einsum(
     optimize, path = _as_setting(optimize), None
     if optimize is not None and optimize is not False:
         needs_sizes = equations.needs_sizes(equation, optimize)
-        shapes = tuple(tuple(map(_size_to_plan_for, x._dims)) for x in arrays) if needs_sizes else None
+        shapes = (
+            tuple(tuple(map(_size_to_plan_for, x._dims)) for x in arrays) if needs_sizes else None
+        )
         path = equations.choose_path(equation, shapes, optimize)
 
     (x, *others), labels = arrays, equation.inputs[0]

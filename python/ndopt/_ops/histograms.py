@@ -117,8 +117,9 @@ def _checked_range(first: Any, last: Any) -> Any:
     return first
 
 
-def _ends(x: Tracer, given: Sequence[Any] | None) -> tuple[Array, Array]:
-    """Of the outermost bins, in the type in which NumPy spaces the edges."""
+def _even_edges(x: Tracer, given: Sequence[Any] | None, count: Any) -> Array:
+    """It waits to check them, unless the range is `given` as numbers."""
+    is_sound = None
     if given is not None and all(map(is_number, given)):
         ends = [derive(_checked_range, *given), given[1]]
     else:
@@ -127,11 +128,20 @@ def _ends(x: Tracer, given: Sequence[Any] | None) -> tuple[Array, Array]:
             is_empty = lift(math.prod(x._dims)) == 0
             ends = [elementwise.where(is_empty, bool(k), end) for k, end in enumerate(ends)]
         is_finite = elementwise.isfinite(ends[0]) & elementwise.isfinite(ends[1])
-        _require(is_finite & (ends[0] <= ends[1]), "the range of a histogram must be finite")
+        is_sound = is_finite & (ends[0] <= ends[1])
+    # NumPy spaces them in the type of the ends, and then converts them.
     dtype = dtypes.promote(*map(kind_of, ends), float)
     first, last = (lift(end, dtype) for end in ends)
     margin = lift(first == last, dtype) * 0.5
-    return first - margin, last + margin
+    kinds = [x.dtype, *(kind_of(operand(end)) for end in given or ())]
+    points: Any = as_dim(derive(_positive, count)) + 1
+    edges = creation.linspace(
+        first - margin, last + margin, points, dtype=dtypes.promote(*kinds, float)
+    )
+    if is_sound is not None:
+        complaint = "the range of a histogram must be finite, and have room for its bins"
+        _require(is_sound & (edges[:-1] < edges[1:]).all(), complaint)
+    return edges
 
 
 def _even_bins(x: Tracer, edges: Array) -> Array:
@@ -169,9 +179,7 @@ def _histogram(
     if terms is not None and terms.ndim != x.ndim:
         raise ValueError("weights should have the same shape as the data")
     if given is None:
-        kinds = [x.dtype, *(kind_of(operand(end)) for end in ends or ())]
-        points: Any = as_dim(derive(_positive, count)) + 1
-        edges = creation.linspace(*_ends(x, ends), points, dtype=dtypes.promote(*kinds, float))
+        edges = _even_edges(x, ends, count)
         bins = _even_bins(x, edges)
     else:
         edges = copies.copy(given)
