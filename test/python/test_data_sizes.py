@@ -118,6 +118,18 @@ def test_a_size_that_has_met_a_known_one_is_known(meet):
     agree(scaled, ramp(6), ramp(3), modes=["jit"])
 
 
+@every_route
+def test_such_a_size_takes_pythons_arithmetic(route, tmp_path):
+    def describe(xp, x, n):
+        kept = x[x > 2]
+        count = kept.size
+        return kept[count // 2], kept[: count - n], x / (2 * count - 1), x + count, x * (count > 3)
+
+    calls = [(ramp(size, dtype="i1"), 1) for size in (6, 9)]
+    too_many = np.full(128, 3, "i1"), 1, OverflowError
+    compare_calls(route, describe, tmp_path, *calls, too_many)
+
+
 def test_sizes_that_turn_out_to_differ_are_refused():
     for meet in (
         lambda xp, a, b: a[1:] + b,

@@ -9,7 +9,7 @@ from typing import Any
 from .._core import dtypes
 from .._core.array import Array, shadow
 from .._core.dtypes import BOOL, INT64, DType
-from .._tracing.numbers import Number, not_negative, peek
+from .._tracing.numbers import Extent, Number, not_negative, peek
 from .._tracing.operands import kind_of, lift
 from .._tracing.trace import Dim, Size, current
 from .._tracing.tracer import Buffer, Tracer
@@ -111,11 +111,26 @@ def _apply(name: str, operands: tuple[Any, ...], *, is_reflected: bool = False) 
     return number
 
 
+def _is_running_extent(item: Any) -> bool:
+    return isinstance(item, Extent) and item.trace.varies(item.dim)
+
+
 def _add_operator(name: str, prefix: str = "") -> None:
+    full_name = f"__{prefix}{name}__"
+
     def method(*operands: Any) -> Array:
         return _apply(name, operands, is_reflected=prefix == "r")
 
-    setattr(RunningNumber, f"__{prefix}{name}__", method)
+    def of_extent(size: Extent, *others: Any) -> Any:
+        """A size that depends on data, or on a loop's counter, is a running number too."""
+        if any(map(_is_running_extent, (size, *others))) and all(map(is_python_number, others)):
+            index = size.trace.index(size.dim)
+            return method(RunningNumber.of_index(index, INT64, size.value), *others)
+        return getattr(Number, full_name)(size, *others)
+
+    setattr(RunningNumber, full_name, method)
+    if prefix != "i":
+        setattr(Extent, full_name, of_extent)
 
 
 for name in ("neg", "pos", "abs", "eq", "ne", "lt", "le", "gt", "ge"):

@@ -281,10 +281,15 @@ class Extent(Number):
         return int(self.dim)
 
     def scalar(self, dtype: DType) -> int:
-        if dtype != INT64 and not is_inexact(dtype):
-            return self.trace.literal(self.pin(), dtype)
-        size = self.trace.emit("arith.index_cast", [self.trace.index(self.dim)], element="int64")
-        return self.trace.emit("nd.cast", [size], element=name_of(dtype))
+        trace, index = self.trace, self.trace.index(self.dim)
+        if dtype != INT64 and not is_inexact(dtype) and not trace.varies(self.dim):
+            return trace.literal(self.pin(), dtype)
+        if dtype.kind in "iu" and dtype.itemsize < 8:
+            limit = trace.index(np.iinfo(dtype).max)
+            complaint = f"OverflowError: Python integer {{}} out of bounds for {dtype}"
+            trace.check(trace.emit("arith.cmpi", [index, limit], predicate="sle"), complaint, index)
+        size = trace.emit("arith.index_cast", [index], element="int64")
+        return trace.emit("nd.cast", [size], element=name_of(dtype))
 
 
 # Python's own messages name the class.
