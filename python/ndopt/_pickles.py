@@ -48,7 +48,7 @@ def publish(namespace: dict[str, Any]) -> None:
     for member in namespace.values():
         if (
             callable(member)
-            and member.__module__.startswith(f"{package}._")
+            and getattr(member, "__module__", "").startswith(f"{package}._")
             and member is not Device
         ):
             member.__module__ = package

@@ -1,5 +1,10 @@
 """Random numbers on a device, with NumPy's names. See docs/python.md."""
 
+import typing as _typing
+
+import numpy as _np
+
+from ._interop import missing as _missing
 from ._random.generator import Generator, default_rng
 from ._random.legacy import (
     choice,
@@ -17,6 +22,15 @@ from ._random.legacy import (
 )
 
 random_sample = random
+
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name):
+        # Importing `numpy.random` is slow.
+        if name == "RandomState":
+            return _np.random.RandomState
+        raise _missing.lacks(__name__, name, _np.random)
+
 
 __all__ = [
     "Generator",

@@ -19,14 +19,17 @@ UFUNCS = [
     name
     for name in nd.__all__
     if isinstance(ufunc := getattr(np, name, None), np.ufunc) and ufunc.signature is None
+    if getattr(nd, name) is not ufunc
 ]
 ORDERING = {"less", "less_equal", "greater", "greater_equal", "minimum", "maximum"}
+ORDERING |= {"fmin", "fmax"}
 
 
 def result_dtype(function, *operands):
     try:
         with np.errstate(all="ignore"):
-            return function(*operands).dtype
+            result = function(*operands)
+        return [x.dtype for x in result] if isinstance(result, tuple) else result.dtype
     except TypeError:
         return TypeError
 

@@ -101,7 +101,7 @@ def test_a_fault_that_has_been_read_is_not_raised_again_by_synchronize():
 MISTAKES = [
     (lambda z: z < z, "less does not take complex64 numbers, which have no order"),
     (lambda z: nd.maximum(z, 1), "maximum does not take complex64"),
-    (lambda z: nd.add.reduce(z), "'function' object has no attribute 'reduce'"),
+    (lambda z: nd.sin.reduce(z), "'function' object has no attribute 'reduce'"),
     (lambda z: nd.add(z), r"add\(\) missing"),
     (lambda z: z.nothing, "'Array' object has no attribute 'nothing'"),
     (lambda z: z + object(), "'Array' and 'object'"),

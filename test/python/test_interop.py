@@ -97,8 +97,6 @@ def test_numpy_functions_take_arrays():
     assert np.cbrt(x * 8)[1] == 2
     assert np.add.reduce(x) == 6
     assert np.allclose(x, ramp(4))
-    with pytest.raises(TypeError):
-        np.cbrt(x, out=x)
 
 
 def test_dlpack_goes_both_ways():

@@ -13,6 +13,7 @@ OWNERS = {
     "Jitted": nd.Jitted,
     "Lowered": nd.Lowered,
     "Profile": nd.Profile,
+    "lib.stride_tricks": nd.lib.stride_tricks,
     "linalg": nd.linalg,
     "random": nd.random,
     "random.Generator": nd.random.Generator,
@@ -26,7 +27,8 @@ def public(owner):
 
 
 def describe(name, member):
-    if isinstance(member, (type, np.dtype)) or not callable(member):
+    is_numpys = member is getattr(np, name, None)
+    if is_numpys or isinstance(member, (type, np.dtype)) or not callable(member):
         return name
     parameters = inspect.signature(member).parameters.values()
     bare = [parameter.replace(annotation=parameter.empty) for parameter in parameters]

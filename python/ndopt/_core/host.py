@@ -29,6 +29,11 @@ def require_plain(data: Any) -> Any:
     return data
 
 
+def wraps_arrays(cls: type) -> bool:
+    """Whether it is another library's array that can hold ours, and so does the arithmetic."""
+    return cls.__module__.startswith(("dask.array.", "xarray."))
+
+
 def wrap_operand(array: HostArray) -> Array:
     """`wrap_host`, for an array that is taken to mean what it does to NumPy."""
     cls = type(array)

@@ -66,7 +66,14 @@ def _copy_from(x: Any, device: Device) -> Array:
 
 
 def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> Array:
-    """A copy of another library's array; CUDA memory on the same GPU is copied there."""
+    """A copy of another library's array; CUDA memory on the same GPU is copied there.
+
+    It goes to `device`. Unlike NumPy's it shares no memory, so `copy` cannot be False.
+
+    >>> import numpy
+    >>> print(nd.from_dlpack(numpy.arange(3)))
+    [0 1 2]
+    """
     if isinstance(x, Array):
         return asarray(x, device=device, copy=copy)
     if copy is False:

@@ -2,52 +2,21 @@
 
 from __future__ import annotations
 
-import inspect
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from .. import _native
 from .._core.array import Array, extends_array
-from .._ops import copies, products, scatters
-from .._ops.einsum import einsum
-from .._ops.ufuncs import BY_UFUNC
-from .._ops.unbuffered import AT
+from .._core.fallback import run_on_host
+from .._core.host import wraps_arrays
+from .._ops import copies
 from .._tracing.numbers import Extent, Number
-from . import dlpack
+from . import counterparts, dlpack
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
-
-_PRODUCTS: list[Callable[..., Array]] = [
-    einsum,
-    products.dot,
-    products.inner,
-    products.kron,
-    products.matmul,
-    products.matvec,
-    products.outer,
-    products.tensordot,
-    products.vecdot,
-    products.vecmat,
-]
-# By NumPy's function or ufunc. `matvec` and `vecmat` came with NumPy 2.2.
-_COUNTERPARTS: dict[Any, Callable[..., Any]] = BY_UFUNC | {
-    getattr(np, ours.__name__): ours for ours in _PRODUCTS if hasattr(np, ours.__name__)
-}
-_COUNTERPARTS[np.put_along_axis] = scatters.put_along_axis
-
-
-def _takes(function: Callable[..., Array], args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-    """Whether it has those parameters, and a device can hold the NumPy arrays among them."""
-    try:
-        inspect.signature(function).bind(*args, **kwargs)
-    except TypeError:
-        return False
-    on_host = (x for x in (*args, *kwargs.values()) if isinstance(x, np.ndarray))
-    return all(type(x) is np.ndarray and x.dtype.name in _native.TYPE_NAMES for x in on_host)
 
 
 def _has_own_functions(cls: Any) -> bool:
@@ -68,19 +37,9 @@ class _Protocols:
     def __array_ufunc__(
         self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any
     ) -> Any:
-        function = _COUNTERPARTS.get(ufunc)
-        if function is not None and method == "__call__" and kwargs.keys() <= {"out"}:
-            return function(*inputs, **kwargs)
-        if method == "at" and ufunc in AT and isinstance(inputs[0], Array):
-            return AT[ufunc](*inputs)
-        # NumPy would write to a copy.
-        written = (*kwargs.get("out", ()), *(inputs[:1] if method == "at" else ()))
-        if any(isinstance(x, Array) for x in written):
+        if any(wraps_arrays(type(x)) for x in inputs) and "out" not in kwargs:
             return NotImplemented
-        on_host = _native.map_tree(
-            (inputs, kwargs), lambda x: np.asarray(x) if hasattr(x, "__array_ufunc__") else x
-        )
-        return getattr(ufunc, method)(*on_host[0], **on_host[1])
+        return counterparts.call(ufunc, inputs, kwargs, method)
 
     def __array_function__(
         self: Any,
@@ -89,19 +48,13 @@ class _Protocols:
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
     ) -> Any:
-        if not hasattr(function, "_implementation"):
-            # It makes an array, and was given ours as `like=`, which is not among `kwargs`.
-            return function(*args, **kwargs)
-        others = {cls for cls in types if _has_own_functions(cls)}
-        if others - {Number, Extent}:
-            # Their library may refuse arrays that it does not know.
-            on_host = _native.map_tree(
-                (args, kwargs), lambda x: np.asarray(x) if isinstance(x, Array) else x
-            )
-            return function(*on_host[0], **on_host[1])
-        if (ours := _COUNTERPARTS.get(function)) and _takes(ours, args, kwargs):
-            return ours(*args, **kwargs)
-        return NotImplemented if others else function._implementation(*args, **kwargs)
+        if not any(_has_own_functions(cls) and cls not in (Number, Extent) for cls in types):
+            return counterparts.call(function, args, kwargs)
+        if any(map(wraps_arrays, types)):
+            return NotImplemented
+        # Their library may refuse arrays that it does not know.
+        reason = "it was also given another library's array"
+        return run_on_host(f"numpy.{function.__name__}", reason, function, args, kwargs)
 
     def __dlpack__(
         self: Any,

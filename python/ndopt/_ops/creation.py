@@ -20,7 +20,7 @@ from .._tracing.shapes import as_dims
 from .._tracing.trace import greatest
 from .._tracing.tracer import Tracer
 from . import copies, elementwise, views
-from .copies import asarray, copy
+from .copies import asarray, copy, wants_columns
 
 
 def _dtype_or(dtype: DTypeLike | None, default: DTypeLike) -> DType:
@@ -31,10 +31,22 @@ def full(
     shape: Shape,
     fill_value: ArrayLike,
     dtype: DTypeLike | None = None,
+    order: str = "C",
     *,
     device: Device | None = None,
 ) -> Array:
-    """An array with one value everywhere."""
+    """An array with one value everywhere.
+
+    It has that `shape`, by default the `dtype` of `fill_value`, and is on `device`. `order` is "C"
+    or "F".
+
+    >>> print(nd.full(3, 7))
+    [7 7 7]
+    """
+    if order != "C" and wants_columns(order):
+        if np.iterable(fill_value):
+            return copy(full(shape, fill_value, dtype, device=device), "F")
+        return full(as_dims(shape)[::-1], fill_value, dtype, device=device).T
     return _full(as_dims(shape), fill_value, dtype, device)
 
 
@@ -52,29 +64,63 @@ def _full(
     return result
 
 
-def zeros(shape: Shape, dtype: DTypeLike | None = None, *, device: Device | None = None) -> Array:
-    """An array of zeros."""
-    return full(shape, 0, _dtype_or(dtype, FLOAT64), device=device)
+def zeros(
+    shape: Shape, dtype: DTypeLike | None = None, order: str = "C", *, device: Device | None = None
+) -> Array:
+    """An array of zeros.
+
+    It has that `shape` and `dtype`, by default float64, and is on `device`. `order` is "C" or "F".
+
+    >>> print(nd.zeros(3, int))
+    [0 0 0]
+    """
+    return full(shape, 0, _dtype_or(dtype, FLOAT64), order, device=device)
 
 
-def ones(shape: Shape, dtype: DTypeLike | None = None, *, device: Device | None = None) -> Array:
-    """An array of ones."""
-    return full(shape, 1, _dtype_or(dtype, FLOAT64), device=device)
+def ones(
+    shape: Shape, dtype: DTypeLike | None = None, order: str = "C", *, device: Device | None = None
+) -> Array:
+    """An array of ones.
+
+    It has that `shape` and `dtype`, by default float64, and is on `device`. `order` is "C" or "F".
+
+    >>> print(nd.ones(3, int))
+    [1 1 1]
+    """
+    return full(shape, 1, _dtype_or(dtype, FLOAT64), order, device=device)
 
 
-def empty(shape: Shape, dtype: DTypeLike | None = None, *, device: Device | None = None) -> Array:
-    """An array whose elements are arbitrary."""
+def empty(
+    shape: Shape, dtype: DTypeLike | None = None, order: str = "C", *, device: Device | None = None
+) -> Array:
+    """An array whose elements are arbitrary.
+
+    It has that `shape` and `dtype`, by default float64, and is on `device`. `order` is "C" or "F".
+
+    >>> nd.empty((2, 3)).shape
+    (2, 3)
+    """
+    if order != "C" and wants_columns(order):
+        return empty(as_dims(shape)[::-1], dtype, device=device).T
     if _native.current_trace() is not None:
         return zeros(shape, dtype, device=device)
     sizes = [*map(int, as_dims(shape))]
     return _native.allocate(choose_device(device), name_of(_dtype_or(dtype, FLOAT64)), sizes)
 
 
-def _like(x: ArrayLike, dtype: DTypeLike | None, device: Device | None) -> dict[str, Any]:
-    if isinstance(x, Array):
-        return {"shape": x._dims, "dtype": _dtype_or(dtype, x.dtype), "device": device or x.device}
-    host = x if isinstance(x, np.ndarray) else asarray(x)
-    return {"shape": host.shape, "dtype": _dtype_or(dtype, host.dtype), "device": device}
+def _like(
+    x: ArrayLike, dtype: DTypeLike | None, order: str, device: Device | None, shape: Shape | None
+) -> dict[str, Any]:
+    model = x if isinstance(x, (Array, np.ndarray)) else asarray(x, device=device)
+    is_ours = isinstance(model, Array)
+    if shape is None:
+        shape = model._dims if isinstance(model, Array) else model.shape
+    return {
+        "shape": shape,
+        "dtype": _dtype_or(dtype, model.dtype),
+        "order": "F" if order != "K" and wants_columns(order, model) else "C",
+        "device": device or (model.device if is_ours else None),
+    }
 
 
 def full_like(
@@ -82,32 +128,80 @@ def full_like(
     /,
     fill_value: ArrayLike,
     dtype: DTypeLike | None = None,
+    order: str = "K",
     *,
     device: Device | None = None,
+    shape: Shape | None = None,
 ) -> Array:
-    """`full`, with the shape and by default the type and device of `x`."""
-    return full(fill_value=fill_value, **_like(x, dtype, device))
+    """`full`, with the shape and by default the type and device of `x`.
+
+    `dtype` and `shape` replace those of `x`. It is row-major unless `order` asks for "F", where
+    NumPy's follows `x`.
+
+    >>> print(nd.full_like([1, 2], 7))
+    [7 7]
+    """
+    return full(fill_value=fill_value, **_like(x, dtype, order, device, shape))
 
 
 def zeros_like(
-    x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: Device | None = None
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    *,
+    device: Device | None = None,
+    shape: Shape | None = None,
 ) -> Array:
-    """`zeros`, with the shape and by default the type and device of `x`."""
-    return zeros(**_like(x, dtype, device))
+    """`zeros`, with the shape and by default the type and device of `x`.
+
+    `dtype` and `shape` replace those of `x`. It is row-major unless `order` asks for "F", where
+    NumPy's follows `x`.
+
+    >>> print(nd.zeros_like([1, 2]))
+    [0 0]
+    """
+    return zeros(**_like(x, dtype, order, device, shape))
 
 
 def ones_like(
-    x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: Device | None = None
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    *,
+    device: Device | None = None,
+    shape: Shape | None = None,
 ) -> Array:
-    """`ones`, with the shape and by default the type and device of `x`."""
-    return ones(**_like(x, dtype, device))
+    """`ones`, with the shape and by default the type and device of `x`.
+
+    `dtype` and `shape` replace those of `x`. It is row-major unless `order` asks for "F", where
+    NumPy's follows `x`.
+
+    >>> print(nd.ones_like([1, 2]))
+    [1 1]
+    """
+    return ones(**_like(x, dtype, order, device, shape))
 
 
 def empty_like(
-    x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: Device | None = None
+    x: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    *,
+    device: Device | None = None,
+    shape: Shape | None = None,
 ) -> Array:
-    """`empty`, with the shape and by default the type and device of `x`."""
-    return empty(**_like(x, dtype, device))
+    """`empty`, with the shape and by default the type and device of `x`.
+
+    `dtype` and `shape` replace those of `x`. It is row-major unless `order` asks for "F", where
+    NumPy's follows `x`.
+
+    >>> nd.empty_like([1, 2]).shape
+    (2,)
+    """
+    return empty(**_like(x, dtype, order, device, shape))
 
 
 def _count_steps(start: Any, stop: Any, step: Any) -> int:
@@ -118,16 +212,25 @@ def _count_steps(start: Any, stop: Any, step: Any) -> int:
 
 @operation
 def arange(
-    start: float,
-    /,
+    start: float | None = None,
     stop: float | None = None,
     step: float | None = None,
     dtype: DTypeLike | None = None,
     *,
     device: Device | None = None,
 ) -> Array:
-    """The numbers from `start`, by default 0, in steps of `step`, by default 1, before `stop`."""
+    """The numbers from `start`, by default 0, in steps of `step`, by default 1, before `stop`.
+
+    They have that `dtype`, and are on `device`.
+
+    >>> print(nd.arange(1, 8, 3))
+    [1 4 7]
+    """
     choose_device(device)
+    if start is None:
+        if stop is None:
+            raise TypeError("arange needs a stop")
+        start = 0
     given = [number for number in (start, stop, step) if number is not None]
     is_counter = len(given) == 1 and getattr(start, "host_index", None) is not None
     if not is_counter and any(isinstance(number, Array) for number in given):
@@ -150,14 +253,22 @@ def arange(
 def linspace(
     start: ArrayLike,
     stop: ArrayLike,
-    /,
     num: int = 50,
     endpoint: bool = True,
-    *,
+    retstep: bool = False,
     dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
     device: Device | None = None,
-) -> Array:
-    """`num` evenly spaced numbers from `start` to `stop`."""
+) -> Any:
+    """`num` evenly spaced numbers from `start` to `stop`.
+
+    `stop` is the last, unless `endpoint` is False. Ends that are arrays give a new axis at `axis`.
+    With `retstep`, it also gives the spacing.
+
+    >>> print(nd.linspace(0, 1, 3))
+    [0.  0.5 1. ]
+    """
     choose_device(device)
     ends = [operand(start), operand(stop)]
     natural = dtypes.promote(*map(kind_of, ends), float)
@@ -170,7 +281,11 @@ def linspace(
     result = copies.astype(position, natural) * step + first
     result = elementwise.where(position == lift(intervals), last, result)
     wanted = _dtype_or(dtype, natural)
-    return lift(elementwise.floor(result) if dtypes.is_integer(wanted) else result, wanted)
+    result = lift(elementwise.floor(result) if dtypes.is_integer(wanted) else result, wanted)
+    result = views.moveaxis(result, 0, axis)
+    if not retstep:
+        return result
+    return result, elementwise.where(lift(count) > int(endpoint), step, np.nan)
 
 
 @operation
@@ -183,7 +298,13 @@ def eye(
     *,
     device: Device | None = None,
 ) -> Array:
-    """A matrix with ones on diagonal `k` and zeros elsewhere."""
+    """A matrix with ones on diagonal `k` and zeros elsewhere.
+
+    It has `n_rows` and `n_cols`, which NumPy calls N and M, and that `dtype`.
+
+    >>> nd.eye(2, 3, dtype=int).tolist()
+    [[1, 0, 0], [0, 1, 0]]
+    """
     choose_device(device)
     dims = as_dims([n_rows, n_rows if n_cols is None else n_cols])
     return lift(iota(dims, 1) - iota(dims, 0) == k, _dtype_or(dtype, FLOAT64))
@@ -198,21 +319,41 @@ def _diagonal_numbers(x: Tracer) -> Array:
 
 @operation
 def tril(x: ArrayLike, /, k: int = 0) -> Array:
-    """A copy with zeros above diagonal `k` of the last two axes."""
+    """A copy with zeros above diagonal `k` of the last two axes.
+
+    >>> nd.tril([[1, 2], [3, 4]]).tolist()
+    [[1, 0], [3, 4]]
+    """
     x = lift(x)
     return elementwise.where(_diagonal_numbers(x) <= k, x, False)
 
 
 @operation
 def triu(x: ArrayLike, /, k: int = 0) -> Array:
-    """A copy with zeros below diagonal `k` of the last two axes."""
+    """A copy with zeros below diagonal `k` of the last two axes.
+
+    >>> nd.triu([[1, 2], [3, 4]]).tolist()
+    [[1, 2], [0, 4]]
+    """
     x = lift(x)
     return elementwise.where(_diagonal_numbers(x) >= k, x, False)
 
 
 @operation
-def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
-    """The coordinates of a grid; with "xy", the first two arrays run along columns and rows."""
+def meshgrid(
+    *arrays: ArrayLike,
+    indexing: Literal["xy", "ij"] = "xy",
+    sparse: bool = False,
+    copy: bool = True,
+) -> tuple[Array, ...]:
+    """The coordinates of a grid; with "xy", the first two arrays run along columns and rows.
+
+    With `indexing` "ij" they run in order. If `sparse`, each has only its own axis. They are
+    copies, whatever `copy` says.
+
+    >>> [x.shape for x in nd.meshgrid([1, 2], [3, 4, 5], sparse=True)]
+    [(1, 2), (3, 1)]
+    """
     if indexing not in ("xy", "ij"):
         raise ValueError(f"indexing must be 'xy' or 'ij', not {indexing!r}")
     axes = list(range(len(arrays)))
@@ -222,4 +363,4 @@ def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[
         views.expand_dims(views.reshape(lift(x), -1), [other for other in axes if other != axis])
         for x, axis in zip(arrays, axes, strict=True)
     ]
-    return tuple(map(copy, views.broadcast_arrays(*lines)))
+    return tuple(map(copies.copy, lines if sparse else views.broadcast_arrays(*lines)))

@@ -17,7 +17,7 @@ from .reductions import combiner, for_totals
 from .views import along
 
 
-def _scan(kind: str, x: Tracer, axis: int | None, include_initial: bool) -> Tracer:
+def scan(kind: str, x: Tracer, axis: int | None, include_initial: bool) -> Tracer:
     if axis is None and x.ndim > 1:
         raise ValueError("an array of more than one dimension needs an axis")
     x = x._expand_dims([0]) if x.ndim == 0 else x
@@ -39,8 +39,14 @@ def cumulative_sum(
     out: Array | None = None,
     include_initial: bool = False,
 ) -> Array:
-    """The running sum along an axis; with `include_initial` it starts at 0."""
-    return deliver(_scan("add", for_totals(x, dtype, out), axis, include_initial), out)
+    """The running sum along an axis; with `include_initial` it starts at 0.
+
+    Only a vector needs no `axis`. `dtype` and `out` are as for `sum`.
+
+    >>> print(nd.cumulative_sum([1, 2, 3], include_initial=True))
+    [0 1 3 6]
+    """
+    return deliver(scan("add", for_totals(x, dtype, out), axis, include_initial), out)
 
 
 @operation
@@ -53,8 +59,14 @@ def cumulative_prod(
     out: Array | None = None,
     include_initial: bool = False,
 ) -> Array:
-    """The running product along an axis; with `include_initial` it starts at 1."""
-    return deliver(_scan("mul", for_totals(x, dtype, out), axis, include_initial), out)
+    """The running product along an axis; with `include_initial` it starts at 1.
+
+    Only a vector needs no `axis`. `dtype` and `out` are as for `prod`.
+
+    >>> print(nd.cumulative_prod([1, 2, 3]))
+    [1 2 6]
+    """
+    return deliver(scan("mul", for_totals(x, dtype, out), axis, include_initial), out)
 
 
 @operation
@@ -65,7 +77,11 @@ def cumsum(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
 ) -> Array:
-    """`cumulative_sum`, by default of the flattened array."""
+    """`cumulative_sum`, by default of the flattened array.
+
+    >>> print(nd.cumsum([1, 2, 3]))
+    [1 3 6]
+    """
     return cumulative_sum(
         views.reshape(x, -1) if axis is None else x, axis=axis, dtype=dtype, out=out
     )
@@ -79,7 +95,11 @@ def cumprod(
     dtype: DTypeLike | None = None,
     out: Array | None = None,
 ) -> Array:
-    """`cumulative_prod`, by default of the flattened array."""
+    """`cumulative_prod`, by default of the flattened array.
+
+    >>> print(nd.cumprod([1, 2, 3]))
+    [1 2 6]
+    """
     x = views.reshape(x, -1) if axis is None else x
     return cumulative_prod(x, axis=axis, dtype=dtype, out=out)
 
@@ -93,7 +113,13 @@ def diff(
     prepend: ArrayLike | None = None,
     append: ArrayLike | None = None,
 ) -> Array:
-    """The differences of neighbours along an axis, taken `n` times."""
+    """The differences of neighbours along an axis, taken `n` times.
+
+    `prepend` and `append` are first joined to `x` along `axis`.
+
+    >>> print(nd.diff([1, 4, 9]))
+    [3 5]
+    """
     x, order = lift(x), operator.index(n)
     if order < 0:
         raise ValueError(f"order must be non-negative but got {order}")

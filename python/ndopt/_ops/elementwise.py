@@ -14,96 +14,528 @@ from .._tracing.numbers import derive, peek
 from .._tracing.operands import Operand, cast, deliver, is_weak, kind_of, lift, operand
 from .._tracing.operation import operation
 from .._tracing.trace import current
-from .._tracing.tracer import Tracer
 from . import ufuncs
 from .ufuncs import apply, binary, combining, compare, like, logical, unary
 
-add = combining("add", "The sum.")
-subtract = binary("subtract", "The difference.", "sub")
-multiply = combining("multiply", "The product.", "mul")
-divide = binary("divide", "The quotient; that of integers is a float.", "div")
-floor_divide = binary("floor_divide", "The quotient rounded down; an integer over zero is 0.")
-remainder = binary("remainder", "The remainder with the sign of the divisor.")
-fmod = binary("fmod", "The remainder with the sign of the dividend.")
-pow = binary("pow", "`x1` to the power `x2`.", ufuncs.power)
-negative = unary("negative", "The negation.")
-positive = unary("positive", "A copy.")
-abs = unary("abs", "The magnitude.")
-sign = unary("sign", "`x` over its magnitude, or 0.")
-square = unary("square", "`x` times itself.")
-sqrt = unary("sqrt", "The square root.")
-reciprocal = unary("reciprocal", "One over `x`, in the type of `x`.", ufuncs.reciprocal)
-hypot = binary("hypot", "The square root of the sum of squares, without overflow.")
+add = combining(
+    "add",
+    """The sum.
+    >>> print(nd.add([1, 2], 10))
+    [11 12]
+    """,
+)
+subtract = binary(
+    "subtract",
+    """The difference.
+    >>> print(nd.subtract([1, 2], 10))
+    [-9 -8]
+    """,
+    "sub",
+)
+multiply = combining(
+    "multiply",
+    """The product.
+    >>> print(nd.multiply([1, 2], 10))
+    [10 20]
+    """,
+    "mul",
+)
+divide = binary(
+    "divide",
+    """The quotient; that of integers is a float.
+    >>> print(nd.divide([1, 2], 4))
+    [0.25 0.5 ]
+    """,
+    "div",
+)
+floor_divide = binary(
+    "floor_divide",
+    """The quotient rounded down; an integer over zero is 0.
+    >>> print(nd.floor_divide([7, -7], 2))
+    [ 3 -4]
+    """,
+)
+remainder = binary(
+    "remainder",
+    """The remainder with the sign of the divisor.
+    >>> print(nd.remainder([7, -7], 3))
+    [1 2]
+    """,
+)
+fmod = binary(
+    "fmod",
+    """The remainder with the sign of the dividend.
+    >>> print(nd.fmod([7, -7], 3))
+    [ 1 -1]
+    """,
+)
+pow = binary(
+    "pow",
+    """`x1` to the power `x2`.
+    >>> print(nd.pow([2, 3], 2))
+    [4 9]
+    """,
+    ufuncs.power,
+)
+negative = unary(
+    "negative",
+    """The negation.
+    >>> print(nd.negative([1, -2]))
+    [-1  2]
+    """,
+)
+positive = unary(
+    "positive",
+    """A copy.
+    >>> print(nd.positive([1, -2]))
+    [ 1 -2]
+    """,
+)
+abs = unary(
+    "abs",
+    """The magnitude.
+    >>> print(nd.abs([1, -2]))
+    [1 2]
+    """,
+)
+sign = unary(
+    "sign",
+    """`x` over its magnitude, or 0.
+    >>> print(nd.sign([3, 0, -2]))
+    [ 1  0 -1]
+    """,
+)
+square = unary(
+    "square",
+    """`x` times itself.
+    >>> print(nd.square([3, -2]))
+    [9 4]
+    """,
+)
+sqrt = unary(
+    "sqrt",
+    """The square root.
+    >>> print(nd.sqrt([4.0, 9.0]))
+    [2. 3.]
+    """,
+)
+reciprocal = unary(
+    "reciprocal",
+    """One over `x`, in the type of `x`.
+    >>> print(nd.reciprocal([2.0, 4.0]))
+    [0.5  0.25]
+    """,
+    ufuncs.reciprocal,
+)
+hypot = binary(
+    "hypot",
+    """The square root of the sum of squares, without overflow.
+    >>> print(nd.hypot([3.0], 4.0))
+    [5.]
+    """,
+)
 
-floor = unary("floor", "Rounds down.")
-ceil = unary("ceil", "Rounds up.")
-trunc = unary("trunc", "Rounds towards zero.")
-rint = unary("rint", "Rounds to the nearest integer, ties to even, as a float.", "round")
-copysign = binary("copysign", "The magnitude of `x1` with the sign of `x2`.")
-nextafter = binary("nextafter", "The float next to `x1` in the direction of `x2`.")
-signbit = unary("signbit", "Whether the sign bit is set.")
-isnan = unary("isnan", "Whether any part is NaN.")
-isinf = unary("isinf", "Whether any part is infinite.")
-isfinite = unary("isfinite", "Whether every part is finite.")
+floor = unary(
+    "floor",
+    """Rounds down.
+    >>> print(nd.floor([1.5, -1.5]))
+    [ 1. -2.]
+    """,
+)
+ceil = unary(
+    "ceil",
+    """Rounds up.
+    >>> print(nd.ceil([1.5, -1.5]))
+    [ 2. -1.]
+    """,
+)
+trunc = unary(
+    "trunc",
+    """Rounds towards zero.
+    >>> print(nd.trunc([1.5, -1.5]))
+    [ 1. -1.]
+    """,
+)
+rint = unary(
+    "rint",
+    """Rounds to the nearest integer, ties to even, as a float.
+    >>> print(nd.rint([1.5, 2.5]))
+    [2. 2.]
+    """,
+    "round",
+)
+copysign = binary(
+    "copysign",
+    """The magnitude of `x1` with the sign of `x2`.
+    >>> print(nd.copysign([1.0, -2.0], -1.0))
+    [-1. -2.]
+    """,
+)
+nextafter = binary(
+    "nextafter",
+    """The float next to `x1` in the direction of `x2`.
+    >>> print(nd.nextafter([2.0**52], nd.inf))
+    [4.50359963e+15]
+    """,
+)
+signbit = unary(
+    "signbit",
+    """Whether the sign bit is set.
+    >>> print(nd.signbit([0.0, -0.0]))
+    [False  True]
+    """,
+)
+isnan = unary(
+    "isnan",
+    """Whether any part is NaN.
+    >>> print(nd.isnan([1.0, nd.nan]))
+    [False  True]
+    """,
+)
+isinf = unary(
+    "isinf",
+    """Whether any part is infinite.
+    >>> print(nd.isinf([1.0, -nd.inf]))
+    [False  True]
+    """,
+)
+isfinite = unary(
+    "isfinite",
+    """Whether every part is finite.
+    >>> print(nd.isfinite([1.0, nd.nan]))
+    [ True False]
+    """,
+)
 
-exp = unary("exp", "e to the power `x`.")
-exp2 = unary("exp2", "2 to the power `x`.")
-expm1 = unary("expm1", "`exp(x) - 1`, accurate near 0.")
-log = unary("log", "The natural logarithm.")
-log2 = unary("log2", "The logarithm to base 2.")
-log10 = unary("log10", "The logarithm to base 10.")
-log1p = unary("log1p", "`log(1 + x)`, accurate near 0.")
-logaddexp = binary("logaddexp", "`log(exp(x1) + exp(x2))`, without overflow.")
-erf = unary("erf", "The error function.", like(np.tanh, "erf"))
+exp = unary(
+    "exp",
+    """e to the power `x`.
+    >>> print(nd.exp([0.0, 1.0]))
+    [1.         2.71828183]
+    """,
+)
+exp2 = unary(
+    "exp2",
+    """2 to the power `x`.
+    >>> print(nd.exp2([0.0, 3.0]))
+    [1. 8.]
+    """,
+)
+expm1 = unary(
+    "expm1",
+    """`exp(x) - 1`, accurate near 0.
+    >>> print(nd.expm1([1e-20]))
+    [1.e-20]
+    """,
+)
+log = unary(
+    "log",
+    """The natural logarithm.
+    >>> print(nd.log([1.0, 2.0]))
+    [0.         0.69314718]
+    """,
+)
+log2 = unary(
+    "log2",
+    """The logarithm to base 2.
+    >>> print(nd.log2([1.0, 8.0]))
+    [0. 3.]
+    """,
+)
+log10 = unary(
+    "log10",
+    """The logarithm to base 10.
+    >>> print(nd.log10([1.0, 100.0]))
+    [0. 2.]
+    """,
+)
+log1p = unary(
+    "log1p",
+    """`log(1 + x)`, accurate near 0.
+    >>> print(nd.log1p([1e-20]))
+    [1.e-20]
+    """,
+)
+logaddexp = binary(
+    "logaddexp",
+    """`log(exp(x1) + exp(x2))`, without overflow.
+    >>> print(nd.logaddexp([1000.0], 1000.0))
+    [1000.69314718]
+    """,
+)
+erf = unary(
+    "erf",
+    """The error function.
+    >>> print(nd.erf([0.0, 1.0]))
+    [0.         0.84270079]
+    """,
+    like(np.tanh, "erf"),
+)
 
-sin = unary("sin", "The sine.")
-cos = unary("cos", "The cosine.")
-tan = unary("tan", "The tangent.")
-asin = unary("asin", "The inverse sine.")
-acos = unary("acos", "The inverse cosine.")
-atan = unary("atan", "The inverse tangent.")
-atan2 = binary("atan2", "The angle of the point with y = `x1` and x = `x2`.")
-sinh = unary("sinh", "The hyperbolic sine.")
-cosh = unary("cosh", "The hyperbolic cosine.")
-tanh = unary("tanh", "The hyperbolic tangent.")
-asinh = unary("asinh", "The inverse hyperbolic sine.")
-acosh = unary("acosh", "The inverse hyperbolic cosine.")
-atanh = unary("atanh", "The inverse hyperbolic tangent.")
+sin = unary(
+    "sin",
+    """The sine.
+    >>> print(nd.sin([0.0, 1.0]))
+    [0.         0.84147098]
+    """,
+)
+cos = unary(
+    "cos",
+    """The cosine.
+    >>> print(nd.cos([0.0, 1.0]))
+    [1.         0.54030231]
+    """,
+)
+tan = unary(
+    "tan",
+    """The tangent.
+    >>> print(nd.tan([0.0, 1.0]))
+    [0.         1.55740772]
+    """,
+)
+asin = unary(
+    "asin",
+    """The inverse sine.
+    >>> print(nd.asin([0.0, 1.0]))
+    [0.         1.57079633]
+    """,
+)
+acos = unary(
+    "acos",
+    """The inverse cosine.
+    >>> print(nd.acos([0.0, 1.0]))
+    [1.57079633 0.        ]
+    """,
+)
+atan = unary(
+    "atan",
+    """The inverse tangent.
+    >>> print(nd.atan([0.0, 1.0]))
+    [0.         0.78539816]
+    """,
+)
+atan2 = binary(
+    "atan2",
+    """The angle of the point with y = `x1` and x = `x2`.
+    >>> print(nd.atan2([1.0], -1.0))
+    [2.35619449]
+    """,
+)
+sinh = unary(
+    "sinh",
+    """The hyperbolic sine.
+    >>> print(nd.sinh([0.0, 1.0]))
+    [0.         1.17520119]
+    """,
+)
+cosh = unary(
+    "cosh",
+    """The hyperbolic cosine.
+    >>> print(nd.cosh([0.0, 1.0]))
+    [1.         1.54308063]
+    """,
+)
+tanh = unary(
+    "tanh",
+    """The hyperbolic tangent.
+    >>> print(nd.tanh([0.0, 1.0]))
+    [0.         0.76159416]
+    """,
+)
+asinh = unary(
+    "asinh",
+    """The inverse hyperbolic sine.
+    >>> print(nd.asinh([0.0, 1.0]))
+    [0.         0.88137359]
+    """,
+)
+acosh = unary(
+    "acosh",
+    """The inverse hyperbolic cosine.
+    >>> print(nd.acosh([1.0, 2.0]))
+    [0.        1.3169579]
+    """,
+)
+atanh = unary(
+    "atanh",
+    """The inverse hyperbolic tangent.
+    >>> print(nd.atanh([0.0, 0.5]))
+    [0.         0.54930614]
+    """,
+)
 
-equal = compare("equal", "`x1 == x2`.", operator.eq)
-not_equal = compare("not_equal", "`x1 != x2`.", operator.ne)
-less = compare("less", "`x1 < x2`.", operator.lt)
-less_equal = compare("less_equal", "`x1 <= x2`.", operator.le)
-greater = compare("greater", "`x1 > x2`.", operator.gt)
-greater_equal = compare("greater_equal", "`x1 >= x2`.", operator.ge)
-minimum = combining("minimum", "The lesser, or NaN if either is; -0 is below +0.")
-maximum = combining("maximum", "The greater, or NaN if either is; -0 is below +0.")
+equal = compare(
+    "equal",
+    """`x1 == x2`.
+    >>> print(nd.equal([1, 2, 3], 2))
+    [False  True False]
+    """,
+    operator.eq,
+)
+not_equal = compare(
+    "not_equal",
+    """`x1 != x2`.
+    >>> print(nd.not_equal([1, 2, 3], 2))
+    [ True False  True]
+    """,
+    operator.ne,
+)
+less = compare(
+    "less",
+    """`x1 < x2`.
+    >>> print(nd.less([1, 2, 3], 2))
+    [ True False False]
+    """,
+    operator.lt,
+)
+less_equal = compare(
+    "less_equal",
+    """`x1 <= x2`.
+    >>> print(nd.less_equal([1, 2, 3], 2))
+    [ True  True False]
+    """,
+    operator.le,
+)
+greater = compare(
+    "greater",
+    """`x1 > x2`.
+    >>> print(nd.greater([1, 2, 3], 2))
+    [False False  True]
+    """,
+    operator.gt,
+)
+greater_equal = compare(
+    "greater_equal",
+    """`x1 >= x2`.
+    >>> print(nd.greater_equal([1, 2, 3], 2))
+    [False  True  True]
+    """,
+    operator.ge,
+)
+minimum = combining(
+    "minimum",
+    """The lesser, or NaN if either is; -0 is below +0.
+    >>> print(nd.minimum([1, 2, 3], 2))
+    [1 2 2]
+    """,
+)
+maximum = combining(
+    "maximum",
+    """The greater, or NaN if either is; -0 is below +0.
+    >>> print(nd.maximum([1, 2, 3], 2))
+    [2 2 3]
+    """,
+)
 
-logical_and = binary("logical_and", "Whether both are true.", logical("logical_and"))
-logical_or = binary("logical_or", "Whether either is true.", logical("logical_or"))
-logical_xor = binary("logical_xor", "Whether exactly one is true.", logical("logical_xor"))
-logical_not = unary("logical_not", "Whether `x` is false.", logical("logical_not"))
-bitwise_and = binary("bitwise_and", "The bits set in both.")
-bitwise_or = binary("bitwise_or", "The bits set in either.")
-bitwise_xor = binary("bitwise_xor", "The bits set in exactly one.")
-bitwise_invert = unary("bitwise_invert", "Flips every bit.")
-bitwise_left_shift = binary("bitwise_left_shift", "Shifts `x1` left by `x2` bits.")
-bitwise_right_shift = binary("bitwise_right_shift", "Shifts `x1` right, keeping its sign.")
+logical_and = combining(
+    "logical_and",
+    """Whether both are true.
+    >>> print(nd.logical_and([True, False], True))
+    [ True False]
+    """,
+    logical("logical_and"),
+)
+logical_or = combining(
+    "logical_or",
+    """Whether either is true.
+    >>> print(nd.logical_or([True, False], True))
+    [ True  True]
+    """,
+    logical("logical_or"),
+)
+logical_xor = combining(
+    "logical_xor",
+    """Whether exactly one is true.
+    >>> print(nd.logical_xor([True, False], True))
+    [False  True]
+    """,
+    logical("logical_xor"),
+)
+logical_not = unary(
+    "logical_not",
+    """Whether `x` is false.
+    >>> print(nd.logical_not([True, False]))
+    [False  True]
+    """,
+    logical("logical_not"),
+)
+bitwise_and = combining(
+    "bitwise_and",
+    """The bits set in both.
+    >>> print(nd.bitwise_and([3, 4], 6))
+    [2 4]
+    """,
+)
+bitwise_or = combining(
+    "bitwise_or",
+    """The bits set in either.
+    >>> print(nd.bitwise_or([3, 4], 6))
+    [7 6]
+    """,
+)
+bitwise_xor = binary(
+    "bitwise_xor",
+    """The bits set in exactly one.
+    >>> print(nd.bitwise_xor([3, 4], 6))
+    [5 2]
+    """,
+)
+bitwise_invert = unary(
+    "bitwise_invert",
+    """Flips every bit.
+    >>> print(nd.bitwise_invert([0, 5]))
+    [-1 -6]
+    """,
+)
+bitwise_left_shift = binary(
+    "bitwise_left_shift",
+    """Shifts `x1` left by `x2` bits.
+    >>> print(nd.bitwise_left_shift([1, 3], 2))
+    [ 4 12]
+    """,
+)
+bitwise_right_shift = binary(
+    "bitwise_right_shift",
+    """Shifts `x1` right, keeping its sign.
+    >>> print(nd.bitwise_right_shift([8, -8], 2))
+    [ 2 -2]
+    """,
+)
 
-conj = unary("conj", "The complex conjugate.")
+conj = unary(
+    "conj",
+    """The complex conjugate.
+    >>> print(nd.conj([1 + 2j]))
+    [1.-2.j]
+    """,
+)
 
 
-def _angle(x: Operand) -> Tracer:
-    dtype = dtypes.resolve(np.sin, kind_of(x))[0]
-    return apply("angle", [x], [dtype, dtypes.part_of(dtype)])
+@operation
+def angle(x: ArrayLike, /, out: Array | None = None, *, deg: bool = False) -> Array:
+    """The argument of a complex number, from -pi to pi; with `deg`, from -180 to 180.
 
-
-angle = unary("angle", "The argument of a complex number, from -pi to pi.", _angle)
+    >>> print(nd.angle([1j, -1], deg=True))
+    [ 90. 180.]
+    """
+    # NumPy's second parameter is `deg`.
+    if isinstance(out, bool):
+        out, deg = None, out
+    z = operand(x)
+    dtype = dtypes.resolve(np.sin, kind_of(z))[0]
+    radians = apply("angle", [z], [dtype, dtypes.part_of(dtype)])
+    return deliver(radians * (180 / np.pi) if deg else radians, out, broadcasts=True)
 
 
 @operation
 def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array:
-    """Rounds to the nearest multiple of `10 ** -decimals`, ties to even."""
+    """Rounds to the nearest multiple of `10 ** -decimals`, ties to even.
+
+    The result may go to `out`.
+
+    >>> print(nd.round([1.25, 2.5], 1))
+    [1.2 2.5]
+    """
     x = lift(x)
     places = operator.index(decimals)
     if dtypes.is_integer(x.dtype) and places >= 0:
@@ -129,7 +561,13 @@ def clip(
     a_min: ArrayLike | None = None,
     a_max: ArrayLike | None = None,
 ) -> Array:
-    """Limits `x` to the range from `min` to `max`, or `a_min` to `a_max`; either may be None."""
+    """Limits `x` to the range from `min` to `max`, or `a_min` to `a_max`; either may be None.
+
+    The result may go to `out`. Complex numbers are refused.
+
+    >>> print(nd.clip([1, 5, 9], 2, 6))
+    [2 5 6]
+    """
     x = lift(x)
     result: Array = cast(x, x.dtype)
     for name, limit, bounds in (("min", maximum, (min, a_min)), ("max", minimum, (max, a_max))):

@@ -17,7 +17,7 @@ from .._tracing.operands import deliver, lift, spread
 from .._tracing.operation import operation
 from .._tracing.trace import Dim, current
 from .._tracing.tracer import Tracer, computed
-from . import creation, masks, views
+from . import creation, elementwise, masks, views
 from .subscripts import check_bounds, normalize
 from .views import flattened_unless
 
@@ -78,19 +78,35 @@ def pick(x: ArrayLike, axes: Sequence[int], indices: Sequence[ArrayLike], positi
     return Indexed.of(lift(x), axes, indices, position).gather()
 
 
+@operation
+def into_range(index: ArrayLike, size: int, mode: str) -> Array:
+    """The positions that NumPy's modes "wrap" and "clip" make of any integers."""
+    if mode not in ("wrap", "clip"):
+        raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
+    positions, count = lift(index, dtypes.INT64), lift(size, dtypes.INT64)
+    return positions % count if mode == "wrap" else elementwise.clip(positions, 0, count - 1)
+
+
 def take(
     x: ArrayLike,
-    indices: ArrayLike,
     /,
+    indices: ArrayLike,
     axis: int | None = None,
     out: Array | None = None,
     mode: str = "raise",
 ) -> Array:
-    """The elements at `indices` along an axis, or in the flattened array."""
-    if mode != "raise":
-        raise ValueError(f"only mode='raise' is supported, not {mode!r}")
+    """The elements at `indices` along an axis, or in the flattened array.
+
+    An index out of range is an error, or with `mode` "wrap" or "clip" is brought into it. For
+    indices on the device, it is reading the result that raises.
+
+    >>> print(nd.take([10, 20, 30], [2, 0]))
+    [30 10]
+    """
     x, axis = flattened_unless(x, axis)
     index = normalize(indices)
+    if mode != "raise":
+        return _take(x, into_range(index, x._dims[axis], mode), axis, out)
     check_bounds(np.asarray(index) if type(index) is int else index, x._shape[axis])
     return _take(x, index, axis, out)
 
@@ -101,8 +117,14 @@ def _take(x: Array, index: ArrayLike, axis: int, out: Array | None) -> Array:
 
 
 @operation
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
-    """For each position of `indices`, the element that it names along an axis of `x`."""
+def take_along_axis(x: ArrayLike, /, indices: ArrayLike, axis: int | None = -1) -> Array:
+    """For each position of `indices`, the element that it names along an axis of `x`.
+
+    If one is out of range, reading the result raises.
+
+    >>> print(nd.take_along_axis(nd.asarray([[1, 2, 3]]), nd.asarray([[2, 0]]), 1))
+    [[3 1]]
+    """
     source, index = lift(views.reshape(x, -1) if axis is None else x), lift(indices)
     return Indexed.along(source, index, 0 if axis is None else axis).gather()
 

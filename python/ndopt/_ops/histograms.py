@@ -16,9 +16,10 @@ from .._tracing.numbers import as_dim, derive, is_number, peek
 from .._tracing.operands import assign, iota, kind_of, lift, operand, spread
 from .._tracing.operation import operation
 from .._tracing.trace import STAND_IN_SIZE, Dim, current, greatest, least
-from .._tracing.tracer import Tracer, computed
-from . import copies, creation, cumulative, elementwise, views
+from .._tracing.tracer import Tracer
+from . import copies, creation, cumulative, elementwise, guards, views
 from .gathers import Indexed, pick
+from .reductions import reduce_with
 from .scatters import scatter
 from .sorting import searchsorted
 
@@ -29,9 +30,7 @@ _MANY_ELEMENTS, _FEW_BINS = 1 << 20, 1024
 
 def _extreme(kind: str, x: Tracer) -> Tracer:
     """That of nothing is the opposite end of the type's range."""
-    axes = list(range(x.ndim))
-    tensor = current().emit("nd.reduce", [x.read()], kind=kind, axes=axes, allow_empty=True)
-    return computed(tensor, x.dtype, ())
+    return reduce_with(kind, x, None, False, allow_empty=True)
 
 
 def _require(holds: Array, complaint: str) -> None:
@@ -218,3 +217,26 @@ def histogram(
     count, edges = (bins, None) if is_count else (None, bins)
     ends = None if range is None else [*range]
     return _histogram(x, count, edges, ends, bool(density), weights)  # type: ignore[arg-type]
+
+
+@operation
+def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
+    """The number of the bin that each of `x` is in, between the rising or falling edges `bins`.
+
+    A bin includes its lower edge, or if `right` its upper. If the edges do not keep to one
+    direction, reading the result raises.
+
+    >>> print(nd.digitize([0.5, 1.0, 7.0], [0.0, 1.0, 2.0]))
+    [1 2 3]
+    """
+    x, edges = lift(x), lift(bins)
+    if x.dtype.kind == "c":
+        raise TypeError("x may not be complex")
+    if edges.ndim != 1:
+        raise ValueError("bins must have one dimension")
+    rises, falls = (edges[1:] > edges[:-1]).any(), (edges[1:] < edges[:-1]).any()
+    ascending = elementwise.where(falls, edges[::-1], edges)
+    found = searchsorted(ascending, x, "left" if right else "right")
+    numbers = elementwise.where(falls, lift(edges._dims[0]) - found, found)
+    complaint = "ValueError: bins must be monotonically increasing or decreasing"
+    return guards.unless(rises & falls, numbers, complaint)

@@ -22,19 +22,35 @@ def _dtype_of(item: Any) -> DType:
 
 
 def result_type(*arrays_and_dtypes: Any) -> DType:
-    """The type that arrays, types and Python numbers promote to."""
+    """The type that arrays, types and Python numbers promote to.
+
+    Unlike NumPy's, it knows only the types that a device holds.
+
+    >>> print(nd.result_type(nd.int8, nd.float16))
+    float16
+    """
     return dtypes.promote(
         *(kind_of(item) if is_number(item) else _dtype_of(item) for item in arrays_and_dtypes)
     )
 
 
-def can_cast(from_: Array | DTypeLike, to: DTypeLike, /) -> bool:
-    """Whether promotion can take one type to another."""
-    return dtypes.can_cast(_dtype_of(from_), as_dtype(to))
+def can_cast(from_: Array | DTypeLike, to: DTypeLike, /, casting: str = "safe") -> bool:
+    """Whether promotion can take one type to another.
+
+    `casting` names another of NumPy's rules.
+
+    >>> print(nd.can_cast(nd.int8, nd.float16))
+    True
+    """
+    return dtypes.can_cast(_dtype_of(from_), as_dtype(to), casting)
 
 
 def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
-    """Whether a type is a given one, or of a kind such as "integral" or "real floating"."""
+    """Whether a type is a given one, or of a kind such as "integral" or "real floating".
+
+    >>> print(nd.isdtype(nd.int8, "integral"))
+    True
+    """
     dtype = as_dtype(dtype)
     if isinstance(kind, tuple):
         return any(isdtype(dtype, part) for part in kind)
@@ -56,18 +72,38 @@ class FloatInfo:
     def tiny(self) -> float:
         return self.smallest_normal
 
+    def __getattr__(self, name: str) -> Any:
+        """NumPy's further limits, such as `resolution`."""
+        if name.startswith("_") or name == "dtype":
+            raise AttributeError(name)
+        return getattr(_limits(self.dtype), name)
 
-def finfo(type: Array | DTypeLike, /) -> FloatInfo:
-    """The limits of a floating-point type, or of the parts of a complex one."""
+
+def _limits(dtype: DType) -> Any:
     import ml_dtypes  # Slow to import; it knows NumPy's types too.
 
-    info = ml_dtypes.finfo(_dtype_of(type))  # type: ignore[no-untyped-call]
+    return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+
+
+def finfo(type: Array | DTypeLike, /) -> FloatInfo:
+    """The limits of a floating-point type, or of the parts of a complex one.
+
+    Unlike NumPy's, `eps`, `max`, `min` and `tiny` are Python floats.
+
+    >>> nd.finfo(nd.float32).bits
+    32
+    """
+    info = _limits(_dtype_of(type))
     limits = {name: float(getattr(info, name)) for name in ("eps", "max", "min", "smallest_normal")}
     return FloatInfo(bits=info.bits, dtype=info.dtype, **limits)
 
 
 def iinfo(type: Array | DTypeLike, /) -> np.iinfo[Any]:
-    """The limits of an integer type."""
+    """The limits of an integer type.
+
+    >>> nd.iinfo(nd.int8).max
+    127
+    """
     return np.iinfo(_dtype_of(type))
 
 

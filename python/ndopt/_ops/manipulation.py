@@ -10,9 +10,9 @@ import numpy as np
 
 from .._core import dtypes
 from .._core.array import Array, ArrayLike, Axes, Shape
-from .._core.dtypes import BOOL
+from .._core.dtypes import BOOL, DTypeLike
 from .._tracing.numbers import as_dim, is_number, peek
-from .._tracing.operands import iota, join, lift, scalar, spread, stack_tracers
+from .._tracing.operands import deliver, iota, join, lift, scalar, spread, stack_tracers
 from .._tracing.operation import operation
 from .._tracing.shapes import as_dims, is_listed, listed, one_axis, padded, some_axes
 from .._tracing.trace import Dim, current, greatest, truncated_remainder
@@ -21,25 +21,70 @@ from . import copies, elementwise, gathers, views
 from .views import along, as_array
 
 
+def _converted(
+    parts: list[Tracer], out: Array | None, dtype: DTypeLike | None, casting: str
+) -> list[Tracer]:
+    """The parts of a join, in the type of its result."""
+    if out is not None and dtype is not None:
+        raise TypeError("a join takes out or dtype, but not both")
+    if out is None and dtype is None and casting == "same_kind":
+        return parts
+    dtype = getattr(out, "dtype", dtype)
+    wanted = dtypes.promote(*(x.dtype for x in parts)) if dtype is None else dtypes.as_dtype(dtype)
+    for x in parts:
+        if not dtypes.can_cast(x.dtype, wanted, casting):
+            raise TypeError(f"cannot cast from {x.dtype} to {wanted} with casting rule {casting!r}")
+    return [lift(x, wanted) for x in parts]
+
+
 @operation
-def concat(arrays: Sequence[ArrayLike], /, axis: int | None = 0) -> Array:
-    """Joins arrays along an axis, or flattened."""
+def concat(
+    arrays: Sequence[ArrayLike],
+    /,
+    axis: int | None = 0,
+    out: Array | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> Array:
+    """Joins arrays along an axis, or flattened.
+
+    They are converted to `dtype`, or to the type of `out`, by the rule `casting`.
+
+    >>> print(nd.concat([[1, 2], [3]]))
+    [1 2 3]
+    """
     parts = [lift(views.reshape(x, -1) if axis is None else x) for x in arrays]
     if not parts:
         raise ValueError("need at least one array to concatenate")
     if parts[0].ndim == 0:
         raise ValueError("zero-dimensional arrays cannot be concatenated")
     axis = one_axis(0 if axis is None else axis, parts[0].ndim)
-    return join(parts, axis)
+    return deliver(join(_converted(parts, out, dtype, casting), axis), out)
 
 
 @operation
-def stack(arrays: Sequence[ArrayLike], /, axis: int = 0) -> Array:
-    """Joins arrays of one shape along a new axis."""
+def stack(
+    arrays: Sequence[ArrayLike],
+    /,
+    axis: int = 0,
+    out: Array | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+) -> Array:
+    """Joins arrays of one shape along a new axis.
+
+    `out`, `dtype` and `casting` are as for `concat`.
+
+    >>> nd.stack([[1, 2], [3, 4]], 1).tolist()
+    [[1, 3], [2, 4]]
+    """
     parts = [lift(x) for x in arrays]
     if not parts:
         raise ValueError("need at least one array to stack")
-    return stack_tracers(parts, one_axis(axis, parts[0].ndim + 1))
+    axis = one_axis(axis, parts[0].ndim + 1)
+    return deliver(stack_tracers(_converted(parts, out, dtype, casting), axis), out)
 
 
 def _rolled_positions(count: Dim, period: Dim, shift: Array) -> Array:
@@ -51,7 +96,13 @@ def _rolled_positions(count: Dim, period: Dim, shift: Array) -> Array:
 
 @operation
 def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Array:
-    """Shifts elements along axes, or in the flattened array; those that leave come round."""
+    """Shifts elements along axes, or in the flattened array; those that leave come round.
+
+    `shift` and `axis` are each one number, or several.
+
+    >>> print(nd.roll([1, 2, 3], 1))
+    [3 1 2]
+    """
     x = lift(x)
     if axis is None:
         return views.reshape(roll(views.reshape(x, -1), shift, 0), x._dims)
@@ -81,7 +132,13 @@ def repeated(x: Array, counts: Sequence[Dim], *, each: bool) -> Array:
 
 @operation
 def tile(x: ArrayLike, /, reps: Shape) -> Array:
-    """Repeats the whole array along each axis."""
+    """Repeats the whole array along each axis.
+
+    `reps` has the counts of the last axes.
+
+    >>> print(nd.tile([1, 2], 2))
+    [1 2 1 2]
+    """
     x, counts = lift(x), as_dims(reps)
     x = x._expand_dims(range(len(counts) - x.ndim))
     return repeated(x, [1] * (x.ndim - len(counts)) + counts, each=False)
@@ -133,15 +190,37 @@ def pad(
     pad_width: int | Sequence[int] | Sequence[Sequence[int]],
     mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
     *,
-    constant_values: complex = 0,
+    constant_values: ArrayLike = 0,
 ) -> Array:
-    """Widens each axis at both ends, with a constant or with the array's own elements."""
+    """Widens each axis at both ends, with a constant or with the array's own elements.
+
+    `pad_width` and `constant_values` are one number, a pair for the two ends, or a pair for each
+    axis. NumPy has further values of `mode`.
+
+    >>> print(nd.pad([1, 2], (1, 2), "edge"))
+    [1 1 2 2 2]
+    """
     if mode not in ("constant", "edge", "reflect", "symmetric", "wrap"):
         raise ValueError(f"mode {mode!r} is not supported")
-    if not is_number(constant_values) and getattr(constant_values, "ndim", None) != 0:
-        raise TypeError("constant_values must be one number")
+    if (
+        mode == "constant"
+        and not is_number(constant_values)
+        and getattr(constant_values, "ndim", None) != 0
+    ):
+        return _pad_each_end(as_array(x), pad_width, constant_values)
     x = as_array(x)
     return _pad(x, _pairs(pad_width, x.ndim), mode, constant_values)
+
+
+def _pad_each_end(x: Array, pad_width: Any, values: Any) -> Array:
+    """Later axes have the corners, as in NumPy."""
+    ends = np.broadcast_to(np.asarray(values), (x.ndim, 2))
+    result = x
+    for axis, (low, high) in enumerate(_pairs(pad_width, x.ndim)):
+        for pair, value in zip(((low, 0), (0, high)), ends[axis], strict=True):
+            widths = [pair if k == axis else (0, 0) for k in range(x.ndim)]
+            result = _pad(result, widths, "constant", value)
+    return copies.copy(x) if result is x else result
 
 
 @operation

@@ -65,5 +65,9 @@ def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
 
 
 def flatnonzero(x: ArrayLike, /) -> Array:
-    """`nonzero` of the flattened array, as one array."""
+    """`nonzero` of the flattened array, as one array.
+
+    >>> print(nd.flatnonzero([0, 7, 8]))
+    [1 2]
+    """
     return nonzero(views.reshape(x, -1))[0]

@@ -13,12 +13,15 @@ from .._core.array import Array, ArrayLike, extends_array
 from .._native import Device
 from . import (
     assignment,
+    choices,
     copies,
     cumulative,
     elementwise,
     gathers,
     indexing,
+    layouts,
     masks,
+    matrices,
     products,
     reductions,
     repeats,
@@ -72,9 +75,7 @@ class _Methods:
 
     def reshape(self: Any, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
         """See `reshape`; the sizes may be separate arguments."""
-        if order != "C":
-            raise ValueError(f"only order='C' is supported, not {order!r}")
-        return views.reshape(self, shape[0] if len(shape) == 1 else shape, copy=copy)
+        return views.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
     def transpose(self: Any, *axes: Any) -> Array:
         """See `permute_dims`; the axes may be separate arguments."""
@@ -86,9 +87,38 @@ class _Methods:
         """See `compress`."""
         return gathers.compress(condition, self, axis, out)
 
-    def flatten(self: Any) -> Array:
+    def flatten(self: Any, order: str = "C") -> Array:
         """A copy with one axis."""
-        return views.reshape(self, -1, copy=True)
+        return views.reshape(self if order == "C" else views.ravel(self, order), -1, copy=True)
+
+    @property
+    def flags(self: Any) -> layouts.Flags:
+        """Whether the array is contiguous in either order, writeable and aligned."""
+        return layouts.Flags.of(self)
+
+    @property
+    def flat(self: Any) -> layouts.Flat:
+        """The elements in row-major order, to index, assign to or iterate over."""
+        return layouts.Flat(self)
+
+    @flat.setter
+    def flat(self: Any, values: ArrayLike) -> None:
+        self.flat[:] = values
+
+    def conjugate(self: Any) -> Array:
+        """See `conj`."""
+        return elementwise.conj(self)
+
+    def tobytes(self: Any, order: Any = "C") -> bytes:
+        """The bytes of the elements, row by row, or with `order` "F" column by column."""
+        return np.asarray(self).tobytes("F" if copies.wants_columns(order, self) else "C")
+
+    def tofile(self: Any, fid: Any, /, sep: str = "", format: str = "%s") -> None:
+        """Writes the elements to a file as NumPy does: as bytes, or with `sep` as text."""
+        np.asarray(self).tofile(fid, sep, format)
+
+    def __sizeof__(self: Any) -> int:
+        return object.__sizeof__(self) + int(self.nbytes)
 
     def sort(
         self: Any,
@@ -146,6 +176,7 @@ _FUNCTIONS: list[Callable[..., Any]] = [
     sorting.argpartition,
     sorting.argsort,
     copies.astype,
+    choices.choose,
     elementwise.clip,
     elementwise.conj,
     copies.copy,
@@ -158,6 +189,7 @@ _FUNCTIONS: list[Callable[..., Any]] = [
     reductions.min,
     masks.nonzero,
     reductions.prod,
+    choices.put,
     views.ravel,
     repeats.repeat,
     elementwise.round,
@@ -167,6 +199,7 @@ _FUNCTIONS: list[Callable[..., Any]] = [
     reductions.sum,
     views.swapaxes,
     gathers.take,
+    matrices.trace,
     statistics.var,
 ]
 for function in _FUNCTIONS:

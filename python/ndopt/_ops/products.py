@@ -63,6 +63,9 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
     """The matrix product over the last two axes; any others broadcast.
 
     An operand with one axis is a vector. Halves are multiplied and summed in float32.
+
+    >>> print(nd.matmul([[1, 2], [3, 4]], [1, 1]))
+    [3 7]
     """
     a, b = lift(x1), lift(x2)
     if a.ndim == 0 or b.ndim == 0:
@@ -102,14 +105,22 @@ def vecmat(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
 
 @operation
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, axis: int = -1) -> Array:
-    """The dot product along an axis, with `x1` conjugated."""
+    """The dot product along an axis, with `x1` conjugated.
+
+    >>> print(nd.vecdot([1, 2], [3, 4]))
+    11
+    """
     a, b = (views.moveaxis(lift(x), axis, -1) for x in (x1, x2))
     return deliver(_contract(_conjugated(a), b), out)
 
 
 @operation
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Sequence[int]] = 2) -> Array:
-    """Sums products over pairs of axes, or over the last `axes` of `x1` and the first of `x2`."""
+    """Sums products over pairs of axes, or over the last `axes` of `x1` and the first of `x2`.
+
+    >>> print(nd.tensordot([1, 2], [3, 4], 1))
+    11
+    """
     a, b = lift(x1), lift(x2)
     if not isinstance(axes, Sequence):
         axes = (range(-operator.index(axes), 0), range(axes))
@@ -127,7 +138,11 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Sequence[int
 
 @operation
 def dot(a: ArrayLike, b: ArrayLike, /, out: Array | None = None) -> Array:
-    """Sums products over the last axis of `a` and the last but one of `b`, or its only one."""
+    """Sums products over the last axis of `a` and the last but one of `b`, or its only one.
+
+    >>> print(nd.dot([1, 2], [3, 4]))
+    11
+    """
     a, b = lift(a), lift(b)
     if a.ndim == 0 or b.ndim == 0:
         return deliver(a * b, out)
@@ -178,7 +193,14 @@ def kron(a: ArrayLike, b: ArrayLike) -> Array:
 def convolve(
     a: ArrayLike, v: ArrayLike, /, mode: Literal["full", "same", "valid"] = "full"
 ) -> Array:
-    """The convolution along the last axis; any other axes broadcast."""
+    """The convolution along the last axis; any other axes broadcast.
+
+    `mode` keeps every overlap of `a` and `v`, as many as the longer has elements, or only whole
+    ones. NumPy's takes no batches.
+
+    >>> print(nd.convolve([1, 2, 3], [10, 1], "valid"))
+    [21 32]
+    """
     signal, taps = (x._expand_dims([0]) if x.ndim == 0 else x for x in (lift(a), lift(v)))
     if 0 in (signal._shape[-1], taps._shape[-1]):
         raise ValueError("neither a nor v can be empty")

@@ -16,6 +16,7 @@ from .._tracing.shapes import other_axes, reduced, some_axes
 from .._tracing.tracer import Tracer
 from . import elementwise, gathers, guards, reductions, statistics, views
 from .elementwise import where
+from .manipulation import pad_with
 from .sorting import sort
 
 # Hyndman and Fan's alpha and beta, for the methods that differ only in those.
@@ -42,6 +43,22 @@ def _sorted_first(x: Tracer, axes: tuple[int, ...]) -> Tracer:
         sizes: list[Any] = [x._dims[axis] for axis in axes]
         rows = views.reshape(rows, [*reduced(x._dims, axes), math.prod(sizes)])
     return lift(views.moveaxis(sort(rows), -1, 0))
+
+
+def _sorted_for_nan(x: Tracer, axes: tuple[int, ...]) -> Tracer:
+    """`_sorted_first`, and then a NaN, which is what an empty axis gives."""
+    ordered = _sorted_first(x, axes)
+    return pad_with(ordered, math.nan, [(0, 1), *[(0, 0)] * (ordered.ndim - 1)])
+
+
+def _count_numbers(ordered: Tracer) -> Array:
+    return reductions.count_nonzero(~elementwise.isnan(ordered), 0)
+
+
+def _from_each_lane(ordered: Tracer, at: Array) -> Array:
+    """The last axes of `at` are those that `ordered` has after its first."""
+    lanes = ordered._expand_dims(range(1, at.ndim - ordered.ndim + 2))
+    return gathers.take_along_axis(lanes, at[None], 0)[0, ...]
 
 
 def _unless_nan(result: Array, ordered: Tracer) -> Array:
@@ -104,20 +121,24 @@ def _quantile(
     out: Array | None,
     method: str,
     keepdims: bool,
+    skips_nan: bool,
 ) -> Array:
     x, share = lift(x), lift(q)
     if x.dtype.kind == "c" or share.dtype.kind == "c":
         raise TypeError("quantiles take real numbers")
     axes = some_axes(axis, x.ndim)
-    ordered = _sorted_first(x, axes)
-    count = lift(ordered._dims[0], FLOAT64)
+    skips_nan = skips_nan and dtypes.is_inexact(x.dtype)
+    ordered = _sorted_for_nan(x, axes) if skips_nan else _sorted_first(x, axes)
+    count = lift(_count_numbers(ordered) if skips_nan else ordered._dims[0], FLOAT64)
     # NumPy rounds in the type of `q`, which decides between neighbours.
     precision = FLOAT32 if share.dtype == FLOAT32 else FLOAT64
-    position = lift(_position(method, lift(count, precision), lift(share, precision)), FLOAT64)
+    shares = lift(share, precision)._expand_dims(range(share.ndim, share.ndim + count.ndim))
+    position = lift(_position(method, lift(count, precision), shares), FLOAT64)
     below = elementwise.floor(position)
 
     def element(at: Array) -> Array:
-        return gathers.take(ordered, lift(elementwise.clip(at, 0, count - 1), INT64), 0)
+        at = lift(elementwise.clip(at, 0, count - 1), INT64)
+        return _from_each_lane(ordered, at) if skips_nan else gathers.take(ordered, at, 0)
 
     result = element(below)
     takes_ends = method == "linear" and not dtypes.is_inexact(share.dtype)
@@ -125,7 +146,7 @@ def _quantile(
         if x.dtype == BOOL:
             raise TypeError(f"method {method!r} cannot interpolate between booleans")
         dtype = dtypes.promote(x.dtype, float if is_weak else dtypes.promote(share.dtype, float))
-        weight = (position - below)._expand_dims(range(share.ndim, result.ndim))
+        weight = (position - below)._expand_dims(range(position.ndim, result.ndim))
         low, high = lift(result, dtype), lift(element(below + 1), dtype)
         # From the nearer end, as NumPy does.
         result = where(
@@ -133,13 +154,21 @@ def _quantile(
             low + (high - low) * lift(weight, dtype),
             high - (high - low) * lift(1 - weight, dtype),
         )
-    result = _unless_nan(result, ordered)
+    result = result if skips_nan else _unless_nan(result, ordered)
     kept = [share.ndim + axis for axis in sorted(axes)]
     return deliver(result._expand_dims(kept) if keepdims else result, out)
 
 
 def _checked_quantile(
-    x: ArrayLike, q: Any, whole: int, axis: Axes, out: Array | None, method: str, keepdims: bool
+    x: ArrayLike,
+    q: Any,
+    whole: int,
+    axis: Axes,
+    out: Array | None,
+    method: str,
+    keepdims: bool,
+    *,
+    skips_nan: bool = False,
 ) -> Array:
     if method not in _METHODS:
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
@@ -148,7 +177,9 @@ def _checked_quantile(
     # One at a time, since a saved module cannot join conditions on its floats.
     for is_bad in (q < 0, q > whole, q != q):
         q = guards.refuse(is_bad, q, f"q must be in the range [0, {whole}]")
-    return _quantile(x, q if whole == 1 else q / whole, is_weak, axis, out, method, keepdims)
+    return _quantile(
+        x, q if whole == 1 else q / whole, is_weak, axis, out, method, keepdims, skips_nan
+    )
 
 
 def quantile(
@@ -181,5 +212,67 @@ def percentile(
     method: str = "linear",
     keepdims: bool = False,
 ) -> Array:
-    """`quantile`, with `q` from 0 to 100."""
+    """`quantile`, with `q` from 0 to 100.
+
+    >>> print(nd.percentile([40.0, 10.0, 20.0], 25))
+    15.0
+    """
     return _checked_quantile(x, q, 100, axis, out, method, keepdims)
+
+
+@operation
+def nanmedian(
+    a: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> Array:
+    """`median`, with its parameters, of what is not NaN. Of only NaNs it is NaN, with no warning.
+
+    >>> print(nd.nanmedian([3.0, nd.nan, 2.0]))
+    2.5
+    """
+    x = lift(a)
+    if not dtypes.is_inexact(x.dtype):
+        return median(x, axis, out, keepdims=keepdims)
+    axes = some_axes(axis, x.ndim)
+    ordered = _sorted_for_nan(x, axes)
+    count, wide = _count_numbers(ordered), dtypes.widened(x.dtype)
+    low, high = (lift(_from_each_lane(ordered, at), wide) for at in ((count - 1) // 2, count // 2))
+    result = lift(where(count % 2 == 1, low, (low + high) / 2), x.dtype)
+    return deliver(result._expand_dims(sorted(axes)) if keepdims else result, out)
+
+
+def nanquantile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """`quantile`, with its parameters, of what is not NaN. Of only NaNs it is NaN, with no warning.
+
+    >>> print(nd.nanquantile([3.0, nd.nan, 2.0], 0.25))
+    2.25
+    """
+    return _checked_quantile(a, q, 1, axis, out, method, keepdims, skips_nan=True)
+
+
+def nanpercentile(
+    a: ArrayLike,
+    q: ArrayLike,
+    axis: Axes = None,
+    out: Array | None = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+) -> Array:
+    """`nanquantile`, with `q` from 0 to 100.
+
+    >>> print(nd.nanpercentile([3.0, nd.nan, 2.0], 25))
+    2.25
+    """
+    return _checked_quantile(a, q, 100, axis, out, method, keepdims, skips_nan=True)

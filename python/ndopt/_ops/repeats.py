@@ -51,6 +51,9 @@ def repeat(x: ArrayLike, /, repeats: int | ArrayLike, axis: int | None = None) -
     """Repeats each element along an axis, or in the flattened array.
 
     It waits for the sum of counts that are on the device.
+
+    >>> print(nd.repeat([1, 2], 2))
+    [1 1 2 2]
     """
     x, axis = flattened_unless(x, axis)
     is_traced = _native.current_trace() is not None

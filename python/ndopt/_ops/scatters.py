@@ -44,16 +44,16 @@ def scatter(
         current().emit("nd.scatter", [values, view, *indices], axes=target.axes, **attributes)
 
 
-def numbered(like: Array) -> Tracer:
+def numbered(dims: Sequence[Any]) -> Tracer:
     """The place of each element in row-major order."""
-    return lift(views.reshape(iota([math.prod(like._dims)], 0), like._dims))
+    return lift(views.reshape(iota([math.prod(dims)], 0), dims))
 
 
 def _without_repeats(x: Tracer, axes: Sequence[int], indices: Sequence[ArrayLike]) -> list[Array]:
     """The indices, but out of range wherever a later one is the same."""
     arrays = views.broadcast_arrays(*map(lift, indices))
     owners = uninitialized(INT64, [x._dims[axis] for axis in axes])
-    numbers, slots = numbered(arrays[0]), range(len(axes))
+    numbers, slots = numbered(arrays[0]._dims), range(len(axes))
     scatter(Indexed.of(owners, slots, arrays, 0), numbers)
     is_last = pick(owners, slots, arrays, 0) == numbers
     return [elementwise.where(is_last, lift(arrays[0], INT64), lift(owners._dims[0])), *arrays[1:]]

@@ -17,9 +17,9 @@ from .._tracing.shapes import one_axis
 from .._tracing.tracer import Tracer
 from . import cumulative, elementwise, masks, views
 from .gathers import Indexed, pick
-from .manipulation import pad_with
+from .manipulation import concat, pad_with
 from .scatters import find_extremes, scatter
-from .sorting import lexsort, searchsorted, sort_with_positions
+from .sorting import lexsort, searchsorted, sort, sort_with_positions
 
 # So many integers are ticked off in a table, if their range is no wider than their number.
 _MANY_ELEMENTS = 1 << 16
@@ -137,22 +137,38 @@ def unique(
 
 
 def unique_values(x: ArrayLike, /) -> Array:
-    """The distinct elements in ascending order. Each NaN is distinct."""
+    """The distinct elements in ascending order. Each NaN is distinct.
+
+    >>> print(nd.unique_values([1, 1, 3]))
+    [1 3]
+    """
     return _unique(views.as_array(x), None, False, False, False, False)[0]
 
 
 def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
-    """`unique_values`, and how often each occurs."""
+    """`unique_values`, and how often each occurs.
+
+    >>> nd.unique_counts([3, 1, 3]).counts.tolist()
+    [1, 2]
+    """
     return UniqueCountsResult(*unique(x, return_counts=True, equal_nan=False))
 
 
 def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
-    """`unique_values`, and in the shape of `x`, which of them each element is."""
+    """`unique_values`, and in the shape of `x`, which of them each element is.
+
+    >>> nd.unique_inverse([3, 1, 3]).inverse_indices.tolist()
+    [1, 0, 1]
+    """
     return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
 
 
 def unique_all(x: ArrayLike, /) -> UniqueAllResult:
-    """`unique_values`, where each first occurs, their inverse, and their counts."""
+    """`unique_values`, where each first occurs, their inverse, and their counts.
+
+    >>> nd.unique_all([3, 1, 3]).indices.tolist()
+    [1, 0]
+    """
     return UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
 
 
@@ -184,3 +200,58 @@ def isin(
     nearest = pick(pad_with(ordered, False, [(0, 1)]), [0], [places], 0)
     found = (places < lift(ordered._dims[0])) & (nearest == x)
     return ~found if invert else found
+
+
+def _distinct(x: ArrayLike, is_distinct: bool) -> Array:
+    distinct: Array = views.reshape(x, -1) if is_distinct else unique(x)
+    return distinct
+
+
+def union1d(ar1: ArrayLike, ar2: ArrayLike) -> Array:
+    """The distinct elements of `ar1` and `ar2` together, ascending. It waits for their number.
+
+    >>> print(nd.union1d([3, 1], [2, 3]))
+    [1 2 3]
+    """
+    return _distinct(concat([ar1, ar2], None), False)
+
+
+def intersect1d(
+    ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False, return_indices: bool = False
+) -> Any:
+    """The distinct elements that `ar1` and `ar2` both have, ascending. It waits for their number.
+
+    With `return_indices`, also where each first occurs in either. `assume_unique` is ignored.
+
+    >>> print(nd.intersect1d([3, 1, 2], [2, 3, 5]))
+    [2 3]
+    """
+    (first, in_first), (second, in_second) = (unique(x, True) for x in (ar1, ar2))
+    is_shared = isin(first, second)
+    shared = first[is_shared].astype(dtypes.promote(first.dtype, second.dtype))
+    if not return_indices:
+        return shared
+    return shared, in_first[is_shared], in_second[searchsorted(second, shared)]
+
+
+def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Array:
+    """The distinct elements of `ar1` that `ar2` lacks. It waits for their number.
+
+    They ascend, or with `assume_unique` keep their order.
+
+    >>> print(nd.setdiff1d([3, 1, 2], [2, 5]))
+    [1 3]
+    """
+    first = _distinct(ar1, assume_unique)
+    return masks.selected(first, isin(first, ar2, invert=True))
+
+
+def setxor1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Array:
+    """The distinct elements that only one of `ar1` and `ar2` has, ascending. It waits for them.
+
+    `assume_unique` spares a sort of each.
+
+    >>> print(nd.setxor1d([3, 1, 2], [2, 5]))
+    [1 3 5]
+    """
+    return sort(concat([setdiff1d(ar1, ar2, assume_unique), setdiff1d(ar2, ar1, assume_unique)]))

@@ -141,6 +141,9 @@ def partition(
     """A copy with element `kth` in its sorted place, none greater before and none lesser after.
 
     NumPy leaves the order of the two sides open. Here they are sorted, at the cost of `sort`.
+
+    >>> print(nd.partition([3, 1, 2], 1))
+    [1 2 3]
     """
     _check_options(kind, ["introselect"], order)
     return _partition(x, kth, axis)[0]
@@ -155,7 +158,11 @@ def argpartition(
     kind: str = "introselect",
     order: None = None,
 ) -> Array:
-    """The positions from which `partition` takes its elements."""
+    """The positions from which `partition` takes its elements.
+
+    >>> print(nd.argpartition([3, 1, 2], 1))
+    [1 2 0]
+    """
     _check_options(kind, ["introselect"], order)
     return _partition(_at_least_1d(x), kth, axis)[1]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
-from .._core.dtypes import BOOL, DType
+from .._core.dtypes import BOOL, DType, DTypeLike
 from .._tracing.numbers import Number, derive, not_negative, peek
 from .._tracing.operands import (
     Operand,
@@ -20,7 +21,9 @@ from .._tracing.operands import (
     kind_of,
     lift,
     operand,
+    out_of,
     spread,
+    writable,
 )
 from .._tracing.operation import operation
 from .._tracing.shapes import common_dims
@@ -32,20 +35,33 @@ Rule = Callable[..., Tracer]
 
 _ORDERING = ("less", "less_equal", "greater", "greater_equal", "minimum", "maximum")
 
+_PARAMETERS = """\
+It works element by element, and its operands broadcast. The result goes to `out` if that is
+given, and then only `where` a mask holds. `dtype` is the type to compute in, and `casting` the
+rule for converting. Unlike NumPy's, it raises no floating-point warning.
+"""
+
 # The function of the namespace that does each of NumPy's.
 BY_UFUNC: dict[np.ufunc, Callable[..., Array]] = {}
 
 
 class Unary(Protocol):
-    def __call__(self, x: ArrayLike, /, out: Array | None = None) -> Array: ...
+    def __call__(self, x: ArrayLike, /, out: Array | None = None, **options: Any) -> Array: ...
 
 
 class Binary(Protocol):
-    def __call__(self, x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array: ...
+    """`ufunc_methods` adds the methods."""
+
+    outer: Callable[..., Array]
+
+    def __call__(
+        self, x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options: Any
+    ) -> Array: ...
 
 
 class Combining(Binary, Protocol):
-    """`unbuffered` adds the method."""
+    accumulate: Callable[..., Array]
+    reduce: Callable[..., Array]
 
     def at(self, x: Array, indices: Any, values: ArrayLike, /) -> None: ...
 
@@ -163,10 +179,54 @@ def reciprocal(x: Operand) -> Tracer:
     return apply("where", [is_unit, x, 0], [BOOL, dtype, dtype, dtype])
 
 
+def as_mask(where: ArrayLike) -> Tracer:
+    """The argument `where` of an elementwise function or a reduction."""
+    mask = lift(where)
+    if isinstance(where, (Array, np.ndarray)) and mask.dtype != BOOL:
+        raise TypeError(f"where must hold booleans, not {mask.dtype}")
+    return lift(mask, BOOL)
+
+
+def _typed(name: str, inputs: list[Operand], dtype: DTypeLike | None, casting: Any) -> list[Any]:
+    """The operands of the loop that NumPy picks for that type of result and that rule."""
+    if dtype is None and casting in ("same_kind", "unsafe"):
+        return inputs
+    wanted = None if dtype is None else dtypes.as_dtype(dtype)
+    ufunc = getattr(np, name, None)
+    if not isinstance(ufunc, np.ufunc) or (wanted is not None and dtypes.is_bfloat16(wanted)):
+        return inputs if wanted is None else [lift(x, wanted) for x in inputs]
+    signature: Any = (*[None] * len(inputs), wanted)
+    kinds = (*map(kind_of, inputs), None)
+    *loop, _ = ufunc.resolve_dtypes(kinds, signature=signature, casting=casting)
+    # A comparison's operands keep their values.
+    if wanted is None or (wanted == BOOL and loop[0] != BOOL):
+        return inputs
+    return [lift(x, dtypes.as_dtype(each)) for x, each in zip(inputs, loop, strict=True)]
+
+
+def _finish(result: Tracer, out: Any, where: ArrayLike, casting: Any) -> Array:
+    out = out_of(out)
+    if where is True and casting == "same_kind":
+        return deliver(result, out, broadcasts=True)
+    others: Operand = False
+    if out is not None:
+        others = writable(out, "output array")
+        if not dtypes.can_cast(result.dtype, others.dtype, casting):
+            raise TypeError(
+                f"cannot cast the output from {result.dtype} to {others.dtype} "
+                f"with casting rule {casting!r}"
+            )
+        result = lift(result, others.dtype)
+    if where is not True:
+        result = apply("where", [as_mask(where), result, others], [BOOL, *[result.dtype] * 3])
+    return deliver(result, out, broadcasts=True)
+
+
 def _publish(function: F, name: str, doc: str) -> F:
+    summary, _, example = inspect.cleandoc(doc).partition("\n")
     function.__name__ = function.__qualname__ = name
     function.__module__ = "ndopt"
-    function.__doc__ = doc
+    function.__doc__ = f"{summary}\n\n{_PARAMETERS}\n{example}"
     published = operation(function)
     if isinstance(ufunc := getattr(np, name, None), np.ufunc):
         BY_UFUNC[ufunc] = published
@@ -178,25 +238,46 @@ def _default_rule(name: str, rule: Rule | str | None) -> Rule:
 
 
 def unary(name: str, doc: str, rule: Rule | str | None = None) -> Unary:
-    """By default the op, and the ufunc whose types it takes, have the function's own name."""
+    """By default the op, and the ufunc whose types it takes, have the function's own name.
+
+    The first line of `doc` says what it computes, and the rest is an example.
+    """
     compute = _default_rule(name, rule)
 
-    def function(x: ArrayLike, /, out: Array | None = None) -> Array:
-        return deliver(compute(operand(x)), out, broadcasts=True)
+    def function(
+        x: ArrayLike,
+        /,
+        out: Array | None = None,
+        *,
+        where: ArrayLike = True,
+        dtype: DTypeLike | None = None,
+        casting: str = "same_kind",
+    ) -> Array:
+        return _finish(compute(*_typed(name, [operand(x)], dtype, casting)), out, where, casting)
 
-    return _publish(function, name, doc)
+    return _publish(function, name, doc)  # type: ignore[return-value]
 
 
 def binary(name: str, doc: str, rule: Rule | str | None = None) -> Binary:
     compute = _default_rule(name, rule)
 
-    def function(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
-        return deliver(compute(operand(x1), operand(x2)), out, broadcasts=True)
+    def function(
+        x1: ArrayLike,
+        x2: ArrayLike,
+        /,
+        out: Array | None = None,
+        *,
+        where: ArrayLike = True,
+        dtype: DTypeLike | None = None,
+        casting: str = "same_kind",
+    ) -> Array:
+        inputs = _typed(name, [operand(x1), operand(x2)], dtype, casting)
+        return _finish(compute(*inputs), out, where, casting)
 
-    return _publish(function, name, doc)
+    return _publish(function, name, doc)  # type: ignore[return-value]
 
 
-def combining(name: str, doc: str, op: str | None = None) -> Combining:
+def combining(name: str, doc: str, op: Rule | str | None = None) -> Combining:
     return binary(name, doc, op)  # type: ignore[return-value]
 
 

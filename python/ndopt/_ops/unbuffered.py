@@ -63,7 +63,7 @@ def _multiply(target: Indexed, value: Operand) -> None:
     given = fitted(value, x.dtype, target.dims)
     x.trace.keep_equal(given._dims, target.dims, "there are {} factors for {} indices")
     factors = lift(views.reshape(given, -1), wide)
-    keys = target._replace(array=numbered(x)).gather()
+    keys = target._replace(array=numbered(x._dims)).gather()
     keys, order = sort_with_positions(lift(views.reshape(keys, -1)), 0)
     products = uninitialized(wide, keys._dims)
     in_order = _running_products(keys, pick(factors, [0], [order], 0))
@@ -112,6 +112,5 @@ def _method(name: str) -> Callable[[Array, Any, ArrayLike], None]:
     return at
 
 
-AT = {getattr(np, name): _method(name) for name in _COMBINERS}
-for _ufunc, _at in AT.items():
-    getattr(elementwise, _ufunc.__name__).at = _at
+for _name in _COMBINERS:
+    getattr(elementwise, _name).at = _method(_name)

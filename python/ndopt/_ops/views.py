@@ -25,10 +25,16 @@ from .._tracing.tracer import WHOLE, Tracer
 from . import copies
 
 
-def as_array(x: ArrayLike) -> Array:
+def as_array(x: ArrayLike, device: _native.Device | None = None) -> Array:
     if isinstance(x, np.ndarray):
         wrap_operand(x)
-    return x if isinstance(x, Array) else copies.asarray(x)
+    return x if isinstance(x, Array) else copies.asarray(x, device=device)
+
+
+def on_one_device(*items: ArrayLike) -> list[Array]:
+    """What is not on a device yet goes to that of the first array."""
+    device = next((x.device for x in items if isinstance(x, Array)), None)
+    return [as_array(x, device) for x in items]
 
 
 def flattened_unless(x: ArrayLike, axis: int | None) -> tuple[Array, int]:
@@ -45,19 +51,31 @@ def along(x: Array, axis: int, subscript: Any) -> Array:
 
 
 def permute_dims(x: ArrayLike, /, axes: Axes = None) -> Array:
-    """A view whose axis `k` is axis `axes[k]` of `x`; by default they are reversed."""
+    """A view whose axis `k` is axis `axes[k]` of `x`; by default they are reversed.
+
+    >>> nd.permute_dims(nd.empty((2, 3, 4)), (2, 0, 1)).shape
+    (4, 2, 3)
+    """
     x = as_array(x)
     order = some_axes(axes, x.ndim)
     return x._transpose(order[::-1] if axes is None else order)
 
 
 def matrix_transpose(x: ArrayLike, /) -> Array:
-    """A view with the last two axes swapped."""
+    """A view with the last two axes swapped.
+
+    >>> nd.matrix_transpose(nd.empty((2, 3, 4))).shape
+    (2, 4, 3)
+    """
     return swapaxes(x, -1, -2)
 
 
 def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
-    """A view with two axes swapped."""
+    """A view with two axes swapped.
+
+    >>> nd.swapaxes(nd.empty((2, 3, 4)), 0, 2).shape
+    (4, 3, 2)
+    """
     x = as_array(x)
     order = list(range(x.ndim))
     first, second = one_axis(axis1, x.ndim), one_axis(axis2, x.ndim)
@@ -68,7 +86,11 @@ def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
 def moveaxis(
     x: ArrayLike, /, source: int | Sequence[int], destination: int | Sequence[int]
 ) -> Array:
-    """A view with some axes at new positions, and the others in their order."""
+    """A view with some axes at new positions, and the others in their order.
+
+    >>> nd.moveaxis(nd.empty((2, 3, 4)), 0, -1).shape
+    (3, 4, 2)
+    """
     x = as_array(x)
     sources, destinations = some_axes(source, x.ndim), some_axes(destination, x.ndim)
     if len(sources) != len(destinations):
@@ -80,13 +102,21 @@ def moveaxis(
 
 
 def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
-    """A view with axes of size 1 at these positions of the result."""
+    """A view with axes of size 1 at these positions of the result.
+
+    >>> print(nd.expand_dims([1, 2], 0))
+    [[1 2]]
+    """
     x = as_array(x)
     return x._expand_dims(sorted(some_axes(axis, x.ndim + len(listed(axis)))))
 
 
 def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
-    """A view without some axes of size 1; by default, without all of them."""
+    """A view without some axes of size 1; by default, without all of them.
+
+    >>> print(nd.squeeze([[1, 2]]))
+    [1 2]
+    """
     x = as_array(x)
     axis = unless_scalar(axis, x.ndim)
     axes = [k for k in some_axes(axis, x.ndim) if axis is not None or int(x._dims[k]) == 1]
@@ -99,14 +129,22 @@ def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
 
 
 def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
-    """A view with some axes reversed; by default, all of them."""
+    """A view with some axes reversed; by default, all of them.
+
+    >>> print(nd.flip([1, 2]))
+    [2 1]
+    """
     x = as_array(x)
     axes = some_axes(axis, x.ndim)
     return x._slice([(None, None, -1) if k in axes else WHOLE for k in range(x.ndim)])
 
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """A view for each position along an axis."""
+    """A view for each position along an axis.
+
+    >>> len(nd.unstack(nd.empty((2, 3)), axis=1))
+    3
+    """
     x = as_array(x)
     axis = one_axis(axis, x.ndim)
     return tuple(along(x, axis, i) for i in range(x._dims[axis]))
@@ -116,9 +154,20 @@ def _copy_for_lack_of_view(x: Array) -> Array:
     return x.copy_for_lack_of_view() if isinstance(x, Tracer) else copies.copy(x)
 
 
-def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array:
-    """The elements in another shape, one size of which may be -1; a view if strides allow."""
+def reshape(x: ArrayLike, /, shape: Shape, order: str = "C", *, copy: bool | None = None) -> Array:
+    """The elements in another shape, one size of which may be -1; a view if strides allow.
+
+    With `order` "F" they are read and placed column by column. `copy` demands a copy, or if False
+    forbids one.
+
+    >>> nd.reshape([1, 2, 3, 4], (2, -1)).tolist()
+    [[1, 2], [3, 4]]
+    """
     x = as_array(x)
+    if order in ("K", "k"):
+        raise ValueError("order 'K' is not permitted for reshaping")
+    if order != "C" and copies.wants_columns(order, x):
+        return reshape(x.T, as_dims(shape)[::-1], copy=copy).T
     dims = [int(size) if peek(size) < 0 else size for size in as_dims(shape)]
     view = None if copy else x._try_reshape(dims)
     if view is None and copy is not None and not copy:
@@ -129,28 +178,51 @@ def reshape(x: ArrayLike, /, shape: Shape, *, copy: bool | None = None) -> Array
     return view
 
 
-def ravel(x: ArrayLike, /) -> Array:
-    """The elements along one axis; a view if they are contiguous."""
+def ravel(x: ArrayLike, /, order: str = "C") -> Array:
+    """The elements along one axis; a view if they are contiguous.
+
+    `order` is "C" for rows, "F" for columns, and "A" or "K" to follow memory.
+
+    >>> print(nd.ravel([[1, 2], [3, 4]]))
+    [1 2 3 4]
+    """
     x = as_array(x)
+    if order in ("K", "k"):
+        steps = x.strides
+        x = x._transpose(sorted(range(x.ndim), key=lambda axis: -abs(steps[axis])))
+    elif order != "C" and copies.wants_columns(order, x):
+        x = x.T
     flat = reshape(x, -1)
     return flat if flat._row_major else _copy_for_lack_of_view(flat)
 
 
 def broadcast_to(x: ArrayLike, /, shape: Shape) -> Array:
-    """A read-only view that repeats `x` to fill a shape."""
+    """A read-only view that repeats `x` to fill a shape.
+
+    >>> print(nd.broadcast_to(7, 3))
+    [7 7 7]
+    """
     return as_array(x)._broadcast(as_dims(shape))
 
 
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
-    """Read-only views of the arrays in their common shape."""
-    views = [as_array(x) for x in arrays]
+    """Read-only views of the arrays in their common shape.
+
+    >>> [x.shape for x in nd.broadcast_arrays([1, 2], [[3], [4]])]
+    [(2, 2), (2, 2)]
+    """
+    views = on_one_device(*arrays)
     trace = _native.current_trace()
     dims = trace.attempt(common_dims, [views]) if trace else common_dims(views)
     return tuple(x._broadcast(dims) for x in views)
 
 
 def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
-    """The shape that arrays of these shapes broadcast to."""
+    """The shape that arrays of these shapes broadcast to.
+
+    >>> nd.broadcast_shapes((2, 1), 3)
+    (2, 3)
+    """
     given = [tuple(map(int, as_dims(shape))) for shape in shapes]
     if any(size < 0 for shape in given for size in shape):
         raise ValueError("negative dimensions are not allowed")
@@ -158,16 +230,32 @@ def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
 
 
 def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """A read-only view in which a diagonal, placed last, replaces two axes."""
+    """A read-only view in which a diagonal, placed last, replaces two axes.
+
+    It lies `offset` above the main diagonal of `axis1` and `axis2`.
+
+    >>> print(nd.diagonal([[1, 2], [3, 4]]))
+    [1 4]
+    """
     x = as_array(x)
     if x.ndim < 2:
         raise ValueError("diagonal requires an array of at least two dimensions")
     return x._diagonal(one_axis(axis1, x.ndim), one_axis(axis2, x.ndim), as_dim(offset))
 
 
-def sliding_window_view(x: ArrayLike, /, window_shape: Shape, axis: Axes = None) -> Array:
-    """A read-only view of every window along some axes; the windows' own axes go last."""
+def sliding_window_view(
+    x: ArrayLike, /, window_shape: Shape, axis: Axes = None, *, writeable: bool = False
+) -> Array:
+    """A read-only view of every window along some axes; the windows' own axes go last.
+
+    `window_shape` has a length for each of `axis`. Unlike NumPy's, it cannot be `writeable`.
+
+    >>> nd.sliding_window_view([1, 2, 3], 2).tolist()
+    [[1, 2], [2, 3]]
+    """
     x = as_array(x)
+    if writeable:
+        raise ValueError("windows overlap, so they cannot be written")
     lengths = as_dims(window_shape)
     axes = some_axes(axis, x.ndim, may_repeat=True)
     if len(lengths) != len(axes):
@@ -178,13 +266,21 @@ def sliding_window_view(x: ArrayLike, /, window_shape: Shape, axis: Axes = None)
 
 
 def real(x: ArrayLike, /) -> Array:
-    """A view of the real parts."""
+    """A view of the real parts.
+
+    >>> print(nd.real([1 + 2j]))
+    [1.]
+    """
     x = as_array(x)
     return x._real() if x.dtype.kind == "c" else x
 
 
 def imag(x: ArrayLike, /) -> Array:
-    """A view of the imaginary parts; for real numbers, read-only zeros."""
+    """A view of the imaginary parts; for real numbers, read-only zeros.
+
+    >>> print(nd.imag([1 + 2j]))
+    [2.]
+    """
     x = as_array(x)
     if x.dtype.kind == "c":
         return x._imag()

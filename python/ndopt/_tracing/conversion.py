@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .._core.host import require_plain
+from .._core.host import require_plain, wraps_arrays
 from .._native import Kind
 
 # What a parameter takes: data, a list of it, an array itself (as a destination must be), or a
@@ -53,6 +53,8 @@ def _as_operand(function: str, item: Any) -> Any:
     is_operator = function.endswith("__")
     if item is None or isinstance(item, str) or (is_operator and type(item).__hash__ is not None):
         return item
+    if is_operator and not function.startswith("__i") and wraps_arrays(type(item)):
+        return NotImplemented
     host = np.asarray(item)
     if _SKIPPING.fullmatch(function) and hasattr(item, "isna") and np.any(np.asarray(item.isna())):
         raise TypeError(

@@ -200,9 +200,11 @@ class Number:
         return Array.__array_ufunc__(self, ufunc, method, *inputs, **kwargs)
 
     def __array_function__(
-        self, function: Any, types: object, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self, function: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
         """NumPy's own code needs real numbers."""
+        if any(issubclass(cls, Array) for cls in types):
+            return NotImplemented
         if not kwargs and all(map(is_number, args)) and is_number(function(*map(peek, args))):
             return derive(function, *args)
         args, kwargs = _native.map_tree((args, kwargs), _pin)

@@ -1,0 +1,101 @@
+"""Functions whose work is NumPy's, on the host, and whose results go to the device."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._core.array import Array, ArrayLike
+from .._core.dtypes import DTypeLike
+from .._core.fallback import run_on_host
+from .._native import Device
+from .._ops.copies import asarray
+
+
+def uploaded(result: Any, device: Device | None = None) -> Any:
+    """With each NumPy array on the device, unless a device cannot hold its type."""
+    if isinstance(result, (tuple, list)) and all(
+        isinstance(x, (np.ndarray, np.generic)) for x in result
+    ):
+        parts = [uploaded(part, device) for part in result]
+        return result._make(parts) if hasattr(result, "_make") else type(result)(parts)
+    is_plain = type(result) is np.ndarray and result.dtype.name in _native.TYPE_NAMES
+    return asarray(result, order="A", device=device) if is_plain and result.ndim else result
+
+
+def frombuffer(buffer: Any, dtype: DTypeLike = float, count: int = -1, offset: int = 0) -> Array:
+    """`count` elements of `dtype` from `buffer`, after `offset` bytes. Unlike NumPy's, a copy.
+
+    >>> print(nd.frombuffer(b"abc", nd.uint8, offset=1))
+    [98 99]
+    """
+    return asarray(np.frombuffer(buffer, dtype, count, offset))
+
+
+def fromiter(iter: Iterable[Any], dtype: DTypeLike, count: int = -1) -> Array:
+    """The first `count` numbers that `iter` gives, or all, as `dtype`.
+
+    >>> print(nd.fromiter((k * k for k in range(3)), int))
+    [0 1 4]
+    """
+    return asarray(np.fromiter(iter, dtype, count))
+
+
+def fromfile(
+    file: Any, dtype: DTypeLike = float, count: int = -1, sep: str = "", offset: int = 0
+) -> Any:
+    """`count` elements of `dtype` from `file`, after `offset` bytes; or from text, split at `sep`.
+
+    >>> nd.arange(3.0).tofile("ramp.bin")
+    >>> print(nd.fromfile("ramp.bin"))
+    [0. 1. 2.]
+    """
+    return uploaded(np.fromfile(file, dtype, count, sep, offset=offset))
+
+
+def loadtxt(fname: Any, *args: Any, **kwargs: Any) -> Any:
+    """The table that `numpy.loadtxt` reads from `fname`. Text and records stay NumPy's.
+
+    >>> print(nd.loadtxt(["1,2,3"], delimiter=","))
+    [1. 2. 3.]
+    """
+    return uploaded(np.loadtxt(fname, *args, **kwargs))
+
+
+def save(file: Any, arr: ArrayLike, allow_pickle: bool = True) -> None:
+    """Writes `arr` to `file` in NumPy's `.npy` format. `allow_pickle` matters only for objects.
+
+    >>> nd.save("ramp.npy", nd.arange(3))
+    >>> print(nd.load("ramp.npy"))
+    [0 1 2]
+    """
+    # A fault that the array holds is raised before the file is opened.
+    np.save(file, np.asanyarray(arr), allow_pickle)
+
+
+class vectorize:
+    """Makes `pyfunc`, a function of numbers, take arrays. The parameters are NumPy's.
+
+    It runs on the host, with a `HostFallbackWarning` if it is given arrays from a device. A formula
+    of this module's functions needs no such help.
+
+    >>> print(nd.vectorize(lambda k: k if k > 1 else 0)([1, 2, 3]))
+    [0 2 3]
+    """
+
+    def __init__(self, pyfunc: Callable[..., Any] | None = None, *args: Any, **kwargs: Any) -> None:
+        if pyfunc is None:
+            self._decorate = functools.partial(vectorize, **kwargs)
+            return
+        functools.update_wrapper(self, pyfunc, updated=())
+        self.pyfunc, self._on_host = pyfunc, np.vectorize(pyfunc, *args, **kwargs)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if not hasattr(self, "pyfunc"):
+            return self._decorate(*args)
+        reason = "it calls Python for each element"
+        return uploaded(run_on_host("vectorize", reason, self._on_host, args, kwargs))

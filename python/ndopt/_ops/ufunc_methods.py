@@ -1,0 +1,114 @@
+"""The methods `reduce`, `accumulate` and `outer` of elementwise functions."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._core.array import Array, ArrayLike, Axes
+from .._core.dtypes import BOOL, DTypeLike, as_dtype
+from .._tracing.operands import deliver, lift
+from .._tracing.operation import operation
+from .._tracing.tracer import Tracer
+from . import elementwise, maths, nan_reductions, reductions
+from .cumulative import scan
+from .ufuncs import BY_UFUNC
+from .views import on_one_device
+
+_KINDS = {
+    "add": "add",
+    "multiply": "mul",
+    "minimum": "min",
+    "maximum": "max",
+    "logical_and": "and",
+    "logical_or": "or",
+    "logical_xor": "add",
+    "bitwise_and": "and",
+    "bitwise_or": "or",
+}
+
+
+def _terms(name: str, array: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> Tracer:
+    if name in ("add", "multiply"):
+        return reductions.for_totals(array, dtype, out)
+    if name == "logical_xor":
+        return lift(lift(array, BOOL), np.dtype(np.uint32))
+    if name.startswith("logical"):
+        return lift(array, BOOL)
+    return lift(array, None if dtype is None else as_dtype(dtype))
+
+
+def _total(name: str, combined: Array) -> Array:
+    """Whether a count is odd tells the exclusive or."""
+    return (combined & 1) == 1 if name == "logical_xor" else combined
+
+
+def _attach(function: Any, method: Callable[..., Array]) -> None:
+    method.__module__, method.__qualname__ = "ndopt", f"{function.__name__}.{method.__name__}"
+    setattr(function, method.__name__, operation(method))
+
+
+def _add_reduce(function: Any) -> None:
+    name = function.__name__
+
+    def reduce(
+        array: ArrayLike,
+        axis: Axes = 0,
+        dtype: DTypeLike | None = None,
+        out: Array | None = None,
+        keepdims: bool = False,
+        initial: ArrayLike | None = None,
+        where: ArrayLike = True,
+    ) -> Array:
+        """Combines the elements along `axis`, by default the first; the rest is as for `sum`.
+
+        >>> print(nd.maximum.reduce([[1, 5], [4, 2]]))
+        [4 5]
+        """
+        x = _terms(name, array, dtype, out)
+        if name in ("fmin", "fmax"):
+            extreme = nan_reductions.nanmin if name == "fmin" else nan_reductions.nanmax
+            return extreme(x, axis, out, keepdims, initial, where)
+        start = None if initial is None else _terms(name, initial, x.dtype, None)
+        combined = reductions.fold(_KINDS[name], x, axis, keepdims, start, where)
+        return deliver(_total(name, combined), out)
+
+    _attach(function, reduce)
+
+
+def _add_accumulate(function: Any) -> None:
+    name = function.__name__
+
+    def accumulate(
+        array: ArrayLike, axis: int = 0, dtype: DTypeLike | None = None, out: Array | None = None
+    ) -> Array:
+        """Combines each element with those before it along `axis`, in the type `dtype`.
+
+        >>> print(nd.maximum.accumulate([1, 5, 2, 7]))
+        [1 5 5 7]
+        """
+        x = _terms(name, array, dtype, out)
+        if x.ndim == 0:
+            raise TypeError("cannot accumulate on a scalar")
+        return deliver(_total(name, scan(_KINDS[name], x, axis, False)), out)
+
+    _attach(function, accumulate)
+
+
+def _outer(function: Callable[..., Array], a: ArrayLike, b: ArrayLike, /, **options: Any) -> Array:
+    first, second = on_one_device(a, b)
+    spaced = first._expand_dims(range(first.ndim, first.ndim + second.ndim))
+    return function(spaced, second, **options)
+
+
+for _name in _KINDS:
+    _add_reduce(getattr(elementwise, _name))
+    _add_accumulate(getattr(elementwise, _name))
+_add_reduce(maths.fmin)
+_add_reduce(maths.fmax)
+for _ufunc, _function in BY_UFUNC.items():
+    if _ufunc.nin == 2:
+        _function.outer = functools.partial(_outer, _function)  # type: ignore[attr-defined]

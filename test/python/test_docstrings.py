@@ -1,0 +1,29 @@
+"""Each of NumPy's functions that we have shows an example, and it is true."""
+
+import doctest
+
+import numpy as np
+import pytest
+
+import ndopt as nd
+
+
+def documented():
+    """Once each, whatever other names they have."""
+    names = [
+        n
+        for n in nd.__all__
+        if getattr(np, n, getattr(nd, n)) is not getattr(nd, n) and n[0] != "_"
+    ]
+    members = [getattr(nd, name) for name in names]
+    members += [nd.erf, nd.add.reduce, nd.add.accumulate, nd.lib.stride_tricks.as_strided]
+    members = [x for x in members if callable(x) or hasattr(x, "__getitem__")]
+    return {x.__doc__: getattr(x, "__name__", type(x).__name__) for x in members}
+
+
+@pytest.mark.parametrize("text", documented(), ids=documented().get)
+def test_the_example_runs(text, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    test = doctest.DocTestParser().get_doctest(text, {"nd": nd}, "", "", 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted and not failed
