@@ -1,0 +1,1 @@
+"""What `python -m ndopt` runs a NumPy script with."""
