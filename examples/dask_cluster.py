@@ -1,42 +1,48 @@
-"""Runs a jitted function over the chunks of a Dask array, on a cluster of two local workers."""
+"""A Dask array whose chunks are ours, on two local workers whose devices could not hold it all."""
 
 from typing import Any
 
 import dask.array as da
 import numpy as np
-from dask.distributed import Client, LocalCluster
+from dask.distributed import Client, Nanny, Scheduler, SpecCluster
 
 import ndopt as nd
+
+WORKERS, MEBIBYTES_EACH = 2, 32
 
 
 @nd.jit
 def row_norms(x: nd.Array) -> nd.Array:
+    """Each worker compiles this once, for chunks of every size."""
     return nd.sqrt(nd.sum(x * x, axis=1))
 
 
-def on_device(chunk: Any) -> Any:
-    """Each worker compiles once, for chunks of every size."""
-    return np.asarray(row_norms(chunk))
+def worker(number: int) -> dict[str, Any]:
+    """The workers take the devices in turn."""
+    env = {"NDOPT_DEVICE": number % len(nd.devices()), "NDOPT_MEMORY_LIMIT": MEBIBYTES_EACH << 20}
+    options = {"env": env, "nthreads": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    return {"cls": Nanny, "options": options}
 
 
 def main() -> None:
-    x = da.random.default_rng(0).random((1000, 300), dtype=np.float32, chunks=(128, -1))
-    norms = x.map_blocks(on_device, drop_axis=1, meta=np.empty(0, np.float32))
-    cluster = LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        worker_dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+    on_host = da.random.default_rng(0).random((24576, 1024), np.float32, chunks=(500, -1))
+    x = on_host.map_blocks(nd.asarray)
+    norms = (x - 0.5).map_blocks(row_norms, drop_axis=1, meta=nd.empty(0, nd.float32))
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
+    cluster = SpecCluster(
+        {number: worker(number) for number in range(WORKERS)},
+        {"cls": Scheduler, "options": options},
     )
     with cluster, Client(cluster) as client:
-        client.wait_for_workers(2)
-        found, expected = da.compute(norms, da.linalg.norm(x, axis=1))
+        client.wait_for_workers(WORKERS)
+        found, expected = da.compute(norms, da.linalg.norm(on_host - 0.5, axis=1))
         dispatches = client.run(lambda: nd.stats()["dispatches"])
-    np.testing.assert_allclose(found, expected, rtol=1e-6)
-    total = sum(dispatches.values())
-    print(f"{found.size} norms match, from {total} dispatches on {len(dispatches)} workers")
+    assert isinstance(found, nd.Array)
+    np.testing.assert_allclose(np.asarray(found), expected, rtol=1e-5)
+    print(
+        f"the norms of {x.nbytes >> 20} MiB match, from {np.count_nonzero([*dispatches.values()])} "
+        f"workers with {MEBIBYTES_EACH} MiB of device memory each"
+    )
 
 
 if __name__ == "__main__":

@@ -5,6 +5,6 @@ from pathlib import Path
 EXAMPLE = Path(__file__).parents[2] / "examples" / "dask_cluster.py"
 
 
-def test_a_jitted_function_runs_on_two_workers():
+def test_two_workers_take_an_array_too_large_for_their_devices():
     output = subprocess.check_output([sys.executable, EXAMPLE], text=True, timeout=300)
-    assert output == "1000 norms match, from 8 dispatches on 2 workers\n"
+    assert output == "the norms of 96 MiB match, from 2 workers with 32 MiB of device memory each\n"
