@@ -93,7 +93,16 @@ from ._interop import missing as _missing
 from ._interop import neighbours as _neighbours  # noqa: F401
 from ._interop.classes import ndarray
 from ._interop.dlpack import from_dlpack
-from ._interop.hosted import frombuffer, fromfile, fromiter, loadtxt, save, vectorize
+from ._interop.hosted import (
+    frombuffer,
+    fromfile,
+    fromiter,
+    loadtxt,
+    polyfit,
+    roots,
+    save,
+    vectorize,
+)
 from ._interop.protocols import API_VERSIONS as _API_VERSIONS
 from ._loading import load
 from ._native import Device
@@ -713,6 +722,7 @@ __all__ = [
     "poly1d",
     "polyadd",
     "polyder",
+    "polyfit",
     "polymul",
     "polysub",
     "polyval",
@@ -748,6 +758,7 @@ __all__ = [
     "rint",
     "roll",
     "rollaxis",
+    "roots",
     "rot90",
     "round",
     "s_",

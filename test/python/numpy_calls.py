@@ -122,7 +122,7 @@ m.flags.c_contiguous, m.T.flags["F"], m[:, 1].flags.forc, xp.broadcast_to(v, (2,
 m.T.flat[5], m.T.flat[1::4], m.flat[i], z.conjugate()
 m.flat.__setitem__(slice(None, None, 5), 9), k.T.flat.__setitem__(i, [7, 8, 9, 7, 8])
 xp.arange(stop=3), xp.arange(start=1, stop=3), xp.linspace(start=0, stop=1, num=3)
-xp.identity(2), xp.tri(2, 3, 1, int), xp.diag_indices(2, 3), xp.triu_indices(4, 1)
+xp.eye(N=2, M=3), xp.identity(2), xp.tri(2, 3, 1, int), xp.diag_indices(2, 3), xp.triu_indices(4, 1)
 xp.tril_indices(3, -1, 2), xp.tril_indices(0)
 xp.indices((2, 3)), xp.indices((2, 3), "i4", True), xp.fromfunction(lambda r, c: r - c, (2, 3))
 xp.mgrid[1:4], xp.mgrid[:2, 0:1:3j], xp.ogrid[:2, 1:7:2], xp.mgrid[0:1:0.25, :2]

@@ -28,6 +28,7 @@ def nothing_has_warned(monkeypatch):
         lambda x: np.sum(a=x, axis=0),
         lambda x: np.full_like(a=x, fill_value=2, subok=False),
         lambda x: np.searchsorted(x, v=x, side="right"),
+        lambda x: np.tile(A=x, reps=2),
         lambda x: np.negative(x, order="K"),
         lambda x: np.linalg.norm(x, ord=1),
         lambda x: np.arange(3, like=x),
@@ -101,6 +102,12 @@ def test_nothing_falls_back_under_jit():
         nd.jit(np.i0)(ramp(3))
 
 
+def test_a_fit_says_that_it_runs_on_the_host():
+    x = nd.asarray(ramp(3))
+    with pytest.warns(nd.HostFallbackWarning, match="polyfit"):
+        assert_same(np.polyfit(x, x, 1), np.polyfit(ramp(3), ramp(3), 1))
+
+
 def test_vectorize_says_that_it_runs_on_the_host():
     @nd.vectorize(otypes=[float])
     def half(k):
@@ -118,8 +125,8 @@ def test_the_manuals_example_runs():
 
 
 def test_a_name_that_we_lack_says_what_to_use():
-    with pytest.raises(AttributeError, match=r"use numpy\.roots, which runs on the host"):
-        _ = nd.roots
+    with pytest.raises(AttributeError, match=r"use numpy\.i0, which runs on the host"):
+        _ = nd.i0
     with pytest.raises(AttributeError, match=r"use nd\.select"):
         _ = nd.piecewise
     with pytest.raises(AttributeError, match=r"use numpy\.random\.poisson"):

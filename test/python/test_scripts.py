@@ -59,3 +59,9 @@ def test_errors_are_the_scripts_own(tmp_path):
     assert done.returncode == 1
     assert done.stderr.splitlines()[1] == f'  File "{script}", line 2, in <module>'
     assert "module 'numpy' has no attribute 'nonsense'" in done.stderr
+
+
+def test_the_example_gives_numpys_answer():
+    example = Path(__file__).parents[2] / "examples" / "heat.py"
+    for command in ([example], ["-m", "ndopt", example]):
+        assert python(*command, "16", "3").stdout.startswith("1.562500 degrees")

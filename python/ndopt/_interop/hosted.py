@@ -99,3 +99,26 @@ class vectorize:
             return self._decorate(*args)
         reason = "it calls Python for each element"
         return uploaded(run_on_host("vectorize", reason, self._on_host, args, kwargs))
+
+
+def roots(p: ArrayLike) -> Any:
+    """The roots of the polynomial with the coefficients `p`, found on the host.
+
+    An array from a device gives a `HostFallbackWarning`.
+
+    >>> print(nd.roots([2, -3]))
+    [1.5]
+    """
+    return uploaded(run_on_host("roots", "it needs LAPACK's eigenvalues", np.roots, (p,), {}))
+
+
+def polyfit(x: ArrayLike, y: ArrayLike, deg: int, *args: Any, **kwargs: Any) -> Any:
+    """The polynomial of degree `deg` that best fits `y` at `x`, found by NumPy's on the host.
+
+    An array from a device gives a `HostFallbackWarning`. `linalg.lstsq` of a `vander` stays there.
+
+    >>> print(nd.polyfit([0, 1, 2], [1, 3, 5], 1))
+    [2. 1.]
+    """
+    reason = "ndopt has only linalg.lstsq"
+    return uploaded(run_on_host("polyfit", reason, np.polyfit, (x, y, deg, *args), kwargs))

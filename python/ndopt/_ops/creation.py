@@ -290,9 +290,8 @@ def linspace(
 
 @operation
 def eye(
-    n_rows: int,
-    n_cols: int | None = None,
-    /,
+    N: int,
+    M: int | None = None,
     k: int = 0,
     dtype: DTypeLike | None = None,
     *,
@@ -300,13 +299,13 @@ def eye(
 ) -> Array:
     """A matrix with ones on diagonal `k` and zeros elsewhere.
 
-    It has `n_rows` and `n_cols`, which NumPy calls N and M, and that `dtype`.
+    It has `N` rows and `M` columns, by default as many, and that `dtype`.
 
     >>> nd.eye(2, 3, dtype=int).tolist()
     [[1, 0, 0], [0, 1, 0]]
     """
     choose_device(device)
-    dims = as_dims([n_rows, n_rows if n_cols is None else n_cols])
+    dims = as_dims([N, N if M is None else M])
     return lift(iota(dims, 1) - iota(dims, 0) == k, _dtype_or(dtype, FLOAT64))
 
 

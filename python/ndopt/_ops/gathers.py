@@ -130,7 +130,7 @@ def take_along_axis(x: ArrayLike, /, indices: ArrayLike, axis: int | None = -1) 
 
 
 def compress(
-    condition: ArrayLike, x: ArrayLike, /, axis: int | None = None, out: Array | None = None
+    condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: Array | None = None
 ) -> Array:
     """The positions along an axis, or in the flattened array, where a 1-d condition holds.
 
@@ -142,7 +142,7 @@ def compress(
     condition = views.as_array(condition)
     if condition.ndim != 1:
         raise ValueError("condition must be a 1-d array")
-    x, axis = flattened_unless(x, axis)
-    if x._shape == condition._shape and out is None and _native.current_trace() is None:
-        return masks.selected(x, condition.astype(bool, copy=False))
-    return take(x, masks.flatnonzero(condition), axis, out)
+    a, axis = flattened_unless(a, axis)
+    if a._shape == condition._shape and out is None and _native.current_trace() is None:
+        return masks.selected(a, condition.astype(bool, copy=False))
+    return take(a, masks.flatnonzero(condition), axis, out)

@@ -34,7 +34,7 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
     )
 
 
-def can_cast(from_: Array | DTypeLike, to: DTypeLike, /, casting: str = "safe") -> bool:
+def can_cast(from_: Array | DTypeLike, to: DTypeLike, casting: str = "safe") -> bool:
     """Whether promotion can take one type to another.
 
     `casting` names another of NumPy's rules.

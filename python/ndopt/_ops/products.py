@@ -137,7 +137,7 @@ def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Sequence[int
 
 
 @operation
-def dot(a: ArrayLike, b: ArrayLike, /, out: Array | None = None) -> Array:
+def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """Sums products over the last axis of `a` and the last but one of `b`, or its only one.
 
     >>> print(nd.dot([1, 2], [3, 4]))
@@ -190,9 +190,7 @@ def kron(a: ArrayLike, b: ArrayLike) -> Array:
 
 
 @operation
-def convolve(
-    a: ArrayLike, v: ArrayLike, /, mode: Literal["full", "same", "valid"] = "full"
-) -> Array:
+def convolve(a: ArrayLike, v: ArrayLike, mode: Literal["full", "same", "valid"] = "full") -> Array:
     """The convolution along the last axis; any other axes broadcast.
 
     `mode` keeps every overlap of `a` and `v`, as many as the longer has elements, or only whole

@@ -112,16 +112,16 @@ def assign_to(selection: Selection, value: Any) -> None:
 
 
 @operation
-def put_along_axis(x: Array, indices: ArrayLike, values: ArrayLike, /, axis: int | None) -> None:
+def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
     """Writes `values` to the elements that `take_along_axis` would read; the last of each stays.
 
-    >>> x = nd.zeros((2, 3), nd.int32)
-    >>> nd.put_along_axis(x, [[2], [0]], 7, axis=1)
-    >>> print(x)
+    >>> arr = nd.zeros((2, 3), nd.int32)
+    >>> nd.put_along_axis(arr, [[2], [0]], 7, axis=1)
+    >>> print(arr)
     [[0 0 7]
      [7 0 0]]
     """
-    whole, source = writable(x, "assignment destination"), operand(values)
+    whole, source = writable(arr, "assignment destination"), operand(values)
     is_copied = axis is None and whole.ndim != 1
     target = lift(views.reshape(whole, -1, copy=True)) if is_copied else whole
     indexed = Indexed.along(target, lift(indices), 0 if axis is None else axis)

@@ -174,24 +174,23 @@ def unique_all(x: ArrayLike, /) -> UniqueAllResult:
 
 @operation
 def isin(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    /,
+    element: ArrayLike,
+    test_elements: ArrayLike,
     assume_unique: bool = False,
     invert: bool = False,
     *,
     kind: str | None = None,
 ) -> Array:
-    """Whether each element of `x1` equals some element of `x2`, or with `invert`, none.
+    """Whether each `element` equals some of `test_elements`, or with `invert`, none.
 
-    It sorts `x2` and searches it, whatever `assume_unique` and `kind` say, and does not wait.
+    It sorts those and searches them, whatever `assume_unique` and `kind` say, and does not wait.
 
     >>> print(nd.isin([1, 2, 3], [3, 1]))
     [ True False  True]
     """
     if kind not in (None, "sort", "table"):
         raise ValueError(f"kind must be None, 'sort' or 'table', not {kind!r}")
-    x, known = lift(x1), lift(views.reshape(lift(x2), -1))
+    x, known = lift(element), lift(views.reshape(lift(test_elements), -1))
     # No type holds all of two kinds of integers, but an element that `known` cannot hold is absent.
     are_integers = dtypes.is_integer(x.dtype) and dtypes.is_integer(known.dtype)
     dtype = known.dtype if are_integers else dtypes.promote(x.dtype, known.dtype)

@@ -169,22 +169,21 @@ def argpartition(
 
 @operation
 def searchsorted(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    /,
+    a: ArrayLike,
+    v: ArrayLike,
     side: Literal["left", "right"] = "left",
     sorter: ArrayLike | None = None,
 ) -> Array:
-    """Where each of `x2` would go in the ascending vector `x1`, on that `side` of equal elements.
+    """Where each of `v` would go in the ascending vector `a`, on that `side` of equal elements.
 
-    If `x1` is not sorted, `sorter` has the positions that sort it.
+    If `a` is not sorted, `sorter` has the positions that sort it.
 
     >>> print(nd.searchsorted([10, 20, 20, 30], [20, 25], side="right"))
     [3 3]
     """
     if side not in ("left", "right"):
         raise ValueError(f"side must be 'left' or 'right', not {side!r}")
-    line, values = lift(x1), lift(x2)
+    line, values = lift(a), lift(v)
     if line.ndim != 1:
         raise ValueError(f"the array to search must have one dimension, not {line.ndim}")
     if sorter is not None:
