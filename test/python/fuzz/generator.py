@@ -206,6 +206,34 @@ class Generator:
         name = self.pick(["sort", "argsort"])
         return self.let(f"xp.{name}({x}, {self.axis(x)[0]}, descending={self.chance(0.3)})")
 
+    def lexsort(self, x):
+        keys = [x, *(self.factor(x, self.values[x].shape) for _ in range(self.between(0, 2)))]
+        return self.let(f"xp.lexsort([{', '.join(keys)}], {self.axis(x)[0]})")
+
+    def order_statistic(self, x):
+        """Only what NumPy's answer settles, and no rounding can change."""
+        value, (axis, size) = self.values[x], self.axis(x)
+        require(size and value.dtype != BFLOAT16)
+        k, name = self.between(-size, size - 1), self.pick(["partition", "median", "quantile"])
+        if name == "partition":
+            at = f"xp.take_along_axis({x}, xp.argpartition({x}, {k}, {axis}), {axis})"
+            parted = self.pick([at, f"xp.partition({x}, {k}, {axis})"])
+            return self.let(f"xp.take({parted}, [{k}], {axis})")
+        require(value.dtype.kind != "c")
+        if name == "median":
+            return self.let(f"xp.median({x}, {axis}, keepdims={self.chance(0.3)})")
+        method = self.pick(["linear", "lower", "higher", "nearest", "midpoint", "inverted_cdf"])
+        name, whole = self.pick([("quantile", 1), ("percentile", 100)])
+        shares = [whole * self.between(0, 8) / 8 for _ in range(self.between(1, 3))]
+        return self.let(f"xp.{name}({x}, {self.pick([shares, shares[0]])}, {axis}, {method=})")
+
+    def histogram(self, x):
+        require(self.values[x].dtype.kind in "iuf")
+        bins = self.pick([f"{self.pick([1, 8, 64])}, (-4.0, 4.0)", "[-2.0, 0.0, 0.5, 3.0]"])
+        if self.chance(0.3):
+            bins += f", weights={self.indices(self.values[x].shape or (1,), 5)}"
+        return self.let(f"xp.histogram({x}, {bins})[0]")
+
     def search(self, x):
         line = self.let(f"xp.sort({self.factor(x, (self.size(self.budget),))}, 0)")
         return self.let(f"xp.searchsorted({line}, {x}, {self.pick(['left', 'right'])!r})")
@@ -213,7 +241,9 @@ class Generator:
     def noise(self, x):
         dtype = spell(self.pick(["f4", "f8"]))
         rng = f"xp.random.default_rng({self.between(0, 999)})"
-        draws = self.let(f"{rng}.random({self.values[x].shape}, {dtype})")
+        shape = self.values[x].shape
+        call = self.pick([f"random({shape}, {dtype})"] * 2 + [f"uniform(-1.0, 3.0, {shape})"])
+        draws = self.let(f"{rng}.{call}")
         return self.binary(draws, self.cast(x, self.values[draws].dtype))
 
     def window(self, x):
@@ -317,22 +347,58 @@ class Generator:
         call = (
             f"xp.{self.pick(names)}.at({target}, " if self.chance(0.6) else f"{target}.__setitem__("
         )
-        line = Scatter(target, f"{call}{key}, {source})", "=")
+        self.update(target, f"{call}{key}, {source})")
+        return x
+
+    def update(self, target, call):
+        require(self.values[target].flags.writeable)
+        line = Scatter(target, call, "=")
         self.evaluate(line)
         self.lines.append(line)
-        return x
+        return target
+
+    def put_along_axis(self, x):
+        value, (axis, size) = self.values[x], self.axis(x)
+        shape = (*value.shape[:axis], self.size(size + 3), *value.shape[axis + 1 :])
+        index = self.let(f"xp.broadcast_to({self.indices(shape, size)}, {shape})")
+        source = self.partner(x, shape)
+        return self.update(x, f"xp.put_along_axis({x}, {index}, {source}, {axis})")
+
+    def mask(self, x):
+        """Of some leading axes."""
+        shape = self.values[x].shape[: self.axis(x)[0] + 1]
+        return self.cast(self.factor(x, shape), np.dtype(bool))
+
+    def assign_by_mask(self, x):
+        """A number, or a selection that can be fused, or one that must be packed."""
+        mask, other = self.mask(x), self.factor(x, self.values[x].shape)
+        source = self.pick([1, f"{other}[{mask}]", f"{other}[{mask}][::-1]"])
+        return self.update(x, f"{x}.__setitem__({mask}, {source})")
+
+    def move(self, x):
+        """An index or a slice's start that only the device knows."""
+        axis, size = self.axis(x)
+        length = self.between(1, size)
+        start = self.let(f"{self.indices((1,), size)}[0] % {size - length + 1}")
+        # NumPy gives a view for a scalar, but not for a 0-d array.
+        key = self.pick([f"{start}[()]", f"{start}:{start} + {length}"])
+        part = f"{x}[{':, ' * axis}{key}, ...]"
+        if self.chance():
+            return self.let(f"xp.copy({part})")
+        return self.update(x, f"{part}.__setitem__(..., {self.partner(x, ())})")
 
     def membership(self, x):
         return self.let(f"xp.isin({x}, {self.factor(x, (self.size(self.budget),))})")
 
     def select(self, x):
         """Its size depends on data, so no step that spells out shapes can follow."""
-        value, (axis, size) = self.values[x], self.axis(x)
-        name = self.pick(["mask", "mask", "nonzero", "repeat", "unique", "bincount"])
+        axis, size = self.axis(x)
+        name = self.pick(["mask", "mask", "compress", "nonzero", "repeat", "unique", "bincount"])
         if name == "mask":
-            shape = value.shape[: axis + 1]
-            mask = self.cast(self.factor(x, shape), np.dtype(bool))
-            return self.pick([self.unary, str])(self.let(f"{x}[{mask}]"))
+            later = self.pick([str, self.unary, self.sort, self.scan])
+            return later(self.let(f"{x}[{self.mask(x)}]"))
+        if name == "compress":
+            return self.let(f"xp.compress({self.factor(x, (size,))}, {x}, {axis})")
         if name == "repeat":
             return self.let(f"xp.repeat({x}, {self.indices((size,), 5)} % 3, {axis})")
         if name == "unique":
@@ -393,7 +459,8 @@ class Generator:
         require(len(self.counters) < 2)
         body, turns = self.turn(x), self.between(1, 4)
         tested = self.pick([x, self.recent()])
-        choices = [f"xp.fori_loop(0, {turns}, {body}, {x})"] * 2
+        choices = [f"xp.fori_loop(0, {turns}, {body}, {x})"]
+        choices += [f"xp.fori_loop(0, {self.pick([turns, f'xp.any({tested}) + 1'])}, {body}, {x})"]
         choices += [
             f"xp.while_loop(lambda s: (s[0] == 0) | (s[0] < {turns}) & xp.any(s[1]), "
             f"lambda s: (s[0] + 1, ({body})(*s)), (0, {x}))[1]",
@@ -439,6 +506,9 @@ class Generator:
         steps += [self.rearrange, self.gather, self.product, self.einsum]
         steps += [self.sort, self.search, self.noise]
         steps += [self.scatter, self.scatter, self.membership]
+        rare = [self.lexsort, self.order_statistic, self.order_statistic, self.histogram]
+        rare += [self.put_along_axis, self.assign_by_mask, self.move]
+        steps += [lambda x: self.pick(rare)(x)] * 3
         return [*steps, self.control, self.control]
 
     def any_steps(self):

@@ -40,8 +40,10 @@ class Line:
         return 1 if value.itemsize == 2 else 4
 
     def loses_signs(self, value):
-        """Whether the sign of a zero depends on the order of a product, or on Annex G."""
+        """Whether the sign of a zero depends on an order that is open, or on Annex G."""
         products = ("multiply", "prod", "cumprod", "kron", "outer", *reference.PRODUCTS)
+        if any(f"xp.{name}(" in self.expression for name in reference.ORDER_STATISTICS):
+            return True
         if "lambda" in self.expression:
             return any(f"xp.{name}(" in self.expression for name in ("einsum", *products))
         # Where NumPy's has nothing to sum, it still adds to a zero.

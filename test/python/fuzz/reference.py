@@ -12,6 +12,7 @@ BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 APPROXIMATE = "exp exp2 expm1 log log2 log10 log1p sin cos tan tanh sinh atan asinh".split()  # noqa: SIM905
 
 
+ORDER_STATISTICS = ("median", "quantile", "percentile")
 PRODUCTS = ("inner", "matmul", "matvec", "vecdot", "vecmat")
 
 
@@ -147,6 +148,12 @@ def _at(name, x, key, values):
     return None
 
 
+def _order_statistic(name, x, *arguments, **options):
+    """Interpolation is exact between these, even in halves; but the sign of a zero is open."""
+    _require_small_integers(x, lambda sizes: sizes * 2**17)
+    return getattr(np, name)(x, *arguments, **options)
+
+
 def _carried(value, like=None):
     """A loop or a branch has a row-major copy of each array, whose shape it keeps."""
     if isinstance(value, (tuple, list)):
@@ -202,6 +209,8 @@ class Reference(ControlFlow):
             return functools.partial(_extreme, name)
         if name in ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal"):
             return functools.partial(_comparison, name)
+        if name in ORDER_STATISTICS:
+            return functools.partial(_order_statistic, name)
         if name in PRODUCTS:
             return functools.partial(_product, getattr(np, name))
         if name in APPROXIMATE:
@@ -217,6 +226,16 @@ class Reference(ControlFlow):
 
     def sort(self, x, axis, descending=False):
         return np.take_along_axis(x, stable_order(x, axis, descending), axis)
+
+    def lexsort(self, keys, axis):
+        return np.lexsort([widen(x) if is_inexact(x) else x for x in keys], axis)
+
+    def partition(self, x, kth, axis):
+        """NumPy's may put either of two equal elements, such as -0 and 0, in a place."""
+        return self.sort(x, axis)
+
+    def argpartition(self, x, kth, axis):
+        return stable_order(x, axis)
 
     def searchsorted(self, line, values, side):
         pair = (x.astype("f4") if x.dtype == BFLOAT16 else x for x in (line, values))
