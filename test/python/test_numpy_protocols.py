@@ -43,6 +43,13 @@ def test_what_we_have_stays_on_the_device(call):
     assert_same(result, call(ramp(4)))
 
 
+def test_many_short_rows_are_joined_without_a_kernel():
+    rows = [*nd.asarray(ramp(100, 2))]
+    with counting() as moved:
+        assert_same(nd.array(rows), ramp(100, 2))
+    assert moved["dispatches"] == 0
+
+
 def test_a_traced_number_does_not_take_the_call_to_the_host():
     assert_same(nd.jit(lambda n, x: np.append(n, x))(7, ramp(2)), np.append(7, ramp(2)))
 

@@ -17,6 +17,8 @@ from .._tracing.operands import cast, from_data, is_weak, lift, stack_traced
 from .._tracing.operation import operation
 from .._tracing.tracer import Tracer
 
+# Many short rows go through the host, which is quicker than tracing each. The length is in bytes.
+_FEW_ROWS, _LONG_ROW = 64, 1 << 20
 _MUST_COPY = "unable to avoid a copy while creating an array as requested"
 
 
@@ -54,9 +56,11 @@ def _has_order(x: Array, order: str | None) -> bool:
 
 def _starts_with_rows(obj: Any) -> bool:
     """Whether it is nested lists of arrays that are better stacked where they are."""
+    count = 1
     while isinstance(obj, (list, tuple)) and obj:
-        obj = obj[0]
-    return isinstance(obj, Array) and obj.ndim > 0
+        obj, count = obj[0], count * len(obj)
+    is_row = isinstance(obj, Array) and obj.ndim > 0
+    return is_row and (count <= _FEW_ROWS or obj.nbytes >= _LONG_ROW)
 
 
 def _in_order(x: Array, source: Any, order: str, copies: bool | None) -> Array:

@@ -134,7 +134,7 @@ def _even_edges(x: Tracer, given: Sequence[Any] | None, count: Any) -> Array:
     margin = lift(first == last, dtype) * 0.5
     kinds = [x.dtype, *(kind_of(operand(end)) for end in given or ())]
     points: Any = as_dim(derive(_positive, count)) + 1
-    edges = creation.linspace(
+    edges: Array = creation.linspace(
         first - margin, last + margin, points, dtype=dtypes.promote(*kinds, float)
     )
     if is_sound is not None:
