@@ -85,7 +85,8 @@ def main() -> int:
         for backend in options.backends:
             step, start = make_step(model, x, backend, options.train), time.perf_counter()
             error = error_of(step(), expected)
-            report = f"{name} {backend}: error {error:.1e}, first call {time.perf_counter() - start:.1f} s"
+            seconds = time.perf_counter() - start
+            report = f"{name} {backend}: error {error:.1e}, first call {seconds:.1f} s"
             if not options.check:
                 report += f", then {microseconds(step, lambda _: wait()):.0f} us"
             print(report, flush=True)

@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from ._core.array import Array
-from ._jax import control, keys, layout, pointwise, reductions, sizes  # noqa: F401
+from ._jax import control, keys, layout, linear, pointwise, reductions, sizes  # noqa: F401
 from ._jax.interpreter import element_type, is_key, key_from_words, require_rules, run
 from ._ops import copies
 from ._programs.jit import jit
@@ -69,7 +69,8 @@ class Compiled:
         """The program for these arguments, or for any like the examples, to inspect or save."""
         if args:
             return self._flat.lower(*self._flatten(args))
-        return self._flat.lower(*map(np.zeros, sizes.stand_ins(self._shapes), self._types))
+        examples: list[Any] = [*map(np.zeros, sizes.stand_ins(self._shapes), self._types)]
+        return self._flat.lower(*examples)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a module for `nd.load` and `ndrun`, which need no JAX.

@@ -160,6 +160,18 @@ def test_parameters_stay_on_the_device_until_they_change():
     assert uploaded() > model.weight.nbytes
 
 
+@pytest.mark.parametrize("how", ["foreach", "fused"])
+def test_optimizers_that_write_many_tensors_at_once_are_seen(how):
+    model, x = nn.Linear(4, 4).to(DEVICE), torch.randn(4, device=DEVICE)
+    run, optimizer = compiled(model), torch.optim.Adam(model.parameters(), 0.1, **{how: True})
+    for _ in range(3):
+        y = run(x)
+        y *= 2
+        assert_close(run(y.detach()), model(2 * model(x)))
+        y.sum().backward()
+        optimizer.step()
+
+
 def test_an_op_that_we_lack_runs_in_pytorch_with_a_warning():
     def function(x):
         y = x * 2

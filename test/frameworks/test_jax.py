@@ -2,8 +2,10 @@
 
 import doctest
 import gc
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -147,6 +149,13 @@ def floats(x):
     return *rounded, jnp.cbrt(x), x**-3, (z * z.conj()).astype("complex64").real
 
 
+def matrices(a):
+    square = a[:, :4]
+    definite = square @ square.T + jnp.eye(4)
+    right = lax.linalg.triangular_solve(definite, a.T, lower=True, transpose_a=True)
+    return jnp.linalg.cholesky(jnp.stack([definite, -definite])), right, lax.linalg.lu(a)
+
+
 @pytest.mark.parametrize(
     ("function", "args"),
     [
@@ -156,9 +165,10 @@ def floats(x):
         (integers, (INTEGERS,)),
         (sorts, (TIES,)),
         (totals, (X,)),
-        (convolutions, (normal(2, 4, 7), normal(6, 2, 3))),
+        (convolutions, (normal(2, 32, 7) / 4, normal(6, 16, 3))),
         (loops, (X, 4)),
         (floats, (X,)),
+        (matrices, (X,)),
     ],
     ids=lambda item: getattr(item, "__name__", ""),
 )
@@ -233,6 +243,13 @@ def test_an_array_of_jax_is_uploaded_once_and_is_never_a_result():
 def test_importing_ndopt_imports_no_framework():
     code = "import ndopt, sys; assert not {'jax', 'torch'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_manual(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    manual = (Path(__file__).parents[2] / "docs" / "frameworks.md").read_text(encoding="utf-8")
+    exec(re.findall(r"```python\n(.*?)```", manual, re.S)[0], {})
+    assert (tmp_path / "gradient.ndm").exists()
 
 
 def test_the_docstring():

@@ -8,13 +8,17 @@ from typing import Any, NamedTuple
 
 from .._core import dtypes
 from .._core.array import Array
+from .._linalg.stacks import stored
 from .._ops import views
 from .._ops.products import sum_of_products
 from .._ops.reductions import reduce_with
 from .._tracing.operands import lift
 from .._tracing.trace import Dim, greatest
 from .._tracing.tracer import WHOLE
-from .arrays import Widths, counting, dilate, pad, placed, widened
+from .arrays import Widths, counting, dilate, pad, placed
+
+# From here on, a product that reads runs of channels repays copying both of its factors.
+_MANY_CHANNELS = 16
 
 
 class Windows(NamedTuple):
@@ -92,13 +96,21 @@ def merge_axes(x: Array, axis: int) -> Array:
     return views.reshape(x, [*dims[:axis], dims[axis] * dims[axis + 1], *dims[axis + 2 :]])
 
 
+def _channels_last(x: Array, widths: Widths) -> Array:
+    """Padded with zeros, in memory of its own in which axis 2 is the fastest."""
+    whole = views.moveaxis(pad(x, 0, [*[(0, 0)] * 3, *widths]), 2, -1)
+    return views.moveaxis(stored(whole), -1, 2)
+
+
 def correlate(x: Array, filters: Array, windows: Windows) -> Array:
     """`[batch, group, in, ...]` and `[group, out, in, ...]` give `[batch, group, out, ...]`."""
     n = windows.rank
-    rank = 2 * n + 4
-    # The product's axes are batch, group, out, the windows, in, and a window's elements.
-    patches = placed(
-        windows.of(widened(x), 0), [0, 1, n + 3, *range(3, n + 3), *range(n + 4, rank)], rank
-    )
-    taps = placed(lift(filters, dtypes.widened(x.dtype)), [1, 2, *range(n + 3, rank)], rank)
+    if x._shape[2] >= _MANY_CHANNELS and any(size != 1 for size in windows.sizes):
+        x = _channels_last(dilate(x, 0, [1, 1, 1, *windows.spacings]), windows.padding)
+        filters = _channels_last(filters, [(0, 0)] * n)
+        windows = windows._replace(padding=[(0, 0)] * n, spacings=[1] * n)
+    # The product's axes are batch, group, out, the windows, a window's elements, and in.
+    rank, wide = 2 * n + 4, dtypes.widened(x.dtype)
+    patches = placed(windows.of(lift(x, wide), 0), [0, 1, rank - 1, *range(3, rank - 1)], rank)
+    taps = placed(lift(filters, wide), [1, 2, rank - 1, *range(n + 3, rank - 1)], rank)
     return sum_of_products([patches, taps], n + 1)

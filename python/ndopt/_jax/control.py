@@ -35,14 +35,16 @@ def _split(items: Sequence[Array], *counts: int) -> list[list[Array]]:
     return [[*items[start:stop]] for start, stop in itertools.pairwise(ends)]
 
 
-def _scan_counts(step: Step) -> tuple[int, int]:
-    """How many operands are constants, and how many are carried."""
-    return step.param("num_consts"), step.param("num_carry")
+def _scan_groups(step: Step, operands: Sequence[Array]) -> list[list[Array]]:
+    """The constants, what is carried, and the inputs. From version 0.11, JAX has a tree of them."""
+    if (tree := step.param("ft_in", None)) is not None:
+        return [[*group] for group in tree.update(operands).unpack()]
+    return _split(operands, step.param("num_consts"), step.param("num_carry"))
 
 
 @rule("scan")
 def _scan(step: Step, *operands: Array) -> list[Array]:
-    constants, carried, inputs = _split(operands, *_scan_counts(step))
+    constants, carried, inputs = _scan_groups(step, operands)
     length: Any = step.dim(step.param("length"))
     avals = [var.aval for var in step.equation.outvars[len(carried) :]]
     outputs = [uninitialized(element_type(aval.dtype), step.dims(aval.shape)) for aval in avals]

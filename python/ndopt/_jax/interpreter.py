@@ -62,10 +62,15 @@ def _refusal(equation: Any, what: str) -> NotImplementedError:
     return NotImplementedError(f"ndopt cannot compile {what}, at {place}")
 
 
+def _rule_for(equation: Any) -> Rule:
+    if equation.primitive.name not in RULES:
+        raise _refusal(equation, f"the JAX primitive {equation.primitive.name}")
+    return RULES[equation.primitive.name]
+
+
 def require_rules(jaxpr: Any) -> None:
     for equation in jaxpr.eqns:
-        if equation.primitive.name not in RULES:
-            raise _refusal(equation, f"the JAX primitive {equation.primitive.name}")
+        _rule_for(equation)
         for inner in core.jaxprs_in_params(equation.params):
             require_rules(inner)
 
@@ -115,7 +120,8 @@ class Step(NamedTuple):
         """Runs a JAX function in place of the primitive."""
         avals = [atom.aval for atom in self.equation.invars]
         examples = [jax.ShapeDtypeStruct(aval.shape, aval.dtype) for aval in avals]
-        with jax.enable_x64(any(aval.dtype.itemsize >= 8 for aval in avals)):
+        is_wide = any(dtypes.part_of(aval.dtype).itemsize == 8 for aval in avals)
+        with jax.enable_x64(is_wide):
             return self.call(jax.make_jaxpr(function)(*examples), operands)
 
     def refusal(self, what: str) -> NotImplementedError:
@@ -136,10 +142,7 @@ def run(jaxpr: Any, arguments: Sequence[Array], variables: Mapping[str, Dim]) ->
         return _constant(atom.val, atom.aval) if is_literal(atom) else values[atom]
 
     for equation in jaxpr.eqns:
-        step = Step(equation, variables)
-        if step.name not in RULES:
-            raise step.refusal("at all")
-        found = RULES[step.name](step, *map(read, equation.invars))
+        found = _rule_for(equation)(Step(equation, variables), *map(read, equation.invars))
         results = [found] if isinstance(found, Array) else found
         for var, result in zip(equation.outvars, results, strict=True):
             values[var] = lift(result, element_type(var.aval.dtype))

@@ -123,7 +123,8 @@ class _Slices(NamedTuple):
     runs_along: dict[int, int]
 
     def _last_start(self, x: Array, axis: int) -> Dim:
-        return x._dims[axis] - (self.dims[self.runs_along[axis]] if axis in self.runs_along else 1)
+        size: Dim = x._dims[axis]
+        return size - (self.dims[self.runs_along[axis]] if axis in self.runs_along else 1)
 
     def fit(self, x: Array) -> Array:
         """Whether each slice lies within `x`."""

@@ -19,7 +19,7 @@ from .interpreter import RULES, Rule, Step, rule
 
 _SAME_NAMES = (
     "abs acos acosh add asin asinh atan atan2 atanh ceil conj cos cosh erf exp exp2 expm1 floor "
-    "log log1p nextafter sin sinh sqrt square tan tanh"
+    "log log1p log2 nextafter sin sinh sqrt square tan tanh"
 )
 
 
@@ -91,6 +91,7 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     "ne": elementwise.not_equal,
     "neg": elementwise.negative,
     "not": elementwise.bitwise_invert,
+    "one_minus_square": lambda x: (1 + widened(x)) * (1 - widened(x)),
     "or": elementwise.bitwise_or,
     "population_count": _count_bits,
     "pow": lambda x, y: elementwise.pow(x, lift(y, x.dtype)),
@@ -192,6 +193,6 @@ def _size(step: Step) -> Array:
 
 
 @rule("copy", "device_put", "name", "optimization_barrier", "sharding_constraint")
-@rule("pvary", "reshard", "stage", "stop_gradient")
+@rule("pvary", "relayout", "reshard", "stage", "stop_gradient")
 def _identity(step: Step, *operands: Array) -> tuple[Array, ...]:
     return operands

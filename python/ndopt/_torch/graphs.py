@@ -54,6 +54,7 @@ class Graph:
         }
         self.static = {self.parameters[k] for k in static} | {*self.constants}
         self.output = module.graph.output_node()
+        self.symbols = {node: [*symbols.symbols_in(example_of(node))] for node in nodes}
         self.views: set[Node] = set()
         self.steps: list[Segment | Node] = []
         self._partition([node for node in nodes if node.op == "call_function"])
@@ -125,7 +126,7 @@ class _Call:
 
     def receive(self, node: Node, value: Any) -> None:
         self._host[node] = value
-        for symbol, axis in symbols.symbols_in(example_of(node)):
+        for symbol, axis in self._graph.symbols[node]:
             self._symbols[symbol] = value if axis is None else value.shape[axis]
 
     def run_op(self, node: Node) -> Any:
@@ -133,18 +134,21 @@ class _Call:
         return node.target(*args, **options)
 
     def run_segment(self, segment: Segment) -> None:
-        if segment.outputs:
-            results = segment.run([*map(self._on_device, segment.inputs)], self._symbols)
-            for (node, order), result in zip(segment.outputs.items(), results, strict=True):
-                self._results[node] = result, order
+        if not segment.outputs:
+            return
+        absent = [x for x in segment.inputs if x not in self._device and x not in self._results]
+        keeps = [node in self._graph.static for node in absent]
+        uploaded = tensors.upload([self._host[node] for node in absent], keeps)
+        self._device.update(zip(absent, uploaded, strict=True))
+        results = segment.run([*map(self._on_device, segment.inputs)], self._symbols)
+        for (node, order), result in zip(segment.outputs.items(), results, strict=True):
+            self._results[node] = result, order
 
     def _on_device(self, node: Node) -> Array:
-        if node in self._results:
-            result, order = self._results[node]
-            return result._transpose(tensors.inverse(order))
-        if node not in self._device:
-            self._device[node] = tensors.upload(self._host[node], keeps=node in self._graph.static)
-        return self._device[node]
+        if node in self._device:
+            return self._device[node]
+        result, order = self._results[node]
+        return result._transpose(tensors.inverse(order))
 
     def on_host(self, node: Node) -> Any:
         if node not in self._host:

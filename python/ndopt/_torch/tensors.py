@@ -19,8 +19,8 @@ from .._ops import views
 
 Tensor = Any
 
-# By a storage that has not been written since: its elements, along one axis.
-_kept: weakref.WeakKeyDictionary[Any, Array] = weakref.WeakKeyDictionary()
+# By a storage, for as long as it lives.
+_kept: weakref.WeakKeyDictionary[Any, _Kept] = weakref.WeakKeyDictionary()
 
 
 def _name_of(dtype: Any) -> str:
@@ -55,47 +55,104 @@ def _fills_storage(tensor: Tensor) -> bool:
     return bool(tensor.is_contiguous() and 0 < tensor.nbytes == tensor.untyped_storage().nbytes())
 
 
-def _keep(tensor: Tensor, array: Array) -> None:
-    """Both are row-major.
+def _is_on_our_gpu(tensor: Tensor) -> bool:
+    place = (torch.utils.dlpack.DLDeviceType.kDLCUDA, tensor.device.index)
+    return bool(tensor.is_cuda and dlpack.locate(choose_device(None)) == place)
 
-    A tensor's version misses writes through `.data`, so this marks its storage as copy-on-write.
-    With no other owner that copies nothing, and any write clears the mark. A storage that cannot
-    be resized is shared with NumPy or a file, which could change it unseen, as could a process.
+
+def _version(tensor: Tensor) -> int:
+    return 0 if tensor.is_inference() else int(tensor._version)
+
+
+def _share(array: Array, dtype: Any) -> Tensor:
+    """The same memory as a CUDA tensor, once the work on it is done."""
+    return torch.from_dlpack(array.view(np.int16) if dtype == torch.bfloat16 else array).view(dtype)
+
+
+class _Kept:
+    """The elements of a storage on the device, which may be the storage's own memory.
+
+    A tensor's version misses writes through `.data`, so a storage of the host is also marked as
+    copy-on-write. With no other owner that copies nothing, and any write clears the mark. CUDA's
+    kernels can get past both, so a storage of theirs is copied afresh for each call.
     """
+
+    def __init__(self, tensor: Tensor, array: Array, *, is_shared: bool = False) -> None:
+        """Both are row-major, and the tensor fills its storage."""
+        self._flat, self._version = views.reshape(array, -1), _version(tensor)
+        self._needs_copies = tensor.is_cuda and not is_shared
+        self._views: dict[Any, tuple[Array, Tensor | None]] = {}
+        if tensor.is_cpu:
+            torch._lazy_clone(tensor)
+
+    def is_stale(self, tensor: Tensor) -> bool:
+        return bool(tensor.is_cpu) and not (
+            torch._C._is_cow_tensor(tensor) and _version(tensor) == self._version
+        )
+
+    def view_for(self, tensor: Tensor) -> tuple[Array, Tensor | None] | None:
+        """The tensor's elements if it has them all, and where it must be copied to first."""
+        key = (tensor.dtype, tensor.shape, tensor.stride(), tensor.is_neg())
+        if key not in self._views:
+            order = memory_order(tensor.stride())
+            ordered = tensor.detach().permute(order)
+            is_whole = _fills_storage(ordered) and ordered.numel() == self._flat.size
+            if not is_whole or element_type(tensor.dtype) != self._flat.dtype or tensor.is_neg():
+                return None
+            array = views.reshape(self._flat, tuple(ordered.shape))._transpose(inverse(order))
+            self._views[key] = array, _share(array, tensor.dtype) if self._needs_copies else None
+        return self._views[key]
+
+
+def _can_keep(tensor: Tensor) -> bool:
+    """A storage that cannot be resized is also NumPy's or a file's, and could change unseen."""
     storage = tensor.untyped_storage()
-    is_private = storage.resizable() and not (tensor.is_cpu and storage.is_shared())
-    if is_private and _fills_storage(tensor):
-        torch._lazy_clone(tensor)
-        _kept[storage] = views.reshape(array, -1)
+    is_private = tensor.is_cpu and storage.resizable() and not storage.is_shared()
+    return _fills_storage(tensor) and (is_private or _is_on_our_gpu(tensor))
 
 
-def upload(tensor: Tensor, *, keeps: bool) -> Array:
-    """A copy on the device, whose axes lie in memory in the tensor's order."""
+def _copy_to_device(tensor: Tensor, keeps: bool) -> Array:
     order = memory_order(tensor.stride())
     tensor = tensor.detach().resolve_neg().permute(order)
-    dtype, storage = element_type(tensor.dtype), tensor.untyped_storage()
-    if storage in _kept and not torch._C._is_cow_tensor(tensor):
-        del _kept[storage]
-    if (kept := _kept.get(storage)) is not None and kept.dtype == dtype and _fills_storage(tensor):
-        array = views.reshape(kept, tuple(tensor.shape))
-    else:
-        array = dlpack.from_dlpack(_as_bits(tensor)).view(dtype)
-        if keeps:
-            _keep(tensor, array)
+    array = dlpack.from_dlpack(_as_bits(tensor)).view(element_type(tensor.dtype))
+    if keeps and _can_keep(tensor):
+        _kept[tensor.untyped_storage()] = _Kept(tensor, array)
     return array._transpose(inverse(order))
+
+
+def upload(tensors: Sequence[Tensor], keeps: Sequence[bool]) -> list[Array]:
+    """Their elements on the device, with the axes in the same order in memory."""
+    arrays, targets, sources, gpu = [], [], [], None
+    for tensor, is_worth_keeping in zip(tensors, keeps, strict=True):
+        storage = tensor.untyped_storage()
+        if (kept := _kept.get(storage)) and kept.is_stale(tensor):
+            del _kept[storage]
+        elif kept and (found := kept.view_for(tensor)):
+            arrays.append(found[0])
+            gpu = tensor if tensor.is_cuda else gpu
+            if found[1] is not None:
+                targets.append(found[1])
+                sources.append(tensor)
+            continue
+        arrays.append(_copy_to_device(tensor, is_worth_keeping))
+    if targets:
+        with torch.inference_mode():
+            torch._foreach_copy_(targets, sources)
+    if gpu is not None:
+        torch.cuda.current_stream(gpu.device).synchronize()
+    return arrays
 
 
 def download(array: Array, order: Sequence[int], like: Tensor, *, keeps: bool) -> Tensor:
     """A tensor whose axes are in this `memory_order`, from a new array that has them so."""
-    bits = array.view(np.int16) if like.dtype == torch.bfloat16 else array
-    place = dlpack.locate(choose_device(None)) if like.is_cuda else None
-    if place == (torch.utils.dlpack.DLDeviceType.kDLCUDA, like.device.index) and array.size:
-        tensor = torch.from_dlpack(bits).view(like.dtype)
+    if array.size and _is_on_our_gpu(like):
+        tensor = _share(array, like.dtype)
+        _kept[tensor.untyped_storage()] = _Kept(tensor, array, is_shared=True)
     else:
         tensor = torch.empty(array.shape, dtype=like.dtype, device="cpu")
-        bits._copy_to(wrap_host(np.from_dlpack(_as_bits(tensor))))
+        array._copy_to(wrap_host(np.from_dlpack(_as_bits(tensor)).view(array.dtype)))
         tensor = tensor.to(like.device)
-        if keeps:
-            _keep(tensor, array)
+        if keeps and _can_keep(tensor):
+            _kept[tensor.untyped_storage()] = _Kept(tensor, array)
     # Autograd forbids writing to a view that one of its functions returns.
     return tensor.permute(inverse(order)).detach()
