@@ -103,7 +103,7 @@ def indexing(x, w):
 
 
 def orders(x, w):
-    return *x.topk(2), *x.max(1), x.var((0, 2)), x.cumsum(-1)
+    return *x.topk(2), *x.max(1), x.var((0, 2)), *x.cummax(-1)
 
 
 @pytest.mark.parametrize("function", [windows, indexing, orders])

@@ -48,7 +48,8 @@ def test_names_and_parameters_are_those_listed():
 
 
 def test_the_module_shows_nothing_else():
-    assert set(public(nd)) <= set(nd.__all__)
+    # The front ends appear once something has imported them.
+    assert set(public(nd)) <= {*nd.__all__, "jax", "torch"}
 
 
 def test_everything_is_documented():

@@ -12,7 +12,7 @@ from .._core import dtypes
 from .._core.array import Array
 from .._frontends import arrays, special
 from .._frontends.arrays import widened, with_sign
-from .._ops import copies, elementwise, views
+from .._ops import copies, elementwise, maths, views
 from .._ops.elementwise import where
 from .._tracing.operands import lift
 from .interpreter import RULES, Rule, Step, rule
@@ -39,13 +39,6 @@ def _count_leading_zeros(x: Array) -> Array:
     return _count_bits(~bits)
 
 
-def _cube_root(x: Array) -> Array:
-    size = abs(widened(x))
-    guess = size ** (1 / 3)
-    better = guess + (size / (guess * guess) - guess) / 3
-    return elementwise.copysign(where(elementwise.isfinite(better), better, guess), x)
-
-
 def _divide(a: Array, b: Array) -> Array:
     if dtypes.is_inexact(a.dtype):
         return a / b
@@ -68,7 +61,7 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     **{name: getattr(elementwise, name) for name in _SAME_NAMES.split()},
     "add_any": elementwise.add,
     "and": elementwise.bitwise_and,
-    "cbrt": _cube_root,
+    "cbrt": maths.cbrt,
     "clamp": lambda low, x, high: elementwise.minimum(elementwise.maximum(x, low), high),
     "clz": _count_leading_zeros,
     "complex": arrays.from_parts,

@@ -12,7 +12,7 @@ from .._core import dtypes
 from .._core.array import Array
 from .._frontends import arrays, special, threefry
 from .._frontends.arrays import widened
-from .._ops import elementwise, views
+from .._ops import elementwise, maths, views
 from .._ops.elementwise import where
 from .._tracing.operands import iota, lift, spread
 from .steps import Step, are_real, converted, rule
@@ -30,6 +30,8 @@ _ARITHMETIC: dict[str, Callable[..., Array]] = {
     **{name: getattr(elementwise, name) for name in _SAME_NAMES.split()},
     "bitwise_not": elementwise.bitwise_invert,
     "conj_physical": elementwise.conj,
+    "fmax": maths.fmax,
+    "fmin": maths.fmin,
     "mul": elementwise.multiply,
     "neg": elementwise.negative,
     "rsqrt": lambda x: elementwise.reciprocal(elementwise.sqrt(x)),

@@ -90,6 +90,16 @@ def _accumulate(step: Step, x: Array, dim: int) -> Array:
     return arrays.running(kind, lift(x, step.dtype), dim % x.ndim)
 
 
+@rule("cummax", "cummin", when=has_axes)
+def _running_extreme(step: Step, x: Array, dim: int) -> tuple[Array, Array]:
+    """Of equal elements, the position is the last one's."""
+    axis = dim % x.ndim
+    values = arrays.running(step.name.removeprefix("cum"), x, axis)
+    is_record = (x == values) | (x != x)
+    places = where(is_record, arrays.counting(x._dims[axis], axis, x.ndim), 0)
+    return values, arrays.running("max", places, axis)
+
+
 @rule("sort.default", "sort.stable", when=has_axes)
 def _sort(
     step: Step, x: Array, dim: int = -1, descending: bool = False, *, stable: Any = None
