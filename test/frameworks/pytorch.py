@@ -205,6 +205,15 @@ def test_dropout_follows_the_seed():
     assert_close(torch.autograd.grad(first.sum(), x)[0], first)
 
 
+def test_uniform_and_bernoulli_draws_are_independent():
+    def draw():
+        return torch.rand(4000), torch.rand(4000), torch.empty(4000).bernoulli_(0.2)
+
+    draws = torch.stack(compiled(draw)())
+    assert_close(draws.mean(1), torch.tensor([0.5, 0.5, 0.2]), 0.02)
+    assert_close(draws.corrcoef(), torch.eye(3), 0.06)
+
+
 @pytest.mark.parametrize("index", [3, -1])
 def test_an_index_out_of_range_raises(index):
     with pytest.raises(IndexError):

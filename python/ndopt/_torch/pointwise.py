@@ -56,6 +56,7 @@ _DIRECT: dict[str, Callable[..., Array]] = {
     "logical_not": elementwise.logical_not,
     "logical_or": elementwise.logical_or,
     "logical_xor": elementwise.logical_xor,
+    "polar": lambda r, t: arrays.from_parts(r * elementwise.cos(t), r * elementwise.sin(t)),
     "signbit": elementwise.signbit,
 }
 _COMPARISONS = {
@@ -174,9 +175,18 @@ def _uniform(step: Step, model: Any) -> Array:
     return lift(words >> (64 - digits), dtypes.widened(step.dtype)) * math.ldexp(1, -digits)
 
 
-@rule("native_dropout")
+def _chosen(step: Step, chance: float) -> Array:
+    return threefry.draw(step.key(), step.shape)[0] >> 1 < round(chance * 2**31)
+
+
+@rule("bernoulli.p", when=lambda x, p, generator=None: type(p) is float and generator is None)
+def _bernoulli(step: Step, model: Array, p: float, *, generator: None = None) -> Array:
+    return _chosen(step, p)
+
+
+@rule("native_dropout", when=lambda x, p, train: type(p) in (int, float))
 def _dropout(step: Step, x: Array, p: float, train: bool | None) -> tuple[Array, Array]:
     if train is False:
         return x, spread(True, dtypes.BOOL, x._dims)
-    is_kept = threefry.draw(step.key(), x._dims)[0] >> 1 >= round(p * 2**31)
+    is_kept = _chosen(step, 1 - p)
     return widened(x) * is_kept * (1 / (1 - p) if p < 1 else 0), is_kept
