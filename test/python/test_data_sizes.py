@@ -89,10 +89,63 @@ def change_the_source(xp, x, mask):
         lambda xp, x, mask: x[:3].__setitem__(..., x[mask]),
         change_the_mask,
         change_the_source,
+        lambda xp, x, mask: xp.diff(x[mask]) + x[:2],
+        lambda xp, x, mask: xp.concat([x[mask], x[~mask]]) - x,
+        lambda xp, x, mask: x[mask][:4] + x[:3],
+        lambda xp, x, mask: xp.stack([x[mask], x[:3]]),
+        lambda xp, x, mask: xp.add(x[:2], 1, out=x[mask][1:]),
+        lambda xp, x, mask: x[:2][xp.diff(x[mask]) > 0],
+        lambda xp, x, mask: xp.einsum("i,i,i", x[mask], x[:3], x[mask]),
+        lambda xp, x, mask: xp.convolve(x[mask], x, "valid"),
     ],
 )
 def test_later_sizes_follow(use):
     agree(use, ramp(6), ramp(6) % 2 == 1)
+
+
+@pytest.mark.parametrize(
+    "meet",
+    [
+        lambda xp, a, b: a + b,
+        lambda xp, a, b: xp.where(a > 1, a, b),
+        lambda xp, a, b: a[:, None] * b[None] + b[:, None] * a[None],
+    ],
+)
+def test_a_size_that_has_met_a_known_one_is_known(meet):
+    def scaled(xp, x, y):
+        return y * meet(xp, x[x > 2], y).size
+
+    agree(scaled, ramp(6), ramp(3), modes=["jit"])
+
+
+@every_route
+def test_such_a_size_takes_pythons_arithmetic(route, tmp_path):
+    def describe(xp, x, n):
+        kept = x[x > 2]
+        count = kept.size
+        return kept[count // 2], kept[: count - n], x / (2 * count - 1), x + count, x * (count > 3)
+
+    calls = [(ramp(size, dtype="i1"), 1) for size in (6, 9)]
+    too_many = np.full(128, 3, "i1"), 1, OverflowError
+    compare_calls(route, describe, tmp_path, *calls, too_many)
+
+
+def test_sizes_that_turn_out_to_differ_are_refused():
+    for meet in (
+        lambda xp, a, b: a[1:] + b,
+        lambda xp, a, b: xp.stack([a, b]),
+        lambda xp, a, b: xp.lexsort([a, b]),
+        lambda xp, a, b: xp.add(b, 1, out=a),
+    ):
+        agree(lambda xp, x, f=meet: f(xp, x[x > 2], x), ramp(6), raises=ValueError, modes=["jit"])
+
+
+def test_nothing_is_selected_from_an_empty_array():
+    def select_rows(xp, x):
+        x[xp.nonzero(x)] = 1
+        return x[x[:, 0] > 0], x[xp.nonzero(x)], *xp.unique(x, return_counts=True, axis=0)
+
+    agree(select_rows, ramp(0, 3))
 
 
 def test_selections_inside_and_across_loops():
@@ -110,6 +163,18 @@ def test_selections_inside_and_across_loops():
         return functools.reduce(lambda total, i: turn(i, total), range(3), total), kept
 
     agree(thin, ramp(9), modes=["jit"])
+
+
+def test_a_selection_that_a_loop_reads_first_is_counted_before_it():
+    def function(x):
+        kept = x[x > 2]
+        return nd.fori_loop(0, 50, lambda i, y: y + kept[1:].size, x), kept[1:] * kept.size
+
+    x = nd.asarray(ramp(6))
+    with counting() as moved:
+        found = nd.jit(function)(x)
+    assert moved["bytes_to_host"] <= 8
+    assert_same(found, (ramp(6) + 100, ramp(6)[4:] * 3))
 
 
 @pytest.mark.parametrize("look", [len, lambda y: int(y.shape[0]), lambda y: len(nd.sort(y)[1:])])
@@ -231,6 +296,8 @@ def test_histogram_options():
     agree(lambda xp, x, w: xp.histogram(x, 4, (0, 4), weights=w / 2), x, weights)
     agree(lambda xp, x: xp.histogram(x, [0, 1, 4], density=True), x, rtol=1e-15)
     agree(lambda xp, x: xp.histogram(x), x, raises=ValueError)
+    for cramped in ([1e8, 1e8], [-3e38, 3e38]):
+        agree(lambda xp, x: xp.histogram(x, 2), np.float32(cramped), raises=ValueError)
     agree(lambda xp, x: xp.histogram(x, 3, (2, 1)), x, raises=ValueError)
     agree(lambda xp, x: xp.histogram(x, 0, (1, 2)), x, raises=ValueError)
     agree(lambda xp, x, edges: xp.histogram(x, edges[::-1]), x, edges, raises=ValueError)

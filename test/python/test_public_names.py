@@ -13,6 +13,8 @@ OWNERS = {
     "Jitted": nd.Jitted,
     "Lowered": nd.Lowered,
     "Profile": nd.Profile,
+    "lib.stride_tricks": nd.lib.stride_tricks,
+    "linalg": nd.linalg,
     "random": nd.random,
     "random.Generator": nd.random.Generator,
     "finfo()": nd.finfo(float),
@@ -25,7 +27,8 @@ def public(owner):
 
 
 def describe(name, member):
-    if isinstance(member, (type, np.dtype)) or not callable(member):
+    is_numpys = member is getattr(np, name, None)
+    if is_numpys or isinstance(member, (type, np.dtype)) or not callable(member):
         return name
     parameters = inspect.signature(member).parameters.values()
     bare = [parameter.replace(annotation=parameter.empty) for parameter in parameters]
@@ -45,7 +48,8 @@ def test_names_and_parameters_are_those_listed():
 
 
 def test_the_module_shows_nothing_else():
-    assert set(public(nd)) <= set(nd.__all__)
+    # The front ends appear once something has imported them.
+    assert set(public(nd)) <= {*nd.__all__, "jax", "torch"}
 
 
 def test_everything_is_documented():

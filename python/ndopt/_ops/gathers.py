@@ -17,7 +17,7 @@ from .._tracing.operands import deliver, lift, spread
 from .._tracing.operation import operation
 from .._tracing.trace import Dim, current
 from .._tracing.tracer import Tracer, computed
-from . import creation, masks, views
+from . import creation, elementwise, masks, views
 from .subscripts import check_bounds, normalize
 from .views import flattened_unless
 
@@ -60,7 +60,9 @@ class Indexed(NamedTuple):
         if not all(dtypes.is_integer(index.dtype) for index in self.indices):
             raise IndexError("arrays used as indices must be of integer type")
         is_empty = not all(self.array._shape[axis] for axis in self.axes)
-        if is_empty and all(map(peek, self.dims)) and not may_miss:
+        # If their number depends on data, the launch finds out whether there are any indices.
+        is_surely_used = is_empty and all(peek(n) and not current().varies(n) for n in self.dims)
+        if is_surely_used and not may_miss:
             raise IndexError("cannot take elements from an empty axis")
         return [spread(index, index.dtype, self.dims).read() for index in self.indices]
 
@@ -76,19 +78,35 @@ def pick(x: ArrayLike, axes: Sequence[int], indices: Sequence[ArrayLike], positi
     return Indexed.of(lift(x), axes, indices, position).gather()
 
 
+@operation
+def into_range(index: ArrayLike, size: int, mode: str) -> Array:
+    """The positions that NumPy's modes "wrap" and "clip" make of any integers."""
+    if mode not in ("wrap", "clip"):
+        raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
+    positions, count = lift(index, dtypes.INT64), lift(size, dtypes.INT64)
+    return positions % count if mode == "wrap" else elementwise.clip(positions, 0, count - 1)
+
+
 def take(
     x: ArrayLike,
-    indices: ArrayLike,
     /,
+    indices: ArrayLike,
     axis: int | None = None,
     out: Array | None = None,
     mode: str = "raise",
 ) -> Array:
-    """The elements at `indices` along an axis, or in the flattened array."""
-    if mode != "raise":
-        raise ValueError(f"only mode='raise' is supported, not {mode!r}")
+    """The elements at `indices` along an axis, or in the flattened array.
+
+    An index out of range is an error, or with `mode` "wrap" or "clip" is brought into it. For
+    indices on the device, it is reading the result that raises.
+
+    >>> print(nd.take([10, 20, 30], [2, 0]))
+    [30 10]
+    """
     x, axis = flattened_unless(x, axis)
     index = normalize(indices)
+    if mode != "raise":
+        return _take(x, into_range(index, x._dims[axis], mode), axis, out)
     check_bounds(np.asarray(index) if type(index) is int else index, x._shape[axis])
     return _take(x, index, axis, out)
 
@@ -99,14 +117,20 @@ def _take(x: Array, index: ArrayLike, axis: int, out: Array | None) -> Array:
 
 
 @operation
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
-    """For each position of `indices`, the element that it names along an axis of `x`."""
+def take_along_axis(x: ArrayLike, /, indices: ArrayLike, axis: int | None = -1) -> Array:
+    """For each position of `indices`, the element that it names along an axis of `x`.
+
+    If one is out of range, reading the result raises.
+
+    >>> print(nd.take_along_axis(nd.asarray([[1, 2, 3]]), nd.asarray([[2, 0]]), 1))
+    [[3 1]]
+    """
     source, index = lift(views.reshape(x, -1) if axis is None else x), lift(indices)
     return Indexed.along(source, index, 0 if axis is None else axis).gather()
 
 
 def compress(
-    condition: ArrayLike, x: ArrayLike, /, axis: int | None = None, out: Array | None = None
+    condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: Array | None = None
 ) -> Array:
     """The positions along an axis, or in the flattened array, where a 1-d condition holds.
 
@@ -118,7 +142,7 @@ def compress(
     condition = views.as_array(condition)
     if condition.ndim != 1:
         raise ValueError("condition must be a 1-d array")
-    x, axis = flattened_unless(x, axis)
-    if x._shape == condition._shape and out is None and _native.current_trace() is None:
-        return masks.selected(x, condition.astype(bool, copy=False))
-    return take(x, masks.flatnonzero(condition), axis, out)
+    a, axis = flattened_unless(a, axis)
+    if a._shape == condition._shape and out is None and _native.current_trace() is None:
+        return masks.selected(a, condition.astype(bool, copy=False))
+    return take(a, masks.flatnonzero(condition), axis, out)

@@ -44,16 +44,16 @@ def scatter(
         current().emit("nd.scatter", [values, view, *indices], axes=target.axes, **attributes)
 
 
-def numbered(like: Array) -> Tracer:
+def numbered(dims: Sequence[Any]) -> Tracer:
     """The place of each element in row-major order."""
-    return lift(views.reshape(iota([math.prod(like._dims)], 0), like._dims))
+    return lift(views.reshape(iota([math.prod(dims)], 0), dims))
 
 
 def _without_repeats(x: Tracer, axes: Sequence[int], indices: Sequence[ArrayLike]) -> list[Array]:
     """The indices, but out of range wherever a later one is the same."""
     arrays = views.broadcast_arrays(*map(lift, indices))
     owners = uninitialized(INT64, [x._dims[axis] for axis in axes])
-    numbers, slots = numbered(arrays[0]), range(len(axes))
+    numbers, slots = numbered(arrays[0]._dims), range(len(axes))
     scatter(Indexed.of(owners, slots, arrays, 0), numbers)
     is_last = pick(owners, slots, arrays, 0) == numbers
     return [elementwise.where(is_last, lift(arrays[0], INT64), lift(owners._dims[0])), *arrays[1:]]
@@ -98,7 +98,7 @@ def check_indices(selection: Selection, *, waits: bool = False) -> None:
 
 
 def _shape_of(index: Any) -> tuple[int, ...]:
-    shape: tuple[int, ...] = index._shape if isinstance(index, Array) else index.shape
+    shape: tuple[int, ...] = shapes.loosened(index) if isinstance(index, Array) else index.shape
     return shape
 
 
@@ -112,16 +112,16 @@ def assign_to(selection: Selection, value: Any) -> None:
 
 
 @operation
-def put_along_axis(x: Array, indices: ArrayLike, values: ArrayLike, /, axis: int | None) -> None:
+def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
     """Writes `values` to the elements that `take_along_axis` would read; the last of each stays.
 
-    >>> x = nd.zeros((2, 3), nd.int32)
-    >>> nd.put_along_axis(x, [[2], [0]], 7, axis=1)
-    >>> print(x)
+    >>> arr = nd.zeros((2, 3), nd.int32)
+    >>> nd.put_along_axis(arr, [[2], [0]], 7, axis=1)
+    >>> print(arr)
     [[0 0 7]
      [7 0 0]]
     """
-    whole, source = writable(x, "assignment destination"), operand(values)
+    whole, source = writable(arr, "assignment destination"), operand(values)
     is_copied = axis is None and whole.ndim != 1
     target = lift(views.reshape(whole, -1, copy=True)) if is_copied else whole
     indexed = Indexed.along(target, lift(indices), 0 if axis is None else axis)

@@ -100,7 +100,7 @@ def lexsort(keys: Sequence[ArrayLike], axis: int = -1) -> Array:
     first, *others = columns
     complaint = "all keys need to be the same shape"
     for key in others:
-        if key._shape != first._shape:
+        if key.ndim != first.ndim:
             raise ValueError(complaint)
         current().keep_equal(first._dims, key._dims, complaint)
     if first.ndim == 0:
@@ -141,6 +141,9 @@ def partition(
     """A copy with element `kth` in its sorted place, none greater before and none lesser after.
 
     NumPy leaves the order of the two sides open. Here they are sorted, at the cost of `sort`.
+
+    >>> print(nd.partition([3, 1, 2], 1))
+    [1 2 3]
     """
     _check_options(kind, ["introselect"], order)
     return _partition(x, kth, axis)[0]
@@ -155,29 +158,32 @@ def argpartition(
     kind: str = "introselect",
     order: None = None,
 ) -> Array:
-    """The positions from which `partition` takes its elements."""
+    """The positions from which `partition` takes its elements.
+
+    >>> print(nd.argpartition([3, 1, 2], 1))
+    [1 2 0]
+    """
     _check_options(kind, ["introselect"], order)
     return _partition(_at_least_1d(x), kth, axis)[1]
 
 
 @operation
 def searchsorted(
-    x1: ArrayLike,
-    x2: ArrayLike,
-    /,
+    a: ArrayLike,
+    v: ArrayLike,
     side: Literal["left", "right"] = "left",
     sorter: ArrayLike | None = None,
 ) -> Array:
-    """Where each of `x2` would go in the ascending vector `x1`, on that `side` of equal elements.
+    """Where each of `v` would go in the ascending vector `a`, on that `side` of equal elements.
 
-    If `x1` is not sorted, `sorter` has the positions that sort it.
+    If `a` is not sorted, `sorter` has the positions that sort it.
 
     >>> print(nd.searchsorted([10, 20, 20, 30], [20, 25], side="right"))
     [3 3]
     """
     if side not in ("left", "right"):
         raise ValueError(f"side must be 'left' or 'right', not {side!r}")
-    line, values = lift(x1), lift(x2)
+    line, values = lift(a), lift(v)
     if line.ndim != 1:
         raise ValueError(f"the array to search must have one dimension, not {line.ndim}")
     if sorter is not None:

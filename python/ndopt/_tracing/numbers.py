@@ -200,9 +200,11 @@ class Number:
         return Array.__array_ufunc__(self, ufunc, method, *inputs, **kwargs)
 
     def __array_function__(
-        self, function: Any, types: object, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self, function: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
         """NumPy's own code needs real numbers."""
+        if any(issubclass(cls, Array) for cls in types):
+            return NotImplemented
         if not kwargs and all(map(is_number, args)) and is_number(function(*map(peek, args))):
             return derive(function, *args)
         args, kwargs = _native.map_tree((args, kwargs), _pin)
@@ -281,10 +283,15 @@ class Extent(Number):
         return int(self.dim)
 
     def scalar(self, dtype: DType) -> int:
-        if dtype != INT64 and not is_inexact(dtype):
-            return self.trace.literal(self.pin(), dtype)
-        size = self.trace.emit("arith.index_cast", [self.trace.index(self.dim)], element="int64")
-        return self.trace.emit("nd.cast", [size], element=name_of(dtype))
+        trace, index = self.trace, self.trace.index(self.dim)
+        if dtype != INT64 and not is_inexact(dtype) and not trace.varies(self.dim):
+            return trace.literal(self.pin(), dtype)
+        if dtype.kind in "iu" and dtype.itemsize < 8:
+            limit = trace.index(np.iinfo(dtype).max)
+            complaint = f"OverflowError: Python integer {{}} out of bounds for {dtype}"
+            trace.check(trace.emit("arith.cmpi", [index, limit], predicate="sle"), complaint, index)
+        size = trace.emit("arith.index_cast", [index], element="int64")
+        return trace.emit("nd.cast", [size], element=name_of(dtype))
 
 
 # Python's own messages name the class.
