@@ -37,6 +37,7 @@ def parse_options() -> argparse.Namespace:
     add("--scale", type=float, default=1, help="multiplies the sides of arrays")
     add("--seed", type=int, default=0, help="of the sweeps")
     add("--cases", type=int, nargs="+", metavar="N", help="of the sweeps")
+    add("--shrink", type=int, default=8, metavar="N", help="the N worst random programs")
     add("--compile-seconds", type=float, default=75, help="for all peers to compile, side by side")
     add("--peer-seconds", type=float, default=30, help="for one peer's measurements")
     add("--pause-seconds", type=float, default=5, help="before a burst")

@@ -1,9 +1,11 @@
 """Seeded random programs, of the kinds that people write in several fields."""
 
+import contextlib
 import math
 import random
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,10 +19,47 @@ SHORT_AXES = (2, 3, 7, 96)
 
 
 @dataclass(frozen=True)
+class Step:
+    """Lines that rewrite `x`, with an input like `x` before them, and its shape after."""
+
+    lines: tuple[str, ...]
+    before: Input
+    shape: Shape
+
+
+@dataclass(frozen=True)
 class Case:
     inputs: tuple[Input, ...]
-    lines: tuple[str, ...]
-    shape: Shape
+    steps: tuple[Step, ...]
+
+    @property
+    def shape(self) -> Shape:
+        return self.steps[-1].shape
+
+    @property
+    def lines(self) -> list[str]:
+        lines = [line for step in self.steps for line in step.lines]
+        # Otherwise some would return a view.
+        is_view = lines[-1].startswith(("x = x[", "x = xp.permute_dims", "x = xp.flip"))
+        return [*lines, "x = x + x"] if is_view else lines
+
+    def parts(self) -> Iterator["Case"]:
+        """Each step alone, and then each with the next, unless that is the whole."""
+        for length in range(1, min(3, len(self.steps))):
+            for start in range(len(self.steps) - length + 1):
+                yield self._part(self.steps[start : start + length])
+
+    def _part(self, steps: Sequence[Step]) -> "Case":
+        names: dict[str, str] = {}
+
+        def rename(name: re.Match[str]) -> str:
+            return names.setdefault(name[0], f"a{len(names) + 1}")
+
+        renamed = tuple(
+            replace(step, lines=tuple(re.sub(r"\ba\d+\b", rename, line) for line in step.lines))
+            for step in steps
+        )
+        return Case((steps[0].before, *(self.inputs[int(name[1:])] for name in names)), renamed)
 
     def function(self) -> Callable[..., Any]:
         """Of a namespace of arrays, and the inputs."""
@@ -43,6 +82,7 @@ class _Writer:
         self.draw, self.pick = draw, draw.choice
         self.inputs: list[Input] = []
         self.lines: list[str] = []
+        self.steps: list[Step] = []
         self.operations = 0
         self.dtype, self.shape = self.first_input(scale)
         self.other(self.shape)
@@ -271,14 +311,12 @@ class _Writer:
         while self.operations < wanted and first / 8 <= math.prod(self.shape) <= 3 * first:
             if max(self.shape) < 64 and self.lines:
                 break
-            try:
+            before, written = Input(self.shape, self.dtype, 1, 0), len(self.lines)
+            with contextlib.suppress(IndexError):  # No axis is long enough for it.
                 self.pick(steps)()
-            except IndexError:
-                continue  # No axis is long enough for it.
-        if self.lines[-1].startswith(("x = x[", "x = xp.permute_dims", "x = xp.flip")):
-            # Otherwise some would return a view.
-            self.write(1, "x = x + x")
-        return Case(tuple(self.inputs), tuple(self.lines), self.shape)
+            if lines := tuple(self.lines[written:]):
+                self.steps.append(Step(lines, before, self.shape))
+        return Case(tuple(self.inputs), tuple(self.steps))
 
 
 def draw_case(seed: int, number: int, scale: float) -> Case:

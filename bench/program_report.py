@@ -8,26 +8,23 @@ import numpy as np
 
 from . import summary
 from .contenders import OURS
-from .program_sweep import PLAIN, PROCESSES
+from .program_sweep import PROCESSES, lag, times
 from .summary import BEST_PEER, Results
 
 WORST_CASES = 8
 DISTRIBUTION = ["Random programs, ndopt's time over", "Programs", "Geometric mean"]
 DISTRIBUTION += ["Median", "90th percentile", "Worst", "Above 1.5"]
 WORST = ["Worst random programs", "Ours / best peer", "µs", "Slowest kernel", "Program"]
+WORST += ["Shrunk"]
 
 
 def _ratios(results: Results, against: str) -> list[tuple[float, dict[str, Any]]]:
     """The worst first."""
     found = []
     for case in results.get("program_sweep", []):
-        times = {
-            n: r["us"] for n, r in case["contenders"].items() if r.get("correct") and "us" in r
-        }
-        peers = [us for name, us in times.items() if name not in (OURS, PLAIN)]
-        times |= {BEST_PEER: min(peers, default=None), "limit": summary.limit(results, case)}
-        if OURS in times and times.get(against):
-            found.append((times[OURS] / times[against], case))
+        taken: dict[str, Any] = {**times(case), "limit": summary.limit(results, case)}
+        if OURS in taken and taken.get(against):
+            found.append((taken[OURS] / taken[against], case))
     return sorted(found, key=lambda pair: -pair[0])
 
 
@@ -44,4 +41,6 @@ def worst(results: Results) -> Iterator[list[Any]]:
         ours = case["contenders"][OURS]
         schedule, us = max(ours["kernels"], key=lambda kernel: kernel[1])
         slowest = f"{schedule}, {us:.0f} µs, of {len(ours['kernels'])}"
-        yield [case["case"], f"{ratio:.2f}", f"{ours['us']:.0f}", slowest, f"`{case['program']}`"]
+        part = case.get("shrunk")
+        programs = f"`{case['program']}`", f"{lag(part):.2f}: `{part['program']}`" if part else "-"
+        yield [case["case"], f"{ratio:.2f}", f"{ours['us']:.0f}", slowest, *programs]

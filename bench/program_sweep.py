@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -15,6 +15,7 @@ from .contenders import OURS, open_contender
 from .data import HostArray
 from .program_cases import Case, draw_case
 from .session import Session
+from .summary import BEST_PEER
 from .worker import Worker, WorkerError
 
 CASES = 200
@@ -23,6 +24,8 @@ PLAIN = "plain"
 # How many processes compile each contender's programs, side by side.
 PROCESSES = {OURS: 2, PLAIN: 1, "torch.compile": 9, "jax": 4}
 SAMPLES = 509
+# A part stands for its program if it keeps this much of our time over the best peer's.
+SHRUNK_SHARE = 0.8
 # Peers keep halves in f32, so maxima that tie for us may not for them.
 TOLERANCE, LEAST_AGREEMENT = 0.03, 0.5
 BATCH_SECONDS, WARM_UP_SECONDS = 0.004, 0.004
@@ -100,10 +103,23 @@ def _judge(records: dict[str, dict[str, Any]]) -> None:
         records[name]["correct"] = any(agrees(sample, samples[other]) for other in others)
 
 
-def run(session: Session) -> None:
+def times(record: dict[str, Any]) -> dict[str, float]:
+    """Of the contenders that were right, and of the best peer among them."""
+    found = {n: r["us"] for n, r in record["contenders"].items() if r.get("correct") and "us" in r}
+    peers = [us for name, us in found.items() if name not in (OURS, PLAIN)]
+    return found | ({BEST_PEER: min(peers)} if peers else {})
+
+
+def lag(record: dict[str, Any]) -> float:
+    """Our time over the best peer's, or 0 if either is missing."""
+    found = times(record)
+    return found.get(OURS, 0) / found.get(BEST_PEER, math.inf)
+
+
+def _compare(session: Session, cases: dict[int, Case], *ours: str) -> Iterator[dict[str, Any]]:
+    """A record for each case that all had time to compile."""
     options = session.options
-    cases = {n: draw_case(options.seed, n, options.scale) for n in options.cases or range(CASES)}
-    names = [name for name in PROCESSES if name in (OURS, PLAIN, *options.peers)]
+    names = [name for name in PROCESSES if name in (*ours, *options.peers)]
     records: dict[int, dict[str, dict[str, Any]]] = {n: {} for n in cases}
     holders: dict[tuple[str, int], Worker] = {}
     waiting = {name: iter(cases) for name in names}
@@ -135,12 +151,31 @@ def run(session: Session) -> None:
                 if "failure" not in record:
                     ask(holders[name, number], measure, name, number, options.step_seconds)
             moved = sum(x.nbytes for x in cases[number].inputs)
-            session.results.setdefault("program_sweep", []).append(
-                {
-                    "case": number,
-                    "program": str(cases[number]),
-                    "bytes": moved + records[number][OURS].get("result_bytes", 0),
-                    "contenders": records[number],
-                }
-            )
+            yield {
+                "case": number,
+                "program": str(cases[number]),
+                "bytes": moved + records[number][OURS].get("result_bytes", 0),
+                "contenders": records[number],
+            }
+
+
+def _shrink(session: Session, cases: dict[int, Case], records: list[dict[str, Any]]) -> None:
+    """Gives each of the worst records the shortest part that lags nearly as far, if one does."""
+    worst = sorted(records, key=lag, reverse=True)[: session.options.shrink]
+    parts = [(whole, part) for whole in worst for part in cases[whole["case"]].parts()]
+    if not parts or not session.options.peers:
+        return
+    for record in _compare(session, {n: part for n, (_, part) in enumerate(parts)}, OURS):
+        whole = parts[record["case"]][0]
+        if lag(record) >= SHRUNK_SHARE * lag(whole) > 0:
+            whole.setdefault("shrunk", record)
             session.save()
+
+
+def run(session: Session) -> None:
+    options, records = session.options, session.results.setdefault("program_sweep", [])
+    cases = {n: draw_case(options.seed, n, options.scale) for n in options.cases or range(CASES)}
+    for record in _compare(session, cases, OURS, PLAIN):
+        records.append(record)
+        session.save()
+    _shrink(session, cases, records)

@@ -5,6 +5,7 @@ nd_add_library(Codegen
   Access/Exchange.cpp
   Access/Grid.cpp
   Access/Run.cpp
+  Access/RunFetches.cpp
   Access/Staging.cpp
   Access/TileShape.cpp
   Builder/Accumulator.cpp

@@ -114,6 +114,17 @@ def test_random_programs_match_numpy(number):
     assert not program_sweep.agrees(found, 2 * expected + 1)
 
 
+def test_the_parts_of_random_programs_stand_alone():
+    windows = np.lib.stride_tricks.sliding_window_view
+    names = types.SimpleNamespace(**vars(np), sliding_window_view=windows)
+    cases = [program_cases.draw_case(0, number, 1 / 128) for number in range(12)]
+    parts = [(case, part) for case in cases for part in case.parts()]
+    assert len(parts) > 12
+    for case, part in parts:
+        assert len(part.steps) < len(case.steps)
+        assert part.function()(names, *(x.whole() for x in part.inputs)).shape == part.shape
+
+
 def test_a_worker_outlives_errors_crashes_and_hangs():
     with Worker(seconds=60) as worker:
         with pytest.raises(WorkerError, match="ValueError"):

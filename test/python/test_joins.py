@@ -1,4 +1,4 @@
-"""Arithmetic on joined and rolled arrays, which is done piece by piece."""
+"""Arithmetic on joined and rolled arrays, whose parts are read where they lie."""
 
 import numpy as np
 import pytest
@@ -24,13 +24,24 @@ WITHOUT_TEMPORARIES = {
     "unlike": lambda xp, x, y: xp.concatenate([x[:1], y]) - xp.concatenate([y, x[:1]]),
     "stack": lambda xp, x, y: xp.stack([x, y], -1) * xp.arange(2),
     "positions": lambda xp, x, y: xp.roll(x, 1, 0) * xp.arange(len(x))[:, None],
+    "nested": lambda xp, x, y: xp.concatenate([xp.roll(x, 1, 1) + y, y]) + 1,
+    "used_elsewhere": lambda xp, x, y: (z := xp.roll(x, 1, 0)) + z[::-1],
+    "many": lambda xp, x, y: sum(xp.roll(x, by, 1) for by in range(6)),
+    "reduced": lambda xp, x, y: (xp.roll(x, 1, 0) * y).sum(0),
+    "both_axes": lambda xp, x, y: xp.roll(x * y[:1], (1, -2), (0, 1))[::-1] + y,
+    "sliced": lambda xp, x, y: (z := xp.concatenate([x, y[:, :1], x], 1))[:, 2:] - z[:, :-2],
+    "gathered": lambda xp, x, y: xp.concatenate([x, y])[xp.arange(3) - 1] + 1,
+    "padded": lambda xp, x, y: xp.pad(xp.roll(x, -1, 1), 1),
+    "greatest": lambda xp, x, y: xp.stack([x, y, -x]).argmax(0),
+    "wrapped": lambda xp, x, y: xp.concatenate([x[:, -1:], x, x[:, :1]], 1).max(1),
 }
 OTHERS = {
-    "nested": lambda xp, x, y: xp.concatenate([xp.roll(x, 1, 1) + y, y]) + 1,
     "in_place": in_place,
-    "used_elsewhere": lambda xp, x, y: (z := xp.roll(x, 1, 0)) + z[::-1],
-    "too_many": lambda xp, x, y: sum(xp.roll(x, by, 1) for by in range(6)),
-    "reduced": lambda xp, x, y: (xp.roll(x, 1, 0) * y).sum(0),
+    "turned": lambda xp, x, y: xp.concatenate([x, y], 1).T + 1,
+    "of_turned": lambda xp, x, y: xp.roll(x.T, 1, 0).sum(0),
+    "flattened": lambda xp, x, y: xp.roll(x, 1, 1).reshape(-1)[1:] + 1,
+    "of_sums": lambda xp, x, y: xp.concatenate([x.sum(0), y.sum(1)])[::2] + 1,
+    "scanned": lambda xp, x, y: xp.roll(x, 1, 1).cumsum(1),
 }
 PROGRAMS = WITHOUT_TEMPORARIES | OTHERS
 
@@ -48,6 +59,28 @@ def test_results(name):
 def test_long_interleaved_parts(dtype):
     x, y = sample((4100,), dtype), sample((4100,), dtype, 2)
     check("stream", lambda xp, x, y: xp.stack([x, y, x], -1) + 1, x, y)
+
+
+FETCHING = {
+    "roll": lambda xp, x: xp.roll(x, 37, 1) - x,
+    "join": lambda xp, x: xp.concatenate([x[:, 3:], x[::-1, :21], x], 1),
+    "pad": lambda xp, x: xp.pad(x[:, :2], ((1, 0), (2083, 40))) + xp.pad(x, ((0, 1), (16, 29))),
+    "rows": lambda xp, x: x[xp.arange(5) - 2],
+}
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4", "c16"])
+@pytest.mark.parametrize("name", FETCHING)
+def test_long_rows_are_fetched_by_vectors(name, dtype):
+    check("stream", FETCHING[name], sample((3, 2080), dtype, 50))
+
+
+def test_a_bad_index_is_reported_from_any_lane():
+    take = nd.jit(lambda x, indices: nd.pad(nd.concatenate([x, x + 1])[indices], 1))
+    x, indices = nd.arange(5, dtype=nd.int32), np.zeros(1000, "i4")
+    for place in (0, 501, 502, 999):
+        with pytest.raises(IndexError, match="10 for an axis with size 10"):
+            np.asarray(take(x, nd.asarray(indices + 10 * (np.arange(1000) == place))))
 
 
 @pytest.mark.parametrize("name", WITHOUT_TEMPORARIES)

@@ -14,6 +14,8 @@ inline constexpr int kAligned = 8;
 inline constexpr int kFolded = 16;
 inline constexpr int kSpreadOut = 32;
 
+/// Whether each lane lies `step` elements past the one before.
+DeviceInt hasStep(const DeviceInt &layoutClass, int step);
 DeviceInt isUnalignedVector(const DeviceInt &layoutClass);
 } // namespace layout_class
 
@@ -93,6 +95,7 @@ private:
   Words readLanes(KernelBuilder &builder) const;
   Words readWhole(KernelBuilder &builder) const;
   void writeLanes(KernelBuilder &builder, const Words &packed) const;
+  void writeAcrossWords(KernelBuilder &builder, const Words &packed) const;
   void writeWhole(KernelBuilder &builder, const Words &packed) const;
 };
 

@@ -2,6 +2,7 @@
 
 #include "Codegen/Tuning.h"
 #include "Grid.h"
+#include "/tmp/cliffs/knob.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -9,6 +10,9 @@ using namespace layout_class;
 
 /// Leaves room in an `i32` for the threads that start past the end.
 static constexpr int64_t kLongestShortRun = 1 << 29;
+
+/// In a shorter run, too many subgroups would take both ways of fetching.
+static constexpr int64_t kFewestVectorsToShareTests = 128;
 
 /// Folding is about as rare as a fourth axis.
 static constexpr int64_t kFoldDepth = 2;
@@ -40,6 +44,11 @@ Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
     spacing =
         launch.specialization(select(*layout.spreads, tuning::kSpread, 1));
   isLong = launch.specialization(layout.axis.size > kLongestShortRun) != 0;
+  if (!signature->body.getOps<FetchOp>().empty())
+    sharesTests =
+        launch.specialization(
+            (layout.axis.size >= knob("SHARE", kFewestVectorsToShareTests) * width) &
+            (layout.fold ? layout.fold->isUsed == 0 : 1)) != 0;
   if (!layout.fold)
     return;
   HostInt hostPeriod = select(layout.fold->isUsed, layout.fold->period, 1);
@@ -234,6 +243,13 @@ SmallVector<DeviceInt> Run::laneAddresses(KernelBuilder &builder,
   return addresses;
 }
 
+Words Run::laneWords(KernelBuilder &builder, const Chunk &chunk,
+                     const ActiveLanes &active, unsigned operand) const {
+  return concatenate(llvm::map_to_vector(
+      laneAddresses(builder, chunk, active, operand),
+      [&](const DeviceInt &address) { return builder.split(address); }));
+}
+
 void Run::deliver(KernelBuilder &builder, ArrayRef<unsigned> operands,
                   ArrayRef<DeviceInt> requested,
                   MutableArrayRef<Known> lanes) const {
@@ -258,11 +274,7 @@ void Run::load(KernelBuilder &builder, const Chunk &chunk,
       continue;
     distribute(withActive(builder, chunk,
                           [&](const ActiveLanes &active) {
-                            return concatenate(llvm::map_to_vector(
-                                laneAddresses(builder, chunk, active, number),
-                                [&](const DeviceInt &address) {
-                                  return builder.split(address);
-                                }));
+return laneWords(builder, chunk, active, number);
                           }),
                operand.value, lanes);
   }
@@ -270,7 +282,12 @@ void Run::load(KernelBuilder &builder, const Chunk &chunk,
 
 void Run::evaluate(KernelBuilder &builder, const Chunk &chunk, ScalarBody &body,
                    ArrayRef<Value> wanted, MutableArrayRef<Known> lanes) const {
-  load(builder, chunk, body.missingInputs(lanes.front(), wanted), lanes);
+  SmallVector<unsigned> inMemory, computed;
+  for (unsigned number : body.missingInputs(lanes.front(), wanted))
+    (signature->operands[number].isMemory() ? inMemory : computed).push_back(number);
+  load(builder, chunk, inMemory, lanes);
+  fetch(builder, chunk, body, wanted, lanes);
+  load(builder, chunk, computed, lanes);
   for (Known &lane : lanes)
     body.evaluate(builder, lane, wanted);
 }

@@ -134,6 +134,22 @@ private:
   DeviceInt isInside(KernelBuilder &builder, const Chunk &chunk,
                      const DeviceInt &margin) const;
   ActiveLanes activeLanes(KernelBuilder &builder, const Chunk &chunk) const;
+  /// `laneAddresses`, as two words each.
+  Words laneWords(KernelBuilder &builder, const Chunk &chunk,
+                  const ActiveLanes &active, unsigned operand) const;
+
+  // RunFetches.cpp
+  /// Adds to the lanes what `wanted` need of `nd.fetch`. They must have their
+  /// inputs from memory.
+  void fetch(KernelBuilder &builder, const Chunk &chunk, ScalarBody &body,
+             ArrayRef<Value> wanted, MutableArrayRef<Known> lanes) const;
+  /// Likewise, for lanes that have all of their inputs.
+  void fetchAll(KernelBuilder &builder, ScalarBody &body,
+                ArrayRef<Value> wanted, MutableArrayRef<Known> lanes,
+                const DeviceInt &mayBeVector) const;
+  /// The lanes' elements, and then whether they came packed, as a vector.
+  Words requestFetch(KernelBuilder &builder, FetchOp op, ArrayRef<Known> lanes,
+                     const DeviceInt &mayBeVector) const;
 
   const Signature *signature = nullptr;
   DeviceAxis axis;
@@ -143,6 +159,9 @@ private:
   DeviceInt headMask = 0;
   /// Whether positions may need more than 32 bits.
   DeviceInt isLong;
+  /// Whether so few vectors cross from one part of a padded or joined array to
+  /// another that it pays to tell them from the rest.
+  DeviceInt sharesTests = 0;
 
   bool folds = false;
   DeviceInt period;

@@ -115,6 +115,15 @@ SmallVector<unsigned> ScalarBody::missingInputs(const Known &known,
   return numbers;
 }
 
+SmallVector<Operation *> ScalarBody::missingOps(const Known &known,
+                                                ArrayRef<Value> wanted) const {
+  Part part;
+  grow(part, known, wanted);
+  return llvm::filter_to_vector(
+      llvm::make_pointer_range(body),
+      [&](Operation *op) { return part.ops.contains(op); });
+}
+
 SmallVector<Value> ScalarBody::sharedWithOthers(const Known &known,
                                                 ArrayRef<Value> wanted) const {
   Part part;

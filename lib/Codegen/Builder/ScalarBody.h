@@ -32,6 +32,9 @@ public:
   /// The operands that `wanted` need beyond `known`.
   SmallVector<unsigned> missingInputs(const Known &known,
                                       ArrayRef<Value> wanted) const;
+  /// Likewise the ops, in their order.
+  SmallVector<Operation *> missingOps(const Known &known,
+                                      ArrayRef<Value> wanted) const;
 
   /// The values on the way from the inputs to `wanted` that other ops use too.
   SmallVector<Value> sharedWithOthers(const Known &known,

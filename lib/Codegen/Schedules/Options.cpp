@@ -17,6 +17,11 @@ void OptionWriter::option(StringRef name, int64_t &value) {
   written.set(name, builder.getI64IntegerAttr(value));
 }
 
+void OptionWriter::flag(StringRef name, bool &isSet) {
+  if (isSet)
+    written.set(name, builder.getUnitAttr());
+}
+
 void OptionWriter::keyword(StringRef name, size_t &choice,
                            ArrayRef<StringRef> keywords) {
   written.set(name, builder.getStringAttr(keywords[choice]));
@@ -41,6 +46,13 @@ void OptionReader::option(StringRef name, int64_t &value) {
   if (!found || !found.getType().isSignlessInteger(64))
     return refuse(name, "an i64");
   value = found.getInt();
+}
+
+void OptionReader::flag(StringRef name, bool &isSet) {
+  Attribute found = unread.erase(name);
+  if (found && !isa<UnitAttr>(found))
+    return refuse(name, "a name alone");
+  isSet = static_cast<bool>(found);
 }
 
 void OptionReader::keyword(StringRef name, size_t &choice,

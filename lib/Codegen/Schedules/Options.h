@@ -12,6 +12,8 @@ public:
   virtual void option(StringRef name, bool &value) = 0;
   virtual void option(StringRef name, SmallVector<bool> &values) = 0;
   virtual void option(StringRef name, int64_t &value) = 0;
+  /// Written as its name alone, and left out unless it is set.
+  virtual void flag(StringRef name, bool &isSet) = 0;
   /// An enum that counts from 0, written as the keyword at that place.
   template <class Enum>
   void option(StringRef name, Enum &value, ArrayRef<StringRef> keywords) {
@@ -31,6 +33,7 @@ public:
   void option(StringRef name, bool &value) override;
   void option(StringRef name, SmallVector<bool> &values) override;
   void option(StringRef name, int64_t &value) override;
+  void flag(StringRef name, bool &isSet) override;
 
   DictionaryAttr get() { return written.getDictionary(builder.getContext()); }
 
@@ -48,6 +51,7 @@ public:
   void option(StringRef name, bool &value) override;
   void option(StringRef name, SmallVector<bool> &values) override;
   void option(StringRef name, int64_t &value) override;
+  void flag(StringRef name, bool &isSet) override;
 
   /// Empty unless an option was missing, of the wrong kind, or never asked for.
   std::string getProblem() const;

@@ -4,6 +4,7 @@ nd_add_library(ToGPU
   Launcher.cpp
   LaunchValues.cpp
   SchedulePass.cpp
+  SplitRows.cpp
   WideHalves.cpp
   USES_MLIR
   LINK NDCodegen MLIRPass MLIRTransforms)

@@ -4,6 +4,7 @@
 #include "ChainKernels.h"
 #include "Codegen/Builder/KernelName.h"
 #include "Launcher.h"
+#include "SplitRows.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -301,6 +302,7 @@ struct SchedulePass : nd::impl::NDSchedulePassBase<SchedulePass> {
           op.setDiscardableAttr(kFastMathAttrName,
                                 UnitAttr::get(&getContext()));
     chainKernels(findKernels());
+    llvm::for_each(findKernels(), offerSplitRows);
     Scheduler scheduler(module, leftover);
     for (KernelOp kernel : findKernels())
       if (failed(scheduler.schedule(kernel)))

@@ -1,7 +1,10 @@
 #include "PendingCall.h"
 
 #include "Runtime/Core/Watchdog.h"
+#include "/tmp/cliffs/knob.h"
+#include <deque>
 #include <future>
+#include <set>
 
 namespace ndopt::detail {
 
@@ -9,6 +12,8 @@ namespace ndopt::detail {
 constexpr int64_t kMaxWorkgroups = int64_t{65535} * 65535 * 65535;
 /// Drivers take about a millisecond to allocate this much.
 constexpr int64_t kSlowAllocationBytes = int64_t{64} << 20;
+/// Each compilation may take hundreds of megabytes.
+constexpr size_t kMostCompilingThreads = 4;
 /// A loop's dispatches are queued in runs of this many, so that the device
 /// starts early and the host's memory does not grow with the turns.
 constexpr size_t kDispatchesPerRun = 64;
@@ -126,17 +131,37 @@ void PendingCall::warmUp() {
   int64_t bytes = 0;
   for (const Buffer &buffer : buffers)
     bytes += buffer.lease.bytes;
-  if (bytes < kSlowAllocationBytes)
-    return;
-  // If this fails, so will the call itself, and say why.
-  std::future<void> filled = std::async([&] {
-    std::vector<Lease> held;
-    for (const Buffer &buffer : buffers)
-      if (!buffer.lease.hostVisible)
-        held.push_back(device->pool.tryAllocate(buffer.lease.bytes));
-  });
-  for (Dispatch &dispatch : dispatches)
-    compile(dispatch);
+  // If any of these fails, so will the call itself, and say why.
+  std::future<void> filled;
+  if (bytes >= kSlowAllocationBytes)
+    filled = std::async([&] {
+      std::vector<Lease> held;
+      for (const Buffer &buffer : buffers)
+        if (!buffer.lease.hostVisible)
+          held.push_back(device->pool.tryAllocate(buffer.lease.bytes));
+    });
+
+  // Only this thread may lower kernels, but any may hand them to the driver.
+  std::set<std::pair<Kernel *, std::vector<uint32_t>>> seen;
+  std::deque<std::future<void>> compiling;
+  for (Dispatch &dispatch : dispatches) {
+    Kernel &kernel = module->kernel(dispatch.step->index);
+    const int64_t *first = values.data() + dispatch.firstValue;
+    specializations.assign(first, first + dispatch.step->specializations);
+    if (!seen.emplace(&kernel, specializations).second)
+      continue;
+    auto work = [&, constants = specializations,
+                 inParts = countParts(device->gpu->info().kind,
+                                      dispatch.workgroups, dispatch.work) > 1] {
+      device->kernels.pipeline(kernel, constants, inParts);
+    };
+    if (compiling.size() == kMostCompilingThreads)
+      compiling.pop_front();
+    if (&dispatch == &dispatches.back() || knob("SERIAL", 0))
+      work();
+    else
+      compiling.push_back(std::async(work));
+  }
 }
 
 void PendingCall::prepare(Dispatch &dispatch) {

@@ -50,8 +50,8 @@ public:
   /// Queues the dispatches and returns the call's memory to the pool. The
   /// vectors keep their capacity for the next call.
   void commit(std::span<const Array> results);
-  /// Ends a rehearsal by compiling its kernels while another thread fills the
-  /// pool, if it needs enough memory for that to pay.
+  /// Ends a rehearsal by compiling its kernels side by side, while another
+  /// thread fills the pool if it needs enough memory for that to pay.
   void warmUp();
 
 private:

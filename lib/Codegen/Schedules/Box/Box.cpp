@@ -1,6 +1,7 @@
 #include "Box.h"
 
 #include "BoxImage.h"
+#include "/tmp/cliffs/knob.h"
 #include "BoxTuning.h"
 #include "Codegen/Access/Grid.h"
 #include "Codegen/Access/TileShape.h"
@@ -76,6 +77,7 @@ private:
   BoxGeometry box;
   Grid grid;
   DeviceInt boxes;
+  DeviceInt together;
 
   // Of the running workgroup.
   Value local;
@@ -189,6 +191,7 @@ Box::Box(Launch &launch, const Nest &nest, ArrayRef<HostInt> geometry)
                                   [](const BoxField &f) { return f.onHost; }),
               {});
   boxes = launch.parameter(grid.hostCount);
+  together = launch.specialization(knob("BOXUNROLL", 1));
   launch.dispatch(grid.hostCount);
 }
 
@@ -306,7 +309,7 @@ void Box::compute(KernelBuilder &builder) {
 
     Known uniforms = body.uniforms(builder);
     DeviceInt trips = step.quotient(builder, most + step.value - 1);
-    builder.loop(trips, Unroll::No, [&](DeviceInt trip) {
+    auto take = [&](const DeviceInt &trip, bool isWhole) {
       SmallVector<Known> values(width, uniforms);
       for (auto [lane, known] : llvm::zip(lanes, values)) {
         for (auto [number, words, byte] :
@@ -317,9 +320,21 @@ void Box::compute(KernelBuilder &builder) {
         }
         body.evaluate(builder, known, output.value);
       }
-      store(builder, values, lanes, trip * step.value,
-            address + builder.widen(trip) * tripBytes);
+      DeviceInt to = address + builder.widen(trip) * tripBytes;
+      if (isWhole && width > 1)
+        builder.write(pack(collect(output.value, values), output.bytes()), to, 4, 4);
+      else
+        store(builder, values, lanes, trip * step.value, to);
+    };
+    // Trips in which every lane is inside need no test.
+    DeviceInt least = most;
+    for (const Lane &lane : lanes)
+      least = min(least, max(lane.room, 0));
+    DeviceInt batches = select(together > 1, step.quotient(builder, least + step.value - 1) / together, 0);
+    builder.loop(batches, Unroll::No, [&](DeviceInt batch) {
+      builder.loop(together, Unroll::Yes, [&](DeviceInt trip) { take(batch * together + trip, true); });
     });
+    builder.loop(trips - batches * together, Unroll::No, [&](DeviceInt trip) { take(batches * together + trip, false); });
   });
 }
 

@@ -1,5 +1,8 @@
 #include "Reduce.h"
 
+#include "ReduceTuning.h"
+#include "/tmp/cliffs/knob.h"
+
 using namespace mlir;
 using namespace mlir::nd;
 
@@ -13,7 +16,7 @@ constexpr int kSumming = 1 << 16;
 
 class Reduce final : public KernelWriter {
 public:
-  Reduce(Launch &launch, const Nest &nest, bool byColumns);
+  Reduce(Launch &launch, const Nest &nest, const ReduceSchedule &schedule);
   void emit(KernelBuilder &builder) override;
 
 private:
@@ -37,7 +40,7 @@ private:
 
 } // namespace
 
-Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
+Reduce::Reduce(Launch &launch, const Nest &nest, const ReduceSchedule &schedule)
     : body(launch, nest), phase(launch.phase()) {
   const Signature &signature = launch.signature;
   fullResults = signature.valuesOf(
@@ -48,8 +51,9 @@ Reduce::Reduce(Launch &launch, const Nest &nest, bool byColumns)
 
   auto count = static_cast<int>(groups.size());
   team = std::make_unique<Team>(
-      launch, nest, byColumns, body, batched,
-      std::max(count + (fullResults.empty() ? 0 : 1), 1));
+      launch, nest, schedule.byColumns, body, batched,
+      std::max(count + (fullResults.empty() ? 0 : 1), 1),
+schedule.isNarrow ? tuning::kFewColumns : INT_MAX);
   workgroupSize = team->workgroupSize;
 
   // The last dispatch has one slice unless it writes whole rows.
@@ -145,8 +149,52 @@ void Reduce::emit(KernelBuilder &builder) {
   });
 }
 
-SmallVector<ReduceSchedule, 2> ReduceSchedule::propose(const KernelSite &) {
-  return byColumnsThenRows<ReduceSchedule>();
+SmallVector<ReduceSchedule, 2> ReduceSchedule::propose(const KernelSite &site) {
+  SmallVector<ReduceSchedule, 2> schedules = byColumnsThenRows<ReduceSchedule>();
+  const Signature &signature = site.signature;
+  if (signature.vectorWidth(signature.find(&Operand::isArray)) >
+      tuning::kFewColumns && !knob("NONARROW", 0))
+    schedules.insert(schedules.begin(), schedules.front())->isNarrow = true;
+  return schedules;
+}
+
+HostInt ReduceSchedule::suits(ImplicitLocOpBuilder &builder,
+                              const Signature &signature,
+                              const ndopt::Target &target, const Nest &nest) {
+  HostInt result = TeamSchedule::suits(builder, signature, target, nest);
+  return isNarrow ? result & (nest.kept.front().size <= knob("FEWCOL", tuning::kFewColumns))
+                  : result;
+}
+
+HostInt ReduceSchedule::writesRowsBadly(const Signature &signature,
+                                        const Nest &nest) {
+  using namespace tuning;
+  SmallVector<unsigned> inputs = signature.find([](const Operand &o) {
+    return o.isFull() && !o.isOutput && o.role != Role::Ramp;
+  });
+  std::optional<unsigned> output = signature.lead();
+  if (inputs.empty() || !output || knob("NOSPLIT", 0))
+    return 0;
+  // The first input's fastest axis, which the lanes follow.
+  HostInt step = INT64_MAX;
+  HostInt isColumn = 0;
+  HostInt scatters = 0;
+  for (const HostAxis &axis :
+       llvm::concat<const HostAxis>(nest.kept, nest.reduced)) {
+    HostInt own = magnitude(axis.strides[inputs.front()]);
+    HostInt isFaster = (axis.size > 1) & (own > 0) & (own < step);
+    step = select(isFaster, own, step);
+    isColumn = select(isFaster, axis.isReduced ? 0 : 1, isColumn);
+    scatters = select(isFaster,
+                      (axis.size >= kShortestTiledRow) &
+                          (magnitude(axis.strides[*output]) >= kSectorBytes),
+                      scatters);
+  }
+  HostInt row = countElements(nest.reduced);
+  HostInt longest = select(isColumn, knob("SPLITCOL", kLongestRewrittenColumn),
+      knob("SPLITROW", kMostRewrittenRowBytes) / signature.operands[inputs.front()].bytes());
+  return (scatters | (row > longest)) &
+         (row * countElements(nest.kept) >= kFewestRewrittenElements);
 }
 
 bool ReduceSchedule::accepts(const Signature &signature) const {
@@ -155,5 +203,5 @@ bool ReduceSchedule::accepts(const Signature &signature) const {
 
 std::unique_ptr<KernelWriter> ReduceSchedule::lower(Launch &launch,
                                                     const Nest &nest) const {
-  return std::make_unique<Reduce>(launch, nest, byColumns);
+  return std::make_unique<Reduce>(launch, nest, *this);
 }

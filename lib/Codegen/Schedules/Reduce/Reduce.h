@@ -17,10 +17,22 @@ class ReduceSchedule final : public TeamSchedule {
 public:
   static constexpr StringLiteral kName = "reduce";
   static SmallVector<ReduceSchedule, 2> propose(const KernelSite &site);
+  /// Whether an elementwise kernel would write the full-shaped outputs in less
+  /// time than a last pass does. `nest` need not be coalesced.
+  static HostInt writesRowsBadly(const Signature &signature, const Nest &nest);
 
+  void visit(Options &options) override {
+    TeamSchedule::visit(options);
+    options.flag("narrow", isNarrow);
+  }
   bool accepts(const Signature &signature) const override;
+  HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
+                const ndopt::Target &target, const Nest &nest) override;
   std::unique_ptr<KernelWriter> lower(Launch &launch,
                                       const Nest &nest) const override;
+
+  /// Whether vectors have few lanes, as for the channels of an image.
+  bool isNarrow = false;
 };
 
 } // namespace mlir::nd

@@ -25,6 +25,15 @@ constexpr int kMostScannedColumns = 4;
 constexpr int kFewestPeeledVectors = 8;
 /// Threads side by side across columns, when others share their rows.
 constexpr int kColumnThreads = 32;
+/// ...or as few as this, if their columns then stay in registers.
+constexpr int kFewestColumnThreads = 4;
+/// Where long columns fill only so many vectors, more threads share each, so
+/// that there are enough to gather the totals of its slices.
+constexpr int kFewColumnVectors = 128;
+constexpr int kShortestCrowdedColumn = 4096;
+constexpr int kThreadsAcrossFewColumns = 8;
+/// The lanes of a vector when there are no more columns than this.
+constexpr int kFewColumns = 4;
 /// Columns shorter than this are walked by one thread.
 constexpr int kShortestSharedColumn = 64;
 /// Long rows are cut until there are about this many workgroups...
@@ -33,10 +42,18 @@ constexpr int kWantedWorkgroups = 8192;
 constexpr int kMostRoundsUnsplit = 16;
 /// ...or a thread would have to gather more slices' totals than this.
 constexpr int kMostGatheredSlices = 128;
+/// Slices of columns leave many totals each, so fewer workgroups are better.
+constexpr int kWantedColumnWorkgroups = 2048;
 /// Each slice of a scan gathers all before it, which for columns adds up.
 constexpr int kMostScannedColumnSlices = 1024;
 /// Terms summed in sequence before their sum joins a larger one.
 constexpr int kSummationBlock = 32;
+
+/// Longer rows, or columns, have left the cache by the time they are written.
+constexpr int kMostRewrittenRowBytes = 256 << 10;
+constexpr int kLongestRewrittenColumn = 1024;
+/// Smaller arrays take less time than one more dispatch, however they are written.
+constexpr int kFewestRewrittenElements = 1 << 16;
 
 } // namespace mlir::nd::tuning
 

@@ -1,6 +1,7 @@
 #include "Team.h"
 
 #include "ReduceTuning.h"
+#include "/tmp/cliffs/knob.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -24,7 +25,7 @@ HostInt TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
 }
 
 Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
-           SmallVector<unsigned> batched, int passes)
+           SmallVector<unsigned> batched, int passes, int mostLanes)
     : byColumns(byColumns), workgroupSize(tuning::workgroupSize(launch.target)),
       signature(launch.signature),
 
@@ -36,7 +37,7 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
       ArrayRef(nest.reduced).drop_front(byColumns ? 0 : 1);
   SmallVector<unsigned> arrays =
       signature.find(byColumns ? &Operand::isArray : &Operand::isFull);
-  Run::Layout layout{signature.vectorWidth(arrays), arrays,
+  Run::Layout layout{std::min(signature.vectorWidth(arrays), mostLanes), arrays,
                      byColumns ? nest.kept.front() : nest.reduced.front(),
                      nest.addresses};
   llvm::append_range(layout.outer,
@@ -76,6 +77,7 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
 
 void Team::divide(Launch &launch, const HostInt &hostSteps,
                   const HostInt &filled, int passes) {
+  bool scans = !signature.body.getOps<PrefixOp>().empty();
   size_t payload = 0;
   for (unsigned number : batched)
     payload += run.vectorOf(number).packedWords();
@@ -88,21 +90,34 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
       {passes > 1 ? tuning::kMostKeptVectors : 2 * tuning::kBatch, affordable,
        tuning::kMostUnrolledLanes / run.width});
 
+  if (batchWords > 0 && stepWords <= 2)
+    usualBatch = std::min<int64_t>(largestBatch, knob("NARROWBATCH", usualBatch));
+  HostInt available = launch.threadRegisters();
+  HostInt mostKept =
+      min(max(available * tuning::kKeptSixteenths / (16 * stepWords), 1),
+          largestBatch);
   HostInt hostMembers =
       powerOfTwoCeiling(hostSteps / (usualBatch + 1) + 1, workgroupSize);
   if (byColumns) {
     HostInt abreast = select(hostSteps >= tuning::kShortestSharedColumn,
                              tuning::kColumnThreads, workgroupSize);
+    if (!scans)
+      abreast = select((hostSteps >= tuning::kShortestCrowdedColumn) & (hostTeams <= knob("FEWTEAMS", tuning::kFewColumnVectors)),
+                       knob("FEWABREAST", tuning::kThreadsAcrossFewColumns), abreast);
     hostMembers =
         min(hostMembers,
             workgroupSize /
                 min(abreast, powerOfTwoCeiling(hostTeams, workgroupSize)));
+    // Narrower strips of columns may stay in registers between passes.
+    if (passes > 1) {
+      HostInt enough =
+          powerOfTwoCeiling(ceilDiv(hostSteps, mostKept), 2 * workgroupSize);
+      HostInt roomy = powerOfTwoCeiling(ceilDiv(hostSteps, min(mostKept, knob("KEPT", 16))), workgroupSize / knob("STRIP", tuning::kFewestColumnThreads));
+      hostMembers = select(enough * knob("STRIP", tuning::kFewestColumnThreads) <= workgroupSize,
+                           max(hostMembers, max(enough, roomy)), hostMembers);
+    }
   }
   HostInt share = max(ceilDiv(hostSteps, hostMembers), 1);
-  HostInt available = launch.threadRegisters();
-  HostInt mostKept =
-      min(max(available * tuning::kKeptSixteenths / (16 * stepWords), 1),
-          largestBatch);
   HostInt fits = share <= mostKept;
   // Few classes of row length, since each costs a pipeline.
   HostInt hostBatch =
@@ -116,8 +131,9 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   HostInt forSpeed = min(tuning::kWantedWorkgroups / max(hostGroupsPerSlice, 1),
                          allRounds / 2);
   forSpeed = min(forSpeed, hostMembers * tuning::kMostGatheredSlices);
-  if (byColumns && !signature.body.getOps<PrefixOp>().empty())
-    forSpeed = min(forSpeed, tuning::kMostScannedColumnSlices);
+  if (byColumns)
+    forSpeed = min(forSpeed, scans ? tuning::kMostScannedColumnSlices
+        : max(knob("COLGROUPS", tuning::kWantedColumnWorkgroups) / max(hostGroupsPerSlice, 1), hostMembers * knob("GATHER", 2 * tuning::kBatch)));
   int64_t mostRounds =
       std::min<int64_t>(tuning::kMostRounds,
                         signature.mostEvaluations() / (usualBatch * run.width));

@@ -40,9 +40,9 @@ class Team {
 public:
   /// The kernel goes over its rows `passes` times. `batched` are the inputs
   /// that the first pass needs; they stay in registers if one round covers a
-  /// row.
+  /// row. A vector has no more than `mostLanes`.
   Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
-       SmallVector<unsigned> batched, int passes);
+       SmallVector<unsigned> batched, int passes, int mostLanes = INT_MAX);
 
   /// Whether lanes are separate rows.
   const bool byColumns;

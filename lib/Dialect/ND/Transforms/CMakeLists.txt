@@ -4,6 +4,7 @@ nd_add_library(Transforms
   Fusion/Destinations.cpp
   Fusion/ExpandOps.cpp
   Fusion/FormGroups.cpp
+  Fusion/Joins.cpp
   Fusion/MergeGroups.cpp
   Fusion/Pieces.cpp
   Fusion/Roots.cpp

@@ -1,5 +1,6 @@
 #include "CostRule.h"
 
+#include "/tmp/cliffs/knob.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/Traits.h"
@@ -10,6 +11,8 @@ namespace mlir::nd {
 // an element and read it back.
 constexpr int64_t kRoundTripCost = 32;
 constexpr int64_t kReadCost = 2;
+/// Of choosing a part, and reading it.
+constexpr int64_t kJoinCost = 4;
 /// Looking no further than this keeps compile time linear.
 constexpr size_t kMaxVisits = 64;
 
@@ -27,7 +30,9 @@ bool isWorthRecomputing(Value value, int64_t evaluations,
     Operation *op = current.getDefiningOp();
     if (!isa_and_present<CostOpInterface, ViewOpInterface>(op) ||
         shapes.getPlacement(current)) {
-      if (isa<TensorType>(current.getType()))
+      if (isa_and_present<ConcatOp>(op))
+        cost += kJoinCost;
+      else if (isa<TensorType>(current.getType()))
         cost += isa_and_present<IotaOp>(op) ? 1 : kReadCost;
       continue;
     }
@@ -41,7 +46,7 @@ bool isWorthRecomputing(Value value, int64_t evaluations,
     if (visits.size() > kMaxVisits)
       return false;
   }
-  return std::max<int64_t>(cost, 1) * (evaluations - 1) <= kRoundTripCost;
+  return std::max<int64_t>(cost, 1) * (evaluations - 1) <= knob("TRIP", kRoundTripCost);
 }
 
 } // namespace mlir::nd

@@ -24,6 +24,8 @@ Value ViewSinker::expand(Operation *op, const Use &use) {
     return expandView(view, use);
   if (auto pad = dyn_cast<PadOp>(op))
     return expandPad(pad, use);
+  if (auto join = dyn_cast<ConcatOp>(op))
+    return expandJoin(join, use);
   if (auto gather = dyn_cast<GatherOp>(op))
     return expandGather(gather, use);
   if (auto fill = dyn_cast<FillOp>(op))

@@ -1,6 +1,6 @@
 // Arithmetic on joined arrays is done piece by piece, so that each piece reads
-// one part of each and nothing is joined in memory. `roll(x, 1) - x` is two
-// groups: one for the first element, and one for all the others.
+// one part of each and nothing is joined in memory. `exp(concat(x, y))` is two
+// groups: one for `x`, and one for `y`.
 
 #include "ViewSinker.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
@@ -14,8 +14,7 @@ constexpr size_t kMostPieces = 16;
 constexpr size_t kMostVisits = 64;
 
 /// The concatenations that only serve `value`, through elementwise ops.
-static SmallVector<ConcatOp> findJoins(Value value,
-                                       const ShapeAnalysis &shapes) {
+static SmallVector<ConcatOp> findJoins(Value value, ShapeAnalysis &shapes) {
   SmallVector<ConcatOp> joins;
   SetVector<Operation *> serving;
   if (Operation *op = value.getDefiningOp(); op && isElementwise(op))
@@ -31,7 +30,8 @@ static SmallVector<ConcatOp> findJoins(Value value,
         continue;
       if (auto join = dyn_cast<ConcatOp>(op); !join)
         serving.insert(op);
-      else if (!llvm::is_contained(joins, join))
+      else if (!llvm::is_contained(joins, join) &&
+!isBetterChosen(join, shapes))
         joins.push_back(join);
     }
   return joins;

@@ -101,7 +101,11 @@ Value Scope::getPosition(Location loc, const Affine &position) const {
 
 Value Scope::read(Location loc, const Transfer &array,
                   const IndexMap &map) const {
-  if (!guard)
+  bool moves = llvm::any_of(map, [&](const Affine &position) {
+    return llvm::any_of(ArrayRef(position.strides).take_back(gathered.size()),
+                        [](Sym stride) { return stride != 0; });
+  });
+  if (!guard && !moves)
     return addInput(loc, {Kind::Element, array, map}, array.element);
   Value place = addInput(loc, {Kind::Place, array, map},
                          ViewType::get(loc.getContext(), {}, array.element, {},
@@ -109,7 +113,10 @@ Value Scope::read(Location loc, const Transfer &array,
   Value offset = addGathered(loc, {}, map, array);
   offset = offset ? offset : getZero(loc);
   ImplicitLocOpBuilder builder = draft->getBuilder(loc);
-  return FetchOp::create(builder, array.element, place, offset, guard);
+  auto flag = RankedTensorType::get({}, builder.getI1Type());
+  Value condition =
+      guard ? guard : getImmediate(loc, DenseElementsAttr::get(flag, true));
+  return FetchOp::create(builder, array.element, place, offset, condition);
 }
 
 Value Scope::isWithin(Location loc, Value position, Value size) const {

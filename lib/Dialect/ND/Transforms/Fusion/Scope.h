@@ -30,18 +30,20 @@ private:
 };
 
 /// Where in a body values are computed. Its indices are the group's, followed
-/// by the positions that enclosing gathers have read.
+/// by the positions that enclosing gathers have read, or joins have chosen.
 class Scope {
 public:
   explicit Scope(Draft &draft) : draft(&draft) {}
 
   size_t getRank() const { return draft->sizes.size() + gathered.size(); }
-  /// Whether every index is in range, as it is outside padding and gathers.
-  bool isUnguarded() const { return !guard; }
-  /// Null if it is unguarded.
+  /// Whether its indices are only the group's, and all in range, as they are
+  /// outside padding, gathers and joins.
+  bool isUnguarded() const { return !guard && gathered.empty(); }
+  /// Null if every index is in range.
   Value getGuard() const { return guard; }
 
-  /// A scope whose values matter only where `condition` holds.
+  /// A scope whose values matter only where `condition` holds, unless that is
+  /// null.
   Scope narrow(Location loc, Value condition,
                ValueRange moreIndices = {}) const;
 

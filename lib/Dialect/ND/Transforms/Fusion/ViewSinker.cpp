@@ -11,9 +11,6 @@
 
 namespace mlir::nd {
 
-/// Past this many operands a kernel takes on only cheap ops, so that those that
-/// it has asked for already still fit.
-constexpr size_t kCrowdedOperands = kMaxKernelOperands * 2 / 3;
 /// Arguments, loads and views: so few that their combinations fit a kernel.
 constexpr size_t kFewSources = 12;
 /// Drivers take seconds over a kernel that copies more parts than this, so each
@@ -154,6 +151,8 @@ bool ViewSinker::canLiveIn(Operation *op, Transfer home) {
 /// where it belongs.
 bool ViewSinker::storeOperands(Operation *op, Transfer to) {
   if (auto concat = dyn_cast<ConcatOp>(op)) {
+    if (!to.isOverwritable() && isBetterChosen(concat, shapes))
+      return false;
     storeParts(concat, std::move(to));
     return true;
   }
@@ -307,8 +306,9 @@ void ViewSinker::answerFrom(const Transfer &array, Value value,
 /// Empty if the op can be computed wherever it is used.
 StringRef ViewSinker::getReasonToStore(Operation *op,
                                        ArrayRef<Request> requests) {
-  if (isa<ConcatOp>(op))
-    return "its parts are joined in memory";
+  if (auto join = dyn_cast<ConcatOp>(op))
+    return canChooseParts(join, requests) ? ""
+                                          : "its parts are joined in memory";
   if (isResizingBitcast(op))
     return "strides cannot express this change of element size";
   if (isa<ReshapeOp>(op) && !seams.canSink(cast<ViewOpInterface>(op)))

@@ -13,6 +13,14 @@
 
 namespace mlir::nd {
 
+/// Past this many operands a kernel takes on only cheap ops, so that those that
+/// it has asked for already still fit.
+inline constexpr size_t kCrowdedOperands = kMaxKernelOperands * 2 / 3;
+
+/// Whether one group that chooses among the parts beats a group for each. That
+/// is so if they share rows, whose sectors each group would fill only in part.
+bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes);
+
 struct Use {
   Draft *draft;
   const Scope *scope;
@@ -98,6 +106,11 @@ private:
                  function_ref<Value(const Use &)> compute);
   /// If the use is known to lie within one part.
   std::optional<Value> requestPart(ConcatOp join, Use use);
+
+  // Joins.cpp
+  /// Whether all these uses can do without the joined array in memory.
+  bool canChooseParts(ConcatOp join, ArrayRef<Request> asked);
+  Value expandJoin(ConcatOp join, const Use &use);
 
   // Scatters.cpp
   void addScatter(Operation *op, Transfer to);

@@ -44,9 +44,12 @@ static Value getOperand(const GroupInput &input, const StridedArray &located,
 /// same for other sizes.
 static bool isSameInput(const GroupInput &a, const StridedArray &atA,
                         const GroupInput &b, const StridedArray &atB) {
-  return a.kind == b.kind && a.kind != Kind::Distance && a.scalar == b.scalar &&
-         atA == atB &&
-         (a.kind != Kind::Integer || !atA.at.offset.getConstant());
+  if (a.kind != b.kind || a.scalar != b.scalar || atA != atB)
+    return false;
+  if (a.kind != Kind::Integer && a.kind != Kind::Distance)
+    return true;
+  return a.array.at.offset == b.array.at.offset &&
+         !(atA.at.offset - a.array.at.offset).getConstant();
 }
 
 /// Returns its body, which is empty.
