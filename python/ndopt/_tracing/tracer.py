@@ -24,6 +24,8 @@ from .numbers import Extent, peek, record
 from .trace import ESCAPED, Dim, Scope, Size, Trace, current
 
 _NUMPY = os.path.dirname(np.__file__)
+# Elements whose copy in each call soon outweighs a trace for each shape.
+_FEWEST_COSTLY_TO_COPY = 1 << 22
 WHOLE = (None, None, 1)
 _LEFT_ITS_BLOCK = (
     "an array that was made in a loop or a branch is used outside it; return it from the function "
@@ -355,6 +357,11 @@ class Tracer(Array):
     def _try_reshape(self, sizes: Sequence[Dim], /) -> Tracer | None:
         if self.trace.attempt(super()._try_reshape, (list(map(peek, sizes)),)) is None:
             return None
+        # Literal sizes say nothing of which axes they split, so the compiler would make a copy.
+        splits = 1 < self.ndim < len(sizes) and all(isinstance(size, int) for size in sizes)
+        is_costly = not self._row_major and math.prod(self._shape) >= _FEWEST_COSTLY_TO_COPY
+        if splits and is_costly and not self.trace.is_general:
+            self.trace.pin_sizes()
         view = self._view("_try_reshape", (tuple(sizes),), "nd.reshape", sizes, keeps_order=True)
         # One axis can be split whatever its stride.
         return view if self.ndim <= 1 else self._leave_to_chance(view)

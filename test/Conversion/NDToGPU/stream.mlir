@@ -64,10 +64,14 @@ gpu.module @ramps_and_scalars_take_no_memory {
 }
 
 // CHECK-LABEL: gpu.module @fetches_are_guarded
-//       CHECK:   %[[INSIDE:.+]] = nd.less
+//       CHECK:   %[[STEERING:.+]] = func.call @[[TEST:body[0-9]+]](
+//       CHECK:   %[[INSIDE:.+]] = arith.cmpi ne, %[[STEERING]],
 //       CHECK:   scf.if %[[INSIDE]]
-//   CHECK-NOT:     scf.yield
-//       CHECK:     nd.read %{{.+}} bytes 2
+//  CHECK-NEXT:     nd.read %{{.+}} bytes 8
+//       CHECK:   scf.if %[[INSIDE]]
+//  CHECK-NEXT:     nd.read %{{.+}} bytes 2
+//       CHECK:   func.func private @[[TEST]]
+//       CHECK:     nd.less
 gpu.module @fetches_are_guarded {
   nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [reference, memory, scalar, memory] {
   ^bb0(%place: !nd.view<f16>, %offset: i64, %size: i64):

@@ -158,9 +158,9 @@ func.func @parts_go_straight_to_the_destination(%x: !v, %y: !v, %out: !nd.view<?
 // CHECK-LABEL: @parts_that_are_used_again
 // CHECK: nd.temporary
 // CHECK: nd.temporary {{.*}} "its parts are joined in memory"
-// CHECK-COUNT-3: nd.group
+// CHECK-COUNT-6: nd.group
 func.func @parts_that_are_used_again(%x: !v, %y: !v) -> !v {
-  %joined = nd.concat %x, %y axis 0 : !v, !v
+  %joined = nd.concat %x, %y, %x, %y, %x axis 0 : !v, !v, !v, !v, !v
   %backwards = nd.slice %joined[::-1] : !v
   %result = nd.floor %backwards : !v
   return %result : !v

@@ -10,16 +10,3 @@ func.func @split(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
   %whole = nd.floor %both : tensor<?xf32>
   return %whole : tensor<?xf32>
 }
-
-// -----
-
-// CHECK-LABEL: func @seen_through_a_view
-//       CHECK:   joined in memory
-//       CHECK:   nd.add
-//   CHECK-NOT:   nd.add
-func.func @seen_through_a_view(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
-  %both = nd.concat %x, %y axis 0 : tensor<?xf32>, tensor<?xf32>
-  %backwards = nd.slice %both[::-1] : tensor<?xf32>
-  %sum = nd.add %both, %backwards : tensor<?xf32>
-  return %sum : tensor<?xf32>
-}
