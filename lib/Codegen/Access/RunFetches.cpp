@@ -9,6 +9,12 @@
 using namespace mlir;
 using namespace mlir::nd;
 
+/// Elements that a vector may fetch if that code is to be written twice, and in
+/// a reduction, which repeats it further. Lavapipe's time to compile grows far
+/// faster than a kernel's loads.
+static constexpr size_t kMostFetchedTwice = 32;
+static constexpr size_t kMostReducedTwice = 16;
+
 static Value stripCast(Value value) {
   Operation *cast = findDefinition("nd.cast", value);
   return cast && value.getType().isInteger(64) ? cast->getOperand(0) : value;
@@ -103,18 +109,22 @@ void Run::fetchAll(KernelBuilder &builder, ScalarBody &body,
                    const DeviceInt &mayBeVector) const {
   // Each turn takes those whose places depend on no other.
   while (true) {
-    SmallVector<std::pair<FetchOp, Words>> requests;
-    for (FetchOp op : findFetches(body.missingOps(lanes.front(), wanted))) {
-      std::array steering = getSteering(op);
-      if (!findFetches(body.missingOps(lanes.front(), steering)).empty())
-        continue;
-      for (Known &lane : lanes)
-        body.evaluate(builder, lane, steering);
-      requests.emplace_back(op, requestFetch(builder, op, lanes, mayBeVector));
-    }
-    if (requests.empty())
+    SmallVector<FetchOp> ready;
+    SmallVector<Value> steering;
+    for (FetchOp op : findFetches(body.missingOps(lanes.front(), wanted)))
+      if (findFetches(body.missingOps(lanes.front(), getSteering(op))).empty()) {
+        ready.push_back(op);
+        llvm::append_range(steering, getSteering(op));
+      }
+    if (ready.empty())
       return;
-    for (auto &[op, words] : requests) {
+    // All at once, or each would repeat the others' checks of their indices.
+    for (Known &lane : lanes)
+      body.evaluate(builder, lane, steering);
+    auto requests = llvm::map_to_vector(ready, [&](FetchOp op) {
+      return requestFetch(builder, op, lanes, mayBeVector);
+    });
+    for (auto [op, words] : llvm::zip(ready, requests)) {
       DeviceInt isVector = words.pop_back_val();
       int bytes = elementInfo(op.getType()).bytes;
       distribute(builder.computeIf(bytes < 4 ? isVector : 0, words,
@@ -140,6 +150,14 @@ void Run::fetch(KernelBuilder &builder, const Chunk &chunk, ScalarBody &body,
     }
   SmallVector<unsigned> inputs =
       body.missingInputs(lanes.front(), results.getArrayRef());
+  DeviceInt isWhole = isInside(builder, chunk, 0);
+  DeviceInt mayBeVector = sharesTests | areSteady;
+  if (tests.empty() ||
+      results.size() * width > (signature->reducedRank == 0 ? kMostFetchedTwice
+                                                            : kMostReducedTwice)) {
+    load(builder, chunk, inputs, lanes);
+    return fetchAll(builder, body, wanted, lanes, isWhole & mayBeVector);
+  }
   results.insert_range(
       body.sharedWithOthers(lanes.front(), results.getArrayRef()));
 
@@ -151,17 +169,16 @@ void Run::fetch(KernelBuilder &builder, const Chunk &chunk, ScalarBody &body,
     return copies;
   };
   auto finish = [&](MutableArrayRef<Known> copies,
-                    const DeviceInt &mayBeVector) {
-    fetchAll(builder, body, results.getArrayRef(), copies, mayBeVector);
+                    const DeviceInt &triesVectors) {
+    fetchAll(builder, body, results.getArrayRef(), copies, triesVectors);
     for (Known &lane : copies)
       body.evaluate(builder, lane, results.getArrayRef());
     return concatenate(llvm::map_to_vector(
         results, [&](Value value) { return collect(value, copies); }));
   };
   const ActiveLanes all{chunk.start, 0, width};
-  DeviceInt isWhole = isInside(builder, chunk, 0);
   Words disagrees = builder.computeIf(
-      tests.empty() ? 0 : isWhole & sharesTests, {0}, [&] {
+      isWhole & sharesTests, {0}, [&] {
         SmallVector<Known> ends = locate(all);
         body.evaluate(builder, ends.front(), tests);
         body.evaluate(builder, ends.back(), tests);
@@ -181,7 +198,7 @@ void Run::fetch(KernelBuilder &builder, const Chunk &chunk, ScalarBody &body,
             lane[test] = selectWords(sharesTests, copies.front().at(test),
                                      lane.at(test));
         }
-        return finish(copies, sharesTests | areSteady);
+        return finish(copies, mayBeVector);
       },
       [&] {
         SmallVector<Known> copies = locate(activeLanes(builder, chunk));
