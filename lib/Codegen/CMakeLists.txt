@@ -57,6 +57,7 @@ nd_add_library(Codegen
   Schedules/Sort/TileSort.cpp
   Schedules/Stream/Stream.cpp
   Schedules/Tile/Tile.cpp
+  Schedules/Tile/TurnedTile.cpp
   Schedules/Window/Window.cpp
   Schedules/Window/WindowParts.cpp
   USES_MLIR

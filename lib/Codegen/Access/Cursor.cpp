@@ -116,8 +116,10 @@ Words Cursor::readLanes(KernelBuilder &builder) const {
       // Skipping a load takes fewer registers than moving it.
       DeviceInt from = mayFault ? at.nearestAddress(builder, lane)
                                 : at.laneAddress(builder, lane);
+      DeviceInt reads = select(hasStep(at.layoutClass, 0), place == 0 ? 1 : 0,
+                               mayFault ? 1 : at.lanes.has(lane));
       elements.append(
-          builder.computeIf(mayFault ? 1 : at.lanes.has(lane), zero, [&] {
+          builder.computeIf(reads, zero, [&] {
             return builder.readElement(from, vector.element);
           }));
     }
@@ -174,28 +176,6 @@ void Cursor::writeLanes(KernelBuilder &builder, const Words &packed) const {
        });
 }
 
-/// Narrow elements that start inside a word. Only those in the first and the
-/// last word that they touch are stored one by one.
-void Cursor::writeAcrossWords(KernelBuilder &builder,
-                              const Words &packed) const {
-  int64_t bytes = vector.bytes();
-  int64_t lastWord = 4 * (std::ssize(packed) - 1);
-  DeviceInt head = bytes == 2 ? 2 : 4 - (builder.narrow(address) & 3);
-  auto writeElement = [&](int64_t byte) {
-    builder.writeElement(
-        unpack(packed, vector.bytes(), vector.width)[byte / bytes],
-        address + byte, vector.element);
-  };
-  for (int64_t byte = 0; byte + bytes < 4; byte += bytes)
-    builder.when(head > byte, [&] { writeElement(byte); });
-  for (int64_t k = 0; 4 * k < lastWord; ++k)
-    builder.write(
-        builder.narrow(builder.join(packed[k], packed[k + 1]) >> (head << 3)),
-        address + head + 4 * k, 4, 4);
-  for (int64_t byte = bytes; byte < 4; byte += bytes)
-    builder.when(head <= byte, [&] { writeElement(lastWord + byte); });
-}
-
 void Cursor::writeWhole(KernelBuilder &builder, const Words &packed) const {
   int total = vector.bytes() * vector.width;
   int least =
@@ -216,12 +196,7 @@ void Cursor::writeWhole(KernelBuilder &builder, const Words &packed) const {
                    [&] { builder.write(words, at.address, total, total); },
                    [&] { builder.write(words, at.address, total, least); });
              },
-             [&] {
-               builder.either(
-                   vector.bytes() < 4 && total > 4 ? hasStep(at.layoutClass, 1) : 0,
-                   [&] { at.writeAcrossWords(builder, Words(words)); },
-                   [&] { at.writeLanes(builder, Words(words)); });
-             });
+             [&] { at.writeLanes(builder, Words(words)); });
          return Words();
        });
 }

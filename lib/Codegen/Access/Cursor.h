@@ -62,7 +62,8 @@ struct Vector {
 /// A vector's place in memory. Each kind of access becomes a function, of which
 /// the driver keeps the part for one layout class.
 struct Cursor {
-  /// Nothing here waits for memory in the common case.
+  /// Nothing here waits for memory in the common case. With a step of 0, only
+  /// lane 0 is read, even if it is idle.
   Words read(KernelBuilder &builder) const;
   /// Stores the active lanes, and no other byte.
   void write(KernelBuilder &builder, const Words &packed) const;
@@ -95,7 +96,6 @@ private:
   Words readLanes(KernelBuilder &builder) const;
   Words readWhole(KernelBuilder &builder) const;
   void writeLanes(KernelBuilder &builder, const Words &packed) const;
-  void writeAcrossWords(KernelBuilder &builder, const Words &packed) const;
   void writeWhole(KernelBuilder &builder, const Words &packed) const;
 };
 

@@ -2,7 +2,6 @@
 
 #include "Codegen/Tuning.h"
 #include "Grid.h"
-#include "/tmp/cliffs/knob.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -32,10 +31,10 @@ Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
               (((layout.addresses[number] | outerBits) & (bytes - 1)) == 0);
     if (layout.fold)
       peeling = peeling & (layout.fold->jumps[number] == 0);
-    HostInt mask = select(peeling, width - 1, 0);
+    HostInt mask = select(peeling, layout.alignedLanes.value_or(width) - 1, 0);
     int64_t shift = llvm::Log2_32(bytes);
     HostInt sameHead = ((outerBits >> shift) & mask) == 0;
-    hostHead = select(sameHead, layout.addresses[number] >> shift, mask) & mask;
+    hostHead = hostHead + (select(sameHead, layout.addresses[number] >> shift, mask) & mask);
     headMask = launch.specialization(mask);
   }
   for (unsigned number : layout.operands)
@@ -47,7 +46,7 @@ Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
   if (!signature->body.getOps<FetchOp>().empty())
     sharesTests =
         launch.specialization(
-            (layout.axis.size >= knob("SHARE", kFewestVectorsToShareTests) * width) &
+            (layout.axis.size >= kFewestVectorsToShareTests * width) &
             (layout.fold ? layout.fold->isUsed == 0 : 1)) != 0;
   if (!layout.fold)
     return;
@@ -82,14 +81,18 @@ HostInt Run::classify(const Layout &layout, unsigned number,
     int64_t leadShift =
         llvm::Log2_32(signature->operands[*layout.lead].bytes());
     return moves[number] -
-           select(peeling, (moves[*layout.lead] >> leadShift) & (width - 1),
+           select(peeling, (moves[*layout.lead] >> leadShift) & (layout.alignedLanes.value_or(width) - 1),
                   0) *
                direction;
   };
   HostInt bits = shifted(layout.addresses) - layout.head * direction +
                  select(stride < 0, unit, 0);
-  for (const HostAxis &outer : layout.outer)
+  for (const HostAxis &outer : layout.outer) {
     bits = bits | shifted(outer.strides);
+    // Heads that differ then add up to something that no peeling takes back.
+    if (layout.alignedLanes && layout.lead)
+      bits = bits | select(shifted(outer.strides) != outer.strides[number], 1, 0);
+  }
   HostInt isAligned =
       ((bits & (std::min(width * unit, tuning::kAccessBytes) - 1)) == 0) &
       (magnitude(stride) == unit);
@@ -228,8 +231,14 @@ Words Run::receive(KernelBuilder &builder, unsigned operand,
 
 Words Run::receiveLanes(KernelBuilder &builder, unsigned operand,
                         ArrayRef<DeviceInt> requested) const {
-  return unpack(receive(builder, operand, requested),
-                signature->operands[operand].bytes(), width);
+  Words lanes = unpack(receive(builder, operand, requested),
+                       signature->operands[operand].bytes(), width);
+  // The driver then works out only once what follows from a repeated element,
+  // such as its reciprocal.
+  return builder.computeIf(width > 1 ? hasStep(classes[operand], 0) : 0, lanes, [&] {
+    Words first(ArrayRef(lanes).take_front(lanes.size() / width));
+    return concatenate(SmallVector<Words>(width, first));
+  });
 }
 
 SmallVector<DeviceInt> Run::laneAddresses(KernelBuilder &builder,

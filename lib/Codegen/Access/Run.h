@@ -48,6 +48,8 @@ public:
     /// many as aligns them in the operand `lead`.
     HostInt head = 0;
     HostInt peels = 0;
+    /// If set, they are aligned only to this many lanes, which divide `head`.
+    std::optional<int> alignedLanes;
     std::optional<unsigned> lead;
     std::optional<Fold> fold;
     /// If it holds, lanes lie `tuning::kSpread` elements apart, and none may
@@ -95,10 +97,10 @@ public:
   Vector vectorOf(unsigned operand) const {
     return {signature->operands[operand].element, width};
   }
-  /// The vector's bytes in the order of its lanes.
+  /// The vector's bytes in the order of its lanes, if its step is not 0.
   Words receive(KernelBuilder &builder, unsigned operand,
                 ArrayRef<DeviceInt> requested) const;
-  /// Likewise, one element after another, each in words of its own.
+  /// With any step, one element after another, each in words of its own.
   Words receiveLanes(KernelBuilder &builder, unsigned operand,
                      ArrayRef<DeviceInt> requested) const;
 

@@ -1,7 +1,6 @@
 #include "PendingCall.h"
 
 #include "Runtime/Core/Watchdog.h"
-#include "/tmp/cliffs/knob.h"
 #include <deque>
 #include <future>
 #include <set>
@@ -157,7 +156,7 @@ void PendingCall::warmUp() {
     };
     if (compiling.size() == kMostCompilingThreads)
       compiling.pop_front();
-    if (&dispatch == &dispatches.back() || knob("SERIAL", 0))
+    if (&dispatch == &dispatches.back())
       work();
     else
       compiling.push_back(std::async(work));

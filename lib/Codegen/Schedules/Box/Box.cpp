@@ -77,7 +77,6 @@ private:
   BoxGeometry box;
   Grid grid;
   DeviceInt boxes;
-  DeviceInt together;
 
   // Of the running workgroup.
   Value local;
@@ -137,7 +136,7 @@ static HostInt needsBox(const Signature &signature, const Nest &nest) {
     auto [length, breadth] = tile.sides(tile.mayBeHalved());
     isRagged = percentUsed(axes[0].size, length) *
                    percentUsed(axes[1].size, max(breadth, 1)) <
-               100 * tuning::kLeastTilePercent;
+               100 * knob("TILEPC", tuning::kLeastTilePercent);
   }
   return (wastesSectors | (tile.isWorthwhile() & isRagged)) &
          (countElements(axes) >= tuning::kFewestBoxedElements);
@@ -191,7 +190,6 @@ Box::Box(Launch &launch, const Nest &nest, ArrayRef<HostInt> geometry)
                                   [](const BoxField &f) { return f.onHost; }),
               {});
   boxes = launch.parameter(grid.hostCount);
-  together = launch.specialization(knob("BOXUNROLL", 1));
   launch.dispatch(grid.hostCount);
 }
 
@@ -309,7 +307,7 @@ void Box::compute(KernelBuilder &builder) {
 
     Known uniforms = body.uniforms(builder);
     DeviceInt trips = step.quotient(builder, most + step.value - 1);
-    auto take = [&](const DeviceInt &trip, bool isWhole) {
+    builder.loop(trips, Unroll::No, [&](DeviceInt trip) {
       SmallVector<Known> values(width, uniforms);
       for (auto [lane, known] : llvm::zip(lanes, values)) {
         for (auto [number, words, byte] :
@@ -320,21 +318,9 @@ void Box::compute(KernelBuilder &builder) {
         }
         body.evaluate(builder, known, output.value);
       }
-      DeviceInt to = address + builder.widen(trip) * tripBytes;
-      if (isWhole && width > 1)
-        builder.write(pack(collect(output.value, values), output.bytes()), to, 4, 4);
-      else
-        store(builder, values, lanes, trip * step.value, to);
-    };
-    // Trips in which every lane is inside need no test.
-    DeviceInt least = most;
-    for (const Lane &lane : lanes)
-      least = min(least, max(lane.room, 0));
-    DeviceInt batches = select(together > 1, step.quotient(builder, least + step.value - 1) / together, 0);
-    builder.loop(batches, Unroll::No, [&](DeviceInt batch) {
-      builder.loop(together, Unroll::Yes, [&](DeviceInt trip) { take(batch * together + trip, true); });
+      store(builder, values, lanes, trip * step.value,
+            address + builder.widen(trip) * tripBytes);
     });
-    builder.loop(trips - batches * together, Unroll::No, [&](DeviceInt trip) { take(batches * together + trip, false); });
   });
 }
 

@@ -153,7 +153,7 @@ SmallVector<ReduceSchedule, 2> ReduceSchedule::propose(const KernelSite &site) {
   SmallVector<ReduceSchedule, 2> schedules = byColumnsThenRows<ReduceSchedule>();
   const Signature &signature = site.signature;
   if (signature.vectorWidth(signature.find(&Operand::isArray)) >
-      tuning::kFewColumns && !knob("NONARROW", 0))
+      tuning::kFewColumns)
     schedules.insert(schedules.begin(), schedules.front())->isNarrow = true;
   return schedules;
 }
@@ -162,7 +162,7 @@ HostInt ReduceSchedule::suits(ImplicitLocOpBuilder &builder,
                               const Signature &signature,
                               const ndopt::Target &target, const Nest &nest) {
   HostInt result = TeamSchedule::suits(builder, signature, target, nest);
-  return isNarrow ? result & (nest.kept.front().size <= knob("FEWCOL", tuning::kFewColumns))
+  return isNarrow ? result & (nest.kept.front().size <= tuning::kFewColumns)
                   : result;
 }
 
@@ -191,8 +191,8 @@ HostInt ReduceSchedule::writesRowsBadly(const Signature &signature,
                       scatters);
   }
   HostInt row = countElements(nest.reduced);
-  HostInt longest = select(isColumn, knob("SPLITCOL", kLongestRewrittenColumn),
-      knob("SPLITROW", kMostRewrittenRowBytes) / signature.operands[inputs.front()].bytes());
+  HostInt longest = select(isColumn, knob("SPLITCOL", 1L<<40),
+      knob("SPLITROW", 1L<<40) / signature.operands[inputs.front()].bytes());
   return (scatters | (row > longest)) &
          (row * countElements(nest.kept) >= kFewestRewrittenElements);
 }

@@ -27,6 +27,8 @@ constexpr int kFewestPeeledVectors = 8;
 constexpr int kColumnThreads = 32;
 /// ...or as few as this, if their columns then stay in registers.
 constexpr int kFewestColumnThreads = 4;
+/// Each thread then keeps about this many vectors.
+constexpr int kKeptColumnVectors = 8;
 /// Where long columns fill only so many vectors, more threads share each, so
 /// that there are enough to gather the totals of its slices.
 constexpr int kFewColumnVectors = 128;

@@ -1,7 +1,6 @@
 #include "Team.h"
 
 #include "ReduceTuning.h"
-#include "/tmp/cliffs/knob.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -90,8 +89,6 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
       {passes > 1 ? tuning::kMostKeptVectors : 2 * tuning::kBatch, affordable,
        tuning::kMostUnrolledLanes / run.width});
 
-  if (batchWords > 0 && stepWords <= 2)
-    usualBatch = std::min<int64_t>(largestBatch, knob("NARROWBATCH", usualBatch));
   HostInt available = launch.threadRegisters();
   HostInt mostKept =
       min(max(available * tuning::kKeptSixteenths / (16 * stepWords), 1),
@@ -102,19 +99,19 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
     HostInt abreast = select(hostSteps >= tuning::kShortestSharedColumn,
                              tuning::kColumnThreads, workgroupSize);
     if (!scans)
-      abreast = select((hostSteps >= tuning::kShortestCrowdedColumn) & (hostTeams <= knob("FEWTEAMS", tuning::kFewColumnVectors)),
-                       knob("FEWABREAST", tuning::kThreadsAcrossFewColumns), abreast);
+      abreast = select((hostSteps >= tuning::kShortestCrowdedColumn) & (hostTeams <= tuning::kFewColumnVectors),
+                       tuning::kThreadsAcrossFewColumns, abreast);
     hostMembers =
         min(hostMembers,
             workgroupSize /
                 min(abreast, powerOfTwoCeiling(hostTeams, workgroupSize)));
     // Narrower strips of columns may stay in registers between passes.
     if (passes > 1) {
-      HostInt enough =
-          powerOfTwoCeiling(ceilDiv(hostSteps, mostKept), 2 * workgroupSize);
-      HostInt roomy = powerOfTwoCeiling(ceilDiv(hostSteps, min(mostKept, knob("KEPT", 16))), workgroupSize / knob("STRIP", tuning::kFewestColumnThreads));
-      hostMembers = select(enough * knob("STRIP", tuning::kFewestColumnThreads) <= workgroupSize,
-                           max(hostMembers, max(enough, roomy)), hostMembers);
+      int64_t most = workgroupSize / tuning::kFewestColumnThreads;
+      HostInt enough = powerOfTwoCeiling(
+          ceilDiv(hostSteps, min(mostKept, tuning::kKeptColumnVectors)), most);
+      hostMembers = select(hostSteps <= most * mostKept,
+                           max(hostMembers, enough), hostMembers);
     }
   }
   HostInt share = max(ceilDiv(hostSteps, hostMembers), 1);
@@ -133,7 +130,7 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   forSpeed = min(forSpeed, hostMembers * tuning::kMostGatheredSlices);
   if (byColumns)
     forSpeed = min(forSpeed, scans ? tuning::kMostScannedColumnSlices
-        : max(knob("COLGROUPS", tuning::kWantedColumnWorkgroups) / max(hostGroupsPerSlice, 1), hostMembers * knob("GATHER", 2 * tuning::kBatch)));
+        : max(tuning::kWantedColumnWorkgroups / max(hostGroupsPerSlice, 1), hostMembers * 2 * tuning::kBatch));
   int64_t mostRounds =
       std::min<int64_t>(tuning::kMostRounds,
                         signature.mostEvaluations() / (usualBatch * run.width));

@@ -37,7 +37,7 @@ private:
   SmallVector<unsigned> sources;
   SmallVector<DeviceAxis> outer;
   DeviceInt items;
-  DeviceInt shiftedHead;
+  DeviceInt shiftedHead = 0;
   /// Rows that a workgroup spans.
   DeviceInt height = 1;
   DeviceInt rowCount;
@@ -111,6 +111,15 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   HostInt spreads = layout.spreads.value_or(0);
   if (shifts) {
     layout.head = (0 - layout.axis.size) & (layout.width - 1);
+    // Memory takes twice as long over stores of less than a word.
+    std::optional<unsigned> lead = signature.lead();
+    int inWord = lead ? 4 / signature.operands[*lead].bytes() : 0;
+    if (inWord > 1 && inWord <= layout.width) {
+      layout.head = layout.head & -inWord;
+      layout.lead = lead;
+      layout.peels = spreads == 0;
+      layout.alignedLanes = inWord;
+    }
     shiftedHead = launch.parameter(layout.head);
   } else {
     layout.lead = signature.lead();
@@ -186,8 +195,7 @@ std::pair<Chunk, DeviceInt> Stream::locate(KernelBuilder &builder,
   DeviceInt offset = at.front() & (run.spacing - 1);
   DeviceInt start = (at.front() - offset) * run.width + offset;
   Chunk chunk{rows,
-              start - (shifts ? shiftedHead : run.peeledHead(builder, rows)),
-              shifts};
+              start - shiftedHead - run.peeledHead(builder, rows), shifts};
   return {chunk, exists & run.exists(builder, chunk)};
 }
 

@@ -5,6 +5,8 @@
 #include "Codegen/Access/Staging.h"
 #include "Codegen/Access/TileShape.h"
 #include "TileTuning.h"
+#include "TurnedTile.h"
+#include "/tmp/cliffs/knob.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -24,6 +26,8 @@ private:
     Run run;
     /// Its first word in local memory.
     DeviceInt base;
+    /// Whether it lies there as a `TurnedTile`.
+    DeviceInt isTurned = 0;
   };
 
   /// Where a workgroup's tile lies.
@@ -46,12 +50,35 @@ private:
     return {signature.operands[source.operand].bytes(), run.width, breadth,
             length + halo};
   }
+  TurnedTile<DeviceInt> turnedOf(const Source &source) const {
+    return {signature.operands[source.operand].bytes(), breadth, length, halo};
+  }
+  /// Whether a vector along takes whole words of it. Idle lanes then hold zero,
+  /// which could set off a fault.
+  bool canTurn(const Source &source) const {
+    int bytes = signature.operands[source.operand].bytes();
+    return bytes < 4 && bytes * run.width >= 4 &&
+           signature.body.getOps<FaultOp>().empty();
+  }
+  /// The rows that a thread stages together, one in each round.
+  DeviceInt rowsTogether(const Source &source) const {
+    return canTurn(source)
+               ? select(source.isTurned, turnedOf(source).rowsInWord, 1)
+               : 1;
+  }
   /// With room for the skew, and in a large tile for most halos.
   int64_t localWords() const {
     return isSmall ? tileBytes / 4 * 9 / 8 : tileBytes / 4 * 6 / 5;
   }
+  /// Rounds, or groups of `rowsTogether` rounds, that stage the source.
+  DeviceInt countTurns(const Source &source) const {
+    return select(source.isStaged, ceilDiv(countPieces(source), workgroupSize), 0);
+  }
+  DeviceInt countPieces(const Source &source) const {
+    return storageOf(source).words / 4 / rowsTogether(source);
+  }
   DeviceInt isInTile(KernelBuilder &builder, const Source &source,
-                     const DeviceInt &round) const;
+                     const DeviceInt &turn) const;
   Batch requestTile(KernelBuilder &builder, const Corner &corner,
                     const Source &source);
   void stage(KernelBuilder &builder, const Source &source,
@@ -141,11 +168,21 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
              max(select(hostThin, shape.mostLanes, 0), run.width), 0);
 
   HostInt needed = 0;
+  HostInt neededIfTurned = 0;
   for (auto [source, isStaged] : llvm::zip(sources, shape.isStaged)) {
     SkewedMatrix storage(signature.operands[source.operand].bytes(), run.width,
                          hostBreadth, hostLength + hostHalo);
-    needed = needed + select(isStaged, storage.skewed(storage.words), 0);
+    HostInt words = storage.skewed(storage.words);
+    needed = needed + select(isStaged, words, 0);
+    if (canTurn(source))
+      words = TurnedTile(signature.operands[source.operand].bytes(),
+                         hostBreadth, hostLength, hostHalo).words;
+    neededIfTurned = neededIfTurned + select(isStaged, words, 0);
   }
+  HostInt turns = (hostThin == 0) & (max(needed, neededIfTurned) <= localWords()) & (knob("TURN", 1) != 0);
+  for (auto [source, isStaged] : llvm::zip(sources, shape.isStaged))
+    if (canTurn(source))
+      source.isTurned = launch.specialization(turns & isStaged) != 0;
   hostLength = select(needed > localWords(), hostLength / 2, hostLength);
   thin = launch.specialization(hostThin) != 0;
   length = launch.specialization(hostLength);
@@ -166,10 +203,10 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
 }
 
 DeviceInt Tile::isInTile(KernelBuilder &builder, const Source &source,
-                         const DeviceInt &round) const {
-  DeviceInt vectors = storageOf(source).words / 4;
-  return ((round + 1) * workgroupSize <= vectors) |
-         (round * workgroupSize + builder.thread() < vectors);
+                         const DeviceInt &turn) const {
+  DeviceInt pieces = countPieces(source);
+  return ((turn + 1) * workgroupSize <= pieces) |
+         (turn * workgroupSize + builder.thread() < pieces);
 }
 
 Batch Tile::requestTile(KernelBuilder &builder, const Corner &corner,
@@ -178,29 +215,30 @@ Batch Tile::requestTile(KernelBuilder &builder, const Corner &corner,
   DeviceInt perRow = breadth / across.width;
   DeviceInt firstRow = corner.along - halo;
   DeviceInt thread = builder.thread();
-  // A round moves on by whole rows, or along the one thin run.
-  DeviceInt row = select(thin, 0, firstRow + thread / max(perRow, 1));
-  DeviceInt rowsPerRound = select(thin, 0, workgroupSize / max(perRow, 1));
+  DeviceInt together = rowsTogether(source);
+  // A turn moves on by whole rows, or along the one thin run.
+  DeviceInt row = select(thin, 0, firstRow + thread / max(perRow, 1) * together);
+  DeviceInt rowsPerTurn = select(thin, 0, workgroupSize / max(perRow, 1) * together);
   DeviceInt start =
       select(thin, firstRow * breadth + thread * across.width,
              corner.across + thread % max(perRow, 1) * across.width);
   const DeviceInt &pitch = axes[0].strides[source.operand];
   DeviceInt address = corner.addresses[source.operand] + row * pitch;
 
-  Batch requests(
-      builder,
-      static_cast<int64_t>(llvm::divideCeil(localWords(), 4 * workgroupSize)),
+  uint64_t mostRounds = llvm::alignTo(llvm::divideCeil(localWords(), 4 * workgroupSize),
+                                      canTurn(source) ? turnedOf(source).rowsInWord : 1);
+  Batch requests(builder, static_cast<int64_t>(mostRounds),
       across.requestedWords(source.operand));
-  DeviceInt rounds = select(
-      source.isStaged, ceilDiv(storageOf(source).words / 4, workgroupSize), 0);
-  builder.loop(rounds, Unroll::Yes, [&](DeviceInt round) {
-    DeviceInt rowNow = row + round * rowsPerRound;
+  builder.loop(countTurns(source) * together, Unroll::Yes, [&](DeviceInt round) {
+    DeviceInt turn = round / together;
+    DeviceInt further = turn * rowsPerTurn + round % together;
+    DeviceInt rowNow = row + further;
     Chunk chunk{corner.addresses,
                 start + select(thin, round * workgroupSize * across.width, 0)};
     chunk.rows[source.operand] =
-        address + round * rowsPerRound * pitch +
+        address + further * pitch +
         run.jumpsBefore(builder, source.operand, rowNow);
-    DeviceInt exists = isInTile(builder, source, round) &
+    DeviceInt exists = isInTile(builder, source, turn) &
                        across.exists(builder, chunk) & (rowNow < axes[0].size) &
                        ((halo == 0) | (select(thin, chunk.start, rowNow) >= 0));
     requests.request(builder, round, exists, [&] {
@@ -212,21 +250,26 @@ Batch Tile::requestTile(KernelBuilder &builder, const Corner &corner,
 
 void Tile::stage(KernelBuilder &builder, const Source &source,
                  const Batch &requests) {
-  SkewedMatrix storage = storageOf(source);
-
-  builder.loop(
-      select(source.isStaged, ceilDiv(storage.words / 4, workgroupSize), 0),
-      Unroll::Yes, [&](DeviceInt round) {
-        builder.when(isInTile(builder, source, round), [&] {
-          Words words = source.run.receive(builder, source.operand,
-                                           requests.get(builder, round));
-          builder.set(local,
-                      source.base +
-                          storage.skewed(
-                              (round * workgroupSize + builder.thread()) * 4),
-                      words);
-        });
+  auto receive = [&](const DeviceInt &round) {
+    return source.run.receive(builder, source.operand,
+                              requests.get(builder, round));
+  };
+  builder.loop(countTurns(source), Unroll::Yes, [&](DeviceInt turn) {
+    DeviceInt piece = turn * workgroupSize + builder.thread();
+    auto turned = [&] {
+      TurnedTile tile = turnedOf(source);
+      SmallVector<Words> rows;
+      for (int row = 0; row < tile.rowsInWord; ++row)
+        rows.push_back(receive(turn * tile.rowsInWord + row));
+      stageTurned(builder, tile, local, source.base, piece, rows);
+    };
+    builder.when(isInTile(builder, source, turn), [&] {
+      builder.either(source.isTurned, turned, [&] {
+        builder.set(local, source.base + storageOf(source).skewed(piece * 4),
+                    receive(turn));
       });
+    });
+  });
 }
 
 /// Written so that, without a halo, lanes differ only by constant offsets.
@@ -277,7 +320,13 @@ void Tile::compute(KernelBuilder &builder, const Corner &corner,
   SmallVector<Known> lanes(run.width, uniforms);
   for (const Source &source : sources) {
     size_t size = run.requestedWords(source.operand);
-    auto fromLocal = [&] {
+    auto byWords = [&] {
+      return readTurned(builder, turnedOf(source), local, source.base,
+                        builder.narrow(place.chunk.start) -
+                            builder.narrow(corner.along) + halo,
+                        place.column, run.width);
+    };
+    auto byElements = [&] {
       return run.withActive(
           builder, place.chunk, [&](const ActiveLanes &active) {
             return unstage(builder, source, active,
@@ -285,6 +334,9 @@ void Tile::compute(KernelBuilder &builder, const Corner &corner,
                                builder.narrow(corner.along) + halo,
                            place.column);
           });
+    };
+    auto fromLocal = [&] {
+      return builder.choose(source.isTurned, byWords, byElements);
     };
     distribute(builder.choose(source.isStaged, fromLocal,
                               [&] {
@@ -356,7 +408,10 @@ void Tile::emit(KernelBuilder &builder) {
   for (Source &source : sources) {
     SkewedMatrix storage = storageOf(source);
     source.base = base;
-    base = base + select(source.isStaged, storage.skewed(storage.words), 0);
+    DeviceInt words = storage.skewed(storage.words);
+    if (canTurn(source))
+      words = select(source.isTurned, turnedOf(source).words, words);
+    base = base + select(source.isStaged, words, 0);
   }
 
   DeviceInt tile = builder.workgroup();

@@ -62,3 +62,13 @@ func.func @turned_before(%x: !m, %y: !m) -> !m {
   %result = nd.floor %some : !m
   return %result : !m
 }
+
+// CHECK-LABEL: func @a_roll_by_one_of_known_sizes
+//       CHECK:   nd.fetch
+//   CHECK-NOT:   nd.{{fetch|group}}
+func.func @a_roll_by_one_of_known_sizes(%x: tensor<5x8xf32>) -> tensor<5x8xf32> {
+  %tail = nd.slice %x[:, -1:] : tensor<5x8xf32>
+  %head = nd.slice %x[:, :-1] : tensor<5x8xf32>
+  %rolled = nd.concat %tail, %head axis 1 : tensor<5x1xf32>, tensor<5x7xf32>
+  return %rolled : tensor<5x8xf32>
+}

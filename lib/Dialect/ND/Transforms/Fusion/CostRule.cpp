@@ -1,8 +1,8 @@
 #include "CostRule.h"
 
-#include "/tmp/cliffs/knob.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/Traits.h"
 
 namespace mlir::nd {
@@ -11,10 +11,23 @@ namespace mlir::nd {
 // an element and read it back.
 constexpr int64_t kRoundTripCost = 32;
 constexpr int64_t kReadCost = 2;
+constexpr int64_t kShiftCost = 2;
 /// Of choosing a part, and reading it.
 constexpr int64_t kJoinCost = 4;
 /// Looking no further than this keeps compile time linear.
 constexpr size_t kMaxVisits = 64;
+
+/// Whether it divides integers by a constant power of two.
+static bool dividesByShifting(Operation *op) {
+  if (!llvm::is_contained({"floor_divide", "remainder"},
+                          op->getName().stripDialect()))
+    return false;
+  auto fill = op->getOperand(1).getDefiningOp<FillOp>();
+  auto divisor = fill ? fill.getValue().getDefiningOp<ImmediateOp>() : nullptr;
+  auto integers =
+      divisor ? dyn_cast<DenseIntElementsAttr>(divisor.getValue()) : nullptr;
+  return integers && integers.getSplatValue<APInt>().isPowerOf2();
+}
 
 bool isWorthRecomputing(Value value, int64_t evaluations,
                         const ShapeAnalysis &shapes) {
@@ -37,7 +50,7 @@ bool isWorthRecomputing(Value value, int64_t evaluations,
       continue;
     }
     if (auto costed = dyn_cast<CostOpInterface>(op))
-      cost += costed.getCost();
+      cost += dividesByShifting(op) ? kShiftCost : costed.getCost();
     if (!isElementwise(op))
       view = op;
     for (Value operand : op->getOperands())
@@ -46,7 +59,7 @@ bool isWorthRecomputing(Value value, int64_t evaluations,
     if (visits.size() > kMaxVisits)
       return false;
   }
-  return std::max<int64_t>(cost, 1) * (evaluations - 1) <= knob("TRIP", kRoundTripCost);
+  return std::max<int64_t>(cost, 1) * (evaluations - 1) <= kRoundTripCost;
 }
 
 } // namespace mlir::nd

@@ -3,7 +3,6 @@
 // parts are slices of one array, as in a roll, it chooses a place in that array
 // instead, which is then computed only once.
 
-#include "/tmp/cliffs/knob.h"
 #include "CostRule.h"
 #include "ViewSinker.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
@@ -48,7 +47,14 @@ struct Origins {
 } // namespace
 
 Origins::Origins(ConcatOp join, ShapeAnalysis &shapes) {
-  SetVector<Value> values(llvm::from_range, join.getInputs());
+  // A part of length 1 between longer ones is too little to matter.
+  auto isLong = [&](Value part) {
+    return shapes.getShape(part)[join.getAxis()] != 1;
+  };
+  SetVector<Value> values(llvm::from_range,
+                          llvm::make_filter_range(join.getInputs(), isLong));
+  if (values.empty())
+    values.insert_range(join.getInputs());
   for (size_t k = 0; k < values.size() && areRows; ++k) {
     Value value = values[k];
     if (!isa<TensorType>(value.getType()))
@@ -109,33 +115,33 @@ static SmallVector<IndexMap> getSliceMaps(ConcatOp join,
 
 bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
   OperandRange parts = join.getInputs();
-  if (parts.size() > kMostChosenParts || knob("NOJOIN", 0))
+  if (parts.size() > kMostChosenParts)
     return false;
-  Shape sizes = shapes.getShape(join);
   Origins origins(join, shapes);
-  if (knob("ALLJOINS", 0))
+  if (!origins.areRows || !getSliceMaps(join, shapes).empty())
     return origins.areRows;
-  if (knob("ALLROLLS", 0) && !getSliceMaps(join, shapes).empty())
-    return origins.areRows;
-  // Parts of one shape share a kernel, which writes them side by side.
-  if (findLastLongAxis(sizes) != join.getAxis() || !origins.areRows ||
-      !findLastLongAxis(ArrayRef(sizes).take_front(join.getAxis())) ||
-      llvm::all_of(parts, [&](Value part) {
-        return shapes.getShape(part) == shapes.getShape(parts[0]);
-      }))
-    return false;
-  return !getSliceMaps(join, shapes).empty() ||
-         (!origins.includeRoots && llvm::all_of(parts, [&](Value part) {
+  Shape sizes = shapes.getShape(join);
+  bool sharesRows = findLastLongAxis(sizes) == join.getAxis() &&
+                    findLastLongAxis(ArrayRef(sizes).take_front(join.getAxis()));
+  // Parts of one shape have one kernel, which writes them side by side.
+  bool areAlike = llvm::all_of(parts, [&](Value part) {
+    return shapes.getShape(part) == shapes.getShape(parts[0]);
+  });
+  return sharesRows && !areAlike && !origins.includeRoots &&
+         llvm::all_of(parts, [&](Value part) {
            return isWorthRecomputing(part, std::ssize(parts), shapes);
-         }));
+         });
 }
 
 bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {
   OperandRange parts = join.getInputs();
-  if (parts.size() > kMostChosenParts || !Origins(join, shapes).areRows ||
-      knob("NOJOIN", 0))
+  if (parts.size() > kMostChosenParts || !Origins(join, shapes).areRows)
     return false;
   size_t reads = getSliceMaps(join, shapes).empty() ? parts.size() : 1;
+  // Stacked parts have their own rows.
+  Shape sizes = shapes.getShape(join);
+  if (sizes[join.getAxis()] == std::ssize(parts))
+    sizes[join.getAxis()] = 1;
   return asked.size() * reads <= kMostChosenReads &&
          llvm::all_of(asked, [&](const Request &request) {
            const Use &use = request.use;
@@ -147,10 +153,7 @@ bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {
            if (draft.reduced != 0 || draft.sizes.empty())
              return use.evaluations <= 1;
            return (use.evaluations <= 1 || !use.scope->isUnguarded()) &&
-                  llvm::all_of(parts, [&](Value part) {
-                    return staysInRow(use.map, draft.sizes.size() - 1,
-                                      shapes.getShape(part));
-                  });
+staysInRow(use.map, draft.sizes.size() - 1, sizes);
          });
 }
 

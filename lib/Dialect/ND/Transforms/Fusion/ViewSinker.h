@@ -18,7 +18,8 @@ namespace mlir::nd {
 inline constexpr size_t kCrowdedOperands = kMaxKernelOperands * 2 / 3;
 
 /// Whether one group that chooses among the parts beats a group for each. That
-/// is so if they share rows, whose sectors each group would fill only in part.
+/// is so for a roll, and for parts that share rows, whose sectors each group
+/// would fill only in part.
 bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes);
 
 struct Use {

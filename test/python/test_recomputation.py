@@ -1,0 +1,24 @@
+"""Which values are computed again for each use, and which once."""
+
+import pytest
+
+import ndopt as nd
+
+
+def temporaries(function, dtype):
+    remarks = nd.jit(function).lower(nd.empty((40, 50), dtype)).remarks
+    return sum("needs a temporary" in remark for remark in remarks)
+
+
+@pytest.mark.parametrize(("axis", "expected"), [(0, 1), (1, 0)])
+def test_only_windows_along_rows_are_staged(axis, expected):
+    assert temporaries(lambda x: nd.sliding_window_view(nd.exp(x), 9, axis).sum(-1), "f4") == expected
+
+
+@pytest.mark.parametrize(("divisor", "expected"), [(4, 0), (7, 1)])
+def test_a_power_of_two_divides_cheaply(divisor, expected):
+    def smooth(x):
+        y = x // divisor + 1
+        return y[2:] + y[1:-1] + y[:-2]
+
+    assert temporaries(smooth, "i4") == expected
