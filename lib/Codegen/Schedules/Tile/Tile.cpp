@@ -28,6 +28,8 @@ private:
     DeviceInt base;
     /// Whether it lies there as a `TurnedTile`.
     DeviceInt isTurned = 0;
+    /// The rows that a thread stages together, one in each round.
+    DeviceInt together = 1;
   };
 
   /// Where a workgroup's tile lies.
@@ -60,22 +62,16 @@ private:
     return bytes < 4 && bytes * run.width >= 4 &&
            signature.body.getOps<FaultOp>().empty();
   }
-  /// The rows that a thread stages together, one in each round.
-  DeviceInt rowsTogether(const Source &source) const {
-    return canTurn(source)
-               ? select(source.isTurned, turnedOf(source).rowsInWord, 1)
-               : 1;
-  }
   /// With room for the skew, and in a large tile for most halos.
   int64_t localWords() const {
     return isSmall ? tileBytes / 4 * 9 / 8 : tileBytes / 4 * 6 / 5;
   }
-  /// Rounds, or groups of `rowsTogether` rounds, that stage the source.
+  /// Rounds, or groups of `together` rounds, that stage the source.
   DeviceInt countTurns(const Source &source) const {
     return select(source.isStaged, ceilDiv(countPieces(source), workgroupSize), 0);
   }
   DeviceInt countPieces(const Source &source) const {
-    return storageOf(source).words / 4 / rowsTogether(source);
+    return storageOf(source).words / 4 / source.together;
   }
   DeviceInt isInTile(KernelBuilder &builder, const Source &source,
                      const DeviceInt &turn) const;
@@ -180,9 +176,13 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
     neededIfTurned = neededIfTurned + select(isStaged, words, 0);
   }
   HostInt turns = (hostThin == 0) & (max(needed, neededIfTurned) <= localWords()) & (knob("TURN", 1) != 0);
-  for (auto [source, isStaged] : llvm::zip(sources, shape.isStaged))
-    if (canTurn(source))
-      source.isTurned = launch.specialization(turns & isStaged) != 0;
+  for (auto [source, isStaged] : llvm::zip(sources, shape.isStaged)) {
+    if (!canTurn(source))
+      continue;
+    source.together = launch.specialization(select(
+        turns & isStaged, 4 / signature.operands[source.operand].bytes(), 1));
+    source.isTurned = source.together > 1;
+  }
   hostLength = select(needed > localWords(), hostLength / 2, hostLength);
   thin = launch.specialization(hostThin) != 0;
   length = launch.specialization(hostLength);
@@ -215,7 +215,7 @@ Batch Tile::requestTile(KernelBuilder &builder, const Corner &corner,
   DeviceInt perRow = breadth / across.width;
   DeviceInt firstRow = corner.along - halo;
   DeviceInt thread = builder.thread();
-  DeviceInt together = rowsTogether(source);
+  const DeviceInt &together = source.together;
   // A turn moves on by whole rows, or along the one thin run.
   DeviceInt row = select(thin, 0, firstRow + thread / max(perRow, 1) * together);
   DeviceInt rowsPerTurn = select(thin, 0, workgroupSize / max(perRow, 1) * together);
