@@ -6,6 +6,7 @@ nd_add_library(Codegen
   Access/Grid.cpp
   Access/Lookback.cpp
   Access/Run.cpp
+  Access/RunFetches.cpp
   Access/Staging.cpp
   Access/TileShape.cpp
   Builder/Accumulator.cpp
@@ -57,6 +58,7 @@ nd_add_library(Codegen
   Schedules/Sort/TileSort.cpp
   Schedules/Stream/Stream.cpp
   Schedules/Tile/Tile.cpp
+  Schedules/Tile/TurnedTile.cpp
   Schedules/Window/Window.cpp
   Schedules/Window/WindowParts.cpp
   USES_MLIR

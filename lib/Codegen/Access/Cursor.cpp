@@ -14,7 +14,7 @@ static_assert((tuning::kLongestFoldedRow + tuning::kAccessBytes) *
                   tuning::kLongestFoldedRow <
               1 << kPeriodBits);
 
-static DeviceInt hasStep(const DeviceInt &layoutClass, int step) {
+DeviceInt layout_class::hasStep(const DeviceInt &layoutClass, int step) {
   return (layoutClass & (kStepMask | kScattered)) == step + kStepBias;
 }
 
@@ -116,8 +116,10 @@ Words Cursor::readLanes(KernelBuilder &builder) const {
       // Skipping a load takes fewer registers than moving it.
       DeviceInt from = mayFault ? at.nearestAddress(builder, lane)
                                 : at.laneAddress(builder, lane);
+      DeviceInt reads = select(hasStep(at.layoutClass, 0), place == 0 ? 1 : 0,
+                               mayFault ? 1 : at.lanes.has(lane));
       elements.append(
-          builder.computeIf(mayFault ? 1 : at.lanes.has(lane), zero, [&] {
+          builder.computeIf(reads, zero, [&] {
             return builder.readElement(from, vector.element);
           }));
     }

@@ -14,6 +14,8 @@ inline constexpr int kAligned = 8;
 inline constexpr int kFolded = 16;
 inline constexpr int kSpreadOut = 32;
 
+/// Whether each lane lies `step` elements past the one before.
+DeviceInt hasStep(const DeviceInt &layoutClass, int step);
 DeviceInt isUnalignedVector(const DeviceInt &layoutClass);
 } // namespace layout_class
 
@@ -60,7 +62,8 @@ struct Vector {
 /// A vector's place in memory. Each kind of access becomes a function, of which
 /// the driver keeps the part for one layout class.
 struct Cursor {
-  /// Nothing here waits for memory in the common case.
+  /// Nothing here waits for memory in the common case. With a step of 0, only
+  /// lane 0 is read, even if it is idle.
   Words read(KernelBuilder &builder) const;
   /// Stores the active lanes, and no other byte.
   void write(KernelBuilder &builder, const Words &packed) const;

@@ -10,6 +10,9 @@ using namespace layout_class;
 /// Leaves room in an `i32` for the threads that start past the end.
 static constexpr int64_t kLongestShortRun = 1 << 29;
 
+/// In a shorter run, too many subgroups would take both ways of fetching.
+static constexpr int64_t kFewestVectorsToShareTests = 128;
+
 /// Folding is about as rare as a fourth axis.
 static constexpr int64_t kFoldDepth = 2;
 
@@ -28,10 +31,10 @@ Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
               (((layout.addresses[number] | outerBits) & (bytes - 1)) == 0);
     if (layout.fold)
       peeling = peeling & (layout.fold->jumps[number] == 0);
-    HostInt mask = select(peeling, width - 1, 0);
+    HostInt mask = select(peeling, layout.alignedLanes.value_or(width) - 1, 0);
     int64_t shift = llvm::Log2_32(bytes);
     HostInt sameHead = ((outerBits >> shift) & mask) == 0;
-    hostHead = select(sameHead, layout.addresses[number] >> shift, mask) & mask;
+    hostHead = hostHead + (select(sameHead, layout.addresses[number] >> shift, mask) & mask);
     headMask = launch.specialization(mask);
   }
   for (unsigned number : layout.operands)
@@ -40,6 +43,11 @@ Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
     spacing =
         launch.specialization(select(*layout.spreads, tuning::kSpread, 1));
   isLong = launch.specialization(layout.axis.size > kLongestShortRun) != 0;
+  if (!signature->body.getOps<FetchOp>().empty())
+    sharesTests =
+        launch.specialization(
+            (layout.axis.size >= kFewestVectorsToShareTests * width) &
+            (layout.fold ? layout.fold->isUsed == 0 : 1)) != 0;
   if (!layout.fold)
     return;
   HostInt hostPeriod = select(layout.fold->isUsed, layout.fold->period, 1);
@@ -73,14 +81,18 @@ HostInt Run::classify(const Layout &layout, unsigned number,
     int64_t leadShift =
         llvm::Log2_32(signature->operands[*layout.lead].bytes());
     return moves[number] -
-           select(peeling, (moves[*layout.lead] >> leadShift) & (width - 1),
+           select(peeling, (moves[*layout.lead] >> leadShift) & (layout.alignedLanes.value_or(width) - 1),
                   0) *
                direction;
   };
   HostInt bits = shifted(layout.addresses) - layout.head * direction +
                  select(stride < 0, unit, 0);
-  for (const HostAxis &outer : layout.outer)
+  for (const HostAxis &outer : layout.outer) {
     bits = bits | shifted(outer.strides);
+    // Heads that differ then add up to something that no peeling takes back.
+    if (layout.alignedLanes && layout.lead)
+      bits = bits | select(shifted(outer.strides) != outer.strides[number], 1, 0);
+  }
   HostInt isAligned =
       ((bits & (std::min(width * unit, tuning::kAccessBytes) - 1)) == 0) &
       (magnitude(stride) == unit);
@@ -219,8 +231,14 @@ Words Run::receive(KernelBuilder &builder, unsigned operand,
 
 Words Run::receiveLanes(KernelBuilder &builder, unsigned operand,
                         ArrayRef<DeviceInt> requested) const {
-  return unpack(receive(builder, operand, requested),
-                signature->operands[operand].bytes(), width);
+  Words lanes = unpack(receive(builder, operand, requested),
+                       signature->operands[operand].bytes(), width);
+  // The driver then works out only once what follows from a repeated element,
+  // such as its reciprocal.
+  return builder.computeIf(width > 1 ? hasStep(classes[operand], 0) : 0, lanes, [&] {
+    Words first(ArrayRef(lanes).take_front(lanes.size() / width));
+    return concatenate(SmallVector<Words>(width, first));
+  });
 }
 
 SmallVector<DeviceInt> Run::laneAddresses(KernelBuilder &builder,
@@ -232,6 +250,13 @@ SmallVector<DeviceInt> Run::laneAddresses(KernelBuilder &builder,
   for (int lane = 0; lane < width; ++lane)
     addresses.push_back(at.nearestAddress(builder, lane));
   return addresses;
+}
+
+Words Run::laneWords(KernelBuilder &builder, const Chunk &chunk,
+                     const ActiveLanes &active, unsigned operand) const {
+  return concatenate(llvm::map_to_vector(
+      laneAddresses(builder, chunk, active, operand),
+      [&](const DeviceInt &address) { return builder.split(address); }));
 }
 
 void Run::deliver(KernelBuilder &builder, ArrayRef<unsigned> operands,
@@ -258,11 +283,7 @@ void Run::load(KernelBuilder &builder, const Chunk &chunk,
       continue;
     distribute(withActive(builder, chunk,
                           [&](const ActiveLanes &active) {
-                            return concatenate(llvm::map_to_vector(
-                                laneAddresses(builder, chunk, active, number),
-                                [&](const DeviceInt &address) {
-                                  return builder.split(address);
-                                }));
+return laneWords(builder, chunk, active, number);
                           }),
                operand.value, lanes);
   }
@@ -270,7 +291,12 @@ void Run::load(KernelBuilder &builder, const Chunk &chunk,
 
 void Run::evaluate(KernelBuilder &builder, const Chunk &chunk, ScalarBody &body,
                    ArrayRef<Value> wanted, MutableArrayRef<Known> lanes) const {
-  load(builder, chunk, body.missingInputs(lanes.front(), wanted), lanes);
+  SmallVector<unsigned> inMemory, computed;
+  for (unsigned number : body.missingInputs(lanes.front(), wanted))
+    (signature->operands[number].isMemory() ? inMemory : computed).push_back(number);
+  load(builder, chunk, inMemory, lanes);
+  fetch(builder, chunk, body, wanted, lanes);
+  load(builder, chunk, computed, lanes);
   for (Known &lane : lanes)
     body.evaluate(builder, lane, wanted);
 }

@@ -1,6 +1,7 @@
 #include "Box.h"
 
 #include "BoxImage.h"
+#include "/tmp/cliffs/knob.h"
 #include "BoxTuning.h"
 #include "Codegen/Access/Grid.h"
 #include "Codegen/Access/TileShape.h"
@@ -135,7 +136,7 @@ static HostInt needsBox(const Signature &signature, const Nest &nest) {
     auto [length, breadth] = tile.sides(tile.mayBeHalved());
     isRagged = percentUsed(axes[0].size, length) *
                    percentUsed(axes[1].size, max(breadth, 1)) <
-               100 * tuning::kLeastTilePercent;
+               100 * knob("TILEPC", tuning::kLeastTilePercent);
   }
   return (wastesSectors | (tile.isWorthwhile() & isRagged)) &
          (countElements(axes) >= tuning::kFewestBoxedElements);

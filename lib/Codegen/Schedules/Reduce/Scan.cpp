@@ -48,7 +48,7 @@ Scan::Scan(Launch &launch, const Nest &nest, const ScanSchedule &schedule)
   SmallVector<unsigned> batched = body.missingInputs(Known(), sums.inputs());
 
   team = std::make_unique<Team>(launch, nest, schedule.byColumns, body, batched,
-                                1, schedule.looksBack);
+                                1, schedule.byColumns ? tuning::kMostScannedColumns : INT_MAX, schedule.looksBack);
   workgroupSize = team->workgroupSize;
   sums.copies = team->rowCount();
   if (schedule.looksBack) {

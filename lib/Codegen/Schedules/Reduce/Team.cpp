@@ -24,7 +24,7 @@ HostInt TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
 }
 
 Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
-           SmallVector<unsigned> batched, int passes, bool inOneRound)
+           SmallVector<unsigned> batched, int passes, int mostLanes, bool inOneRound)
     : byColumns(byColumns), workgroupSize(tuning::workgroupSize(launch.target)),
       signature(launch.signature), body(body), batched(std::move(batched)),
       addresses(launch.addresses(nest)) {
@@ -34,13 +34,11 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
       ArrayRef(nest.reduced).drop_front(byColumns ? 0 : 1);
   SmallVector<unsigned> arrays =
       signature.find(byColumns ? &Operand::isArray : &Operand::isFull);
-  Run::Layout layout{signature.vectorWidth(arrays), arrays,
+  Run::Layout layout{std::min(signature.vectorWidth(arrays), mostLanes), arrays,
                      byColumns ? nest.kept.front() : nest.reduced.front(),
                      nest.addresses};
   llvm::append_range(layout.outer,
                      llvm::concat<const HostAxis>(hostTeamAxes, hostStepAxes));
-  if (byColumns && !signature.body.getOps<PrefixOp>().empty())
-    layout.width = std::min(layout.width, tuning::kMostScannedColumns);
   if (!byColumns) {
     layout.lead = signature.lead();
     layout.peels = layout.axis.size >=
@@ -74,6 +72,7 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
 
 void Team::divide(Launch &launch, const HostInt &hostSteps,
                   const HostInt &filled, int passes, bool inOneRound) {
+  bool scans = !signature.body.getOps<PrefixOp>().empty();
   size_t payload = 0;
   for (unsigned number : batched)
     payload += run.vectorOf(number).packedWords();
@@ -86,6 +85,10 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
       {passes > 1 ? tuning::kMostKeptVectors : 2 * tuning::kBatch, affordable,
        tuning::kMostUnrolledLanes / run.width});
 
+  HostInt available = launch.threadRegisters();
+  HostInt mostKept =
+      min(max(available * tuning::kKeptSixteenths / (16 * stepWords), 1),
+          largestBatch);
   HostInt hostMembers =
       powerOfTwoCeiling(hostSteps / (usualBatch + 1) + 1, workgroupSize);
   if (inOneRound) {
@@ -93,16 +96,23 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   } else if (byColumns) {
     HostInt abreast = select(hostSteps >= tuning::kShortestSharedColumn,
                              tuning::kColumnThreads, workgroupSize);
+    if (!scans)
+      abreast = select((hostSteps >= tuning::kShortestCrowdedColumn) & (hostTeams <= tuning::kFewColumnVectors),
+                       tuning::kThreadsAcrossFewColumns, abreast);
     hostMembers =
         min(hostMembers,
             workgroupSize /
                 min(abreast, powerOfTwoCeiling(hostTeams, workgroupSize)));
+    // Narrower strips of columns may stay in registers between passes.
+    if (passes > 1) {
+      int64_t most = workgroupSize / tuning::kFewestColumnThreads;
+      HostInt enough = powerOfTwoCeiling(
+          ceilDiv(hostSteps, min(mostKept, tuning::kKeptColumnVectors)), most);
+      hostMembers = select(hostSteps <= most * mostKept,
+                           max(hostMembers, enough), hostMembers);
+    }
   }
   HostInt share = max(ceilDiv(hostSteps, hostMembers), 1);
-  HostInt available = launch.threadRegisters();
-  HostInt mostKept =
-      min(max(available * tuning::kKeptSixteenths / (16 * stepWords), 1),
-          largestBatch);
   HostInt fits = share <= mostKept;
   // Few classes of row length, since each costs a pipeline.
   HostInt hostBatch =
@@ -118,8 +128,9 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   HostInt forSpeed = min(tuning::kWantedWorkgroups / max(hostGroupsPerSlice, 1),
                          allRounds / 2);
   forSpeed = min(forSpeed, hostMembers * tuning::kMostGatheredSlices);
-  if (byColumns && !signature.body.getOps<PrefixOp>().empty())
-    forSpeed = min(forSpeed, tuning::kMostScannedColumnSlices);
+  if (byColumns)
+    forSpeed = min(forSpeed, scans ? tuning::kMostScannedColumnSlices
+        : max(tuning::kWantedColumnWorkgroups / max(hostGroupsPerSlice, 1), hostMembers * 2 * tuning::kBatch));
   int64_t mostRounds =
       std::min<int64_t>(tuning::kMostRounds,
                         signature.mostEvaluations() / (usualBatch * run.width));

@@ -40,9 +40,11 @@ class Team {
 public:
   /// The kernel goes over its rows `passes` times. `batched` are the inputs
   /// that the first pass needs; they stay in registers if one round covers a
-  /// row, or if slices are to be so short that it does, `inOneRound`.
+  /// row, or if slices are to be so short that it does, `inOneRound`. A vector
+  /// has no more than `mostLanes`.
   Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
-       SmallVector<unsigned> batched, int passes, bool inOneRound = false);
+       SmallVector<unsigned> batched, int passes, int mostLanes,
+       bool inOneRound = false);
 
   /// Whether lanes are separate rows.
   const bool byColumns;

@@ -2,6 +2,7 @@
 
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/Traits.h"
 
 namespace mlir::nd {
@@ -10,8 +11,23 @@ namespace mlir::nd {
 // an element and read it back.
 constexpr int64_t kRoundTripCost = 32;
 constexpr int64_t kReadCost = 2;
+constexpr int64_t kShiftCost = 2;
+/// Of choosing a part, and reading it.
+constexpr int64_t kJoinCost = 4;
 /// Looking no further than this keeps compile time linear.
 constexpr size_t kMaxVisits = 64;
+
+/// Whether it divides integers by a constant power of two.
+static bool dividesByShifting(Operation *op) {
+  if (!llvm::is_contained({"floor_divide", "remainder"},
+                          op->getName().stripDialect()))
+    return false;
+  auto fill = op->getOperand(1).getDefiningOp<FillOp>();
+  auto divisor = fill ? fill.getValue().getDefiningOp<ImmediateOp>() : nullptr;
+  auto integers =
+      divisor ? dyn_cast<DenseIntElementsAttr>(divisor.getValue()) : nullptr;
+  return integers && integers.getSplatValue<APInt>().isPowerOf2();
+}
 
 bool isWorthRecomputing(Value value, int64_t evaluations,
                         const ShapeAnalysis &shapes) {
@@ -27,12 +43,14 @@ bool isWorthRecomputing(Value value, int64_t evaluations,
     Operation *op = current.getDefiningOp();
     if (!isa_and_present<CostOpInterface, ViewOpInterface>(op) ||
         shapes.getPlacement(current)) {
-      if (isa<TensorType>(current.getType()))
+      if (isa_and_present<ConcatOp>(op))
+        cost += kJoinCost;
+      else if (isa<TensorType>(current.getType()))
         cost += isa_and_present<IotaOp>(op) ? 1 : kReadCost;
       continue;
     }
     if (auto costed = dyn_cast<CostOpInterface>(op))
-      cost += costed.getCost();
+      cost += dividesByShifting(op) ? kShiftCost : costed.getCost();
     if (!isElementwise(op))
       view = op;
     for (Value operand : op->getOperands())
