@@ -37,7 +37,7 @@ std::vector<schema::KernelT> formsOf(const schema::KernelT &kernel) {
                      .push_slots = kernel.push_slots,
                      .emulates_float64 = emulatesFloat64});
   };
-  constexpr size_t kMaxFallbacks = 16;
+  constexpr size_t kMaxFallbacks = 32;
   if (kernel.fallbacks.size() > kMaxFallbacks)
     fail(ErrorKind::Value, "the module is invalid: kernel ", kernel.name,
          " has more than ", kMaxFallbacks, " fallbacks");
@@ -53,6 +53,11 @@ std::vector<schema::KernelT> formsOf(const schema::KernelT &kernel) {
 schema::KernelT chooseForm(const schema::KernelT &kernel,
                            const Target &device) {
   std::vector<schema::KernelT> forms = formsOf(kernel);
+  auto isForeign = [&](const schema::KernelT &form) {
+    return flavourOf(form.features) != device.flavour();
+  };
+  if (!std::ranges::all_of(forms, isForeign))
+    std::erase_if(forms, isForeign);
   return std::move(
       *std::find_if(forms.begin(), forms.end() - 1, [&](const auto &form) {
         return device.hasAll(form.features);

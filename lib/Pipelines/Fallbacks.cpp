@@ -42,8 +42,9 @@ static llvm::SmallVector<Target> lesserTargets(const Target &target) {
           without({kDoubles, kTinySingles, kHalves, kRounding, kSingles})};
 }
 
-std::optional<KernelT> mlir::nd::compileWithFallbacks(
-    Target target, llvm::function_ref<std::optional<KernelT>(Target)> compile) {
+static std::optional<KernelT>
+compileFlavour(const Target &target,
+               llvm::function_ref<std::optional<KernelT>(Target)> compile) {
   std::optional<KernelT> kernel = compile(target);
   if (!kernel || target.fallbackWidths == 0)
     return kernel;
@@ -54,6 +55,22 @@ std::optional<KernelT> mlir::nd::compileWithFallbacks(
     if (!fallback)
       return std::nullopt;
     ndopt::addFallback(*kernel, *fallback);
+  }
+  return kernel;
+}
+
+std::optional<KernelT> mlir::nd::compileWithFallbacks(
+    Target target, llvm::function_ref<std::optional<KernelT>(Target)> compile) {
+  std::optional<KernelT> kernel;
+  for (const Target &flavoured : target.splitByFlavour()) {
+    std::optional<KernelT> forms = compileFlavour(flavoured, compile);
+    if (!forms)
+      return std::nullopt;
+    if (!kernel)
+      kernel = std::move(forms);
+    else
+      for (const KernelT &form : ndopt::formsOf(*forms))
+        ndopt::addFallback(*kernel, form);
   }
   return kernel;
 }

@@ -8,7 +8,7 @@
 namespace ndopt {
 namespace {
 
-constexpr std::array<std::string_view, 22> kFeatureNames = {
+constexpr std::array<std::string_view, 24> kFeatureNames = {
     "shaderFloat16",
     "shaderFloat64",
     "shaderInt8",
@@ -30,7 +30,9 @@ constexpr std::array<std::string_view, 22> kFeatureNames = {
     "fusedMultiplyAdd",
     "keepsSubnormalFloat16",
     "keepsSubnormalFloat64",
-    "roundsToNearestFloat32"};
+    "roundsToNearestFloat32",
+    "vulkan",
+    "opencl"};
 
 constexpr std::array<std::string_view, 9> kWorkaroundNames = {
     "spellOutLongOps",           "concealLongFactors",
@@ -142,6 +144,16 @@ std::optional<Feature> parseFeature(std::string_view name) {
   return static_cast<Feature>(found - kFeatureNames.begin());
 }
 
+std::string_view name(Flavour flavour) {
+  return flavour == Flavour::Vulkan ? "Vulkan" : "OpenCL";
+}
+
+Flavour flavourOf(std::span<const std::string> features) {
+  return std::ranges::find(features, name(Feature::OpenCL)) == features.end()
+             ? Flavour::Vulkan
+             : Flavour::OpenCL;
+}
+
 bool MatrixUnit::isUsable() const {
   auto isWithin = [](uint32_t value, uint32_t least, uint32_t most) {
     return std::has_single_bit(value) && value >= least && value <= most;
@@ -189,6 +201,33 @@ bool Target::computesFloat(unsigned width) const {
   return true;
 }
 
+Flavour Target::flavour() const {
+  return has(Feature::OpenCL) && !has(Feature::Vulkan) ? Flavour::OpenCL
+                                                       : Flavour::Vulkan;
+}
+
+static Target withoutFlavours(Target target) {
+  target.set(Feature::Vulkan, false);
+  target.set(Feature::OpenCL, false);
+  return target;
+}
+
+std::vector<Target> Target::splitByFlavour() const {
+  std::vector<Target> each;
+  if (flavour() == Flavour::Vulkan)
+    each.push_back(withoutFlavours(*this));
+  if (has(Feature::OpenCL))
+    each.emplace_back(*this).set(Feature::Vulkan, false);
+  return each;
+}
+
+Target Target::flavouredFor(const Target &device) const {
+  Target target = *this;
+  if (target == withoutFlavours(target))
+    target.set(Feature::OpenCL, device.has(Feature::OpenCL));
+  return target;
+}
+
 static Target withFeatures(Target target,
                            std::initializer_list<Feature> features) {
   for (Feature feature : features)
@@ -226,6 +265,19 @@ Target Target::desktop() {
                        ShaderDenormPreserveFloat16, KeepsSubnormalFloat16});
 }
 
+Target Target::opencl() {
+  using enum Feature;
+  Target target =
+      withFeatures(withExactFloats({.maxWorkgroupSize = 256,
+                                    .maxWorkgroupBytes = 32768,
+                                    .fallbackWidths = 64}),
+                   {OpenCL, ShaderInt8, ShaderInt16, StorageBuffer8BitAccess,
+                    StorageBuffer16BitAccess});
+  // Its f64 always keeps subnormals, so one fallback is enough.
+  target.set(KeepsSubnormalFloat64, false);
+  return target;
+}
+
 std::optional<Target> Target::parse(std::string_view text, std::string &error) {
   size_t next = text.find_first_of("+-");
   std::string_view base = text.substr(0, next);
@@ -234,9 +286,11 @@ std::optional<Target> Target::parse(std::string_view text, std::string &error) {
     target = desktop();
   } else if (base == "portable") {
     target = portable();
+  } else if (base == "opencl") {
+    target = opencl();
   } else if (base != "baseline") {
     error = "unknown target '" + std::string(base) +
-            "'; expected desktop, portable or baseline";
+            "'; expected desktop, portable, baseline or opencl";
     return std::nullopt;
   }
   while (next != std::string_view::npos) {
@@ -247,6 +301,11 @@ std::optional<Target> Target::parse(std::string_view text, std::string &error) {
       return std::nullopt;
     }
   }
+  if (target.has(Feature::OpenCL) &&
+      target.matrixUnits != Target().matrixUnits) {
+    error = "OpenCL's flavour of SPIR-V has no matrix units";
+    return std::nullopt;
+  }
   return target;
 }
 
@@ -255,6 +314,11 @@ std::string Target::str() const {
     return "desktop";
   if (*this == portable())
     return "portable";
+  if (*this == opencl())
+    return "opencl";
+  if (Target plain = withoutFlavours(*this); plain != *this)
+    return plain.str() + (has(Feature::Vulkan) ? "+vulkan" : "") +
+           (has(Feature::OpenCL) ? "+opencl" : "");
   std::string text = "baseline";
   for (size_t i = 0; i < kFeatureNames.size(); ++i)
     if (has(static_cast<Feature>(i)))

@@ -72,6 +72,7 @@ Compilation::Compilation(const Builder &builder, const Device &device,
       target.empty() ? device.target() : Target::parse(target, error);
   if (!options.target)
     fail(ErrorKind::Value, error);
+  options.target = options.target->flavouredFor(device.target());
   if (leftover == "shift")
     options.leftover = nd::Leftover::Shift;
   else if (leftover != "peel")

@@ -7,7 +7,7 @@
 // FEATURE: gpu.module {{.*}} {emulates_float64, features = [],
 
 // RUN: not ndopt %s --nd-to-spirv=target=laptop 2>&1 | FileCheck %s --check-prefix=TARGET
-// TARGET: unknown target 'laptop'; expected desktop, portable or baseline
+// TARGET: unknown target 'laptop'; expected desktop, portable, baseline or opencl
 
 func.func @main(%x: tensor<?xf64>) -> tensor<?xf64> {
   %y = nd.add %x, %x : tensor<?xf64>

@@ -13,8 +13,8 @@ class CompileFlags {
 public:
   explicit CompileFlags(llvm::cl::OptionCategory &category)
       : target("target",
-               llvm::cl::desc("Devices to compile for: desktop, portable or "
-                              "baseline, then +feature or -feature"),
+               llvm::cl::desc("Devices to compile for: desktop, portable, "
+                              "baseline or opencl, then +feature or -feature"),
                llvm::cl::cat(category)),
         leftover("leftover",
                  llvm::cl::desc("How vectors cover the ends of a row"),

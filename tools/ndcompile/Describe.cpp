@@ -54,7 +54,7 @@ void ndopt::describeModule(const schema::ModuleT &module,
                            llvm::raw_ostream &out) {
   std::set<std::string> features;
   for (const auto &kernel : module.kernels) {
-    schema::KernelT least = formsOf(*kernel).back();
+    schema::KernelT least = chooseForm(*kernel, Target());
     features.insert(least.features.begin(), least.features.end());
   }
   out << "target: " << module.target << "\n"

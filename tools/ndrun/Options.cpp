@@ -8,7 +8,7 @@ namespace ndopt::ndrun {
 namespace {
 
 constexpr const char *kOverview =
-    "Runs a program (.mlir, .ndm, or - for standard input) on a Vulkan "
+    "Runs a program (.mlir, .ndm, or - for standard input) on a "
     "device.\n"
     "Each input is a .npy file or, for a scalar argument, a number.\n";
 

@@ -41,7 +41,8 @@ std::optional<Module> loadProgram(const Options &options,
     return Module(device, parseFile(options.program, parseAndValidate));
   }
   mlir::nd::CompileOptions compile = options.compile;
-  compile.target = compile.target.value_or(device.target());
+  compile.target =
+      compile.target.value_or(device.target()).flavouredFor(device.target());
   ProfileSpan span(ProfileEvent::Kind::Compilation, options.program,
                    "to a plan");
   auto file = mlir::nd::compileFilePlan(options.program, compile);

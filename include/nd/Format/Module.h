@@ -14,7 +14,8 @@ inline constexpr uint32_t kFormatVersion = 2;
 void addFallback(schema::KernelT &kernel, const schema::KernelT &fallback);
 /// A kernel and then its fallbacks, each as a kernel that has none.
 std::vector<schema::KernelT> formsOf(const schema::KernelT &kernel);
-/// The first form whose features `device` has, or else the last.
+/// The first form whose features `device` has, or else the last; of those in
+/// its flavour, if there are any.
 schema::KernelT chooseForm(const schema::KernelT &kernel, const Target &device);
 
 /// The contents of a `.ndm` file: a header with the format version, the length

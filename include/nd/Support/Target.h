@@ -9,11 +9,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ndopt {
 
 /// What a device offers beyond Vulkan 1.2 with `bufferDeviceAddress` and
-/// `shaderInt64`. Names are Vulkan's own.
+/// `shaderInt64`. Names are Vulkan's own, on OpenCL's devices too.
 enum class Feature : uint8_t {
   ShaderFloat16,
   ShaderFloat64,
@@ -41,7 +42,18 @@ enum class Feature : uint8_t {
   KeepsSubnormalFloat16,
   KeepsSubnormalFloat64,
   RoundsToNearestFloat32,
+  /// The flavours of SPIR-V that a target asks for. Kernels and devices list
+  /// only OpenCL's; where none is named, it is Vulkan's.
+  Vulkan,
+  OpenCL,
 };
+
+/// The API that a kernel's SPIR-V is written for.
+enum class Flavour : uint8_t { Vulkan, OpenCL };
+
+std::string_view name(Flavour flavour);
+/// Of a kernel, by the names of its features.
+Flavour flavourOf(std::span<const std::string> features);
 
 std::string_view name(Feature feature);
 std::optional<Feature> parseFeature(std::string_view name);
@@ -115,6 +127,12 @@ struct Target {
   /// Whether the device's own floats of 16, 32 or 64 bits keep the numerical
   /// contract. Otherwise f16 is computed in f32, and the others in integers.
   bool computesFloat(unsigned width) const;
+  /// A device's flavour, or the first that a target asks for.
+  Flavour flavour() const;
+  /// The same target in each of its flavours alone.
+  std::vector<Target> splitByFlavour() const;
+  /// Takes the flavour of `device`, unless it names its own.
+  Target flavouredFor(const Target &device) const;
   bool operator==(const Target &) const = default;
 
   /// What current desktop GPUs and lavapipe share, with their own f16 and f64
@@ -122,10 +140,13 @@ struct Target {
   static Target desktop();
   /// The baseline device, with its own f32 and f64 where it has them.
   static Target portable();
+  /// OpenCL's full profile with 256 threads, and its own f64 where it has it.
+  static Target opencl();
 
-  /// Reads a name (`desktop`, `portable`, `baseline`) followed by changes, as
-  /// in `portable+shaderFloat16-shaderFloat64+maxWorkgroupSize:256`. On
-  /// failure `error` says why.
+  /// Reads a name (`desktop`, `portable`, `baseline`, `opencl`) followed by
+  /// changes, as in
+  /// `portable+shaderFloat16-shaderFloat64+maxWorkgroupSize:256`. On failure
+  /// `error` says why.
   static std::optional<Target> parse(std::string_view text, std::string &error);
   /// Text that `parse` reads back.
   std::string str() const;

@@ -8,7 +8,8 @@
 
 namespace ndopt {
 
-/// What SPIRV-Tools finds wrong with a binary for Vulkan 1.2, if anything.
+/// What SPIRV-Tools finds wrong with a binary, if anything: for Vulkan 1.2 or
+/// OpenCL 2.2, as its flavour says.
 std::optional<std::string> findSpirvError(std::span<const uint32_t> binary);
 
 } // namespace ndopt

@@ -2,6 +2,8 @@ nd_add_library(ToSPIRV
   DeviceOpLowering.cpp
   GPUToSPIRV.cpp
   MatrixLowering.cpp
+  OpenCL/OpenCLABI.cpp
+  OpenCL/TotalArithmetic.cpp
   Requirements.cpp
   StagedWords.cpp
   Vulkan/VulkanABI.cpp

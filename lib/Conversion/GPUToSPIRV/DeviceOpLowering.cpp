@@ -106,7 +106,18 @@ private:
   }
 
   FailureOr<Value> convert(SpecializationOp op) {
-    return abi.readSpecialization(builder, op.getSlot());
+    uint64_t slot = op.getSlot();
+    StringAttr name = builder.getStringAttr("specialization" + Twine(slot));
+    if (specializations.insert(slot).second) {
+      OpBuilder::InsertionGuard guard(builder);
+      builder.setInsertionPointToStart(module.getBody());
+      spirv::SpecConstantOp::create(builder, name, builder.getI32IntegerAttr(1))
+          ->setAttr("spec_id",
+                    builder.getI32IntegerAttr(static_cast<int32_t>(slot)));
+    }
+    return spirv::ReferenceOfOp::create(builder, builder.getI32Type(),
+                                        name.getValue())
+        .getResult();
   }
 
   bool addressesBytes(uint64_t bytes) {
@@ -271,6 +282,8 @@ private:
   }
 
   FailureOr<Value> convert(ShuffleOp op) {
+    if (!abi.hasSubgroups())
+      return Value(op.getValue());
     if (failed(requirements.require(Feature::SubgroupShuffle, op)))
       return failure();
     return spirv::GroupNonUniformShuffleXorOp::create(
@@ -284,6 +297,7 @@ private:
   Requirements &requirements;
   KernelABI &abi;
   int64_t parameterCount;
+  DenseSet<uint64_t> specializations;
 };
 
 } // namespace

@@ -108,6 +108,7 @@ void keepRounding(From op, KernelABI &abi) {
 /// Does what upstream's patterns get wrong: they drop fast-math flags, and
 /// drivers may then rearrange at will.
 void prepare(spirv::ModuleOp module, KernelABI &abi) {
+  abi.prepareArithmetic();
   SmallVector<scf::ForOp> loops;
   module.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
@@ -184,7 +185,7 @@ LogicalResult convert(gpu::GPUModuleOp holder) {
 
   auto builder =
       ImplicitLocOpBuilder::atBlockEnd(holder.getLoc(), holder.getBody());
-  std::unique_ptr<KernelABI> abi = createVulkanABI(requirements);
+  std::unique_ptr<KernelABI> abi = createABI(requirements);
   spirv::ModuleOp module = abi->createModule(builder);
   for (auto function :
        llvm::make_early_inc_range(holder.getOps<FunctionOpInterface>())) {
@@ -207,7 +208,7 @@ LogicalResult convert(gpu::GPUModuleOp holder) {
   if (failed(convertBodies(module, typesTriple, *abi)))
     return failure();
   abi->declareEntryPoint(module.lookupSymbol<spirv::FuncOp>("main"),
-                         workgroupSize);
+                         workgroupSize, interface->pushSlots);
   module.setVceTripleAttr(abi->getTriple(holder.getContext()));
 
   holder->setDiscardableAttr(kFeaturesAttrName,

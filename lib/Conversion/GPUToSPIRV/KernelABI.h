@@ -22,14 +22,16 @@ public:
   /// One of the `count` 64-bit slots that a dispatch passes by value.
   virtual Value readSlot(ImplicitLocOpBuilder &builder, int64_t slot,
                          int64_t count) = 0;
-  /// An `i32` that is a constant to the driver.
-  virtual Value readSpecialization(ImplicitLocOpBuilder &builder,
-                                   uint64_t slot) = 0;
   virtual spirv::StorageClass
   getStorageClass(ndopt::AddressSpace space) const = 0;
   /// The bit of a barrier's semantics that covers global memory.
   virtual spirv::MemorySemantics getGlobalSemantics() const = 0;
 
+  /// If not, each thread is a subgroup by itself, as the plan is told.
+  virtual bool hasSubgroups() const { return true; }
+
+  /// Adapts the module's `arith` and `math` ops, before they are converted.
+  virtual void prepareArithmetic() {}
   /// Makes a float op round by itself, rather than fuse with a neighbour.
   virtual void forbidContraction(Operation *op) = 0;
   /// Of built-in variables, such as a thread's number: 32 or 64.
@@ -39,10 +41,19 @@ public:
   virtual bool accepts(Operation *op) const = 0;
 
   /// Completes the module, with `main` as its entry point.
-  virtual void declareEntryPoint(spirv::FuncOp main, int32_t workgroupSize) = 0;
+  virtual void declareEntryPoint(spirv::FuncOp main, int32_t workgroupSize,
+                                 int64_t slotCount) = 0;
 };
 
 std::unique_ptr<KernelABI> createVulkanABI(Requirements &requirements);
+std::unique_ptr<KernelABI> createOpenCLABI(Requirements &requirements);
+
+/// That of the target's first flavour.
+inline std::unique_ptr<KernelABI> createABI(Requirements &requirements) {
+  return requirements.target.flavour() == ndopt::Flavour::Vulkan
+             ? createVulkanABI(requirements)
+             : createOpenCLABI(requirements);
+}
 
 } // namespace mlir::nd
 

@@ -15,6 +15,12 @@ void Kernels::check(const schema::KernelT &kernel) const {
          " is not SPIR-V");
 
   const DeviceInfo &device = gpu.info();
+  if (Flavour flavour = flavourOf(kernel.features);
+      flavour != device.target.flavour())
+    fail(ErrorKind::Runtime, "kernel ", kernel.name, " has only ",
+         name(flavour), "'s flavour of SPIR-V, but ", device.name, " needs ",
+         name(device.target.flavour()),
+         "'s; a target that ends in +vulkan+opencl gives both");
   for (const std::string &name : kernel.features) {
     if (!device.target.hasAll({&name, 1}))
       fail(ErrorKind::Runtime, "kernel ", kernel.name, " needs the feature ",

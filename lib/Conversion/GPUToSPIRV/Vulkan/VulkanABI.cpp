@@ -35,7 +35,9 @@ public:
           spirv::ArrayType::get(builder.getI64Type(), count, sizeof(int64_t));
       spirv::StructType::StructDecorationInfo block(spirv::Decoration::Block,
                                                     builder.getUnitAttr());
-      pushConstants = declare<spirv::GlobalVariableOp>(
+      OpBuilder::InsertionGuard guard(builder);
+      builder.setInsertionPointToStart(module.getBody());
+      pushConstants = spirv::GlobalVariableOp::create(
           builder,
           spirv::PointerType::get(spirv::StructType::get(slots, 0, {}, block),
                                   StorageClass::PushConstant),
@@ -50,18 +52,6 @@ public:
     return spirv::LoadOp::create(
         builder, spirv::AccessChainOp::create(builder, base,
                                               ValueRange{word(0), word(slot)}));
-  }
-
-  Value readSpecialization(ImplicitLocOpBuilder &builder,
-                           uint64_t slot) override {
-    StringAttr name = builder.getStringAttr("specialization" + Twine(slot));
-    if (specializations.insert(slot).second)
-      declare<spirv::SpecConstantOp>(builder, name,
-                                     builder.getI32IntegerAttr(1))
-          ->setAttr("spec_id",
-                    builder.getI32IntegerAttr(static_cast<int32_t>(slot)));
-    return spirv::ReferenceOfOp::create(builder, builder.getI32Type(),
-                                        name.getValue());
   }
 
   StorageClass getStorageClass(ndopt::AddressSpace space) const override {
@@ -86,7 +76,8 @@ public:
     return !op->getName().getStringRef().starts_with("spirv.CL.");
   }
 
-  void declareEntryPoint(spirv::FuncOp main, int32_t workgroupSize) override {
+  void declareEntryPoint(spirv::FuncOp main, int32_t workgroupSize,
+                         int64_t) override {
     auto builder =
         ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
     SmallVector<Attribute> variables;
@@ -103,17 +94,9 @@ public:
   }
 
 private:
-  template <class Op, class... Arguments>
-  Op declare(ImplicitLocOpBuilder &builder, Arguments... arguments) {
-    OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPointToStart(module.getBody());
-    return Op::create(builder, arguments...);
-  }
-
   Requirements &requirements;
   spirv::ModuleOp module;
   spirv::GlobalVariableOp pushConstants;
-  DenseSet<uint64_t> specializations;
 };
 
 } // namespace

@@ -1,0 +1,110 @@
+#include "TotalArithmetic.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace {
+
+/// Builds just before one op.
+struct Guard : ImplicitLocOpBuilder {
+  explicit Guard(Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op), op(op),
+        type(op->getResult(0).getType()),
+        width(getElementTypeOrSelf(type).getIntOrFloatBitWidth()) {}
+
+  Value splat(Type of, TypedAttr element) {
+    if (auto vector = dyn_cast<VectorType>(of))
+      element = DenseElementsAttr::get(vector, Attribute(element));
+    return arith::ConstantOp::create(*this, element);
+  }
+  Value integer(int64_t value) {
+    return splat(type, getIntegerAttr(getElementTypeOrSelf(type), value));
+  }
+
+  void maskShift() {
+    Value count = op->getOperand(1);
+    if (APInt known;
+        !matchPattern(count, m_ConstantInt(&known)) || known.uge(width))
+      op->setOperand(1,
+                     arith::AndIOp::create(*this, count, integer(width - 1)));
+  }
+
+  void avoidZeroDivisor() {
+    Value divisor = op->getOperand(1);
+    if (APInt known;
+        !matchPattern(divisor, m_ConstantInt(&known)) || known.isZero())
+      op->setOperand(1, arith::MaxUIOp::create(*this, divisor, integer(1)));
+  }
+
+  void clampConverted(bool isSigned) {
+    Value x = op->getOperand(0);
+    auto real = cast<FloatType>(getElementTypeOrSelf(x));
+    // Gives the bound for a NaN too.
+    auto bound = [&](arith::CmpFPredicate isWithin, const APInt &limit) {
+      APFloat nearest(real.getFloatSemantics());
+      nearest.convertFromAPInt(limit, isSigned, APFloat::rmTowardZero);
+      Value edge = splat(x.getType(), getFloatAttr(real, nearest));
+      x = arith::SelectOp::create(
+          *this, arith::CmpFOp::create(*this, isWithin, x, edge), x, edge);
+    };
+    bound(arith::CmpFPredicate::OGT, isSigned ? APInt::getSignedMinValue(width)
+                                              : APInt::getMinValue(width));
+    bound(arith::CmpFPredicate::OLT, isSigned ? APInt::getSignedMaxValue(width)
+                                              : APInt::getMaxValue(width));
+    op->setOperand(0, x);
+  }
+
+  /// Sets every bit below the leading one, and counts the others.
+  void spellOutLeadingZeros() {
+    Value x = op->getOperand(0);
+    for (int64_t step = 1; step < width; step *= 2)
+      x = arith::OrIOp::create(*this, x,
+                               arith::ShRUIOp::create(*this, x, integer(step)));
+    op->replaceAllUsesWith(
+        spirv::BitCountOp::create(*this, spirv::NotOp::create(*this, x)));
+    op->erase();
+  }
+
+  Operation *op;
+  Type type;
+  unsigned width;
+};
+
+void clampPosition(spirv::AccessChainOp element) {
+  auto array = dyn_cast<spirv::ArrayType>(
+      cast<spirv::PointerType>(element.getBasePtr().getType())
+          .getPointeeType());
+  if (!array ||
+      llvm::none_of(element->getUsers(), llvm::IsaPred<spirv::LoadOp>))
+    return;
+  ImplicitLocOpBuilder builder(element.getLoc(), element);
+  OpOperand &position = element.getIndicesMutable()[0];
+  Value last = arith::ConstantIntOp::create(builder, position.get().getType(),
+                                            array.getNumElements() - 1);
+  position.set(arith::MinUIOp::create(builder, position.get(), last));
+}
+
+} // namespace
+
+void nd::makeArithmeticTotal(Operation *root) {
+  root->walk(clampPosition);
+  root->walk([](Operation *op) {
+    if (op->getNumResults() != 1 ||
+        !isa<IntegerType>(getElementTypeOrSelf(op->getResult(0))))
+      return;
+    if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
+      Guard(op).maskShift();
+    else if (isa<arith::DivUIOp, arith::RemUIOp, arith::DivSIOp,
+                 arith::RemSIOp>(op))
+      Guard(op).avoidZeroDivisor();
+    else if (isa<arith::FPToSIOp, arith::FPToUIOp>(op))
+      Guard(op).clampConverted(isa<arith::FPToSIOp>(op));
+    else if (isa<math::CountLeadingZerosOp>(op))
+      Guard(op).spellOutLeadingZeros();
+  });
+}
