@@ -32,7 +32,7 @@ set(public
   nd/Dialect/ND/Transforms/Passes
   "nd/Format/(File|Module|Module_generated|Npy)"
   "nd/Pipelines/(Compile|Pipelines)"
-  "nd/Runtime/(Array|Device|Interop|Module|Scalar)"
+  "nd/Runtime/(Array|Device|Interop|Module|OpenCL|Scalar)"
   "nd/Support/(Access|ArraySize|ElementType|Error|Layout|Target)")
 foreach(names IN LISTS public)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include DESTINATION .

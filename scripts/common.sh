@@ -12,7 +12,7 @@ packages=(
   libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools
   flatbuffers-compiler libflatbuffers-dev libgtest-dev libxxhash-dev libzstd-dev zlib1g-dev
   libvulkan-dev libvulkan1 mesa-vulkan-drivers spirv-tools vulkan-validationlayers
-  git python3-dev python3-venv
+  ocl-icd-opencl-dev git python3-dev python3-venv
 )
 
 say() { printf '==> %s\n' "$*" >&2; }

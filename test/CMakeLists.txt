@@ -6,6 +6,8 @@ endforeach()
 if(TARGET NDPlugin)
   set(ND_HAS_PLUGIN ON)
 endif()
+# Only for tests that act as an OpenCL application.
+find_package(OpenCL QUIET)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_subdirectory(Install)
 add_subdirectory(Loader)
@@ -17,3 +19,12 @@ target_compile_options(complex-product PRIVATE -ffp-contract=off)
 
 add_executable(capi-test CAPI/capi.c)
 target_link_libraries(capi-test PRIVATE NDCAPICompiler NDCAPIRuntime)
+
+add_executable(capi-vulkan-images CAPI/vulkan_images.c)
+target_include_directories(capi-vulkan-images SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+target_link_libraries(capi-vulkan-images PRIVATE NDCAPIRuntime ${VULKAN_LOADER})
+
+if(OpenCL_FOUND)
+  add_executable(capi-opencl CAPI/opencl.c)
+  target_link_libraries(capi-opencl PRIVATE NDCAPIRuntime OpenCL::OpenCL)
+endif()

@@ -17,7 +17,8 @@ config.test_exec_root = str(Path(config.nd_binary_dir, "test"))
 config.environment["PATH"] = os.pathsep.join(
     [str(Path(config.nd_binary_dir, "bin")), config.llvm_tools_dir, os.environ["PATH"]]
 )
-for variable in os.environ.keys() & {"NDOPT_DEVICE", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"}:
+DRIVERS = {"OCL_ICD_VENDORS", "POCL_CACHE_DIR", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"}
+for variable in os.environ.keys() & {"NDOPT_DEVICE", *DRIVERS}:
     config.environment[variable] = os.environ[variable]
 # Paths may hold spaces. lit expands its own %s, %S and %t after these.
 config.substitutions += [
@@ -30,3 +31,5 @@ config.substitutions += [
 ]
 if config.nd_plugin:
     config.available_features.add("plugin")
+if os.environ.get("NDOPT_DEVICE") == "opencl":
+    config.available_features.add("opencl")

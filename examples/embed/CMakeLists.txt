@@ -11,8 +11,15 @@ target_link_libraries(embed PRIVATE ND::CAPIRuntime)
 add_executable(embed-vulkan embed_vulkan.c)
 target_link_libraries(embed-vulkan PRIVATE ND::CAPIRuntime Vulkan::Vulkan)
 
+find_package(OpenCL QUIET)
+if(OpenCL_FOUND)
+  add_executable(embed-opencl embed_opencl.c)
+  target_link_libraries(embed-opencl PRIVATE ND::CAPIRuntime OpenCL::OpenCL)
+endif()
+
 add_custom_command(
   OUTPUT scale.ndm
-  COMMAND ND::ndcompile ${CMAKE_CURRENT_SOURCE_DIR}/scale.mlir --target=portable -o scale.ndm
+  COMMAND ND::ndcompile ${CMAKE_CURRENT_SOURCE_DIR}/scale.mlir -o scale.ndm
+          --target=portable+vulkan+opencl
   DEPENDS scale.mlir ND::ndcompile)
 add_custom_target(module ALL DEPENDS scale.ndm)

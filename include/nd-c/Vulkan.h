@@ -38,6 +38,28 @@ NdStatus ndDeviceFromVulkan(const NdVulkanDevice *vulkan, NdDevice *device);
 NdStatus ndArrayWrapBuffer(NdDevice device, VkBuffer buffer, int64_t size,
                            NdArray *array);
 
+/// The first mip level of a 2-D colour image with one sample. It must have 1, 2
+/// or 4 channels of 8 bits, half or float, and the usage TRANSFER_SRC to be
+/// read or TRANSFER_DST to be written. Work on it is ordered as for a buffer.
+typedef struct NdVulkanImage {
+  VkImage image;
+  VkFormat format;
+  /// The layout that it is in, and is left in; not UNDEFINED or PREINITIALIZED.
+  VkImageLayout layout;
+  uint32_t width;
+  uint32_t height;
+  /// Of an image array; 0 for a single image.
+  uint32_t layers;
+} NdVulkanImage;
+
+/// Copies an image, on the device, to a new array of height x width x channels;
+/// an image array's layers come first. Channels keep their bits and order.
+NdStatus ndArrayFromVulkanImage(NdDevice device, const NdVulkanImage *image,
+                                NdArray *array);
+/// The inverse, for an array of just that type and shape.
+NdStatus ndArrayToVulkanImage(NdDevice device, NdArray array,
+                              const NdVulkanImage *image);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,10 +1,12 @@
 #include "nd-c/Runtime.h"
 
+#include "nd-c/OpenCL.h"
 #include "nd-c/Vulkan.h"
 #include "nd/Format/Module.h"
 #include "nd/Format/ParseFile.h"
 #include "nd/Runtime/Interop.h"
 #include "nd/Runtime/Module.h"
+#include "nd/Runtime/OpenCL.h"
 
 using namespace ndopt;
 
@@ -78,6 +80,12 @@ Array::Sizes unwrap(intptr_t rank, const int64_t *sizes) {
   return {sizes, sizes + rank};
 }
 
+VulkanImage unwrap(const NdVulkanImage *image) {
+  nonNull(image, "the image");
+  return {image->image, image->format, image->layout,
+          image->width, image->height, image->layers};
+}
+
 Layout<int64_t> makeLayout(NdElementType type, intptr_t rank,
                            const int64_t *sizes, const int64_t *strides) {
   Array::Sizes shape = unwrap(rank, sizes);
@@ -109,6 +117,13 @@ NdStatus ndDeviceFromVulkan(const NdVulkanDevice *vulkan, NdDevice *device) {
   });
 }
 
+NdStatus ndDeviceFromOpenCL(_cl_command_queue *queue, NdDevice *device) {
+  return create(device, [&] {
+    return OpenDevice{
+        Device::open({.existingQueue = nonNull(queue, "the queue")})};
+  });
+}
+
 void ndDeviceDestroy(NdDevice device) {
   delete static_cast<OpenDevice *>(device.ptr);
 }
@@ -119,6 +134,24 @@ const char *ndDeviceGetTarget(NdDevice device) {
 
 NdStatus ndDeviceSynchronize(NdDevice device) {
   return guard([&] { unwrap(device).synchronize(); });
+}
+
+NdStatus ndDeviceWaitForEvents(NdDevice device, intptr_t numEvents,
+                               _cl_event *const *events) {
+  return guard([&] {
+    if (numEvents < 0)
+      fail(ErrorKind::Value, "there cannot be ", numEvents, " events");
+    if (numEvents > 0)
+      nonNull(events, "events");
+    waitForEvents(unwrap(device), std::span(events, numEvents));
+  });
+}
+
+NdStatus ndDeviceRecordEvent(NdDevice device, _cl_event **event) {
+  return guard([&] {
+    _cl_event *&output = *nonNull(event, "the output");
+    output = recordEvent(unwrap(device));
+  });
 }
 
 NdStatus ndArrayAllocate(NdDevice device, NdElementType type, intptr_t rank,
@@ -143,6 +176,33 @@ NdStatus ndArrayWrapBuffer(NdDevice device, VkBuffer buffer, int64_t size,
                            NdArray *array) {
   return create(array,
                 [&] { return wrapBuffer(unwrap(device), buffer, size); });
+}
+
+NdStatus ndArrayWrapPointer(NdDevice device, void *pointer, int64_t size,
+                            NdArray *array) {
+  return create(array,
+                [&] { return wrapPointer(unwrap(device), pointer, size); });
+}
+
+NdStatus ndArrayFromOpenCLImage(NdDevice device, _cl_mem *image,
+                                NdArray *array) {
+  return create(array, [&] { return copyFromImage(unwrap(device), image); });
+}
+
+NdStatus ndArrayToOpenCLImage(NdDevice device, NdArray array, _cl_mem *image) {
+  return guard([&] { copyToImage(unwrap(device), unwrap(array), image); });
+}
+
+NdStatus ndArrayFromVulkanImage(NdDevice device, const NdVulkanImage *image,
+                                NdArray *array) {
+  return create(array,
+                [&] { return copyFromImage(unwrap(device), unwrap(image)); });
+}
+
+NdStatus ndArrayToVulkanImage(NdDevice device, NdArray array,
+                              const NdVulkanImage *image) {
+  return guard(
+      [&] { copyToImage(unwrap(device), unwrap(array), unwrap(image)); });
 }
 
 NdStatus ndArrayView(NdArray base, int64_t offset, NdElementType type,

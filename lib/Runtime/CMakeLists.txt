@@ -3,12 +3,21 @@ find_path(VULKAN_INCLUDE_DIR vulkan/vulkan.hpp REQUIRED)
 find_package(Threads REQUIRED)
 
 nd_add_library(Runtime
+  Backends/OpenCL/Api.cpp
+  Backends/OpenCL/Commands.cpp
+  Backends/OpenCL/EntryPoints.cpp
+  Backends/OpenCL/Gpu.cpp
+  Backends/OpenCL/Image.cpp
+  Backends/OpenCL/Memory.cpp
+  Backends/OpenCL/PhysicalDevice.cpp
+  Backends/OpenCL/Programs.cpp
   Backends/Registry.cpp
   Backends/Vulkan/Commands.cpp
   Backends/Vulkan/Driver.cpp
   Backends/Vulkan/EntryPoints.cpp
   Backends/Vulkan/Gpu.cpp
   Backends/Vulkan/Heaps.cpp
+  Backends/Vulkan/Images.cpp
   Backends/Vulkan/Instance.cpp
   Backends/Vulkan/Matrices.cpp
   Backends/Vulkan/PhysicalDevice.cpp
@@ -17,6 +26,7 @@ nd_add_library(Runtime
   Backends/Vulkan/Timestamps.cpp
   Core/Array.cpp
   Core/Backend.cpp
+  Core/Borrowed.cpp
   Core/Copy.cpp
   Core/Device.cpp
   Core/Faults.cpp

@@ -68,7 +68,7 @@ static nb::dict describe(const Statistics &statistics) {
 void bindDevices(nb::module_ &module) {
   auto getName = [](DeviceHandle self) { return getInfo(self).name; };
   nb::class_<DeviceHandle>(module, "Device",
-                           "A Vulkan device, as listed by `devices`.")
+                           "A Vulkan or OpenCL device, as listed by `devices`.")
       .def_ro("index", &DeviceHandle::index, "The position in `devices()`.")
       .def_prop_ro("name", getName, "The name that the driver gives it.")
       .def_prop_ro(

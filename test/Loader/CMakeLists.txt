@@ -19,3 +19,10 @@ add_library(NDTestCuda SHARED Cuda.cpp)
 target_include_directories(NDTestCuda SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
 set_target_properties(NDTestCuda PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cuda)
+
+if(OpenCL_FOUND)
+  add_library(NDTestOpenCLLayer MODULE OpenCLLayer.cpp)
+  target_include_directories(NDTestOpenCLLayer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+  set_target_properties(NDTestOpenCLLayer PROPERTIES
+    PREFIX "" OUTPUT_NAME opencl-layer LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()

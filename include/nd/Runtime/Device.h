@@ -8,6 +8,8 @@
 #include <functional>
 #include <memory>
 
+struct _cl_command_queue;
+
 namespace ndopt {
 namespace detail {
 struct DeviceState;
@@ -31,18 +33,21 @@ struct DeviceInfo {
   std::string missing;
 };
 
-/// Usable devices first, the most preferred at index 0. Fails without a driver.
+/// Vulkan's and then OpenCL's. Of each, usable devices come first, the most
+/// preferred leading. Fails without a driver.
 std::vector<DeviceInfo> listDevices();
 
 struct VulkanDevice;
 
 struct DeviceOptions {
-  /// By default $NDOPT_DEVICE (an index or part of a name), or else 0.
+  /// By default $NDOPT_DEVICE (an index, an API or part of a name), or else 0.
   std::optional<int> index;
   /// The most bytes to take from the driver; by default $NDOPT_MEMORY_LIMIT.
   std::optional<int64_t> memoryLimit;
   /// An application's device to use in place of `index`; see Interop.h.
   const VulkanDevice *existing = nullptr;
+  /// Likewise, an application's OpenCL queue; see OpenCL.h.
+  _cl_command_queue *existingQueue = nullptr;
 };
 
 /// Totals since the device was opened, unless noted.

@@ -7,6 +7,7 @@
 
 struct VkBuffer_T;
 struct VkDevice_T;
+struct VkImage_T;
 struct VkInstance_T;
 struct VkPhysicalDevice_T;
 struct VkPhysicalDeviceFeatures2;
@@ -27,6 +28,21 @@ struct VulkanDevice {
 
 /// The first `bytes` bytes of an application's buffer, as a uint8 vector.
 Array wrapBuffer(const Device &device, VkBuffer_T *buffer, int64_t bytes);
+
+/// An application's image. nd-c/Vulkan.h gives the meaning of each field.
+struct VulkanImage {
+  VkImage_T *image;
+  int32_t format;
+  int32_t layout;
+  uint32_t width;
+  uint32_t height;
+  uint32_t layers;
+};
+
+/// As height x width x channels, after the layers if it has any.
+Array copyFromImage(const Device &device, const VulkanImage &image);
+void copyToImage(const Device &device, const Array &array,
+                 const VulkanImage &image);
 
 // These load CUDA's driver when first given an NVIDIA device, and work in its
 // primary context.

@@ -54,6 +54,14 @@ struct Region {
   int64_t bytes;
 };
 
+/// An application's image, whose pixels would fill such a row-major array.
+struct Image : Resource {
+  [[noreturn]] static void refuseFormat(std::string_view name);
+
+  ElementType type = ElementType::UInt8;
+  std::vector<int64_t> sizes;
+};
+
 /// A kernel that the driver has compiled, with its specializations.
 struct Pipeline : Resource {};
 
@@ -85,6 +93,9 @@ public:
                         std::span<const int64_t> parameters, int64_t work) = 0;
   virtual void copy(const Block &from, const Block &to,
                     std::span<const Region> regions, int64_t work) = 0;
+  /// Between all of an image and its pixels at `offset`, in a block of ours.
+  virtual void copyImage(const Image &image, const Block &block, int64_t offset,
+                         bool toImage) = 0;
   /// At most 64 KiB.
   virtual void update(const Block &block, int64_t address,
                       std::span<const int64_t> words) = 0;
@@ -161,10 +172,6 @@ class Adapter : public Resource {
 public:
   /// The caller sets its `index`.
   virtual DeviceInfo &info() = 0;
-  /// Whether `name`, from $NDOPT_DEVICE, asks for this device.
-  virtual bool answersTo(std::string_view name) {
-    return info().name.find(name) != std::string::npos;
-  }
   /// Gives false if only the open device can tell the rest of `info`.
   virtual bool completeInfo() = 0;
   virtual std::unique_ptr<Gpu> open() = 0;
@@ -173,6 +180,8 @@ public:
 using Adapters = std::vector<std::unique_ptr<Adapter>>;
 
 struct Backend {
+  /// As $NDOPT_DEVICE, it asks for the first device.
+  std::string_view name;
   /// Loads the API. Gives usable devices first, the most preferred leading;
   /// throws if there are none at all.
   Adapters (*findDevices)();

@@ -49,6 +49,8 @@ public:
                   std::span<const Touch> touches, int64_t work = 0);
     void copy(const Block &from, const Block &to,
               std::span<const Region> regions);
+    void copyImage(const Image &image, const Block &block, int64_t address,
+                   int64_t bytes, bool toImage);
     /// At most 64 KiB.
     void update(const Block &block, int64_t address,
                 std::span<const int64_t> words);

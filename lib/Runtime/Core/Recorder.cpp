@@ -73,6 +73,15 @@ void Queue::Recorder::copy(const Block &from, const Block &to,
   queue.current->commands->copy(from, to, regions, guessWork(touches));
 }
 
+void Queue::Recorder::copyImage(const Image &image, const Block &block,
+                                int64_t address, int64_t bytes, bool toImage) {
+  // Images have no addresses, so the null one stands for them all.
+  order(std::array<Touch, 2>{
+      {{0, 1, toImage}, {address, address + bytes, !toImage}}});
+  queue.current->commands->copyImage(image, block, address - block.address,
+                                     toImage);
+}
+
 void Queue::Recorder::update(const Block &block, int64_t address,
                              std::span<const int64_t> words) {
   Touch touch{address, address + static_cast<int64_t>(words.size_bytes()),

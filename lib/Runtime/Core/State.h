@@ -57,6 +57,14 @@ void markUsed(const Array &array, Ticket ticket, bool writes);
 /// The last batch that may have written an element of `array`.
 Ticket lastWrite(const Array &array);
 
+/// An application's memory as a uint8 vector. `owner`, if any, is released once
+/// the last view is gone and the device has finished.
+Array wrapBlock(const Device &device, std::unique_ptr<Block> block,
+                std::shared_ptr<void> owner = nullptr);
+/// Copies on the device, from and to an application's image.
+Array readImage(const Device &device, const Image &image);
+void writeImage(const Device &device, const Array &array, const Image &image);
+
 } // namespace ndopt::detail
 
 #endif // ND_LIB_RUNTIME_CORE_STATE_H

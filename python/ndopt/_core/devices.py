@@ -9,7 +9,7 @@ _traces = 0
 
 
 def devices() -> list[Device]:
-    """The usable Vulkan devices, the most capable first."""
+    """The usable devices: Vulkan's and then OpenCL's, each with the most capable first."""
     return _native.list_devices()
 
 

@@ -76,8 +76,9 @@ class Leftovers
 TEST_P(Leftovers, TouchOnlyTheirOwnBytes) {
   auto [type, leftover, isBaseline] = GetParam();
   Device device = Device::open();
-  Function copy = compileCopy(device, type, leftover,
-                              isBaseline ? Target() : device.target());
+  Function copy = compileCopy(
+      device, type, leftover,
+      isBaseline ? Target().flavouredFor(device.target()) : device.target());
   int64_t bytes = info(type).bytes;
   int64_t unit = info(type).alignment();
   int64_t width = 16 / bytes;

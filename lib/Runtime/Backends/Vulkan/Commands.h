@@ -41,6 +41,8 @@ public:
                 std::span<const int64_t> parameters, int64_t work) override;
   void copy(const Block &from, const Block &to, std::span<const Region> regions,
             int64_t work) override;
+  void copyImage(const Image &image, const Block &block, int64_t offset,
+                 bool toImage) override;
   void update(const Block &block, int64_t address,
               std::span<const int64_t> words) override;
   std::shared_ptr<Interval> startInterval() override;

@@ -46,19 +46,19 @@ std::unique_ptr<Gpu> adoptDevice(const DeviceOptions &options) {
                                      vk::Device(options.existing->device));
 }
 
+VulkanGpu &gpuOf(const Device &device) {
+  requireUsableDriver();
+  auto *gpu = dynamic_cast<VulkanGpu *>(device.state().gpu.get());
+  if (!gpu)
+    fail(ErrorKind::Value, device.info().name, " is not a Vulkan device");
+  return *gpu;
+}
+
 } // namespace detail::vulkan
 
 Array wrapBuffer(const Device &device, VkBuffer buffer, int64_t bytes) {
-  using namespace detail;
-  requireUsableDriver();
-  auto *gpu = dynamic_cast<vulkan::VulkanGpu *>(device.state().gpu.get());
-  if (!gpu)
-    fail(ErrorKind::Value, device.info().name, " is not a Vulkan device");
-  std::shared_ptr<Block> block = gpu->borrow(buffer, bytes);
-  auto storage = std::make_shared<Storage>(
-      device, Lease({block.get(), block->address, bytes}), bytes);
-  storage->owner = block;
-  return {std::move(storage), ElementType::UInt8, {0, {bytes}, {1}}};
+  return detail::wrapBlock(device,
+                           detail::vulkan::gpuOf(device).borrow(buffer, bytes));
 }
 
 } // namespace ndopt

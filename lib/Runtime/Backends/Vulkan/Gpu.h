@@ -63,6 +63,9 @@ private:
   DiskCache pipelineCache = DiskCache::standard("pipelines");
 };
 
+/// Refuses a device of another API.
+VulkanGpu &gpuOf(const Device &device);
+
 } // namespace ndopt::detail::vulkan
 
 #endif // ND_LIB_RUNTIME_BACKENDS_VULKAN_GPU_H

@@ -1,0 +1,92 @@
+#include "Programs.h"
+
+#include "nd/Format/DiskCache.h"
+
+namespace ndopt::detail::opencl {
+namespace {
+
+Status build(const Owned<Program> &program, DeviceId device) {
+  return api().buildProgram(program.get(), 1, &device, "", nullptr, nullptr);
+}
+
+Owned<Program> compile(DeviceId device, Context context,
+                       std::span<const uint32_t> spirv,
+                       std::span<const uint32_t> specializations) {
+  Owned<Program> program = create("load a kernel", api().createProgramWithIL,
+                                  context, spirv.data(), spirv.size_bytes());
+  for (uint32_t id = 0; id < specializations.size(); ++id)
+    // A kernel declares only those that it reads.
+    if (Status status = api().setSpecialization(
+            program.get(), id, sizeof(uint32_t), &specializations[id]);
+        status != kInvalidSpecId)
+      check(status, "specialize a kernel");
+  if (Status status = build(program, device))
+    fail(ErrorKind::Runtime, describeFailure(status, "compile a kernel"), "\n",
+         askText(api().getBuildInfo, program.get(), device, ProgramBuildLog));
+  return program;
+}
+
+/// Null if the driver no longer takes it.
+Owned<Program> restore(DeviceId device, Context context,
+                       std::span<const std::byte> binary) {
+  size_t size = binary.size();
+  const void *bytes = binary.data();
+  Owned<Program> program(api().createProgramWithBinary(
+      context, 1, &device, &size, &bytes, nullptr, nullptr));
+  if (program && build(program, device) != kSuccess)
+    program.reset();
+  return program;
+}
+
+/// Empty if the driver gives none.
+std::vector<std::byte> readBinary(Program program, DeviceId device) {
+  // There is a place for each device of the context.
+  auto count = ask<uint32_t>(api().getProgramInfo, program, ProgramNumDevices);
+  auto fill = [&]<class T>(Query query, std::vector<T> &answers) {
+    return api().getProgramInfo(program, query, std::span(answers).size_bytes(),
+                                static_cast<void *>(answers.data()),
+                                nullptr) == kSuccess;
+  };
+  std::vector<DeviceId> devices(count);
+  std::vector<size_t> sizes(count);
+  if (!fill(ProgramDevices, devices) || !fill(ProgramBinarySizes, sizes))
+    return {};
+  std::vector<std::byte> binary;
+  std::vector<std::byte *> places(count);
+  for (size_t i = 0; i < count; ++i)
+    if (devices[i] == device) {
+      binary.resize(sizes[i]);
+      places[i] = binary.data();
+    }
+  if (!fill(ProgramBinaries, places))
+    binary.clear();
+  return binary;
+}
+
+} // namespace
+
+Owned<Program> buildProgram(const PhysicalDevice &device, Context context,
+                            std::span<const uint32_t> spirv,
+                            std::span<const uint32_t> specializations) {
+  const DeviceInfo &info = device.info;
+  // PoCL has a cache of its own, and compiles again when asked for a binary.
+  if (device.isPocl())
+    return compile(device.handle, context, spirv, specializations);
+
+  static const DiskCache &cache = *new auto(DiskCache::standard("pipelines"));
+  std::string key = info.name + "\n" + info.driver + "\n" +
+                    std::to_string(specializations.size());
+  for (std::span<const uint32_t> words : {specializations, spirv})
+    key.append(reinterpret_cast<const char *>(words.data()),
+               words.size_bytes());
+  if (std::optional<Bytes> saved = cache.get(key))
+    if (Owned<Program> program = restore(device.handle, context, saved->data))
+      return program;
+  Owned<Program> program =
+      compile(device.handle, context, spirv, specializations);
+  if (auto binary = readBinary(program.get(), device.handle); !binary.empty())
+    cache.put(key, binary);
+  return program;
+}
+
+} // namespace ndopt::detail::opencl

@@ -1,0 +1,138 @@
+"""Needs an OpenCL device, so runs by name: NDOPT_DEVICE=opencl pytest test/opencl/devices.py"""
+
+import os
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ndopt as nd
+
+TOOLS = Path(os.environ.get("NDOPT_BIN", Path(__file__).parents[2] / "build" / "bin")).resolve()
+LAYER = {"OPENCL_LAYERS": str(TOOLS.parent / "test" / "Loader" / "opencl-layer.so")}
+RAMP = np.arange(24, dtype=np.float32).reshape(4, 6)
+
+
+def run(*command, **environment):
+    return subprocess.run(
+        command,
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
+    )
+
+
+SCHEDULES = {
+    "stream": (lambda xp, x: x[::-1, 1:] + x[:, :-1], "u1", (37, 1201)),
+    "tile": (lambda xp, x: x.T + 1, "f2", (131, 257)),
+    "box": (lambda xp, x: xp.transpose(x, (3, 1, 0, 2)) + 1, "u1", (50, 31, 53, 37)),
+    "short": (lambda xp, x: xp.max(x, axis=1), "f4", (3000, 3)),
+    "reduce": (lambda xp, x: xp.sum(x, axis=1), "f8", (37, 1201)),
+    "scan": (lambda xp, x: xp.cumsum(x, axis=1), "f4", (37, 1201)),
+    "contraction": (lambda xp, x: x[:130] @ x[:, :150], "f4", (200, 200)),
+    "window": (lambda xp, x: xp.convolve(x, x[:33]), "f4", (1500,)),
+    "bitonic": (lambda xp, x: xp.sort(x), "f4", (37, 1201)),
+    "radix": (lambda xp, x: xp.argsort(x, stable=True), "f4", (50_000,)),
+    "bisect": (lambda xp, x: xp.searchsorted(xp.arange(9, dtype=x.dtype), x), "f4", (300,)),
+    "scatter": (lambda xp, x: xp.bincount(x), "i4", (50_000,)),
+    "compress": (lambda xp, x: x[x > 3], "f4", (300_000,)),
+}
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_each_schedule(schedule):
+    function, dtype, shape = SCHEDULES[schedule]
+    x = np.random.default_rng(0).integers(1, 9, shape).astype(dtype)
+    with nd.profile() as profile:
+        found = np.asarray(nd.jit(lambda x: function(nd, x))(nd.asarray(x)))
+    assert np.array_equal(found, function(np, x))
+    assert re.search(rf" kernel +{schedule}_", str(profile))
+
+
+def test_devices_follow_vulkans():
+    report = run(TOOLS / "ndrun", "--list-devices").stdout
+    are_opencl = ["OpenCL" in line for line in report.splitlines() if "driver: " in line]
+    assert are_opencl == sorted(are_opencl)
+    assert not are_opencl[0]
+    assert nd.empty(1).device == nd.devices()[are_opencl.index(True)]
+
+
+def test_vulkan_does_not_load_opencl():
+    script = "import ndopt as nd; nd.empty(1); print('libOpenCL' in open('/proc/self/maps').read())"
+    assert run(sys.executable, "-c", script, NDOPT_DEVICE="").stdout == "False\n"
+
+
+def test_arrays_move_between_the_two_kinds():
+    x = nd.asarray(RAMP)
+    moved = nd.asarray(x[::-1], device=nd.devices()[0])
+    assert moved.device != x.device
+    assert np.array_equal(np.asarray(moved), RAMP[::-1])
+
+
+@pytest.mark.parametrize(
+    ("target", "vulkan", "opencl"),
+    [
+        ("portable+vulkan+opencl", None, None),
+        ("opencl", "only OpenCL's flavour", None),
+        ("portable", "only OpenCL's flavour", None),
+        ("portable+vulkan", None, "only Vulkan's flavour"),
+    ],
+)
+def test_a_module_runs_where_it_has_the_flavour(tmp_path, target, vulkan, opencl):
+    x = nd.asarray(RAMP)
+    nd.jit(lambda x: x * x, target=target).lower(x).save(tmp_path / "f.ndm")
+    for device, refusal in [(nd.devices()[0], vulkan), (x.device, opencl)]:
+        if refusal:
+            with pytest.raises(RuntimeError, match=refusal):
+                nd.load(tmp_path / "f.ndm", device=device)
+        else:
+            found = nd.load(tmp_path / "f.ndm", device=device)(RAMP)
+            assert np.array_equal(np.asarray(found), RAMP * RAMP)
+
+
+def test_a_runtime_without_spirv_is_refused_by_name():
+    done = run(TOOLS / "ndrun", "--list-devices", ND_POSE="no-spirv", **LAYER)
+    assert "unusable: lacks SPIR-V" in done.stdout
+    script = "import ndopt as nd; nd.empty(1)"
+    assert "lacks SPIR-V" in run(sys.executable, "-c", script, ND_POSE="no-spirv", **LAYER).stderr
+
+
+def test_such_a_runtime_does_not_hide_that_vulkan_is_missing():
+    nothing = {"VK_DRIVER_FILES": os.devnull, "VK_ICD_FILENAMES": os.devnull}
+    done = run(TOOLS / "ndrun", "--list-devices", ND_POSE="no-spirv", **LAYER, **nothing)
+    assert "no Vulkan driver" in done.stderr
+    assert "0: " in run(TOOLS / "ndrun", "--list-devices", **nothing).stdout
+
+
+@pytest.mark.parametrize("pose", ["no-usm", "no-usm,discrete", "discrete,no-f64"])
+def test_other_kinds_of_device(pose):
+    script = """
+        import numpy as np, ndopt as nd
+        x = np.arange(60.0).reshape(6, 10) / 7
+        y = nd.asarray(x)
+        y[1::2, ::3] = x[::2, :4]
+        x[1::2, ::3] = x[::2, :4]
+        with nd.profile() as profile:
+            found = y * y
+        print(np.array_equal(np.asarray(found[::-1, 1:]), (x * x)[::-1, 1:]))
+        print(y.device.native_float64, "emulates float64" in str(profile))
+    """
+    done = run(sys.executable, "-c", textwrap.dedent(script), ND_POSE=pose, **LAYER)
+    emulates = "no-f64" in pose
+    assert done.stdout.split() == ["True", str(not emulates), str(emulates)], done.stderr
+
+
+def test_values_that_opencl_leaves_undefined_do_not_spread():
+    def function(xp, x):
+        nan = xp.full_like(x, np.nan)
+        return x + xp.exp(nan), xp.where(x > 3, x, xp.sin(nan)), x + xp.exp(xp.full_like(x, -1e30))
+
+    found = nd.jit(lambda x: function(nd, x))(nd.asarray(RAMP))
+    for actual, expected in zip(found, function(np, RAMP), strict=True):
+        np.testing.assert_array_equal(np.asarray(actual), expected)
