@@ -27,6 +27,7 @@ nanobind_add_module(NDPython NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Dispatcher.cpp
   native/Extension.cpp
   native/Launches.cpp
+  native/OpenCL.cpp
   native/Profiles.cpp
   native/Program.cpp
   native/Scalars.cpp)

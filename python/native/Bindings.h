@@ -80,6 +80,7 @@ void raise(const Error &error);
 void bindDevices(nb::module_ &module);
 void bindArrays(nb::module_ &module);
 void bindCuda(nb::module_ &module);
+void bindOpenCL(nb::module_ &module);
 void bindCompiler(nb::module_ &module);
 void bindCalls(nb::module_ &module);
 void bindLaunches(nb::module_ &module);

@@ -22,9 +22,11 @@ static nb::dlpack::dtype toDLPack(const ElementInfo &element) {
 }
 
 /// The strides must be whole elements.
-static nb::ndarray<nb::array_api> lend(const Array &array) {
+static nb::ndarray<nb::array_api> lend(const Array &array,
+                                       std::shared_ptr<void> memory,
+                                       int deviceType, int ordinal) {
   using Loan = std::shared_ptr<void>;
-  auto *loan = new Loan(lendToCuda(array));
+  auto *loan = new Loan(std::move(memory));
   nb::capsule owner(
       loan, [](void *held) noexcept { delete static_cast<Loan *>(held); });
   const ElementInfo &element = info(array.type());
@@ -32,14 +34,21 @@ static nb::ndarray<nb::array_api> lend(const Array &array) {
   Array::Sizes strides = array.strides();
   for (int64_t &stride : strides)
     stride /= element.bytes;
-  return {loan->get(),
-          sizes.size(),
-          sizes.data(),
-          owner,
-          strides.data(),
-          toDLPack(element),
-          nb::device::cuda::value,
-          findCudaOrdinal(*array.device()).value_or(0)};
+  return {loan->get(),    sizes.size(),      sizes.data(), owner,
+          strides.data(), toDLPack(element), deviceType,   ordinal};
+}
+
+static nb::ndarray<nb::array_api> lendAsCuda(const Array &array) {
+  return lend(array, lendToCuda(array), nb::device::cuda::value,
+              findCudaOrdinal(*array.device()).value_or(0));
+}
+
+/// Its device must be in SYCL's default context, and have finished with it.
+static nb::ndarray<nb::array_api> lendAsSycl(const Array &array, int ordinal) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  auto *first = reinterpret_cast<void *>(array.address());
+  return lend(array, {std::make_shared<Array>(array), first},
+              nb::device::oneapi::value, ordinal);
 }
 
 static nb::object copy(DeviceHandle device, const nb::ndarray<nb::ro> &source) {
@@ -77,7 +86,8 @@ void bindCuda(nb::module_ &module) {
   module.def("cuda_ordinal", [](DeviceHandle device) {
     return findCudaOrdinal(device.open());
   });
-  module.def("lend_to_cuda", lend, nb::rv_policy::reference);
+  module.def("lend_to_cuda", lendAsCuda, nb::rv_policy::reference);
+  module.def("lend_to_sycl", lendAsSycl, nb::rv_policy::reference);
   module.def("copy_from_cuda", copy);
 }
 

@@ -72,6 +72,7 @@ NB_MODULE(_native, module) {
   bindDevices(module);
   bindArrays(module);
   bindCuda(module);
+  bindOpenCL(module);
   bindCompiler(module);
   bindLaunches(module);
   bindCalls(module);

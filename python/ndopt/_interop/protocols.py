@@ -17,7 +17,7 @@ from .._ops.einsum import einsum
 from .._ops.ufuncs import BY_UFUNC
 from .._ops.unbuffered import AT
 from .._tracing.numbers import Extent, Number
-from . import dlpack
+from . import dlpack, sycl
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -116,3 +116,7 @@ class _Protocols:
 
     def __dlpack_device__(self: Any) -> tuple[int, int]:
         return dlpack.locate(self._device)
+
+    @property
+    def __sycl_usm_array_interface__(self: Any) -> dict[str, Any]:
+        return sycl.describe(self)
