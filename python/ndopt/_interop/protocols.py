@@ -14,7 +14,7 @@ from .._core.fallback import run_on_host
 from .._core.host import wraps_arrays
 from .._ops import copies
 from .._tracing.numbers import Extent, Number
-from . import counterparts, dlpack
+from . import counterparts, dlpack, sycl
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -69,3 +69,7 @@ class _Protocols:
 
     def __dlpack_device__(self: Any) -> tuple[int, int]:
         return dlpack.locate(self._device)
+
+    @property
+    def __sycl_usm_array_interface__(self: Any) -> dict[str, Any]:
+        return sycl.describe(self)
