@@ -27,7 +27,7 @@ set(public
   "nd-c/[A-Za-z]+"
   nd/InitAll
   "nd/Conversion/(GPUToSPIRV|LaunchToGPU|Leftover|NDToGPU|ScalarLowering|UpstreamToND)"
-  "nd/Dialect/ND/IR/(Creation|Elementwise|Memory|Reduce|Scatter|Sort|View)Ops"
+  "nd/Dialect/ND/IR/(Creation|Elementwise|Fft|Memory|Reduce|Scatter|Sort|View)Ops"
   "nd/Dialect/ND/IR/(Elementwise|IntExpr|Interfaces|NDBase|NDDialect|NDEnums|NDTypes|Root|Traits)"
   nd/Dialect/ND/Transforms/Passes
   "nd/Format/(File|Module|Module_generated|Npy)"

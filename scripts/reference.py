@@ -20,6 +20,7 @@ FAMILIES = {
     "CreationOps": "Making tensors",
     "ReduceOps": "Reductions",
     "SortOps": "Sorting",
+    "FftOps": "Fourier transforms",
     "ElementwiseOps": "Elementwise ops",
     "ControlOps": "Reading back",
     "LaunchOps": "Hand-written kernels",

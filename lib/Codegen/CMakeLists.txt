@@ -1,6 +1,7 @@
 nd_add_library(Codegen
   Access/Arrangement.cpp
   Access/Atomics.cpp
+  Access/Columns.cpp
   Access/Cursor.cpp
   Access/Exchange.cpp
   Access/Grid.cpp
@@ -30,6 +31,13 @@ nd_add_library(Codegen
   Schedules/Contraction/Results.cpp
   Schedules/Contraction/ThreadMultiplier.cpp
   Schedules/Contraction/Tiling.cpp
+  Schedules/Fft/Butterflies.cpp
+  Schedules/Fft/OnChip.cpp
+  Schedules/Fft/Passes.cpp
+  Schedules/Fft/Radices.cpp
+  Schedules/Fft/Signals.cpp
+  Schedules/Fft/Stockham.cpp
+  Schedules/Fft/Tables.cpp
   Schedules/Options.cpp
   Schedules/Reduce/Reduce.cpp
   Schedules/Reduce/Scan.cpp

@@ -3,6 +3,8 @@
 #include "Codegen/Schedules/Box/Box.h"
 #include "Codegen/Schedules/Chain/Chain.h"
 #include "Codegen/Schedules/Contraction/Contraction.h"
+#include "Codegen/Schedules/Fft/OnChip.h"
+#include "Codegen/Schedules/Fft/Passes.h"
 #include "Codegen/Schedules/Reduce/Reduce.h"
 #include "Codegen/Schedules/Reduce/Scan.h"
 #include "Codegen/Schedules/Scatter/Compress.h"
@@ -34,6 +36,8 @@ static void forEachSchedule(const Visit &visit) {
   visit(BitonicSchedule());
   visit(RadixSchedule());
   visit(BisectSchedule());
+  visit(FftPassesSchedule());
+  visit(FftSchedule());
   visit(ScatterSchedule());
   visit(CompressSchedule());
 }

@@ -23,7 +23,7 @@ func.func @atomic_product(%n: index, %x: i32, %y: !nd.view<?xi32>) {
 // -----
 
 gpu.module @unknown_schedule {
-  // expected-error @below {{cannot run as 'spiral': the schedules are box, tile, stream, contraction, short, window, reduce, scan, chain, bitonic, radix, bisect, scatter, compress}}
+  // expected-error @below {{cannot run as 'spiral': the schedules are box, tile, stream, contraction, short, window, reduce, scan, chain, bitonic, radix, bisect, fft_passes, fft, scatter, compress}}
   nd.scheduled spiral kept 1 reduced 0 operands [memory, memory] {
   ^bb0(%x: f32):
     nd.yield %x : f32

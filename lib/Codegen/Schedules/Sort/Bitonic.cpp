@@ -1,5 +1,6 @@
 #include "Bitonic.h"
 
+#include "Codegen/Access/Columns.h"
 #include "Network.h"
 #include "OrderKey.h"
 #include "Rows.h"
@@ -84,22 +85,6 @@ private:
 static int64_t countSlots(const Format &format, const ndopt::Target &target) {
   return int64_t{tuning::sortingThreads(target)} *
          tuning::networkRecords(format.words);
-}
-
-/// Whether the first operand that moves both ways has neighbouring rows closer
-/// than neighbouring elements.
-static HostInt liesByColumns(const Signature &signature, const Nest &nest,
-                             bool ofOutputs) {
-  SmallVector<unsigned> arrays = signature.find([&](const Operand &o) {
-    return o.isMemory() && o.isFull() && o.isOutput == ofOutputs;
-  });
-  HostInt result = 0;
-  for (unsigned number : llvm::reverse(arrays)) {
-    HostInt across = magnitude(nest.kept.front().strides[number]);
-    HostInt along = magnitude(nest.reduced.front().strides[number]);
-    result = select((across > 0) & (along > 0), across < along, result);
-  }
-  return result & (nest.kept.front().size > 1);
 }
 
 /// A word is skipped after every 32, so that threads which each read

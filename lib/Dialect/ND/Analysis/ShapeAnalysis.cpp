@@ -5,6 +5,7 @@
 #include "nd/Dialect/ND/IR/ControlOps.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/FftOps.h"
 #include "nd/Dialect/ND/IR/Headroom.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
@@ -179,6 +180,12 @@ Shape ShapeAnalysis::getLoopSizes(RootOpInterface root) {
     for (auto [axis, size] : llvm::enumerate(requireEqual(shape, known)))
       loops[map.getDimPosition(axis)] = size;
   }
+  if (root->hasTrait<ResizesRowTrait>())
+    loops.back() =
+        applyPermutationMap(
+            inversePermutation(maps.back()),
+            cast<ShapedType>(root->getResult(0).getType()).getShape())
+            .back();
   return llvm::map_to_vector<4>(loops, [&](std::optional<Sym> size) {
     return symbols.simplify(size.value_or(0));
   });

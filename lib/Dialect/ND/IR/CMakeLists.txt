@@ -10,6 +10,7 @@ nd_add_library(Dialect
   ElementTypes.cpp
   Elementwise.cpp
   ElementwiseOps.cpp
+  FftOps.cpp
   GroupOps.cpp
   Headroom.cpp
   Indexing.cpp

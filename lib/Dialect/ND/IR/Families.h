@@ -23,6 +23,10 @@ struct ElementwiseOps;
 template <>
 void NDDialect::addFamily<ElementwiseOps>();
 
+struct FftOps;
+template <>
+void NDDialect::addFamily<FftOps>();
+
 struct GroupOps;
 template <>
 void NDDialect::addFamily<GroupOps>();

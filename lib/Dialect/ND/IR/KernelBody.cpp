@@ -3,6 +3,7 @@
 #include "OpSupport.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
+#include "nd/Dialect/ND/IR/FftOps.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/ScatterOps.h"
 
@@ -89,7 +90,7 @@ LogicalResult nd::verifyKernelBody(Operation *kernel, ArrayRef<bool> isFull,
            << alongRow.front()->getName().getStringRef() << " to work along";
   if (Operation *owner = findRowOwner(body)) {
     StringRef name = owner->getName().getStringRef();
-    if (alongRow.size() > 1 || reducedRank != 1)
+    if ((alongRow.size() > 1 && !canShareRow(alongRow)) || reducedRank != 1)
       return kernel->emitOpError()
              << "expects " << name
              << " to be alone in working along one reduced axis";

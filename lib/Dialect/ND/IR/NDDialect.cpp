@@ -17,6 +17,7 @@ void NDDialect::initialize() {
   addFamily<CreationOps>();
   addFamily<DeviceOps>();
   addFamily<ElementwiseOps>();
+  addFamily<FftOps>();
   addFamily<GroupOps>();
   addFamily<KernelOps>();
   addFamily<LaunchOps>();

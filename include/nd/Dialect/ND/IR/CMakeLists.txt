@@ -15,6 +15,7 @@ foreach(family
     CreationOps
     DeviceOps
     ElementwiseOps
+    FftOps
     GroupOps
     KernelOps
     LaunchOps

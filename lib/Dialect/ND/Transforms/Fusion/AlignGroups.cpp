@@ -1,5 +1,7 @@
 #include "AlignGroups.h"
 
+#include "nd/Dialect/ND/IR/FftOps.h"
+
 namespace mlir::nd {
 
 /// For each axis of `guest`, an axis of `host` of the same size and role, along
@@ -26,14 +28,28 @@ matchAxes(const Group &guest, const Group &host, const StridedArray *ofGuest,
   return axes;
 }
 
+/// Whether one kernel can do all that two groups do along their rows.
+static bool agreeOnRow(const Group &a, const Group &b) {
+  if (!a.ownsRow || !b.ownsRow)
+    return !a.ownsRow && !b.ownsRow;
+  SmallVector<Operation *> owners;
+  for (const Group *group : {&a, &b})
+    for (Operation *op : group->getLiveOps())
+      if (op->hasTrait<OwnsRowTrait>())
+        owners.push_back(op);
+  // Longer rows go through memory anyway, so a larger kernel gains nothing.
+  constexpr uint64_t kLongestSharedRow = 16384;
+  return !owners.empty() && canShareRow(owners) &&
+         cast<DftOp>(owners.front()).getLength() <= kLongestSharedRow;
+}
+
 std::optional<SmallVector<size_t>> align(const Group &guest,
                                          const Group &host) {
   bool isFull = guest.sizes.size() == host.sizes.size();
   bool isPerRow = guest.sizes.size() == host.getKeptRank();
   bool fits = isFull || isPerRow;
   if (guest.reduced != 0)
-    fits = isFull && guest.reduced == host.reduced && !guest.ownsRow &&
-           !host.ownsRow;
+    fits = isFull && guest.reduced == host.reduced && agreeOnRow(guest, host);
   else if (host.ownsRow)
     fits = host.samplesRow ? isPerRow : isFull;
   if (!fits)

@@ -2,6 +2,7 @@
 
 #include "CostRule.h"
 #include "ViewSinker.h"
+#include "nd/Dialect/ND/IR/FftOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 
 namespace mlir::nd {
@@ -122,6 +123,14 @@ LogicalResult ViewSinker::visitRoot(RootOpInterface root) {
   return success();
 }
 
+/// A scope that reads by `nd.fetch`, so that its operands need not have the
+/// shape of the loops.
+static Scope fetchEverything(Location loc, const Scope &scope) {
+  auto type = RankedTensorType::get({}, IntegerType::get(loc.getContext(), 1));
+  return scope.narrow(
+      loc, scope.getImmediate(loc, DenseElementsAttr::get(type, true)));
+}
+
 /// A result that nothing needs has a home without a base. `kept` maps indices
 /// of the only home to those of the result, if they differ.
 LogicalResult ViewSinker::addRoot(RootOpInterface root, const RootLoops &loops,
@@ -154,6 +163,9 @@ LogicalResult ViewSinker::addRoot(RootOpInterface root, const RootLoops &loops,
     if (product(shapes.getShape(operand)) != product(loops.sizes) &&
         axes.size() < loops.sizes.size())
       read.evaluations = kRepeatedEvaluations;
+    if (root->hasTrait<ResizesRowTrait>() &&
+        shapes.getShape(operand) != shapes.getShape(root->getResult(0)))
+      read.scope = &scopes.emplace_back(fetchEverything(loc, *use.scope));
     elements.push_back(request(operand, std::move(read)));
   }
   auto getPosition = [&] {
