@@ -261,7 +261,17 @@ void Builder::finish(const std::vector<Value> &results) {
 std::vector<unsigned> Builder::findSources(Value index) const {
   SizeSources::Set sources = draft->sizeSources.find(draft->values.at(index));
   sources.erase(SizeSources::kWithinCall);
+  std::erase_if(sources, SizeSources::isAxis);
   return {sources.begin(), sources.end()};
+}
+
+std::vector<std::vector<unsigned>> Builder::findAxes(Value index) const {
+  std::vector<std::vector<unsigned>> axes;
+  for (unsigned source : draft->sizeSources.find(draft->values.at(index)))
+    if (SizeSources::isAxis(source))
+      axes.push_back({(source - SizeSources::kFirstAxis) / SizeSources::kAxes,
+                      source % SizeSources::kAxes});
+  return axes;
 }
 
 bool Builder::variesInCall(Value index) const {

@@ -92,6 +92,8 @@ public:
 
   /// The scalar arguments that an index depends on, by position.
   std::vector<unsigned> findSources(Value index) const;
+  /// Likewise the sizes of array arguments, each as a position and an axis.
+  std::vector<std::vector<unsigned>> findAxes(Value index) const;
   /// Whether an index depends on a read-back, or on an integer that a loop or a
   /// branch carries.
   bool variesInCall(Value index) const;

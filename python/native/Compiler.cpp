@@ -109,6 +109,7 @@ void bindCompiler(nb::module_ &module) {
       .def("create_memory", &Builder::createMemory, nb::arg(), nb::arg() = true)
       .def("check", &Builder::check)
       .def("find_sources", &Builder::findSources)
+      .def("find_axes", &Builder::findAxes)
       .def("varies_in_call", &Builder::variesInCall)
       .def("create_block", &Builder::createBlock)
       .def("append_to", &Builder::appendTo, nb::arg().none())

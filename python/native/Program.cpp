@@ -73,6 +73,9 @@ bool Program::assumptionsHold(const Call &call) const {
       if (array->sizes() != layouts[i].sizes ||
           (stridesArePinned && array->strides() != layouts[i].strides))
         return false;
+  for (auto [leaf, axis] : pinnedAxes)
+    if (call.leaves[leaf].array->sizes()[axis] != layouts[leaf].sizes[axis])
+      return false;
   for (const auto &[node, reference] : pinnedNodes)
     if (!reference().is(call.nodes[node]))
       return false;
@@ -184,6 +187,13 @@ void bindPrograms(nb::module_ &module) {
       .def("pin_node",
            [](Program &self, size_t node, nb::object reference) {
              self.pinnedNodes.emplace_back(node, std::move(reference));
+           })
+      .def("pin_axis",
+           [](Program &self, size_t argument, size_t axis) {
+             // Any other argument has the same shape in every call.
+             if (int64_t slot = self.bindings.at(argument).slot.value_or(-1);
+                 slot >= 0)
+               self.pinnedAxes.emplace_back(slot, axis);
            })
       .def("pin_number",
            [](Program &self, size_t leaf, nb::object value) {

@@ -80,6 +80,8 @@ private:
   std::vector<Layout<int64_t>> layouts;
   bool sizesArePinned = false;
   bool stridesArePinned = false;
+  /// Leaves and axes whose sizes are pinned even if the others are not.
+  std::vector<std::pair<size_t, size_t>> pinnedAxes;
   std::vector<std::pair<size_t, nb::object>> pinnedNumbers;
   /// For nodes that must be the very object: what gives it, if it is alive.
   std::vector<std::pair<size_t, nb::object>> pinnedNodes;

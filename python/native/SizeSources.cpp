@@ -69,8 +69,9 @@ std::vector<SizeSources::Set> SizeSources::evaluate(Value value) {
       for (auto [all, more] : llvm::zip(found, get(like)))
         all.merge(Set(more));
   } else if (!op) {
-    if (!shaped)
-      found.front().insert(cast<BlockArgument>(value).getArgNumber());
+    unsigned number = cast<BlockArgument>(value).getArgNumber();
+    for (auto [axis, set] : llvm::enumerate(found))
+      set.insert(shaped ? kFirstAxis + kAxes * number + axis : number);
   } else if (auto dim = dyn_cast<nd::DimOp>(op)) {
     found = {get(dim.getSource())[dim.getAxis()]};
   } else if (auto sized = dyn_cast<nd::SizedOpInterface>(op); sized && shaped) {
@@ -78,10 +79,13 @@ std::vector<SizeSources::Set> SizeSources::evaluate(Value value) {
     found = tracker.resolve(sized.computeSizes(tracker));
   } else if (nd::isElementwise(op)) {
     // The launch checks that the operands agree, so any of them will do.
+    auto count = [](const Set &set) {
+      return std::pair(set.size() - llvm::count_if(set, isAxis), set.size());
+    };
     found = get(op->getOperand(0));
     for (Value operand : op->getOperands().drop_front())
       for (auto [fewest, other] : llvm::zip(found, get(operand)))
-        if (other.size() < fewest.size())
+        if (count(other) < count(fewest))
           fewest = other;
   } else {
     for (Value operand : op->getOperands())

@@ -7,8 +7,8 @@
 
 namespace ndopt::python {
 
-/// Finds the scalar arguments that each size depends on, in a function that is
-/// still growing.
+/// Finds the scalar arguments, and the axes of the others, that each size
+/// depends on, in a function that is still growing.
 class SizeSources {
 public:
   /// Argument numbers.
@@ -16,6 +16,13 @@ public:
   /// Among them, stands for a read-back or an integer that a loop or a branch
   /// carries.
   static constexpr unsigned kWithinCall = -1;
+  /// From here up to that, a number is this plus `kAxes` times that of an array
+  /// argument, plus one of its axes.
+  static constexpr unsigned kFirstAxis = 1U << 30;
+  static constexpr unsigned kAxes = 64;
+  static bool isAxis(unsigned source) {
+    return source >= kFirstAxis && source != kWithinCall;
+  }
 
   Set find(mlir::Value index);
   /// For what a loop or a branch carries, whose sizes may be those of `like`.

@@ -368,6 +368,23 @@ class Trace:
         sources = self.builder.find_sources(size.index) if self.has_sizing_numbers else ()
         return [self.number_arguments[position] for position in sources]
 
+    def pin_size(self, size: Dim) -> int:
+        """Keeps this trace for calls in which one size is as it is now, whatever the others are.
+
+        A saved module has no other trace to turn to, so an op must check the size too.
+        """
+        if not isinstance(size, Size):
+            return size
+        if self.varies(size):
+            raise TypeError(_VARIES)
+        for number in self.numbers_behind(size) if size.number is None else [size.number]:
+            number.pin()
+        if size.number is None and not self.standalone:
+            for argument, axis in self.builder.find_axes(size.index):
+                self.program.pin_axis(argument, axis)
+                self.notes.read_sizes_at = self.notes.read_sizes_at or self.describe_caller()
+        return size.value
+
     def pin_sizes(self) -> None:
         """Keeps this trace for calls in which every argument has the shape that it has now."""
         self.require_current()
