@@ -4,9 +4,10 @@ from .linalg import LINALG
 from .products import PRODUCTS
 from .scatters import SCATTERS
 from .sorts import SORTS
+from .transforms import TRANSFORMS
 from .workloads import WORKLOADS
 
-PROGRAMS = SORTS | SCATTERS | LINALG
+PROGRAMS = SORTS | SCATTERS | TRANSFORMS | LINALG
 # These sections have a target for each row.
 TIMED_SECTIONS = {"products": PRODUCTS, "programs": PROGRAMS}
 SECTION_ROWS = {"rows": WORKLOADS} | TIMED_SECTIONS

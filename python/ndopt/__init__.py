@@ -83,7 +83,7 @@ from numpy import (
     unsignedinteger,
 )
 
-from . import _native, _pickles, lib, linalg, random
+from . import _native, _pickles, fft, lib, linalg, random
 from ._core import dtypes as _dtypes
 from ._core.array import Array
 from ._core.devices import devices, stats, synchronize
@@ -562,6 +562,7 @@ __all__ = [
     "extract",
     "eye",
     "fabs",
+    "fft",
     "fill_diagonal",
     "finfo",
     "fix",

@@ -13,6 +13,7 @@ OWNERS = {
     "Jitted": nd.Jitted,
     "Lowered": nd.Lowered,
     "Profile": nd.Profile,
+    "fft": nd.fft,
     "lib.stride_tricks": nd.lib.stride_tricks,
     "linalg": nd.linalg,
     "random": nd.random,

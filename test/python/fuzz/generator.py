@@ -238,6 +238,24 @@ class Generator:
         line = self.let(f"xp.sort({self.factor(x, (self.size(self.budget),))}, 0)")
         return self.let(f"xp.searchsorted({line}, {x}, {self.pick(['left', 'right'])!r})")
 
+    def fourier(self, x):
+        """A reversal or a cyclic convolution of small integers, exact once it is rounded."""
+        axis, size = self.axis(x)
+        length = self.pick([size, size, self.size(2 * size + 1)])
+        require(0 < length <= 2**16)
+        dtype, real = spell(self.pick(["f4", "f4", "f4", "f8"])), self.pick(["", "r"])
+        whole = self.cast(x, np.dtype("i4"))
+
+        def spectrum(y):
+            return f"xp.fft.{real}fft(xp.astype({y} % 3 - 1, {dtype}), {length}, {axis})"
+
+        changed = f"xp.conj({spectrum(whole)})"
+        # Lavapipe takes long over a kernel with three large transforms.
+        if length <= 36 and self.chance():
+            changed += f" * {spectrum(self.factor(whole, self.values[x].shape))}"
+        signal = f"xp.fft.i{real}fft({changed}, {length}, {axis})"
+        return self.let(f"xp.astype(xp.round({signal}.real), xp.int32)")
+
     def noise(self, x):
         dtype = spell(self.pick(["f4", "f8"]))
         rng = f"xp.random.default_rng({self.between(0, 999)})"
@@ -507,7 +525,7 @@ class Generator:
         steps += [self.sort, self.search, self.noise]
         steps += [self.scatter, self.scatter, self.membership]
         rare = [self.lexsort, self.order_statistic, self.order_statistic, self.histogram]
-        rare += [self.put_along_axis, self.assign_by_mask, self.move]
+        rare += [self.put_along_axis, self.assign_by_mask, self.move, self.fourier]
         steps += [lambda x: self.pick(rare)(x)] * 3
         return [*steps, self.control, self.control]
 
