@@ -21,6 +21,7 @@ FAMILIES = {
     "ReduceOps": "Reductions",
     "SortOps": "Sorting",
     "RandomOps": "Random numbers",
+    "FftOps": "Fourier transforms",
     "ElementwiseOps": "Elementwise ops",
     "ControlOps": "Reading back",
     "LaunchOps": "Hand-written kernels",
