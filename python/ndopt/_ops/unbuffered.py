@@ -57,7 +57,7 @@ def _running_products(keys: Tracer, factors: Array) -> Array:
     return factors
 
 
-def _multiply(target: Indexed, value: Operand) -> None:
+def multiply_at(target: Indexed, value: Operand) -> None:
     """Products of floats round, so each element's factors are sorted out and taken in order."""
     x, wide = target.array, dtypes.widened(target.array.dtype)
     given = fitted(value, x.dtype, target.dims)
@@ -86,7 +86,7 @@ def _combine_at(
     if not indices:
         assign(x, lift(getattr(elementwise, name)(x, fitted(value, x.dtype, x._dims))))
     elif kind == "mul" and x.dtype != dtypes.BOOL:
-        _multiply(Indexed.of(x, axes, indices, position), value)
+        multiply_at(Indexed.of(x, axes, indices, position), value)
     else:
         scatter(Indexed.of(x, axes, indices, position), value, "min" if kind == "mul" else kind)
 

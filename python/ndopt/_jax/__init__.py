@@ -1,0 +1,1 @@
+"""Interprets a jaxpr with our operations. Each module of rules adds to `interpreter.RULES`."""
