@@ -58,7 +58,9 @@ class Compiled:
 
     def __call__(self, *args: Any) -> Any:
         results = [
-            jax.random.wrap_key_data(np.asarray(x), impl="threefry2x32") if is_key(aval.dtype) else x
+            jax.random.wrap_key_data(np.asarray(x), impl="threefry2x32")
+            if is_key(aval.dtype)
+            else x
             for x, aval in zip(self._flat(*self._flatten(args)), self._outputs, strict=True)
         ]
         return jax.tree.unflatten(self._results, results)

@@ -46,7 +46,9 @@ def transformer():
         h = x * lax.rsqrt((x * x).mean(-1, keepdims=True) + 1e-6)
         q, k, v = jnp.einsum("btd,nhde->nbthe", h, p["qkv"])
         keys, values = (
-            lax.dynamic_update_slice_in_dim(jnp.broadcast_to(old, (x.shape[0], 8, 2, 4)), new, at, 1)
+            lax.dynamic_update_slice_in_dim(
+                jnp.broadcast_to(old, (x.shape[0], 8, 2, 4)), new, at, 1
+            )
             for old, new in zip(p["cache"], (rotate(k, positions), v), strict=True)
         )
         scores = jnp.einsum("bthe,bshe->bhts", rotate(q, positions), keys) / 2

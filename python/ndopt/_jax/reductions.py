@@ -143,7 +143,11 @@ def _convolve(step: Step, x: Array, filters: Array) -> Array:
     wide = dtypes.promote(x.dtype, step.dtype)
     x, filters = lift(x, wide)._transpose(inputs), filters._transpose(kernel)
     features, batches = step.param("feature_group_count"), step.param("batch_group_count")
-    x = views.swapaxes(split_axis(x, 0, batches), 0, 1) if batches > 1 else split_axis(x, 1, features)
+    x = (
+        views.swapaxes(split_axis(x, 0, batches), 0, 1)
+        if batches > 1
+        else split_axis(x, 1, features)
+    )
     result = windows.correlate(
         x,
         split_axis(filters, 0, features * batches),

@@ -87,7 +87,9 @@ def solve(shapes: Sequence[Shape], given: Sequence[Sequence[Dim]]) -> dict[str, 
     variables: dict[str, Dim] = {}
     open_pairs = [pair for pair in pairs if jax.export.is_symbolic_dim(pair[0])]
     while open_pairs:
-        open_pairs.sort(key=lambda pair: (len(pair[0].get_vars() - {*variables}), len(str(pair[0]))))
+        open_pairs.sort(
+            key=lambda pair: (len(pair[0].get_vars() - {*variables}), len(str(pair[0])))
+        )
         size, actual = open_pairs.pop(0)
         for name in size.get_vars() - {*variables}:
             variables[name] = _solve_linear(size, name, actual, variables)
