@@ -93,12 +93,12 @@ def test_real_functions(ndrun):
     check(ndrun, elementwise("f32", ops), *inputs, ulp=5)
 
 
-@pytest.mark.parametrize("dialect", ["tensor", "linalg", "tosa"])
-def test_whole_programs(ndrun, dialect):
+@pytest.mark.parametrize("name", ["tensor", "linalg", "tosa", "loops", "indexing"])
+def test_whole_programs(ndrun, name):
     # Small integers, so that sums are exact in any order.
     random = np.random.default_rng(0)
     x, y = (random.integers(-9, 9, shape).astype(np.float32) for shape in [(5, 7), (2, 3)])
-    check(ndrun, (PROGRAMS / f"{dialect}.mlir").read_text(), x, y)
+    check(ndrun, (PROGRAMS / f"{name}.mlir").read_text(), x, y)
 
 
 @pytest.mark.parametrize("columns", [0, 5])
@@ -155,6 +155,7 @@ def test_a_slice_that_leaves_its_source_is_refused(ndrun, start, count):
 
 
 def test_an_unknown_op_is_named_at_its_line(ndrun):
-    message = ndrun.error(elementwise("i32", [("math.ctpop %a", "i32")]), *pairs([1], [1], "i4"))
+    program = elementwise("f32", [("math.isnormal %a", "i1")])
+    message = ndrun.error(program, *pairs([1], [1], "f4"))
     assert "program.mlir:2:" in message
-    assert "cannot import 'math.ctpop'" in message
+    assert "cannot import 'math.isnormal'" in message

@@ -7,6 +7,7 @@
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Dialect/ND/IR/ReduceOps.h"
+#include "nd/Dialect/ND/IR/ScatterOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 
 using namespace mlir;
@@ -192,6 +193,18 @@ Value ArrayBuilder::zero(Type type) {
   return scalar(getArrayAttr({part, part}), type);
 }
 
+Value ArrayBuilder::spread(Attribute value, Value like) {
+  Value number = scalar(value, getElementTypeOrSelf(like));
+  return isa<ShapedType>(like.getType()) ? fill(number, sizes(like)) : number;
+}
+
+Value ArrayBuilder::constant(double value, Value like) {
+  Type type = getElementTypeOrSelf(like);
+  if (isa<FloatType>(type))
+    return spread(getFloatAttr(type, value), like);
+  return spread(getIntegerAttr(type, static_cast<int64_t>(value)), like);
+}
+
 Value ArrayBuilder::fill(Value scalar, const Sizes &sizes) {
   return infer(FillOp::getOperationName(), scalar, {}, sizes);
 }
@@ -209,6 +222,19 @@ Value ArrayBuilder::pad(Value tensor, Value scalar, Sizes low,
   return infer(PadOp::getOperationName(), {tensor, scalar}, {}, low);
 }
 
+Value ArrayBuilder::overlay(Value inner, Value outer, const Sizes &low) {
+  Sizes counts = sizes(inner);
+  Sizes high = sizes(outer);
+  for (auto [rest, before, count] : llvm::zip(high, low, counts))
+    rest = rest - before - count;
+  if (auto uniform = outer.getDefiningOp<FillOp>())
+    return pad(inner, uniform.getValue(), low, high);
+  Value everywhere = fill(scalar(getBoolAttr(true), getI1Type()), counts);
+  Value inside = pad(everywhere, zero(getI1Type()), low, high);
+  Value padded = pad(inner, zero(getElementTypeOrSelf(inner)), low, high);
+  return apply("where", {inside, padded, outer});
+}
+
 Value ArrayBuilder::concat(ValueRange tensors, int64_t axis) {
   return infer(ConcatOp::getOperationName(), tensors,
                {{"axis", getI64IntegerAttr(axis)}});
@@ -220,6 +246,22 @@ Value ArrayBuilder::gather(Value tensor, ValueRange indices) {
   auto axes = llvm::to_vector(llvm::seq<int64_t>(typeOf(tensor).getRank()));
   return infer(GatherOp::getOperationName(), operands,
                {{"axes", getDenseI64ArrayAttr(axes)}});
+}
+
+Value ArrayBuilder::scatter(Value values, Value tensor, ValueRange indices) {
+  Value memory = copyToMemory(tensor);
+  auto axes = llvm::to_vector(llvm::seq<int64_t>(typeOf(tensor).getRank()));
+  if (failed(verifyCompatibleShape(values.getType(), indices[0].getType())))
+    values = forgetSizes(values);
+  ScatterOp::create(*this, CombinerAttr(), values, memory, indices, axes,
+                    /*unordered=*/true);
+  return load(memory);
+}
+
+Value ArrayBuilder::guard(Value tensor, Value holds, StringAttr message) {
+  Value position = cast(apply("logical_not", holds), getI32Type());
+  return infer(GatherOp::getOperationName(), {expandDims(tensor, 0), position},
+               {{"axes", getDenseI64ArrayAttr({0})}, {"nd.message", message}});
 }
 
 Value ArrayBuilder::reduce(Combiner kind, Value tensor,
@@ -253,6 +295,18 @@ Value ArrayBuilder::retype(Value tensor, Type type) {
 
 Value ArrayBuilder::load(Value array) {
   return isa<ViewType>(array.getType()) ? LoadOp::create(*this, array) : array;
+}
+
+Value ArrayBuilder::copyToMemory(Value tensor) {
+  SmallVector<OpFoldResult> counts;
+  for (const IntExpr &count : sizes(tensor))
+    counts.push_back(count.get(*this));
+  ShapedType type = typeOf(tensor);
+  Value memory = AllocOp::create(
+      *this, ViewType::get(context, type.getShape(), type.getElementType()),
+      counts);
+  store(tensor, memory);
+  return memory;
 }
 
 void ArrayBuilder::store(Value tensor, Value view) {

@@ -42,12 +42,21 @@ public:
   /// `value` is an integer, a float, or an array of a complex number's parts.
   Value scalar(Attribute value, Type type);
   Value zero(Type type);
+  /// A number in the shape and type of `like`, which may be a scalar.
+  Value spread(Attribute value, Value like);
+  Value constant(double value, Value like);
   Value fill(Value scalar, const Sizes &sizes);
   Value iota(const Sizes &sizes, int64_t axis);
   Value pad(Value tensor, Value scalar, Sizes low, const Sizes &high);
+  /// `outer`, with `inner` in place of its elements from `low` on.
+  Value overlay(Value inner, Value outer, const Sizes &low);
   Value concat(ValueRange tensors, int64_t axis);
   /// One index tensor for each axis.
   Value gather(Value tensor, ValueRange indices);
+  /// A copy of `tensor`, with `values` at indices that all differ.
+  Value scatter(Value values, Value tensor, ValueRange indices);
+  /// The same tensor, but reading it where `holds` is false is an error.
+  Value guard(Value tensor, Value holds, StringAttr message);
   Value reduce(Combiner kind, Value tensor, ArrayRef<int64_t> axes);
 
   /// The elementwise op `nd.<mnemonic>`.
@@ -59,6 +68,8 @@ public:
 
   /// A tensor itself, or a snapshot of a view.
   Value load(Value array);
+  /// A view of new memory that holds the tensor.
+  Value copyToMemory(Value tensor);
   void store(Value tensor, Value view);
   /// Replaces the op, whose results are tensors and memrefs, by these arrays.
   LogicalResult replace(ValueRange arrays);

@@ -1,9 +1,14 @@
 nd_add_library(UpstreamToND
   ArrayBuilder.cpp
+  ControlFlow.cpp
+  HostValues.cpp
+  IndexingPatterns.cpp
   LayoutPatterns.cpp
   Lifter.cpp
   LinalgPatterns.cpp
   MemRefPatterns.cpp
+  Reductions.cpp
+  ScalarFormulas.cpp
   ScalarOps.cpp
   SizePatterns.cpp
   UpstreamToND.cpp
@@ -14,12 +19,16 @@ nd_add_library(UpstreamToND
     MLIRAffineToStandard
     MLIRBufferizationDialect
     MLIRControlFlowDialect
+    MLIRControlFlowToSCF
     MLIRGPUDialect
     MLIRIndexDialect
     MLIRLinalgDialect
+    MLIRMLProgramDialect
     MLIRPass
     MLIRTensorInferTypeOpInterfaceImpl
     MLIRTosaToArith
     MLIRTosaToLinalg
+    MLIRTosaToSCF
     MLIRTosaToTensor
-    MLIRTransformUtils)
+    MLIRTransformUtils
+    MLIRUBDialect)

@@ -1,9 +1,14 @@
 #include "Lifter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
+#include "nd/Dialect/ND/IR/ControlOps.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 
@@ -12,6 +17,28 @@ using namespace mlir::nd;
 
 Type nd::getLiftedType(Type type) {
   return type.isIndex() ? IntegerType::get(type.getContext(), 64) : type;
+}
+
+bool nd::isInProgram(Operation *op) {
+  Operation *parent = op->getParentOp();
+  while (
+      isa_and_present<scf::ForOp, scf::IfOp, scf::IndexSwitchOp, scf::WhileOp>(
+          parent))
+    parent = parent->getParentOp();
+  return isa_and_present<func::FuncOp>(parent) &&
+         !parent->getParentOfType<gpu::GPUModuleOp>();
+}
+
+/// An `scf.if` on elements. Both of its sides are computed.
+static bool isChoice(Operation *op) {
+  return isa_and_present<scf::IfOp>(op) && !isInProgram(op);
+}
+
+/// An integer that the plan has, and that no scalar op computes.
+static bool isFromPlan(Value scalar) {
+  Operation *op = scalar.getDefiningOp();
+  return isa_and_present<ReadBackOp, scf::ForOp, scf::IfOp, scf::WhileOp>(op) &&
+         isInProgram(op) && scalar.getType().isIntOrIndex();
 }
 
 static Attribute getScalarConstant(Value scalar) {
@@ -28,6 +55,12 @@ static SmallVector<Value> getInputs(Value scalar) {
     return {};
   if (auto extract = dyn_cast<tensor::ExtractOp>(op))
     return extract.getIndices();
+  if (isChoice(op)) {
+    auto choice = cast<scf::IfOp>(op);
+    unsigned k = cast<OpResult>(scalar).getResultNumber();
+    return {choice.getCondition(), choice.thenYield().getOperand(k),
+            choice.elseYield().getOperand(k)};
+  }
   return canTranslate(op) ? op->getOperands() : ValueRange();
 }
 
@@ -48,6 +81,10 @@ static void visitInputsFirst(Value root, function_ref<bool(Value)> done,
 }
 
 bool nd::canLift(Operation *op) {
+  if (isChoice(op))
+    return llvm::all_of(op->getResultTypes(), [](Type type) {
+      return toElementType(getLiftedType(type)).has_value();
+    });
   if (op->getNumResults() != 1)
     return false;
   Value result = op->getResult(0);
@@ -66,13 +103,14 @@ static bool canLiftOne(Value scalar, Operation *user) {
   if (isa<ShapedType>(scalar.getType()))
     return getArray(scalar) && !isWithin(scalar, user);
   Operation *op = scalar.getDefiningOp();
-  if (!op)
-    return isWithin(scalar, user) ||
-           toElementType(getLiftedType(scalar.getType()));
+  if (!op && isWithin(scalar, user))
+    return scalar.getParentRegion()->getParentOp() == user;
+  if (!op || isFromPlan(scalar))
+    return toElementType(getLiftedType(scalar.getType())).has_value();
   if (isa<tensor::ExtractOp, DimOp>(op) && isWithin(op->getOperand(0), user))
     return false;
   if (isa<linalg::IndexOp>(op))
-    return op->getParentOp() == user;
+    return op->getParentOfType<linalg::LinalgOp>() == user;
   return canLift(op) && (!isa<ImmediateOp>(op) || !isWithin(scalar, user));
 }
 
@@ -87,6 +125,25 @@ bool nd::canLift(ValueRange scalars, Operation *user) {
         [&](Value value) { seen.insert(value); });
   return llvm::all_of(seen,
                       [&](Value value) { return canLiftOne(value, user); });
+}
+
+bool nd::canLiftBody(Operation *user) {
+  Block &body = user->getRegion(0).front();
+  SmallVector<Value> needed(body.back().getOperands());
+  for (Operation &op : body) {
+    if (auto assertion = dyn_cast<cf::AssertOp>(op))
+      needed.push_back(assertion.getArg());
+    else if (!isMemoryEffectFree(&op))
+      return false;
+  }
+  return canLift(needed, user);
+}
+
+Value Lifter::guard(Value tensor) {
+  for (auto assertion : user->getRegion(0).getOps<cf::AssertOp>())
+    tensor =
+        builder.guard(tensor, lift(assertion.getArg()), assertion.getMsgAttr());
+  return tensor;
 }
 
 Value Lifter::lift(Value scalar) {
@@ -111,13 +168,21 @@ Value Lifter::liftOne(Value scalar) {
       value = builder.getI64IntegerAttr(cast<IntegerAttr>(value).getInt());
     return builder.fill(builder.scalar(value, type), sizes);
   }
-  if (auto index = dyn_cast_if_present<linalg::IndexOp>(op))
-    return builder.iota(sizes, static_cast<int64_t>(index.getDim()));
+  if (auto index = dyn_cast_if_present<linalg::IndexOp>(op)) {
+    auto loop = static_cast<int64_t>(index.getDim());
+    return loops.contains(loop) ? loops[loop] : builder.iota(sizes, loop);
+  }
   SmallVector<Value> inputs = llvm::map_to_vector(
       getInputs(scalar), [&](Value input) { return lifted.lookup(input); });
-  if (auto extract = dyn_cast_if_present<tensor::ExtractOp>(op))
-    return inputs.empty() ? builder.broadcast(extract.getTensor(), sizes)
-                          : builder.gather(extract.getTensor(), inputs);
+  if (isChoice(op))
+    return builder.apply("where", inputs);
+  if (auto extract = dyn_cast_if_present<tensor::ExtractOp>(op)) {
+    if (inputs.empty())
+      return builder.broadcast(extract.getTensor(), sizes);
+    return isChoice(op->getParentOp())
+               ? gatherSafely(extract.getTensor(), inputs)
+               : builder.gather(extract.getTensor(), inputs);
+  }
   if (op && canTranslate(op)) {
     Location outer = builder.getLoc();
     builder.setLoc(op->getLoc());
@@ -125,9 +190,32 @@ Value Lifter::liftOne(Value scalar) {
     builder.setLoc(outer);
     return result;
   }
-  if (isWithin(scalar, user))
-    scalar = builder.clone(*op)->getResult(0);
-  if (scalar.getType().isIndex())
-    scalar = arith::IndexCastOp::create(builder, type, scalar);
-  return builder.fill(scalar, sizes);
+  return liftLeaf(isWithin(scalar, user) ? builder.clone(*op)->getResult(0)
+                                         : scalar);
+}
+
+Value Lifter::liftLeaf(Value scalar) {
+  Type type = scalar.getType();
+  bool isCondition = type.isInteger(1) && !scalar.getDefiningOp<ImmediateOp>();
+  if (!type.isIndex() && !isCondition)
+    return builder.fill(scalar, sizes);
+  scalar = arith::IndexCastOp::create(builder, builder.getI64Type(),
+                                      builder.integer(scalar).get(builder));
+  return builder.cast(builder.fill(scalar, sizes), getLiftedType(type));
+}
+
+/// On the side of a choice that is not taken, indices may be anything, and the
+/// tensor empty.
+Value Lifter::gatherSafely(Value tensor, MutableArrayRef<Value> indices) {
+  Sizes missing;
+  for (const IntExpr &size : builder.sizes(tensor))
+    missing.push_back(max(1 - size, 0));
+  if (!llvm::all_of(missing, [](const IntExpr &count) { return count.is(0); }))
+    tensor = builder.pad(tensor, builder.zero(getElementTypeOrSelf(tensor)),
+                         Sizes(missing.size(), 0), missing);
+  for (auto [index, size] : llvm::zip(indices, builder.sizes(tensor))) {
+    Value last = liftLeaf((size - 1).get(builder));
+    index = builder.apply("clip", {index, builder.constant(0, index), last});
+  }
+  return builder.gather(tensor, indices);
 }

@@ -23,11 +23,19 @@ Value translateReduction(ArrayBuilder &builder, Operation *combiner,
 /// The element type that stands for a scalar type; `index` is `i64`.
 Type getLiftedType(Type type);
 
+/// Whether `op` is in a function, or in its loops and branches, and so in no
+/// kernel or body that works on elements.
+bool isInProgram(Operation *op);
+
 /// Whether `Lifter` takes the op, given that it takes its operands.
 bool canLift(Operation *op);
 /// Whether it takes everything that these scalars are computed from, within
 /// and before `user`, which is the op being converted.
 bool canLift(ValueRange scalars, Operation *user);
+
+/// Whether it takes what `user`'s region yields and asserts, and that is all
+/// that the region does.
+bool canLiftBody(Operation *user);
 
 class Lifter {
 public:
@@ -39,15 +47,23 @@ public:
 
   /// Assumes `canLift`. A tensor stands for itself.
   Value lift(Value scalar);
+  /// Has a tensor stand for a scalar, or for the index along a loop.
+  void bind(Value scalar, Value tensor) { lifted[scalar] = tensor; }
+  void bindLoop(int64_t loop, Value tensor) { loops[loop] = tensor; }
+  /// Makes it an error to read `tensor` where an assertion of the region fails.
+  Value guard(Value tensor);
 
 private:
   Value liftOne(Value scalar);
+  Value liftLeaf(Value scalar);
+  Value gatherSafely(Value tensor, MutableArrayRef<Value> indices);
 
   ArrayBuilder &builder;
   Operation *user;
   Sizes sizes;
   std::function<Value(BlockArgument)> argument;
   DenseMap<Value, Value> lifted;
+  DenseMap<int64_t, Value> loops;
 };
 
 } // namespace mlir::nd

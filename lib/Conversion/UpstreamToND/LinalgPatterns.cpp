@@ -2,6 +2,8 @@
 // its loops, its body lifted to that shape, and a reduction for each output.
 
 #include "Patterns.h"
+#include "Reductions.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -73,10 +75,43 @@ static Value splitAxis(ArrayBuilder &builder, Value array, int64_t axis,
   return builder.take(array, axis, start, loops[first.loop], first.step);
 }
 
+static Value liftIndex(ArrayBuilder &builder, AffineExpr expr,
+                       const Sizes &loops) {
+  if (auto loop = dyn_cast<AffineDimExpr>(expr))
+    return builder.iota(loops, loop.getPosition());
+  if (auto literal = dyn_cast<AffineConstantExpr>(expr))
+    return builder.fill(
+        builder.scalar(builder.getI64IntegerAttr(literal.getValue()),
+                       builder.getI64Type()),
+        loops);
+  auto binary = cast<AffineBinaryOpExpr>(expr);
+  Value a = liftIndex(builder, binary.getLHS(), loops);
+  Value b = liftIndex(builder, binary.getRHS(), loops);
+  switch (expr.getKind()) {
+  case AffineExprKind::Add:
+    return builder.apply("add", {a, b});
+  case AffineExprKind::Mul:
+    return builder.apply("mul", {a, b});
+  case AffineExprKind::Mod:
+    return builder.apply("remainder", {a, b});
+  case AffineExprKind::FloorDiv:
+    return builder.apply("floor_divide", {a, b});
+  default:
+    return builder.apply(
+        "negative",
+        builder.apply("floor_divide", {builder.apply("negative", a), b}));
+  }
+}
+
 /// The array whose element `i`, for each index of the loops, is
-/// `array[map(i)]`.
+/// `array[map(i)]`. It is a view if the indices are linear.
 static Value spread(ArrayBuilder &builder, Value array, AffineMap map,
                     const Sizes &loops) {
+  if (!canSpread(map))
+    return builder.gather(
+        array, llvm::map_to_vector(map.getResults(), [&](AffineExpr expr) {
+          return liftIndex(builder, expr, loops);
+        }));
   // The loop that each axis runs over.
   SmallVector<int64_t> axes;
   SmallVector<int64_t> appended;
@@ -122,34 +157,40 @@ static Value spread(ArrayBuilder &builder, Value array, AffineMap map,
 static Operation *findCombiner(LinalgOp op, int64_t k) {
   BlockArgument partial = op.getRegionOutputArgs()[k];
   Operation *combiner = op.getBlock()->back().getOperand(k).getDefiningOp();
-  return combiner && partial.hasOneUse() && *partial.user_begin() == combiner &&
-                 combiner->hasOneUse() && canReduceWith(combiner)
-             ? combiner
-             : nullptr;
+  if (!combiner || !partial.hasOneUse() || *partial.user_begin() != combiner ||
+      !combiner->hasOneUse() || !canReduceWith(combiner))
+    return nullptr;
+  bool subtracts = combiner->getName().stripDialect().starts_with("sub");
+  return subtracts && combiner->getOperand(0) != partial ? nullptr : combiner;
+}
+
+static bool hasCombiners(LinalgOp op) {
+  return llvm::all_of(llvm::seq(op.getNumDpsInits()),
+                      [&](int64_t k) { return findCombiner(op, k); });
 }
 
 static bool canImport(LinalgOp op) {
   if (!computesArrays(op) || op.getNumLoops() > kMaxArrayRank ||
       (op->getNumResults() != 0 && !op.hasPureTensorSemantics()) ||
-      !llvm::all_of(op.getIndexingMapsArray(), canSpread) ||
-      !op.getShapesToLoopsMap() ||
-      !llvm::all_of(llvm::make_pointer_range(*op.getBlock()),
-                    isMemoryEffectFree) ||
-      !canLift(op.getBlock()->back().getOperands(), op) ||
+      llvm::any_of(op.getIndexingMapsArray(),
+                   [](AffineMap map) { return map.getNumSymbols() != 0; }) ||
+      !op.getShapesToLoopsMap() || !canLiftBody(op) ||
       !llvm::all_of(op.getDpsInputs(), [&](Value input) {
         return getArray(input) || canLift(input, op);
       }))
     return false;
   SmallVector<unsigned> reduced;
   op.getReductionDims(reduced);
+  if (!reduced.empty() && !hasCombiners(op) &&
+      !op.getBlock()->getOps<cf::AssertOp>().empty())
+    return false;
   return llvm::all_of(llvm::seq(op.getNumDpsInits()), [&](int64_t k) {
     AffineMap map = op.getMatchingIndexingMap(op.getDpsInitOperand(k));
     return map.isProjectedPermutation() &&
            map.getNumResults() + reduced.size() == op.getNumLoops() &&
-           llvm::none_of(
-               reduced,
-               [&](unsigned loop) { return map.isFunctionOfDim(loop); }) &&
-           (reduced.empty() || findCombiner(op, k));
+           llvm::none_of(reduced, [&](unsigned loop) {
+             return map.isFunctionOfDim(loop);
+           });
   });
 }
 
@@ -180,6 +221,36 @@ static Value arrange(ArrayBuilder &builder, Value tensor, AffineMap map) {
   return builder.transpose(tensor, axes);
 }
 
+/// In the order of the loops.
+static SmallVector<Value> computeOutputs(ArrayBuilder &builder, LinalgOp op,
+                                         Lifter &lifter, const Sizes &loops) {
+  SmallVector<unsigned> dims;
+  op.getReductionDims(dims);
+  ValueRange yielded = op.getBlock()->back().getOperands();
+  if (dims.empty())
+    return llvm::map_to_vector(yielded, [&](Value scalar) {
+      return lifter.guard(lifter.lift(scalar));
+    });
+  Reduction reduction{op, loops, llvm::to_vector_of<int64_t>(dims)};
+  for (OpOperand &output : op.getDpsInitsMutable())
+    reduction.initial.push_back(
+        arrange(builder, builder.load(getArray(output.get())),
+                inversePermutation(
+                    compressUnusedDims(op.getMatchingIndexingMap(&output)))));
+  if (!hasCombiners(op))
+    return reduceByBody(builder, reduction, lifter);
+  SmallVector<Value> results;
+  for (auto [scalar, partial, initial] :
+       llvm::zip(yielded, op.getRegionOutputArgs(), reduction.initial)) {
+    Operation *combiner = scalar.getDefiningOp();
+    Value terms = lifter.lift(
+        combiner->getOperand(combiner->getOperand(0) == partial ? 1 : 0));
+    results.push_back(translateReduction(builder, combiner, lifter.guard(terms),
+                                         reduction.axes, initial));
+  }
+  return results;
+}
+
 static LogicalResult importStructured(LinalgOp op, PatternRewriter &rewriter) {
   if (!canImport(op))
     return failure();
@@ -192,26 +263,9 @@ static LogicalResult importStructured(LinalgOp op, PatternRewriter &rewriter) {
                     op.getMatchingIndexingMap(&operand), loops);
     return Lifter(builder, op, loops).lift(operand.get());
   });
-  SmallVector<unsigned> reduced;
-  op.getReductionDims(reduced);
-  SmallVector<Value> results;
-  for (auto [k, output] : llvm::enumerate(op.getDpsInitsMutable())) {
-    AffineMap map = op.getMatchingIndexingMap(&output);
-    Value yielded = op.getBlock()->back().getOperand(k);
-    if (reduced.empty()) {
-      results.push_back(arrange(builder, lifter.lift(yielded), map));
-      continue;
-    }
-    Operation *combiner = yielded.getDefiningOp();
-    bool partialFirst = combiner->getOperand(0) == op.getRegionOutputArgs()[k];
-    Value terms = lifter.lift(combiner->getOperand(partialFirst ? 1 : 0));
-    Value initial = arrange(builder, builder.load(getArray(output.get())),
-                            inversePermutation(compressUnusedDims(map)));
-    Value combined =
-        translateReduction(builder, combiner, terms,
-                           llvm::to_vector_of<int64_t>(reduced), initial);
-    results.push_back(arrange(builder, combined, map));
-  }
+  SmallVector<Value> results = computeOutputs(builder, op, lifter, loops);
+  for (auto [result, output] : llvm::zip(results, op.getDpsInitsMutable()))
+    result = arrange(builder, result, op.getMatchingIndexingMap(&output));
   if (op->getNumResults() != 0)
     return builder.replace(results);
   for (auto [result, output] : llvm::zip(results, op.getDpsInits()))

@@ -5,6 +5,14 @@
 
 namespace mlir::nd {
 
+/// Leaves only `scf.for`, `scf.while` and `scf.if`, which count in `index` and
+/// carry scalars as tensors. Precedes the patterns.
+void prepareControlFlow(ModuleOp module);
+/// Gives the plan each size, position and condition that it cannot compute as
+/// written. Follows the patterns, and returns whether it changed anything.
+bool bringValuesToHost(ModuleOp module);
+
+void populateIndexingPatterns(RewritePatternSet &patterns);
 void populateLayoutPatterns(RewritePatternSet &patterns);
 void populateLinalgPatterns(RewritePatternSet &patterns);
 void populateMemRefPatterns(RewritePatternSet &patterns);

@@ -2,6 +2,7 @@
 // keeps signedness in its ops, and nd in its types.
 
 #include "Lifter.h"
+#include "ScalarFormulas.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
@@ -39,23 +40,6 @@ struct Meaning {
 
 } // namespace
 
-/// `value` in the shape of `x`, which may be a scalar.
-static Value spreadLike(ArrayBuilder &builder, Value x, Attribute value) {
-  Value scalar = builder.scalar(value, getElementTypeOrSelf(x));
-  return isa<ShapedType>(x.getType()) ? builder.fill(scalar, builder.sizes(x))
-                                      : scalar;
-}
-
-static Value constantLike(ArrayBuilder &builder, Value tensor, double value) {
-  Type type = getElementTypeOrSelf(tensor);
-  Attribute attribute;
-  if (isa<FloatType>(type))
-    attribute = builder.getFloatAttr(type, value);
-  else
-    attribute = builder.getIntegerAttr(type, static_cast<int64_t>(value));
-  return spreadLike(builder, tensor, attribute);
-}
-
 static Type getUnsigned(Type integer) {
   return IntegerType::get(integer.getContext(),
                           std::max(8U, integer.getIntOrFloatBitWidth()),
@@ -77,7 +61,7 @@ static Value read(ArrayBuilder &builder, Value x, Reads reads) {
   Attribute mask = builder.getIntegerAttr(
       wide, APInt::getLowBitsSet(wide.getIntOrFloatBitWidth(),
                                  type.getIntOrFloatBitWidth()));
-  return builder.apply("bitwise_and", {x, spreadLike(builder, x, mask)});
+  return builder.apply("bitwise_and", {x, builder.spread(mask, x)});
 }
 
 /// Converts to `type`; unlike `nd.cast`, a boolean is an integer's lowest bit.
@@ -85,7 +69,7 @@ static Value narrow(ArrayBuilder &builder, Value x, Type type) {
   Type from = getElementTypeOrSelf(x);
   if (type.isInteger(1) && from != type) {
     x = builder.cast(x, builder.getI8Type());
-    x = builder.apply("bitwise_and", {x, constantLike(builder, x, 1)});
+    x = builder.apply("bitwise_and", {x, builder.constant(1, x)});
   }
   return builder.cast(x, type);
 }
@@ -188,6 +172,23 @@ static Value multiplyByTextbook(const Call &c) {
   return product;
 }
 
+template <Value (*Formula)(ArrayBuilder &, Value)>
+static Value unary(const Call &c) {
+  return Formula(c.builder, c.x[0]);
+}
+
+template <Value (*Formula)(ArrayBuilder &, Value)>
+static Value countOf(const Call &c) {
+  bool isBit = c.getResultType().isInteger(1);
+  if (isBit && Formula != countOnes)
+    return c("equal", c.x[0], c.builder.constant(0, c.x[0]));
+  return Formula(c.builder, c.x[0]);
+}
+
+static Value fuse(const Call &c) {
+  return multiplyAdd(c.builder, c.x[0], c.x[1], c.x[2]);
+}
+
 static llvm::StringMap<Meaning> listMeanings() {
   using enum Reads;
   llvm::StringMap<Meaning> meanings = {
@@ -230,8 +231,8 @@ static llvm::StringMap<Meaning> listMeanings() {
       {"arith.shrsi", {"bitwise_right_shift", Signed}},
       {"arith.shrui", {"bitwise_right_shift", Unsigned}},
       {"arith.sitofp", {"", Signed}},
-      {"arith.subf", {"sub"}},
-      {"arith.subi", {"sub", Signed}},
+      {"arith.subf", {"sub", Bits, nullptr, Combiner::Add}},
+      {"arith.subi", {"sub", Signed, nullptr, Combiner::Add}},
       {"arith.truncf", {}},
       {"arith.trunci", {}},
       {"arith.uitofp", {"", Unsigned}},
@@ -248,7 +249,13 @@ static llvm::StringMap<Meaning> listMeanings() {
       {"complex.rsqrt", {"", Bits, reciprocalRoot}},
       {"math.absf", {"abs"}},
       {"math.absi", {"abs"}},
+      {"math.cbrt", {"", Bits, unary<cubeRoot>}},
       {"math.clampf", {"clip"}},
+      {"math.ctlz", {"", Unsigned, countOf<countLeadingZeros>}},
+      {"math.ctpop", {"", Unsigned, countOf<countOnes>}},
+      {"math.cttz", {"", Unsigned, countOf<countTrailingZeros>}},
+      {"math.erfc", {"", Bits, unary<complementaryError>}},
+      {"math.fma", {"", Bits, fuse}},
       {"math.fpowi", {"", Signed, raiseToInteger}},
       {"math.ipowi", {"pow", Signed}},
       {"math.powf", {"pow"}},
@@ -268,6 +275,13 @@ static llvm::StringMap<Meaning> listMeanings() {
         "isnan", "log",   "log10",    "log1p", "log2",     "sin",
         "sinh",  "sqrt",  "tan",      "tanh",  "trunc"})
     meanings[("math." + name).str()] = {name};
+  for (StringRef name :
+       {"add", "and", "mul", "or", "shl", "sub", "xor", "divs", "divu", "maxs",
+        "maxu", "mins", "minu", "rems", "remu", "shrs", "shru"})
+    meanings[("index." + name).str()] =
+        meanings.lookup(("arith." + name + "i").str());
+  meanings["index.casts"] = meanings.lookup("arith.index_cast");
+  meanings["index.castu"] = meanings.lookup("arith.index_castui");
   return meanings;
 }
 
@@ -340,8 +354,8 @@ Value nd::translateReduction(ArrayBuilder &builder, Operation *combiner,
   if (meaning.expand == extremeOfNumbers) {
     Value isNumber = builder.apply("equal", {tensor, tensor});
     anyNumber = builder.reduce(Combiner::Or, isNumber, axes);
-    Value identity = constantLike(builder, tensor,
-                                  kind == Combiner::Min ? HUGE_VAL : -HUGE_VAL);
+    Value identity =
+        builder.constant(kind == Combiner::Min ? HUGE_VAL : -HUGE_VAL, tensor);
     tensor = builder.apply("where", {isNumber, tensor, identity});
   }
   Value reduced = narrow(

@@ -4,7 +4,6 @@
 #include "Patterns.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 
@@ -12,7 +11,7 @@ using namespace mlir;
 using namespace mlir::nd;
 
 static LogicalResult importAssert(cf::AssertOp op, PatternRewriter &rewriter) {
-  if (!isa<func::FuncOp>(op->getParentOp()))
+  if (!isInProgram(op))
     return failure();
   rewriter.replaceOpWithNewOp<CheckOp>(op, op.getArg(), op.getMsg(),
                                        ValueRange());

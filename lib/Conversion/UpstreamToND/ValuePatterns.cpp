@@ -5,7 +5,6 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "nd/Dialect/ND/IR/ConstantData.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
-#include "nd/Dialect/ND/IR/MemoryOps.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -75,13 +74,12 @@ static Value liftGenerator(ArrayBuilder &builder, Operation *op,
   Lifter lifter(builder, op, sizes, [&](BlockArgument index) {
     return builder.iota(sizes, index.getArgNumber());
   });
-  return lifter.lift(op->getRegion(0).front().back().getOperand(0));
+  return lifter.guard(
+      lifter.lift(op->getRegion(0).front().back().getOperand(0)));
 }
 
 static bool canLiftGenerator(Operation *op) {
-  Block &body = op->getRegion(0).front();
-  return computesArrays(op) && canLift(body.back().getOperands(), op) &&
-         llvm::all_of(llvm::make_pointer_range(body), isMemoryEffectFree);
+  return computesArrays(op) && canLiftBody(op);
 }
 
 static LogicalResult importGenerate(tensor::GenerateOp op,
@@ -117,22 +115,6 @@ static LogicalResult importConcat(tensor::ConcatOp op,
       builder.concat(op.getInputs(), static_cast<int64_t>(op.getDim())));
 }
 
-/// `outer`, with `inner` in place of its elements from `low` on.
-static Value overlay(ArrayBuilder &builder, Value inner, Value outer,
-                     const Sizes &low) {
-  Sizes sizes = builder.sizes(inner);
-  Sizes high = builder.sizes(outer);
-  for (auto [rest, before, size] : llvm::zip(high, low, sizes))
-    rest = rest - before - size;
-  Type boolean = builder.getI1Type();
-  Value everywhere =
-      builder.fill(builder.scalar(builder.getBoolAttr(true), boolean), sizes);
-  Value inside = builder.pad(everywhere, builder.zero(boolean), low, high);
-  Value padded =
-      builder.pad(inner, builder.zero(getElementTypeOrSelf(inner)), low, high);
-  return builder.apply("where", {inside, padded, outer});
-}
-
 static LogicalResult importPad(tensor::PadOp op, PatternRewriter &rewriter) {
   if (!canLiftGenerator(op))
     return failure();
@@ -146,7 +128,7 @@ static LogicalResult importPad(tensor::PadOp op, PatternRewriter &rewriter) {
   if (auto fill = padding.getDefiningOp<FillOp>())
     return builder.replace(
         builder.pad(op.getSource(), fill.getValue(), low, high));
-  return builder.replace(overlay(builder, op.getSource(), padding, low));
+  return builder.replace(builder.overlay(op.getSource(), padding, low));
 }
 
 static LogicalResult importInsert(tensor::InsertOp op,
@@ -157,7 +139,7 @@ static LogicalResult importInsert(tensor::InsertOp op,
   Sizes position = builder.integers(getAsOpFoldResult(op.getIndices()));
   Lifter lifter(builder, op, Sizes(position.size(), 1));
   return builder.replace(
-      overlay(builder, lifter.lift(op.getScalar()), op.getDest(), position));
+      builder.overlay(lifter.lift(op.getScalar()), op.getDest(), position));
 }
 
 static LogicalResult importInsertSlice(tensor::InsertSliceOp op,
@@ -171,21 +153,13 @@ static LogicalResult importInsertSlice(tensor::InsertSliceOp op,
       llvm::to_vector_of<int64_t>(
           llvm::SmallBitVector(op.getDroppedDims()).set_bits()));
   if (op.hasUnitStride())
-    return builder.replace(overlay(builder, inner, op.getDest(), starts));
+    return builder.replace(builder.overlay(inner, op.getDest(), starts));
   // Padding has no gaps, so this goes through memory.
   Sizes steps = builder.integers(op.getMixedStrides());
   builder.requireWithin(op.getDest(), starts, builder.sizes(inner), steps);
-  SmallVector<OpFoldResult> sizes;
-  for (const IntExpr &size : builder.sizes(op.getDest()))
-    sizes.push_back(size.get(builder));
-  RankedTensorType type = op.getType();
-  Value memory = AllocOp::create(
-      builder,
-      ViewType::get(op.getContext(), type.getShape(), type.getElementType()),
-      sizes);
-  builder.store(op.getDest(), memory);
+  Value memory = builder.copyToMemory(op.getDest());
   Value part = memory;
-  for (int64_t axis = 0; axis < type.getRank(); ++axis)
+  for (int64_t axis = 0; axis < op.getType().getRank(); ++axis)
     part = builder.take(part, axis, starts[axis], builder.size(inner, axis),
                         steps[axis]);
   builder.store(inner, part);
