@@ -73,6 +73,10 @@ static bool isOddInteger(Type element) {
          integer.getWidth() < 64 && !toElementType(element);
 }
 
+static constexpr StringLiteral kLoadHint = "; nd.load makes a tensor of a view";
+static constexpr StringLiteral kBroadcastHint =
+    "; nd.broadcast stretches a tensor, and nd.fill a scalar";
+
 static LogicalResult verifyShapes(Operation *op) {
   SmallVector<Type> types(op->getOperandTypes());
   types.push_back(op->getResult(0).getType());
@@ -85,7 +89,7 @@ static LogicalResult verifyShapes(Operation *op) {
       if (isa<RankedTensorType>(first) != isa<RankedTensorType>(second) ||
           failed(verifyCompatibleShape(first, second)))
         return op->emitOpError() << "expects equal shapes, but found " << first
-                                 << " and " << second;
+                                 << " and " << second << kBroadcastHint;
   return success();
 }
 
@@ -107,6 +111,11 @@ static LogicalResult verifyResult(const ElementwiseSignature &signature,
 
 LogicalResult ElementwiseSignature::verify(Operation *op) const {
   TypeRange values = op->getOperandTypes();
+  if (auto view = llvm::find_if(values, llvm::IsaPred<ViewType>);
+      view != values.end())
+    return op->emitOpError()
+           << "expects scalars or ranked tensors of " << kindsText
+           << ", but found " << *view << kLoadHint;
   if (result == Result::Chosen) {
     if (!elementOf(values.front()).isSignlessInteger(1))
       return op->emitOpError()
@@ -163,6 +172,26 @@ static ParseResult parseFlags(OpAsmParser &parser, NamedAttrList &attributes) {
   return success();
 }
 
+/// Adds a remedy to the parser's complaint about an operand's type, if the
+/// operand is a view, or differs only in its shape.
+static ParseResult
+resolveWithHints(OpAsmParser &parser,
+                 ArrayRef<OpAsmParser::UnresolvedOperand> operands,
+                 ArrayRef<Type> types, SMLoc loc, OperationState &state) {
+  ScopedDiagnosticHandler hints(parser.getContext(), [](Diagnostic &error) {
+    SmallVector<Type, 2> named;
+    for (const DiagnosticArgument &part : error.getArguments())
+      if (part.getKind() == DiagnosticArgument::DiagnosticArgumentKind::Type)
+        named.push_back(part.getAsType());
+    if (named.size() == 2 && isa<ViewType>(named[1]))
+      error << kLoadHint;
+    else if (named.size() == 2 && elementOf(named[0]) == elementOf(named[1]))
+      error << kBroadcastHint;
+    return failure();
+  });
+  return parser.resolveOperands(operands, types, loc, state.operands);
+}
+
 ParseResult ElementwiseSignature::parse(OpAsmParser &parser,
                                         OperationState &state) const {
   SMLoc loc = parser.getCurrentLocation();
@@ -175,7 +204,7 @@ ParseResult ElementwiseSignature::parse(OpAsmParser &parser,
     return failure();
   if (types.size() == 1)
     types = impliedTypes(*this, types.front());
-  if (parser.resolveOperands(operands, types, loc, state.operands))
+  if (resolveWithHints(parser, operands, types, loc, state))
     return failure();
   if (result == Result::Given)
     return parser.parseKeywordType("to", state.types.emplace_back());

@@ -8,6 +8,7 @@
 #include "nd/Dialect/ND/IR/GroupOps.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
+#include "nd/Dialect/ND/IR/NDDialect.h"
 #include "nd/Dialect/ND/IR/Opaque.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Dialect/ND/IR/Root.h"
@@ -85,6 +86,15 @@ static bool isSupportedArithmetic(Operation *op) {
          llvm::all_of(op->getOperands(), isKnownAtLaunch);
 }
 
+/// For the message about an op or a type that only the importer takes.
+static constexpr StringRef kImportHint =
+    "; for upstream's dialects, run --convert-to-nd first";
+
+static StringRef hintFor(Operation *op) {
+  return isa_and_present<NDDialect>(op->getDialect()) ? StringRef()
+                                                      : kImportHint;
+}
+
 static bool isOnlyInKernels(AddressSpace space) {
   return space == AddressSpace::Local || space == AddressSpace::Private;
 }
@@ -101,7 +111,8 @@ static LogicalResult verifySignature(func::FuncOp function) {
     if (!view && !type.isIndex() &&
         !toElementType(tensor ? tensor.getElementType() : type))
       return error() << ", but expects a ranked tensor, a view or a scalar of "
-                        "an element type, or an index";
+                        "an element type, or an index"
+                     << (isa<BaseMemRefType>(type) ? kImportHint : StringRef());
     if (tensor && tensor.getEncoding())
       return error() << ", but expects no encoding";
     if (tensor && failed(verifyShape(tensor.getShape(),
@@ -175,7 +186,8 @@ LogicalResult verifySupported(func::FuncOp function, bool hasStages) {
   if (failed(verifySignature(function)))
     return failure();
   if (!function.getBody().hasOneBlock())
-    return function.emitOpError() << "expects one block, without branches";
+    return function.emitOpError()
+           << "expects one block, without branches" << kImportHint;
   // Checks, and the arithmetic for them, are added later and do not count. Nor
   // do views, which become nothing.
   size_t count = llvm::count_if(function.front(), [](Operation &op) {
@@ -198,7 +210,8 @@ LogicalResult verifySupported(func::FuncOp function, bool hasStages) {
       if (!isSupportedArithmetic(&op))
         return op.emitOpError()
                << "is not supported here: between nd ops, arith may only make "
-                  "scalar constants and compute signed index values";
+                  "scalar constants and compute signed index values"
+               << kImportHint;
     } else if (endsStage(&op) || isa<scf::YieldOp, scf::ConditionOp>(op)) {
       if (!hasStages)
         return op.emitOpError() << "expects nd-outline-stages to have run";
@@ -220,7 +233,8 @@ LogicalResult verifySupported(func::FuncOp function, bool hasStages) {
     } else if (!isElementwise(&op) &&
                !isa<SizedOpInterface, DimOp, DeallocOp, ImmediateOp, AddressOp,
                     StrideOp, AssumeEqualOp, func::ReturnOp>(op)) {
-      return op.emitOpError() << "is not supported in an array program";
+      return op.emitOpError()
+             << "is not supported in an array program" << hintFor(&op);
     }
     if (isa<AddressOp, StrideOp>(op) && !isFunctionArgument(op.getOperand(0)))
       return op.emitOpError() << "expects an argument of the function";
