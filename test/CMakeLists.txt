@@ -15,5 +15,10 @@ add_subdirectory(unit)
 add_executable(complex-product Execution/ComplexProduct.cpp)
 target_compile_options(complex-product PRIVATE -ffp-contract=off)
 
+add_executable(plain-host Execution/PlainHost.cpp)
+target_compile_features(plain-host PRIVATE cxx_std_20)
+target_include_directories(plain-host SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+target_link_libraries(plain-host PRIVATE NDMLIRHeaders LLVMSupport ${VULKAN_LOADER})
+
 add_executable(capi-test CAPI/capi.c)
 target_link_libraries(capi-test PRIVATE NDCAPICompiler NDCAPIRuntime)

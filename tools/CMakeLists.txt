@@ -2,7 +2,8 @@ include_directories(.)
 
 nd_add_tool(ndopt ndopt/ndopt.cpp LINK NDCompiler NDFormat MLIROptLib MLIRTransforms)
 nd_add_tool(ndlsp ndlsp/ndlsp.cpp LINK NDCompiler MLIRLspServerLib LLVMSupportLSP)
-nd_add_tool(ndcompile ndcompile/Describe.cpp ndcompile/ndcompile.cpp LINK NDCompiler)
+nd_add_tool(ndcompile ndcompile/Describe.cpp ndcompile/Kernels.cpp ndcompile/ndcompile.cpp
+  LINK NDCompiler NDRuntime)
 
 nd_add_tool(ndrun
   ndrun/Benchmark.cpp

@@ -34,6 +34,7 @@ nd_add_library(Runtime
   Interop/CudaDriver.cpp
   Interop/KeepAwake.cpp
   Plan/Arguments.cpp
+  Plan/FoldedCall.cpp
   Plan/Interpreter.cpp
   Plan/Module.cpp
   Plan/PendingCall.cpp

@@ -2,6 +2,7 @@
 #include "Common/ModuleFile.h"
 #include "Common/Process.h"
 #include "Describe.h"
+#include "Kernels.h"
 #include "nd/Format/File.h"
 #include "nd/Format/ParseFile.h"
 #include "nd/Pipelines/Compile.h"
@@ -16,22 +17,6 @@ namespace cl = llvm::cl;
 namespace {
 
 enum class Product : uint8_t { Module, Spirv };
-
-void writeKernels(const schema::ModuleT &module, const std::string &folder) {
-  for (const auto &kernel : module.kernels)
-    if (kernel->name.find_first_of(std::string_view("/\0", 2)) !=
-        std::string::npos)
-      fail(ErrorKind::Value, "the kernel '", kernel->name,
-           "' cannot give a file its name");
-  if (std::error_code error = llvm::sys::fs::create_directories(folder))
-    fail(ErrorKind::File, "cannot create '", folder, "': ", error.message());
-  for (const auto &kernel : module.kernels)
-    for (auto [number, form] : llvm::enumerate(formsOf(*kernel)))
-      writeFile(folder + "/" + kernel->name +
-                    (number == 0 ? "" : ".fallback" + std::to_string(number)) +
-                    ".spv",
-                std::as_bytes(std::span(form.spirv)));
-}
 
 } // namespace
 
@@ -51,7 +36,11 @@ int main(int argc, char **argv) {
       cl::values(clEnumValN(Product::Module, "ndm",
                             "A module for ndrun and the runtime"),
                  clEnumValN(Product::Spirv, "spirv",
-                            "One .spv file for each kernel")));
+                            "A .spv file for each kernel, and launch.json")));
+  cl::opt<unsigned> subgroupSize(
+      "subgroup-size", cl::init(1), cl::cat(category),
+      cl::desc("For --emit=spirv: the size of subgroups that the host can "
+               "promise; 1 assumes nothing"));
   cl::opt<bool> describes(
       "describe",
       cl::desc("Print the module's functions, kernels and required features"),
@@ -67,6 +56,11 @@ int main(int argc, char **argv) {
     if (llvm::sys::fs::equivalent(input, output))
       fail(ErrorKind::Value, "the output '", output.getValue(),
            "' is the input");
+    if (!llvm::isPowerOf2_32(subgroupSize) || subgroupSize > 128)
+      fail(ErrorKind::Value,
+           "--subgroup-size must be a power of two up to "
+           "128, not ",
+           subgroupSize.getValue());
     std::optional<schema::ModuleT> module =
         isModuleFile(input) ? parseFile(input,
                                         [](const Bytes &file) {
@@ -78,7 +72,7 @@ int main(int argc, char **argv) {
     if (describes)
       describeModule(*module, llvm::outs());
     if (!output.empty() && product == Product::Spirv)
-      writeKernels(*module, output);
+      writeKernels(*module, output, subgroupSize);
     else if (!output.empty())
       writeFile(output, serializeModule(*module).data);
   } catch (const std::exception &error) {

@@ -1,6 +1,7 @@
 // Follows a function's plan: integer arithmetic on the arguments' addresses,
 // sizes and strides, which decides what is allocated and dispatched.
 
+#include "FoldedCall.h"
 #include "PendingCall.h"
 
 #include "nd/Runtime/LateError.h"
@@ -21,15 +22,27 @@ enum class Purpose : uint8_t {
   Counting
 };
 
-/// Its vectors keep their capacity from one call to the next.
+/// `Call` is given the steps that are not arithmetic. The vectors keep their
+/// capacity from one call to the next.
+template <class Call = PendingCall>
 class Interpreter {
 public:
   explicit Interpreter(Purpose purpose = Purpose::Running)
       : call(purpose != Purpose::Running), purpose(purpose) {}
+  explicit Interpreter(Call call) : call(std::move(call)) {}
+
+  /// Needs no device. Gives the registers as the plan leaves them.
+  std::vector<int64_t> fold(const schema::FunctionT &callee,
+                            std::vector<int64_t> initial) {
+    function = &callee;
+    registers = std::move(initial);
+    registers.push_back(0);
+    follow(flatten(callee), nullptr);
+    return std::move(registers);
+  }
 
   void run(ModuleState &state, size_t index,
            std::span<const Argument> arguments) {
-    module = &state;
     function = state.module.functions[index].get();
     call.begin(state, *function, arguments);
     turns = 0;
@@ -56,7 +69,7 @@ public:
     return results;
   }
 
-  PendingCall call;
+  Call call;
 
 private:
   /// Follows a whole plan, or the launcher that `caller` calls.
@@ -137,16 +150,16 @@ private:
         call.free(a);
         break;
       case Opcode::ConstantAddress:
-        result = module->constantAddress(step.index);
+        result = call.constantAddress(step.index);
         break;
       case Opcode::FaultAddress:
         result = call.addFault(*step.step);
         break;
       case Opcode::SubgroupSize:
-        result = module->device.info().subgroupSize;
+        result = call.subgroupSize();
         break;
       case Opcode::ThreadRegisters:
-        result = module->device.state().gpu->threadRegisters();
+        result = call.threadRegisters();
         break;
       case Opcode::Coalesce:
         coalesceStep(*step.step);
@@ -253,16 +266,23 @@ private:
         overlap(footprint(both.first(split)), footprint(both.subspan(split))));
   }
 
-  Purpose purpose;
+  Purpose purpose = Purpose::Running;
   uint64_t turns = 0;
   double lastHook = 0;
-  ModuleState *module = nullptr;
   const schema::FunctionT *function = nullptr;
   std::vector<int64_t> registers;
   std::vector<int64_t> operands;
 };
 
 } // namespace
+
+std::vector<int64_t> FoldedCall::follow(std::vector<int64_t> registers) {
+  Interpreter interpreter(std::move(*this));
+  registers =
+      interpreter.fold(*interpreter.call.function, std::move(registers));
+  *this = std::move(interpreter.call);
+  return registers;
+}
 
 std::vector<Array> launch(ModuleState &module, size_t function,
                           std::span<const Argument> arguments) {
@@ -273,9 +293,9 @@ std::vector<Array> launch(ModuleState &module, size_t function,
     isWarm = true;
   }
   // Taken, not borrowed: a kernel source or a wait hook may launch in turn.
-  thread_local std::unique_ptr<Interpreter> spare;
-  std::unique_ptr<Interpreter> interpreter =
-      spare ? std::move(spare) : std::make_unique<Interpreter>();
+  thread_local std::unique_ptr<Interpreter<>> spare;
+  std::unique_ptr<Interpreter<>> interpreter =
+      spare ? std::move(spare) : std::make_unique<Interpreter<>>();
   PendingCall &call = interpreter->call;
   std::vector<Array> results;
   try {

@@ -5,6 +5,18 @@
 namespace ndopt {
 namespace detail {
 
+std::vector<Instruction> flatten(const schema::FunctionT &function) {
+  auto nth = [](const std::vector<uint32_t> &registers, size_t position) {
+    return position < registers.size() ? registers[position] : 0;
+  };
+  std::vector<Instruction> plan;
+  plan.reserve(function.steps.size());
+  for (const auto &step : function.steps)
+    plan.push_back({step->opcode, step->index, nth(step->operands, 0),
+                    nth(step->operands, 1), nth(step->results, 0), step.get()});
+  return plan;
+}
+
 ModuleState::ModuleState(const Device &device, schema::ModuleT &&contents,
                          KernelSource source)
     : device(device), module(std::move(contents)),
@@ -12,17 +24,8 @@ ModuleState::ModuleState(const Device &device, schema::ModuleT &&contents,
       kernels(module.kernels.size()), constants(module.constants.size()) {
   validateModule(module);
   findRefusals();
-
-  auto nth = [](const std::vector<uint32_t> &registers, size_t position) {
-    return position < registers.size() ? registers[position] : 0;
-  };
-  for (const auto &function : module.functions) {
-    std::vector<Instruction> &plan = plans.emplace_back();
-    for (const auto &step : function->steps)
-      plan.push_back({step->opcode, step->index, nth(step->operands, 0),
-                      nth(step->operands, 1), nth(step->results, 0),
-                      step.get()});
-  }
+  for (const auto &function : module.functions)
+    plans.push_back(flatten(*function));
 }
 
 void ModuleState::findRefusals() {

@@ -24,6 +24,12 @@ public:
     hasTurned = isUnsettled = false;
   }
 
+  int64_t constantAddress(uint32_t index) {
+    return module->constantAddress(index);
+  }
+  int64_t subgroupSize() const { return module->device.info().subgroupSize; }
+  int64_t threadRegisters() const { return device->gpu->threadRegisters(); }
+
   /// Gives the address.
   int64_t allocate(int64_t bytes, AddressSpace space);
   void free(int64_t address);

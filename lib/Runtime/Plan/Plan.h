@@ -18,6 +18,8 @@ struct Instruction {
   const schema::StepT *step;
 };
 
+std::vector<Instruction> flatten(const schema::FunctionT &function);
+
 struct ModuleState {
   ModuleState(const Device &device, schema::ModuleT &&module,
               KernelSource source);
