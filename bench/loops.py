@@ -52,6 +52,17 @@ def microseconds(loop: Callable[[nd.Array, int], nd.Array], turns: int) -> float
     return statistics.median(seconds[1:]) / turns * 1e6
 
 
+def recording_microseconds() -> float:
+    """Of one operation, in runs that are too short to fill the record."""
+    x, seconds = nd.zeros(SIZE, nd.float32), []
+    for _ in range(200):
+        nd.synchronize()
+        start = time.perf_counter()
+        x = in_python(x, 200)
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds) / 200 * 1e6
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Times one turn of a small loop.")
     parser.add_argument("--turns", type=int, default=20000)
@@ -64,6 +75,7 @@ def main() -> None:
     }
     for name, (loop, count) in loops.items():
         print(f"{name}: {microseconds(loop, count):.2f} µs a turn")
+    print(f"recording an operation: {recording_microseconds():.2f} µs")
 
 
 if __name__ == "__main__":

@@ -35,9 +35,9 @@ def _library(contender: str) -> Any:
 @functools.cache
 def _compile(contender: str, case: Case) -> Callable[..., Any]:
     if contender == PLAIN:
-        import ndopt as nd
+        from .contenders.ours import without_jit
 
-        return functools.partial(case.function(), nd)
+        return without_jit(case.function())
     compiled: Callable[..., Any] = _library(contender).compile_portable(case.function())
     return compiled
 

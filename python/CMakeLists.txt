@@ -23,6 +23,12 @@ nanobind_add_module(NDPython NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Call.cpp
   native/Compiler.cpp
   native/Cuda.cpp
+  native/Deferral/Batch.cpp
+  native/Deferral/Cuts.cpp
+  native/Deferral/Deferrable.cpp
+  native/Deferral/Deferral.cpp
+  native/Deferral/Record.cpp
+  native/Deferral/Route.cpp
   native/Devices.cpp
   native/Dispatcher.cpp
   native/Extension.cpp
@@ -31,6 +37,7 @@ nanobind_add_module(NDPython NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Program.cpp
   native/Scalars.cpp)
 target_link_libraries(NDPython PRIVATE NDPythonBuilder)
+target_include_directories(NDPython PRIVATE native)
 # Drivers and other packages load their own LLVM into the same process.
 target_link_options(NDPython PRIVATE LINKER:--exclude-libs,ALL)
 set(package ${PROJECT_BINARY_DIR}/python/ndopt)

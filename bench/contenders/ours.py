@@ -18,6 +18,17 @@ def _fill(rows: nd.Array, rest: nd.Array, block: nd.Array, start: nd.Array) -> N
     rest[...] = start
 
 
+def without_jit(program: Program) -> Program:
+    """Each call's result is evaluated, since work whose result is dropped would never run."""
+
+    def call(*inputs: nd.Array) -> Any:
+        result = program(nd, *inputs)
+        nd.evaluate(result)
+        return result
+
+    return call
+
+
 class Ndopt(Contender):
     def describe(self) -> str:
         return f"{nd.__version__} on {nd.empty(1).device.name}"
@@ -34,7 +45,7 @@ class Ndopt(Contender):
 
     def compile(self, workload: Workload, side: int) -> Program:
         if workload.plain:
-            return functools.partial(workload.program, nd)
+            return without_jit(workload.program)
         return nd.jit(
             functools.partial(workload.program, nd),
             complex_range=workload.complex_range,

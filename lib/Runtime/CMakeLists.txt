@@ -37,6 +37,7 @@ nd_add_library(Runtime
   Plan/Interpreter.cpp
   Plan/Module.cpp
   Plan/PendingCall.cpp
+  Plan/Placeholder.cpp
   Plan/Placement.cpp
   LINK NDFormat Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(NDRuntime SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})

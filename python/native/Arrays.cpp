@@ -1,7 +1,7 @@
 // The base of the package's `Array`. Users only meet instances on a device; the
 // package also wraps host memory in it, and a tracer is one with no memory.
 
-#include "Bindings.h"
+#include "Deferral/Deferral.h"
 
 #include "nd/Format/Module.h"
 #include "nd/Support/Overlap.h"
@@ -112,8 +112,15 @@ void bindArrays(nb::module_ &module) {
                        return DeviceHandle{device->info().index};
                      return std::nullopt;
                    })
-      .def("_copy_to", &Array::copyTo)
+      .def("_copy_to",
+           [](const Array &self, const Array &destination) {
+             deferral::catchUp(self, Access::Read);
+             deferral::catchUp(destination, Access::ReadWrite);
+             self.copyTo(destination);
+           })
       .def("_to_device", [](const Array &self, DeviceHandle device) {
+        deferral::catchUp(self, Access::Read);
+        deferral::makeRoom();
         return toPython(self.toDevice(device.open()));
       });
   bindViews(type);
@@ -122,6 +129,7 @@ void bindArrays(nb::module_ &module) {
              nb::arg(), nb::arg().none());
   module.def("allocate", [](DeviceHandle device, std::string_view element,
                             const Array::Sizes &sizes) {
+    deferral::makeRoom();
     return toPython(
         Array::allocate(device.open(), findElementType(element), sizes));
   });

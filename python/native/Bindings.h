@@ -77,6 +77,17 @@ inline std::string toString(const nb::bytes &text) {
 /// Sets the Python exception that stands for `error`.
 void raise(const Error &error);
 
+/// Lets other threads run during `block`, and then notices Ctrl-C.
+void waitWithoutGil(const std::function<void()> &block);
+
+/// The trace in progress on this thread, which the package keeps alive.
+extern thread_local constinit PyObject *currentTrace;
+
+/// The innermost line of Python that is not the package's own.
+std::string describeCaller();
+/// Unless null, the lines that this thread's kernels belong to instead.
+extern thread_local constinit const std::string *attributedLines;
+
 void bindDevices(nb::module_ &module);
 void bindArrays(nb::module_ &module);
 void bindCuda(nb::module_ &module);
@@ -86,6 +97,7 @@ void bindLaunches(nb::module_ &module);
 void bindProfiles(nb::module_ &module);
 void bindPrograms(nb::module_ &module);
 void bindDispatcher(nb::module_ &module);
+void bindDeferral(nb::module_ &module);
 
 } // namespace ndopt::python
 

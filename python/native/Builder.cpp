@@ -9,6 +9,7 @@
 #include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
+#include "nd/Dialect/ND/IR/Root.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 
 using namespace mlir;
@@ -271,6 +272,22 @@ bool Builder::variesInCall(Value index) const {
 
 size_t Builder::countArguments() const {
   return draft->function.front().getNumArguments();
+}
+
+Builder::Census Builder::takeCensus() const {
+  Census census;
+  for (Operation &op : draft->function.front()) {
+    if (isa<arith::ArithDialect, func::FuncDialect>(op.getDialect()) ||
+        isa<nd::ViewOpInterface, nd::AllocOp, nd::CheckOp, nd::DimOp,
+            nd::FillOp, nd::ImmediateOp, nd::LoadOp>(op))
+      continue;
+    if (nd::isElementwise(&op) ||
+        isa<nd::ConcatOp, nd::IotaOp, nd::PadOp, nd::StoreOp>(op))
+      ++census.exact;
+    else
+      ++(isa<nd::RootOpInterface>(op) ? census.roots : census.others);
+  }
+  return census;
 }
 
 std::vector<std::optional<int64_t>> Builder::getShape(Value array) const {

@@ -97,6 +97,17 @@ public:
   bool variesInCall(Value index) const;
   size_t countArguments() const;
 
+  /// How many ops of each sort the function has, views and sizes apart.
+  struct Census {
+    /// Their results have the same bits however they are fused.
+    int64_t exact = 0;
+    /// Such as reductions, whose order depends on their kernel.
+    int64_t roots = 0;
+    /// Such as gathers, loops and hand-written kernels.
+    int64_t others = 0;
+  };
+  Census takeCensus() const;
+
   const std::shared_ptr<Draft> &getDraft() const { return draft; }
 
 private:

@@ -1,4 +1,4 @@
-#include "Bindings.h"
+#include "Deferral/Deferral.h"
 #include "Launches.h"
 
 #include "nd/Format/Module.h"
@@ -88,6 +88,17 @@ std::vector<Argument> toArguments(const schema::FunctionT &function,
   return arguments;
 }
 
+static std::vector<Argument> prepareCall(const Function &function,
+                                         const nb::list &objects) {
+  std::vector<Argument> arguments = toArguments(function.schema(), objects);
+  // A fallback may write what the function itself only reads.
+  for (const Argument &argument : arguments)
+    if (argument.array)
+      deferral::catchUp(*argument.array, Access::ReadWrite);
+  deferral::makeRoom();
+  return arguments;
+}
+
 void bindCompiler(nb::module_ &module) {
   nb::class_<Builder>(module, "Builder")
       .def(nb::init<>())
@@ -105,7 +116,11 @@ void bindCompiler(nb::module_ &module) {
              return self.createImmediate(
                  toScalar(number, findElementType(element)));
            })
-      .def("create_constant", &Builder::createConstant)
+      .def("create_constant",
+           [](Builder &self, const Array &array) {
+             deferral::catchUp(array, Access::Read);
+             return self.createConstant(array);
+           })
       .def("create_memory", &Builder::createMemory, nb::arg(), nb::arg() = true)
       .def("check", &Builder::check)
       .def("find_sources", &Builder::findSources)
@@ -115,6 +130,11 @@ void bindCompiler(nb::module_ &module) {
       .def("create_for", &Builder::createFor)
       .def("create_while", &Builder::createWhile)
       .def("create_if", &Builder::createIf)
+      .def("take_census",
+           [](const Builder &self) {
+             auto [exact, roots, others] = self.takeCensus();
+             return nb::make_tuple(exact, roots, others);
+           })
       .def("count_arguments", &Builder::countArguments)
       .def("finish", &Builder::finish)
       .def("shape", &Builder::getShape);
@@ -122,11 +142,11 @@ void bindCompiler(nb::module_ &module) {
   nb::class_<Function>(module, "Function")
       .def("count_dispatches",
            [](const Function &self, const nb::list &arguments) {
-             return self.countDispatches(toArguments(self.schema(), arguments));
+             return self.countDispatches(prepareCall(self, arguments));
            })
       .def("call", [](const Function &self, const nb::list &arguments) {
         nb::list results;
-        for (Array &result : self.call(toArguments(self.schema(), arguments)))
+        for (Array &result : self.call(prepareCall(self, arguments)))
           results.append(toPython(std::move(result)));
         return results;
       });

@@ -1,6 +1,6 @@
 // DLPack capsules, most of them of CUDA memory.
 
-#include "Bindings.h"
+#include "Deferral/Deferral.h"
 #include "nd/Runtime/Interop.h"
 
 #include <nanobind/ndarray.h>
@@ -23,8 +23,13 @@ static nb::dlpack::dtype toDLPack(const ElementInfo &element) {
 
 /// The strides must be whole elements.
 static nb::ndarray<nb::array_api> lend(const Array &array) {
-  using Loan = std::shared_ptr<void>;
-  auto *loan = new Loan(lendToCuda(array));
+  struct Loan {
+    std::shared_ptr<void> token;
+    std::shared_ptr<void> pointer;
+  };
+  std::shared_ptr<void> token = deferral::noteLoan(array);
+  deferral::catchUp(array, Access::ReadWrite);
+  auto *loan = new Loan{std::move(token), lendToCuda(array)};
   nb::capsule owner(
       loan, [](void *held) noexcept { delete static_cast<Loan *>(held); });
   const ElementInfo &element = info(array.type());
@@ -32,7 +37,7 @@ static nb::ndarray<nb::array_api> lend(const Array &array) {
   Array::Sizes strides = array.strides();
   for (int64_t &stride : strides)
     stride /= element.bytes;
-  return {loan->get(),
+  return {loan->pointer.get(),
           sizes.size(),
           sizes.data(),
           owner,
@@ -54,6 +59,7 @@ static nb::object copy(DeviceHandle device, const nb::ndarray<nb::ro> &source) {
     sizes.push_back(static_cast<int64_t>(source.shape(axis)));
     strides.push_back(source.stride(axis) * element->bytes);
   }
+  deferral::makeRoom();
   return toPython(copyFromCuda(device.open(), source.data(), element->type,
                                sizes, strides));
 }

@@ -4,10 +4,10 @@
 #include "Program.h"
 
 namespace ndopt::python {
-namespace {
 
-/// The trace in progress on this thread, which the package keeps alive.
-thread_local nb::handle currentTrace;
+thread_local constinit PyObject *currentTrace = nullptr;
+
+namespace {
 
 /// What an eager operation takes a parameter for; the values are the package's.
 enum class Role : char {
@@ -157,11 +157,11 @@ private:
 
 PyObject *callSlot(PyObject *self, PyObject *positional, PyObject *keywords) {
   try {
-    if (currentTrace.is_valid()) {
+    if (nb::handle trace = currentTrace) {
       nb::object function = nb::getattr(self, "__wrapped__");
-      return nb::object(currentTrace.attr("attempt")(
-                            function, nb::handle(positional),
-                            keywords ? nb::borrow(keywords) : nb::dict()))
+      return nb::object(trace.attr("attempt")(function, nb::handle(positional),
+                                              keywords ? nb::borrow(keywords)
+                                                       : nb::dict()))
           .release()
           .ptr();
     }
@@ -204,12 +204,12 @@ void bindDispatcher(nb::module_ &module) {
       .def("_programs", &Dispatcher::listPrograms)
       .def("_forget", &Dispatcher::forget);
   module.def("current_trace", [] {
-    return currentTrace.is_valid() ? nb::borrow(currentTrace) : nb::none();
+    return currentTrace ? nb::borrow(currentTrace) : nb::none();
   });
   module.def(
       "set_current_trace",
       [](nb::handle trace) {
-        currentTrace = trace.is_none() ? nb::handle() : trace;
+        currentTrace = trace.is_none() ? nullptr : trace.ptr();
       },
       nb::arg().none());
 }

@@ -25,7 +25,7 @@ static void translate(const std::exception_ptr &exception, void *) {
   }
 }
 
-static void waitWithoutGil(const std::function<void()> &block) {
+void waitWithoutGil(const std::function<void()> &block) {
   if (Py_IsInitialized() == 0 || PyGILState_Check() == 0)
     return block();
   PyThreadState *thread = PyEval_SaveThread();
@@ -78,4 +78,5 @@ NB_MODULE(_native, module) {
   bindProfiles(module);
   bindPrograms(module);
   bindDispatcher(module);
+  bindDeferral(module);
 }

@@ -4,8 +4,11 @@
 
 namespace ndopt::python {
 
-/// The innermost line of Python that is not the package's own.
-static std::string describeCaller() {
+thread_local constinit const std::string *attributedLines = nullptr;
+
+std::string describeCaller() {
+  if (attributedLines)
+    return *attributedLines;
   if (PyGILState_Check() == 0)
     return "";
   for (nb::object frame =

@@ -1,5 +1,6 @@
 #include "Program.h"
 
+#include "Deferral/Deferrable.h"
 #include "nd/Runtime/LateError.h"
 
 namespace ndopt::python {
@@ -125,6 +126,16 @@ nb::object Program::tryRun(const Call &given) const {
   return {};
 }
 
+void Program::launch(const Call &call, std::span<const Argument> arguments,
+                     llvm::SmallVectorImpl<nb::object> &results) const {
+  if (deferrable && deferral::tryRecord(deferrable, call, arguments, results))
+    return;
+  if (!isBatch)
+    deferral::catchUp(*function, arguments);
+  for (Array &result : function->call(arguments))
+    results.push_back(toPython(std::move(result)));
+}
+
 nb::object Program::run(const Call &call) const {
   nb::object computed;
   if (compute.is_valid()) {
@@ -151,8 +162,7 @@ nb::object Program::run(const Call &call) const {
       arguments.emplace_back(toScalar(object, type));
   }
   if (function)
-    for (Array &result : function->call(arguments))
-      objects.results.push_back(toPython(std::move(result)));
+    launch(call, arguments, objects.results);
   return objects.build(outputs);
 }
 
@@ -175,6 +185,14 @@ void bindPrograms(nb::module_ &module) {
       .def_rw("sizes_are_pinned", &Program::sizesArePinned)
       .def_rw("strides_are_pinned", &Program::stridesArePinned)
       .def_rw("notes", &Program::notes)
+      .def_rw("is_batch", &Program::isBatch)
+      .def("allow_deferral",
+           [](Program &self, DeviceHandle device, nb::object recipe,
+              bool hasRoot) {
+             self.deferrable = std::make_shared<deferral::Deferrable>(
+                 self.function.value(), device.open(), std::move(recipe),
+                 hasRoot);
+           })
       .def("reach",
            [](Program &self, Call &call, size_t node, const nb::str &name,
               Walk walk) {

@@ -2,6 +2,7 @@
 #define ND_PYTHON_PROGRAM_H
 
 #include "Call.h"
+#include "Deferral/Deferral.h"
 
 namespace ndopt::python {
 
@@ -73,6 +74,9 @@ private:
   bool reachAll(Call &call) const;
   bool assumptionsHold(const Call &call) const;
   void noticeRebinding() const;
+  /// Runs the function, or records that it is to run.
+  void launch(const Call &call, std::span<const Argument> arguments,
+              llvm::SmallVectorImpl<nb::object> &results) const;
 
   Signature signature;
   std::vector<Reach> reaches;
@@ -90,6 +94,10 @@ private:
   nb::object compute;
   std::vector<Binding> bindings;
   std::optional<Function> function;
+  /// Null unless its calls may be deferred.
+  std::shared_ptr<deferral::Deferrable> deferrable;
+  /// Whether it is deferred work itself, which waits for no other.
+  bool isBatch = false;
   nb::object outputs;
   /// The package's account of the trace; it has `report_rebinding`.
   nb::object notes;

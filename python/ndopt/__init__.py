@@ -86,7 +86,7 @@ from numpy import (
 from . import _native, _pickles, lib, linalg, random
 from ._core import dtypes as _dtypes
 from ._core.array import Array
-from ._core.devices import devices, stats, synchronize
+from ._core.devices import devices, evaluate, stats, synchronize
 from ._core.errors import HostFallbackWarning
 from ._core.profile import Profile, profile
 from ._interop import missing as _missing
@@ -554,6 +554,7 @@ __all__ = [
     "erf",
     "errstate",
     "euler_gamma",
+    "evaluate",
     "exceptions",
     "exp",
     "exp2",

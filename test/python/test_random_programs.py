@@ -3,6 +3,7 @@
 import dataclasses
 
 import pytest
+from fuzz.aliasing import generate_aliasing
 from fuzz.call_generator import generate_calls
 from fuzz.formulas import generate_formulas
 from fuzz.generator import generate
@@ -11,13 +12,21 @@ from fuzz.program import Line, Program
 import ndopt as nd
 
 
+def generate_plain(seed):
+    return generate(seed).without_jit()
+
+
+COUNTS = {
+    generate: 100,
+    generate_formulas: 30,
+    generate_calls: 40,
+    generate_plain: 10,
+    generate_aliasing: 10,
+}
+
+
 @pytest.mark.parametrize(
-    ("write", "seed"),
-    [
-        (write, seed)
-        for write, count in [(generate, 100), (generate_formulas, 30), (generate_calls, 40)]
-        for seed in range(count)
-    ],
+    ("write", "seed"), [(write, seed) for write, count in COUNTS.items() for seed in range(count)]
 )
 def test_agrees_with_numpy(write, seed):
     program = write(seed)

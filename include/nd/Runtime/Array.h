@@ -100,6 +100,9 @@ public:
       : shared(std::move(storage)), byteLayout(std::move(layout)),
         elementType(type), writable(isMutable) {}
   detail::Storage &storage() const { return *shared; }
+  const std::shared_ptr<detail::Storage> &sharedStorage() const {
+    return shared;
+  }
 
 private:
   Array with(Layout<int64_t> layout) const {

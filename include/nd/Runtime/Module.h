@@ -46,6 +46,10 @@ public:
   /// reads a value back is refused.
   int64_t countDispatches(std::span<const Argument> arguments) const;
 
+  /// Makes the checks that `call` would, and gives the sizes of its results,
+  /// likewise. The arrays are on the device.
+  std::vector<Array::Sizes> foresee(std::span<const Argument> arguments) const;
+
   /// For each host array among `arguments`, the array on the device that `call`
   /// would use in its place.
   std::vector<std::optional<Array>>

@@ -220,16 +220,28 @@ void Faults::requireSound(const Verdict &verdict) {
     throwReport(*verdict.report);
 }
 
-void Faults::requireSound(const Array &array) {
+Faults::Verdicts Faults::findVerdicts(const Array &array) {
   if (!array.storage().suspects.any)
-    return;
+    return {};
   requireUsableDriver();
-  std::unique_lock lock(mutex);
+  std::scoped_lock lock(mutex);
   Verdicts verdicts;
   addVerdictsOn(array, verdicts);
-  lock.unlock();
-  for (const auto &verdict : verdicts)
+  return verdicts;
+}
+
+void Faults::requireSound(const Array &array) {
+  for (const auto &verdict : findVerdicts(array))
     requireSound(*verdict);
+}
+
+bool Faults::isSound(const Array &array) {
+  return std::ranges::none_of(findVerdicts(array), [&](const auto &verdict) {
+    queue.wait(verdict->ticket);
+    std::scoped_lock lock(mutex);
+    settle(verdict->ticket);
+    return verdict->report != nullptr;
+  });
 }
 
 void Faults::forget(const Array &array) {

@@ -58,6 +58,8 @@ public:
   void requireSound(const Verdict &verdict);
   /// Throws if the elements depend on a fault; waits if that is not known yet.
   void requireSound(const Array &array);
+  /// Waits likewise, but throws nothing.
+  bool isSound(const Array &array);
   /// For an array whose every element is about to be replaced.
   void forget(const Array &array);
   /// Throws the first fault in this thread's finished work that has not been
@@ -68,6 +70,7 @@ private:
   using Verdicts = std::vector<std::shared_ptr<Verdict>>;
 
   void settle(Ticket completed);
+  Verdicts findVerdicts(const Array &array);
   std::shared_ptr<Verdict> combine(Ticket ticket, Verdicts causes,
                                    std::vector<Fault> faults = {});
   void suspect(const Array &array, Ticket ticket,

@@ -181,8 +181,8 @@ Lease Pool::allocate(int64_t wanted, bool hostVisible) {
       gpu.findExceededLimit(bytes + kAlignment);
   fail(ErrorKind::Memory, "out of ", hostVisible ? "host-visible" : "device",
        " memory: cannot allocate ", wanted, " bytes on ", gpu.info().name,
-       ", where ", inUse, " of ", std::min(limit, gpu.info().memoryBytes),
-       " are in use", exceeded ? "; " + *exceeded : "");
+       ", where ", inUse, " of ", capacity(), " are in use",
+       exceeded ? "; " + *exceeded : "");
 }
 
 Lease Pool::tryAllocate(int64_t wanted) {

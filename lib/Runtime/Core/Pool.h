@@ -57,6 +57,8 @@ public:
   Lease tryAllocate(int64_t bytes);
   /// Waits for the device, and frees every block that nothing uses.
   void trim();
+  /// The most bytes that it can ever hand out.
+  int64_t capacity() const { return std::min(limit, gpu.info().memoryBytes); }
   void addTo(Statistics &statistics);
 
 private:

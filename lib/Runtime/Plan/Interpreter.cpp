@@ -56,6 +56,15 @@ public:
     return results;
   }
 
+  std::vector<Array::Sizes> getResultSizes() const {
+    std::vector<Array::Sizes> sizes;
+    for (const auto &value : function->results) {
+      const int64_t *first = registers.data() + value->first_register + 1;
+      sizes.emplace_back(first, first + value->sizes.size());
+    }
+    return sizes;
+  }
+
   PendingCall call;
 
 private:
@@ -300,6 +309,13 @@ int64_t countDispatches(ModuleState &module, size_t function,
   Interpreter rehearsal(Purpose::Counting);
   rehearsal.run(module, function, arguments);
   return rehearsal.call.dispatchCount();
+}
+
+std::vector<Array::Sizes> foresee(ModuleState &module, size_t function,
+                                  std::span<const Argument> arguments) {
+  Interpreter rehearsal(Purpose::Counting);
+  rehearsal.run(module, function, arguments);
+  return rehearsal.getResultSizes();
 }
 
 } // namespace ndopt::detail

@@ -181,6 +181,14 @@ int64_t Function::countDispatches(std::span<const Argument> arguments) const {
                        });
 }
 
+std::vector<Array::Sizes>
+Function::foresee(std::span<const Argument> arguments) const {
+  return withFallbacks(module->module, index, arguments,
+                       [&](size_t chosen, const schema::FunctionT &) {
+                         return detail::foresee(*module, chosen, arguments);
+                       });
+}
+
 std::vector<Array> Function::call(std::span<const Argument> arguments) const {
   std::vector<std::optional<Array>> written;
   std::vector<Array> results = withFallbacks(

@@ -88,6 +88,10 @@ std::vector<Array> launch(ModuleState &module, size_t function,
 int64_t countDispatches(ModuleState &module, size_t function,
                         std::span<const Argument> arguments);
 
+/// Likewise, but only gives the sizes of the results.
+std::vector<Array::Sizes> foresee(ModuleState &module, size_t function,
+                                  std::span<const Argument> arguments);
+
 } // namespace ndopt::detail
 
 #endif // ND_LIB_RUNTIME_PLAN_PLAN_H

@@ -13,13 +13,41 @@ def devices() -> list[Device]:
     return _native.list_devices()
 
 
+def evaluate(*arrays: object) -> None:
+    """Queues the deferred work that the arrays need, and does not wait for it.
+
+    No result depends on this. It lets the device start early, and makes a timing honest: work whose
+    result is dropped unseen never runs. NumPy has no such function.
+
+    Parameters
+    ----------
+    *arrays
+        Arrays, or tuples, lists and dicts of them. Anything else has no work to queue.
+
+    Examples
+    --------
+    >>> y = nd.arange(3) * 2 + 1
+    >>> nd.evaluate(y)
+    >>> y.tolist()
+    [1, 3, 5]
+    """
+    _native.map_tree(arrays, _evaluate_item)
+
+
+def _evaluate_item(item: object) -> None:
+    if isinstance(item, _native.Array):
+        _native.evaluate(item)
+
+
 def synchronize() -> None:
-    """Waits for all work given to any device, and raises a fault that this thread has missed."""
+    """Waits for all work on any device, deferred or not. Raises a fault that this thread missed."""
+    _native.evaluate_all()
     _native.synchronize()
 
 
 def stats(device: Device | None = None) -> dict[str, int]:
-    """Counters of work and memory; docs/python.md lists them."""
+    """Counters of work and memory, once deferred work is queued; docs/python.md lists them."""
+    _native.evaluate_all()
     return _native.statistics(choose_device(device)) | {"traces": _traces}
 
 

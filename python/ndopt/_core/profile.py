@@ -34,13 +34,17 @@ class Profile:
     def __enter__(self) -> Profile:
         if self._recorder is not None or self._outcome is not None:
             raise RuntimeError("a profile records once; call nd.profile() for another")
+        _native.evaluate_all()
         self._recorder = _native.Profile()
         return self
 
     def __exit__(self, *exception: object) -> None:
         recorder, self._recorder = self._recorder, None
         assert recorder is not None
-        self._outcome = recorder.finish()
+        try:
+            _native.evaluate_all()
+        finally:
+            self._outcome = recorder.finish()
 
     def _finished(self) -> tuple[list[tuple[Any, ...]], str]:
         if self._outcome is None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from .. import _native
-from . import conversion
+from . import conversion, deferral
 from .compiled_function import CompiledFunction
 from .options import Options
 from .program_builder import run_traced
@@ -17,7 +17,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Operation(CompiledFunction):
-    """A function of the namespace, which is a small program of its own outside `jit`."""
+    """A function of the namespace, which outside `jit` is checked at once and deferred."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         parameters = inspect.signature(function).parameters
@@ -43,7 +43,7 @@ class Operation(CompiledFunction):
     def _trace(
         self, call: _native.Call, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[_native.Program, _native.Call]:
-        return run_traced(self, call, args, kwargs).link()
+        return deferral.link(run_traced(self, call, args, kwargs), args, kwargs)
 
 
 # Python's own messages name the class, as in "'function' object has no attribute 'reduce'".

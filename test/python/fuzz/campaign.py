@@ -13,6 +13,7 @@ import multiprocessing
 import threading
 import time
 
+from .aliasing import generate_aliasing
 from .call_generator import generate_calls
 from .formulas import generate_formulas
 from .generator import generate
@@ -25,7 +26,10 @@ SECONDS_BETWEEN_TOTALS = 5
 def write(seed, options):
     if options.calls:
         return generate_calls(seed)
-    return generate_formulas(seed) if options.formulas else generate(seed, options.elements)
+    if options.aliasing:
+        return generate_aliasing(seed)
+    program = generate_formulas(seed) if options.formulas else generate(seed, options.elements)
+    return program.without_jit() if options.plain else program
 
 
 def serve(connection, options):
@@ -133,6 +137,8 @@ def main():
     parser.add_argument("--timeout", type=float, default=120, help="to run or shrink one program")
     parser.add_argument("--formulas", action="store_true", help="try the driver's algebra instead")
     parser.add_argument("--calls", action="store_true", help="try numbers and arguments instead")
+    parser.add_argument("--aliasing", action="store_true", help="try views and writes instead")
+    parser.add_argument("--plain", action="store_true", help="run every program without jit")
     parser.add_argument("--no-shrink", action="store_true")
     options = parser.parse_args()
     seeds, tally = iter(range(options.start, options.stop)), Tally()

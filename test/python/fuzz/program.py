@@ -11,7 +11,7 @@ import numpy as np
 
 import ndopt as nd
 
-from . import reference
+from . import plain, reference
 from .comparison import difference
 
 
@@ -143,6 +143,11 @@ class Program:
     route: str = "jit"
     # A number in `setup`, and what replaces it in a second call, which may reuse the trace.
     resize: tuple[int, int] | None = None
+    # Decides when a program without `jit` looks at an array, and which arrays it forgets.
+    looks: int = 0
+
+    def without_jit(self):
+        return dataclasses.replace(self, route="eager", options={}, resize=None)
 
     def setting(self):
         leftover, target = self.options.get("leftover", "peel"), self.options.get("target")
@@ -154,8 +159,19 @@ class Program:
     def _signature(self):
         return f"body({', '.join(line.name for line in self.setup)})"
 
+    def _interludes(self):
+        if self.route != "eager":
+            return [(None, [])] * len(self.body)
+        inputs = [line.name for line in self.setup]
+        return [*plain.interludes(self.looks, self.body, inputs, self.results)]
+
     def _definition(self):
-        lines = [*map(str, self.body), f"return [{', '.join(self.results)}]"]
+        lines = []
+        for k, (seen, forgotten) in enumerate(self._interludes()):
+            lines.append(str(self.body[k]))
+            lines += [f"seen['{seen} after line {k}'] = np.asarray({seen})"] if seen else []
+            lines += [f"del {', '.join(forgotten)}"] if forgotten else []
+        lines.append(f"return [{', '.join(self.results)}]")
         head = [DECORATORS[self.route].format(self.options), f"def {self._signature()}:"]
         return "\n".join([*head, *(f"    {line}" for line in lines)]).lstrip()
 
@@ -167,14 +183,29 @@ class Program:
 
     def expected(self, setup):
         values = {}
-        for line in setup + self.body:
+        looks = [None] * len(setup) + [seen for seen, _ in self._interludes()]
+        for k, (line, seen) in enumerate(zip(setup + self.body, looks, strict=True), -len(setup)):
             value = line.evaluate(values)
             values.setdefault(line.name, value)
+            if seen:
+                values[f"{seen} after line {k}"] = values[seen].copy()
         return values
 
     def fault(self):
         """How ndopt departs from NumPy in results and arguments, if it does."""
-        scope = {"xp": nd, "data": reference.data, "saved": saved}
+        if self.route != "eager":
+            return self._fault()
+        for way in plain.WAYS:
+            try:
+                with plain.running(way):
+                    if fault := self._fault():
+                        return f"{fault} ({way})"
+            except AssertionError as error:
+                return str(error)
+        return None
+
+    def _fault(self):
+        scope = {"xp": nd, "np": np, "data": reference.data, "saved": saved}
         scope |= {"let": lambda value, *operands: value, "store": _assign}
         exec(self._definition(), scope)
         first, *others = self._setups()
@@ -193,8 +224,9 @@ class Program:
     def _compare(self, scope, setup, expected):
         """`expected` has the value of each name, or is NumPy's refusal."""
         try:
+            actual = scope["seen"] = {}
             exec(self._call(setup), scope)
-            actual = {line.name: scope[line.name] for line in setup}
+            actual.update((line.name, scope[line.name]) for line in setup)
             actual.update(zip(self.results, scope["results"], strict=True))
             actual = {name: np.asarray(array) for name, array in actual.items()}
             nd.synchronize()
@@ -207,7 +239,7 @@ class Program:
         has_signed_zeros = not any(line.loses_signs(expected[line.name]) for line in self.body)
         ulps = {line.name: line.ulps(expected[line.name]) for line in self.body}
         faults = (
-            difference(name, array, expected[name], ulps.get(name, 0), has_signed_zeros)
+            difference(name, array, expected[name], ulps.get(name.split()[0], 0), has_signed_zeros)
             for name, array in actual.items()
         )
         return next(filter(None, faults), None)

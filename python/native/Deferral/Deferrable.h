@@ -1,0 +1,50 @@
+#ifndef ND_PYTHON_DEFERRAL_DEFERRABLE_H
+#define ND_PYTHON_DEFERRAL_DEFERRABLE_H
+
+#include "Bindings.h"
+
+#include "llvm/ADT/SmallVector.h"
+
+namespace ndopt::python::deferral {
+
+/// What a call gives, and has been found not to refuse.
+struct Forecast {
+  /// The sizes, strides and integers that it holds for.
+  llvm::SmallVector<int64_t, 12> key;
+  std::vector<std::pair<ElementType, Array::Sizes>> results;
+  int64_t resultBytes = 0;
+  /// Of its largest operand or result.
+  int64_t elements = 0;
+};
+
+/// The program of an eager operation whose calls may be recorded. It has no
+/// loop, reads nothing back, and meets no fault.
+class Deferrable {
+public:
+  Deferrable(Function function, Device device, nb::object recipe, bool hasRoot);
+
+  /// Throws what the call would.
+  std::shared_ptr<const Forecast> foresee(std::span<const Argument> arguments);
+
+  const Function function;
+  const Device device;
+  /// The package's account of how to trace it again.
+  const nb::object recipe;
+  /// Whether the bits of its results may depend on what it is fused with.
+  const bool hasRoot;
+  /// No other has had it.
+  const int64_t number;
+  /// Whether it may write each argument.
+  llvm::SmallVector<bool, 8> writes;
+
+private:
+  std::array<std::shared_ptr<const Forecast>, 8> forecasts;
+  size_t oldest = 0;
+};
+
+/// Whether a call may write its argument at `position`.
+bool writesArgument(const Function &function, size_t position);
+
+} // namespace ndopt::python::deferral
+
+#endif // ND_PYTHON_DEFERRAL_DEFERRABLE_H
