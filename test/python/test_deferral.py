@@ -76,7 +76,7 @@ STORED_VIEWS = {
     "far row": lambda t: t[7],
     "diagonal": lambda t: t.diagonal(),
     "bits": lambda t: t.view("i2"),
-    "across rows": lambda t: t.reshape(-1)[3:14],
+    "across rows": lambda t: t.reshape(-1)[3:20],
 }
 
 

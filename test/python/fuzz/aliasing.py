@@ -4,7 +4,7 @@ import random
 
 from .program import Line, Program
 
-SIDE = 6
+SHAPE = (6, 6)
 # Each keeps the shape.
 VIEWS = ["{}"] * 6 + [
     "{}.T",
@@ -13,7 +13,7 @@ VIEWS = ["{}"] * 6 + [
     "{}[None, :, None][0, :, 0]",
 ]
 # Whether these are views depends on the layout, so they are never kept.
-RESHAPES = [f"({{}}.reshape(-1) + 1).reshape({SIDE}, -1)", "({}.reshape(3, -1) * 2).reshape(-1, 6)"]
+RESHAPES = ["({}.reshape(-1) + 1).reshape(6, -1)", "({}.reshape(3, -1) * 2).reshape(-1, 6)"]
 # Each gives an operand that broadcasts.
 PARTS = ["{}[1]", "{}[5]", "{}[:, 2, None]", "{}[-1:, ::-1]", "{}.diagonal()", "{}[2, 3, ...]"]
 # Each pair has one shape.
@@ -30,7 +30,7 @@ SLICES = [
 def generate_aliasing(seed):
     draw = random.Random(seed)
     names = ["v0", "v1"]
-    setup = [Line(n, f"xp.asarray(data({seed}{n[1]}, ({SIDE}, {SIDE}), xp.int32))") for n in names]
+    setup = [Line(n, f"xp.asarray(data({2 * seed + k}, {SHAPE}, xp.int32))") for k, n in enumerate(names)]
 
     def name():
         return draw.choice(names[-4:] if draw.random() < 0.8 else names)
@@ -46,7 +46,7 @@ def generate_aliasing(seed):
         return draw.choice("+-^*")
 
     def total():
-        function = draw.choice(["sum({}, 0, xp.int32)", "max({}, 1)[:, None]", "min({})"])
+        function = draw.choice(["sum({}, axis=0).astype(xp.int32)", "max({}, 1)[:, None]", "min({})"])
         return f"{view()} - xp.{function.format(view())}"
 
     def store():
@@ -57,7 +57,7 @@ def generate_aliasing(seed):
     values = [lambda: f"{view()} {sign()} {operand()}"] * 5 + [view, total]
     values += [lambda: f"({view()} {sign()} {operand()}){draw.choice(VIEWS)[2:]} + {operand()}"] * 2
     values += [lambda: f"{draw.choice(RESHAPES).format(name())} {sign()} {operand()}"]
-    values += [lambda: f"xp.full(({SIDE}, {SIDE}), 7, xp.int32)", lambda: f"{name()}.copy()"]
+    values += [lambda: f"xp.full({SHAPE}, 7, xp.int32)", lambda: f"{name()}.copy()"]
     body = []
     for _ in range(draw.randint(5, 16)):
         kind = draw.random()
