@@ -146,7 +146,7 @@ def test_powers_by_numbers():
 
 def test_new_numbers_compile_nothing():
     x = nd.asarray(sample(9))
-    nd.maximum(x * 1.5, 0.25)
+    nd.evaluate(nd.maximum(x * 1.5, 0.25))
     with counting() as moved:
         for number in np.linspace(-1, 1, 7).tolist():
             assert_same(nd.maximum(x * number, number), np.maximum(sample(9) * number, number))

@@ -18,7 +18,7 @@ BUSY = """
 x = nd.ones(1 << 22, nd.float32)
 def work():
     for _ in range(20):
-        nd.sin(x, out=x)
+        nd.evaluate(nd.sin(x, out=x))
 """
 
 
@@ -205,6 +205,7 @@ def test_ctrl_c_ends_every_kind_of_wait_for_a_device_that_is_stuck(python):
                 step()
         def increment():
             x[...] += 1
+            nd.evaluate(x)
         increment()
         for wait in (
             nd.synchronize,
@@ -254,7 +255,7 @@ def test_exit_with_work_in_flight(python):
 def test_exit_while_the_driver_compiles_its_first_kernel(python, seconds):
     script = f"""
         import time
-        nd.sin(nd.asarray([1.0], dtype=nd.float32))
+        nd.evaluate(nd.sin(nd.asarray([1.0], dtype=nd.float32)))
         time.sleep({seconds})
         print("done")
     """

@@ -56,7 +56,7 @@ def test_a_plain_operation_names_its_caller_and_counts_only_the_elements_that_it
 
     x = nd.ones((500, 500), nd.float32)
     with nd.profile() as profile:
-        column(x)
+        nd.evaluate(column(x))
     (kernel,) = of_kind(profile, "kernel")
     assert (kernel.lines, kernel.bytes, kernel.note) == (lines_of(column, 1), 4000, "__add__")
 
@@ -64,7 +64,7 @@ def test_a_plain_operation_names_its_caller_and_counts_only_the_elements_that_it
 def test_the_passes_of_one_kernel_count_its_bytes_once():
     x = nd.ones(1 << 21, nd.int32)
     with nd.profile() as profile:
-        x.max()
+        nd.evaluate(x.max())
     kernels = of_kind(profile, "kernel")
     assert len(kernels) > 1
     assert sum(kernel.bytes for kernel in kernels) == x.nbytes + 4
@@ -135,12 +135,12 @@ def test_profiles_nest_see_every_thread_and_end():
         for _ in range(300):
             x += 1
         with nd.profile() as inner:
-            thread = threading.Thread(target=nd.negative, args=[x])
+            thread = threading.Thread(target=lambda: nd.evaluate(nd.negative(x)))
             thread.start()
             thread.join()
         with pytest.raises(RuntimeError, match="after the end"):
             str(outer)
-    nd.negative(x)
+    nd.evaluate(nd.negative(x))
     assert [len(of_kind(profile, "kernel")) for profile in (outer, inner)] == [301, 1]
 
 

@@ -47,7 +47,7 @@ void runAlone(Step &step) {
   }
   for (auto [buffer, result] : llvm::zip_equal(step.results, results))
     fill(*buffer, std::move(result));
-  step = {};
+  step.clear();
 }
 
 bool isSameView(const Operand &a, const Operand &b) {
@@ -118,6 +118,8 @@ class Batch {
 public:
   Batch(std::span<Step> all, Range range)
       : steps(all.subspan(range.begin, range.size())) {
+    key.reserve(8 * steps.size());
+    sources.reserve(2 * steps.size());
     size_t resultCount = 0;
     for (const Step &step : steps) {
       addStep(step);
@@ -163,7 +165,7 @@ public:
     for (auto [position, output] : llvm::enumerate(outputs))
       fill(*output, nb::cast<const Array &>(results[position]));
     for (Step &step : steps)
-      step = {};
+      step.clear();
     return true;
   }
 

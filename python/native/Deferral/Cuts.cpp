@@ -19,14 +19,14 @@ static bool isWanted(const Step &step) {
          });
 }
 
-void dropUnwanted(std::vector<Step> &steps, const BufferMap &buffers) {
-  for (Buffer *buffer : llvm::make_second_range(buffers)) {
+void dropUnwanted(std::vector<Step> &steps, const Buffers &buffers) {
+  for (Buffer *buffer : llvm::make_second_range(buffers.byStorage)) {
     buffer->isWanted = buffer->mustBeStored = buffer->hasViews();
     buffer->lastUse = 0;
   }
   for (Step &step : llvm::reverse(steps)) {
     if (!isWanted(step))
-      step = {};
+      step.clear();
     for (const Operand &operand : step.operands) {
       operand.buffer->isWanted = true;
       operand.buffer->mustBeStored |= operand.needsMemory();

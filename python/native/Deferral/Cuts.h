@@ -10,7 +10,7 @@ namespace ndopt::python::deferral {
 
 /// Erases the steps whose effects nobody can see. The other functions rely on
 /// what this notes in the buffers.
-void dropUnwanted(std::vector<Step> &steps, const BufferMap &buffers);
+void dropUnwanted(std::vector<Step> &steps, const Buffers &buffers);
 
 /// How many steps of a full record to run. In a loop, the cut falls between
 /// turns if it can, so that the next record starts as this one did.

@@ -175,8 +175,13 @@ void ndopt::python::bindDeferral(nb::module_ &module) {
                state.largeElements = largeElements;
                fuseSteps = fuse.release();
              });
-  module.def("evaluate",
-             [](const Array &array) { catchUp(array, Access::Read); });
+  module.def("evaluate", [](nb::handle tree) {
+    mapTree(tree, [](nb::handle item) {
+      if (nb::isinstance<Array>(item) && nb::inst_ready(item))
+        catchUp(*nb::inst_ptr<Array>(item), Access::Read);
+      return nb::none();
+    });
+  });
   module.def("evaluate_all", [] {
     runEach([](const Record &record) { return !record.isRunningHere(); });
   });

@@ -23,7 +23,7 @@ Record::Record(Device device)
 bool Record::isFull() const { return weight >= kFullWeight; }
 
 bool Record::precedes(const Array &array, bool writes) const {
-  const Buffer *buffer = buffers.lookup(&array.storage());
+  const Buffer *buffer = buffers.byStorage.lookup(&array.storage());
   return buffer && (writes || buffer->isWritten);
 }
 
@@ -32,7 +32,7 @@ bool Record::isHoarding() const {
     return false;
   int64_t total = 0;
   int64_t largest = 0;
-  for (const Buffer *buffer : llvm::make_second_range(buffers)) {
+  for (const Buffer *buffer : llvm::make_second_range(buffers.byStorage)) {
     if (buffer->isPlaceholder || buffer->hasViews())
       continue;
     total += countStorageBytes(buffer->array);
@@ -47,7 +47,7 @@ bool Record::endsBefore(std::span<const Argument> arguments) const {
   for (const Argument &argument : arguments) {
     if (!argument.array)
       continue;
-    const Buffer *buffer = buffers.lookup(&argument.array->storage());
+    const Buffer *buffer = buffers.byStorage.lookup(&argument.array->storage());
     addsMemory |= !buffer;
     followsRoot |= buffer && buffer->followsRoot;
   }
@@ -63,7 +63,7 @@ static bool isSameView(const Array &a, const Array &b) {
 }
 
 Operand Record::takeOperand(const Array &array, bool writes) {
-  Operand operand{buffers.lookup(&array.storage())};
+  Operand operand{buffers.byStorage.lookup(&array.storage())};
   int64_t bytes = countStorageBytes(array);
   operand.isWritten = writes;
   operand.isSlice = array.count() * info(array.type()).bytes < bytes;
@@ -82,11 +82,22 @@ Operand Record::takeOperand(const Array &array, bool writes) {
   return operand;
 }
 
+Array Record::takePlaceholder(ElementType type, const Array::Sizes &sizes) {
+  if (!buffers.spares.empty()) {
+    Array spare = std::move(buffers.spares.back());
+    buffers.spares.pop_back();
+    if (spare.type() == type && spare.sizes() == sizes)
+      return spare;
+  }
+  return makePlaceholder(device, type, sizes);
+}
+
 void Record::append(const std::shared_ptr<Deferrable> &operation,
                     const Call &call, std::span<const Argument> arguments,
                     const Forecast &forecast, bool isLarge, std::string line,
                     llvm::SmallVectorImpl<nb::object> &results) {
-  Step step;
+  Step &step = steps.emplace_back();
+  llvm::scope_exit undo([&] { steps.pop_back(); });
   step.operation = operation;
   step.isLarge = isLarge;
   step.line = std::move(line);
@@ -109,19 +120,19 @@ void Record::append(const std::shared_ptr<Deferrable> &operation,
       step.numbers.push_back(leaf.object);
 
   for (const auto &[type, sizes] : forecast.results) {
-    Array result = makePlaceholder(device, type, sizes);
+    Array result = takePlaceholder(type, sizes);
     Buffer &buffer = *step.results.emplace_back(
         llvm::makeIntrusiveRefCnt<Buffer>(buffers, std::move(result)));
     buffer.isPlaceholder = buffer.isWritten = true;
     buffer.followsRoot = followsRoot;
     buffer.followsSlice = followsSlice;
   }
-  weight += weigh(step);
-  hasRoot |= operation->hasRoot;
   llvm::SmallVector<Array, 1> arrays;
   for (const BufferRef &result : step.results)
     arrays.push_back(result->array);
-  steps.push_back(std::move(step));
+  undo.release();
+  weight += weigh(step);
+  hasRoot |= operation->hasRoot;
   // Making an object can start the collector, and so run any Python code.
   for (Array &array : arrays)
     results.push_back(toPython(std::move(array)));
@@ -149,7 +160,7 @@ void Record::takeStock() {
     hasRoot |= step.operation->hasRoot;
   }
   storedBytes = 0;
-  for (Buffer *buffer : llvm::make_second_range(buffers)) {
+  for (Buffer *buffer : llvm::make_second_range(buffers.byStorage)) {
     if (buffer->isPlaceholder)
       continue;
     storedBytes += countStorageBytes(buffer->array);

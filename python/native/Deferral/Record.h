@@ -32,7 +32,7 @@ public:
   /// Whether it should run before a call with these arguments is added.
   bool endsBefore(std::span<const Argument> arguments) const;
 
-  /// Runs no Python code, and keeps the lock.
+  /// Keeps the interpreter's lock until the step is in place.
   void append(const std::shared_ptr<Deferrable> &operation, const Call &call,
               std::span<const Argument> arguments, const Forecast &forecast,
               bool isLarge, std::string line,
@@ -47,6 +47,7 @@ public:
 
 private:
   Operand takeOperand(const Array &array, bool writes);
+  Array takePlaceholder(ElementType type, const Array::Sizes &sizes);
   template <class Count>
   void runFirst(const Count &count);
   void takeStock();
@@ -57,7 +58,7 @@ private:
   const int64_t mostHoarded;
   std::thread::id runner;
   /// Outlives the steps, whose buffers erase themselves from it.
-  BufferMap buffers;
+  Buffers buffers;
   std::vector<Step> steps;
   int weight = 0;
   bool hasRoot = false;

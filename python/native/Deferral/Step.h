@@ -12,24 +12,34 @@
 namespace ndopt::python::deferral {
 
 struct Buffer;
-using BufferMap = llvm::DenseMap<const detail::Storage *, Buffer *>;
 
-/// Memory that some steps of one record use, or will make. It is in the
-/// record's map for as long as they have not run.
+/// Those of one record.
+struct Buffers {
+  llvm::DenseMap<const detail::Storage *, Buffer *> byStorage;
+  /// Placeholders that were never filled, and can stand for other results.
+  std::vector<Array> spares;
+};
+
+/// Memory that some steps of one record use, or will make. It is among the
+/// record's buffers for as long as they have not run.
 struct Buffer : llvm::RefCountedBase<Buffer> {
-  Buffer(BufferMap &map, Array first) : map(map), array(std::move(first)) {
-    map[&array.storage()] = this;
+  Buffer(Buffers &all, Array first) : all(all), array(std::move(first)) {
+    all.byStorage[&array.storage()] = this;
   }
   Buffer(const Buffer &) = delete;
   Buffer &operator=(const Buffer &) = delete;
-  ~Buffer() { map.erase(&array.storage()); }
+  ~Buffer() {
+    all.byStorage.erase(&array.storage());
+    if (isPlaceholder && !hasViews())
+      all.spares.push_back(std::move(array));
+  }
 
   /// Whether anything outside the record still has a view of it.
   bool hasViews() const { return array.sharedStorage().use_count() > 1; }
 
-  BufferMap &map;
+  Buffers &all;
   /// The record's only view of it; for a result, the whole.
-  const Array array;
+  Array array;
   /// Whether it has no memory yet.
   bool isPlaceholder = false;
   bool isWritten = false;
@@ -84,6 +94,13 @@ struct Step {
   Step() = default;
   Step(Step &&) = default;
   Step &operator=(Step &&) = default;
+
+  void clear() {
+    operation.reset();
+    operands.clear();
+    numbers.clear();
+    results.clear();
+  }
 
   std::shared_ptr<Deferrable> operation;
   /// The arguments of the operation's own program, each kind in its order.

@@ -31,12 +31,7 @@ def evaluate(*arrays: object) -> None:
     >>> y.tolist()
     [1, 3, 5]
     """
-    _native.map_tree(arrays, _evaluate_item)
-
-
-def _evaluate_item(item: object) -> None:
-    if isinstance(item, _native.Array):
-        _native.evaluate(item)
+    _native.evaluate(arrays)
 
 
 def synchronize() -> None:

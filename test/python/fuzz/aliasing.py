@@ -30,7 +30,9 @@ SLICES = [
 def generate_aliasing(seed):
     draw = random.Random(seed)
     names = ["v0", "v1"]
-    setup = [Line(n, f"xp.asarray(data({2 * seed + k}, {SHAPE}, xp.int32))") for k, n in enumerate(names)]
+    setup = [
+        Line(n, f"xp.asarray(data({2 * seed + k}, {SHAPE}, xp.int32))") for k, n in enumerate(names)
+    ]
 
     def name():
         return draw.choice(names[-4:] if draw.random() < 0.8 else names)
@@ -46,7 +48,9 @@ def generate_aliasing(seed):
         return draw.choice("+-^*")
 
     def total():
-        function = draw.choice(["sum({}, axis=0).astype(xp.int32)", "max({}, 1)[:, None]", "min({})"])
+        function = draw.choice(
+            ["sum({}, axis=0).astype(xp.int32)", "max({}, 1)[:, None]", "min({})"]
+        )
         return f"{view()} - xp.{function.format(view())}"
 
     def store():
