@@ -162,6 +162,20 @@ def test_a_loop_is_compiled_once_whatever_its_length_and_sizes(loop, most_per_st
     assert moved["dispatches"] <= most_per_step * 2000
 
 
+def test_a_body_that_is_longer_than_the_record_is_cut_at_the_same_places():
+    def run(x, turns):
+        for k in [*np.random.default_rng(1).integers(0, 3, 300)] * turns:
+            x = x + 3 if k == 0 else x ^ 5 if k == 1 else -x
+        return x
+
+    x = nd.asarray(ramp(4))
+    nd.evaluate(x + 3, x ^ 5, -x)
+    with nd.profile() as profile:
+        y = run(x, 40)
+    assert 0 < len(plans(profile)) <= 4
+    assert_same(y, run(ramp(4), 40))
+
+
 def test_a_view_that_moves_and_shrinks_is_compiled_once(fused):
     def eliminate(a, steps):
         for k in steps:

@@ -6,6 +6,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
+#include <bit>
 #include <numeric>
 
 namespace ndopt::python::deferral {
@@ -63,6 +64,17 @@ static bool isAlike(const Step &a, const Step &b) {
 
 static bool hasRoot(const Step &step) { return step.operation->hasRoot; }
 
+/// Ranks a place by the few steps before it, which are alike in each turn of a
+/// loop, however long its body is.
+static uint64_t hashEnd(std::span<const Step> steps) {
+  constexpr size_t kHashedSteps = 8;
+  constexpr uint64_t kMultiplier = 0x9E3779B97F4A7C15;
+  uint64_t hash = 0;
+  for (const Step &step : steps.last(std::min(steps.size(), kHashedSteps)))
+    hash = (std::rotl(hash, 5) ^ step.operation->nameHash) * kMultiplier;
+  return hash;
+}
+
 size_t chooseCut(std::span<const Step> steps) {
   size_t count = steps.size();
   std::vector<int64_t> costs = findCosts(steps, {0, count});
@@ -79,14 +91,15 @@ size_t chooseCut(std::span<const Step> steps) {
   // The newest results still have views that they will soon lose.
   size_t latest = count - count / 8;
   size_t best = latest;
-  std::pair<int64_t, int64_t> bestScore{INT64_MIN, 0};
+  std::tuple<int64_t, bool, uint64_t> bestScore{INT64_MIN, false, 0};
   for (size_t cut = (count + 1) / 2; cut <= latest; ++cut) {
-    if (-costs[cut] < bestScore.first)
+    auto [saving, isRepeated, rank] = bestScore;
+    if (-costs[cut] < saving || (-costs[cut] == saving && isRepeated))
       continue;
-    std::span<const Step> rest = steps.subspan(cut);
-    int64_t repeated =
-        std::ranges::mismatch(rest, steps, isAlike).in1 - rest.begin();
-    if (std::pair score{-costs[cut], repeated}; score > bestScore)
+    bool startsAgain = std::ranges::equal(steps.subspan(cut),
+                                          steps.first(count - cut), isAlike);
+    std::tuple score{-costs[cut], startsAgain, hashEnd(steps.first(cut))};
+    if (score > bestScore)
       std::tie(best, bestScore) = std::pair(cut, score);
   }
   size_t free = findFreeCut(best);

@@ -12,8 +12,8 @@ namespace ndopt::python::deferral {
 /// what this notes in the buffers.
 void dropUnwanted(std::vector<Step> &steps, const Buffers &buffers);
 
-/// How many steps of a full record to run. In a loop, the cut falls between
-/// turns if it can, so that the next record starts as this one did.
+/// How many steps of a full record to run. The cut stores as little as it can,
+/// and in a loop it falls at the same places of the body each time.
 size_t chooseCut(std::span<const Step> steps);
 
 /// Splits the first `count` steps wherever no array would be stored for that

@@ -18,7 +18,8 @@ static int64_t takeNumber() {
 Deferrable::Deferrable(Function function, Device device, nb::object recipe,
                        bool hasRoot)
     : function(std::move(function)), device(std::move(device)),
-      recipe(std::move(recipe)), hasRoot(hasRoot), number(takeNumber()) {
+      recipe(std::move(recipe)), hasRoot(hasRoot), number(takeNumber()),
+      nameHash(std::hash<std::string>()(this->function.schema().name)) {
   for (size_t i = 0; i < this->function.schema().arguments.size(); ++i)
     writes.push_back(writesArgument(this->function, i));
 }

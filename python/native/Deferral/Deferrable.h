@@ -34,6 +34,8 @@ public:
   const bool hasRoot;
   /// No other has had it.
   const int64_t number;
+  /// The same in every process, which `number` is not.
+  const uint64_t nameHash;
   /// Whether it may write each argument.
   llvm::SmallVector<bool, 8> writes;
 
