@@ -193,7 +193,7 @@ def _measure_copy(device: nd.Device) -> str:
     while True:
         try:
             source = nd.copy(nd.broadcast_to(block, (rows, block.size)))
-            nd.copy(source)
+            nd.evaluate(nd.copy(source))
             break
         except MemoryError:
             rows //= 2
@@ -203,7 +203,7 @@ def _measure_copy(device: nd.Device) -> str:
     def seconds(calls: int) -> float:
         start = time.perf_counter()
         for _ in range(calls):
-            nd.copy(source)
+            nd.evaluate(nd.copy(source))
         nd.synchronize()
         return (time.perf_counter() - start) / calls
 

@@ -29,6 +29,25 @@ def test_both_libraries_share_our_memory():
     assert bool((tensor == 7).all())
 
 
+def test_an_export_follows_deferred_work_and_none_is_deferred_on_its_memory():
+    x = nd.asarray(RAMP) * 2
+    before = x + 1
+    tensor = torch.from_dlpack(x)
+    assert tensor.tolist() == (RAMP * 2).tolist()
+    after = x + 2
+    # Waits for the queue, but needs no deferred work.
+    np.asarray(nd.asarray([0]))
+    tensor.zero_()
+    torch.cuda.synchronize()
+    assert (before.tolist(), after.tolist()) == ((RAMP * 2 + 1).tolist(), (RAMP * 2 + 2).tolist())
+
+
+def test_memory_is_freed_with_its_last_export():
+    before = nd.stats()["bytes_in_use"]
+    torch.from_dlpack(nd.asarray(RAMP) + 1)
+    assert nd.stats()["bytes_in_use"] <= before
+
+
 @pytest.mark.parametrize(
     "view",
     [
