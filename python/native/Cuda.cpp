@@ -1,6 +1,6 @@
 // DLPack capsules, most of them of CUDA memory.
 
-#include "Bindings.h"
+#include "Deferral/Deferral.h"
 #include "nd/Runtime/Interop.h"
 
 #include <nanobind/ndarray.h>
@@ -22,11 +22,16 @@ static nb::dlpack::dtype toDLPack(const ElementInfo &element) {
 }
 
 /// The strides must be whole elements.
-static nb::ndarray<nb::array_api> lend(const Array &array,
-                                       std::shared_ptr<void> memory,
-                                       int deviceType, int ordinal) {
-  using Loan = std::shared_ptr<void>;
-  auto *loan = new Loan(std::move(memory));
+static nb::ndarray<nb::array_api>
+lend(const Array &array, std::shared_ptr<void> (*share)(const Array &),
+     int deviceType, int ordinal) {
+  struct Loan {
+    std::shared_ptr<void> token;
+    std::shared_ptr<void> pointer;
+  };
+  std::shared_ptr<void> token = deferral::noteLoan(array);
+  deferral::catchUp(array, Access::ReadWrite);
+  auto *loan = new Loan{std::move(token), share(array)};
   nb::capsule owner(
       loan, [](void *held) noexcept { delete static_cast<Loan *>(held); });
   const ElementInfo &element = info(array.type());
@@ -34,20 +39,23 @@ static nb::ndarray<nb::array_api> lend(const Array &array,
   Array::Sizes strides = array.strides();
   for (int64_t &stride : strides)
     stride /= element.bytes;
-  return {loan->get(),    sizes.size(),      sizes.data(), owner,
+  return {loan->pointer.get(),    sizes.size(),      sizes.data(), owner,
           strides.data(), toDLPack(element), deviceType,   ordinal};
 }
 
 static nb::ndarray<nb::array_api> lendAsCuda(const Array &array) {
-  return lend(array, lendToCuda(array), nb::device::cuda::value,
+  return lend(array, lendToCuda, nb::device::cuda::value,
               findCudaOrdinal(*array.device()).value_or(0));
 }
 
 /// Its device must be in SYCL's default context, and have finished with it.
 static nb::ndarray<nb::array_api> lendAsSycl(const Array &array, int ordinal) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  auto *first = reinterpret_cast<void *>(array.address());
-  return lend(array, {std::make_shared<Array>(array), first},
+  auto share = [](const Array &lent) -> std::shared_ptr<void> {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    auto *first = reinterpret_cast<void *>(lent.address());
+    return {std::make_shared<Array>(lent), first};
+  };
+  return lend(array, share,
               nb::device::oneapi::value, ordinal);
 }
 
@@ -63,6 +71,7 @@ static nb::object copy(DeviceHandle device, const nb::ndarray<nb::ro> &source) {
     sizes.push_back(static_cast<int64_t>(source.shape(axis)));
     strides.push_back(source.stride(axis) * element->bytes);
   }
+  deferral::makeRoom();
   return toPython(copyFromCuda(device.open(), source.data(), element->type,
                                sizes, strides));
 }
