@@ -13,6 +13,7 @@ from .. import _native
 from .._core.array import Array
 from .._core.devices import synchronize
 from .._native import Device
+from .._tracing import deferral
 
 # dpctl's queue for each `cl_device_id` that was opened in SYCL's default context.
 _queues: dict[int, Any] = {}
@@ -32,6 +33,8 @@ def _find_context(handle: int) -> int:
         return 0
     for device in dpctl.get_devices(backend="opencl"):
         if _opencl_handle(device, "device") == handle:
+            # Nothing tells when SYCL uses shared memory, so no operation may be put off.
+            deferral.configure(is_on=False)
             _queues[handle] = dpctl.get_device_cached_queue(device)
             return _opencl_handle(_queues[handle].sycl_context, "context")
     return 0
