@@ -19,12 +19,8 @@ inline constexpr int64_t kMostStoredScores = 1 << 20;
 
 /// Of a workgroup with matrix units: each has one matrix of rows.
 inline constexpr int kChainSubgroups = 4;
-/// A single pass needs fewer registers, so more can share each step's columns.
-inline constexpr int kOnePassSubgroups = 8;
 /// Matrices of scores in a step, an even number.
 inline constexpr int kChainMatrices = 2;
-/// Steps are staged twice over only within this much local memory.
-inline constexpr int kMostChainBytes = 32768;
 
 } // namespace mlir::nd::tuning
 

@@ -86,19 +86,19 @@ Words Lines::request(KernelBuilder &builder, const Workgroup &group,
 }
 
 void Lines::store(KernelBuilder &builder, const Workgroup &group,
-                  const Block &block, const DeviceInt &base,
-                  ArrayRef<DeviceInt> words) {
+                  const Block &block, int base, ArrayRef<DeviceInt> words) {
   DeviceInt line = builder.thread() / block.vectors;
   DeviceInt first = line * block.pitch() + builder.thread() % block.vectors;
-  builder.when(
-      block.lines * block.vectors < block.threads ? line < block.lines : 1,
-      [&] {
-        for (int round = 0; round < block.rounds(); ++round) {
-          int skipped = round * (block.threads / block.vectors);
-          builder.setVector(group.local, first + base + skipped * block.pitch(),
-                            words.slice(size_t{4} * round, 4));
-        }
-      });
+  builder.when(block.lines * block.vectors < block.threads ? line < block.lines
+                                                           : 1,
+               [&] {
+                 for (int round = 0; round < block.rounds(); ++round) {
+                   int skipped = round * (block.threads / block.vectors);
+                   builder.setVector(group.local,
+                                     first + (base + skipped * block.pitch()),
+                                     words.slice(size_t{4} * round, 4));
+                 }
+               });
 }
 
 } // namespace mlir::nd::chain

@@ -46,8 +46,7 @@ public:
                 const DeviceInt &firstElement = 0) const;
   /// Writes them from vector `base` of local memory on.
   static void store(KernelBuilder &builder, const Workgroup &group,
-                    const Block &block, const DeviceInt &base,
-                    ArrayRef<DeviceInt> words);
+                    const Block &block, int base, ArrayRef<DeviceInt> words);
 
 private:
   /// `count` of the vector's elements exist, and lie `strides` apart.

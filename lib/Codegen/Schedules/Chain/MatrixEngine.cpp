@@ -19,35 +19,26 @@ constexpr int kCodedRow = 32;
 /// Makes a code the bits of a normal number, as a half or in a word's top half.
 constexpr int kNormal = 0x4000;
 
-/// Local memory holds a step's columns and values, perhaps twice; its weights;
-/// and the coordinates of each kind of matrix. Before the passes it holds the
-/// rows.
+/// Local memory holds a step's columns, values and weights, and the coordinates
+/// of each kind of matrix. Before the passes it holds the rows.
 struct Blocks {
   explicit Blocks(const Parts &parts)
       : side(static_cast<int>(parts.unit->rows)),
         subgroup(static_cast<int>(parts.unit->threads)),
-        threads(std::min<int>(
-            subgroup * (parts.guessesMaximum &&
-                                parts.matrixWidth < tuning::kWidestChain
-                            ? tuning::kOnePassSubgroups
-                            : tuning::kChainSubgroups),
-            tuning::workgroupSize(parts.target))),
+        threads(std::min<int>(subgroup * tuning::kChainSubgroups,
+                              tuning::workgroupSize(parts.target))),
         rows{side * (threads / subgroup),
              static_cast<int>(parts.matrixWidth) / kHalvesInVector, threads},
         step{side * tuning::kChainMatrices, rows.vectors, threads},
         across(step.lines / side),
-        along(static_cast<int>(parts.matrixWidth) / side) {
-    if (4 * words() > std::min<int64_t>(parts.target.maxWorkgroupBytes,
-                                        tuning::kMostChainBytes))
-      buffers = 1;
-  }
+        along(static_cast<int>(parts.matrixWidth) / side) {}
 
   /// Weights lie by columns, those of two matrices in the halves of a word.
   int weightPitch() const { return side + 4; }
   int weightWords() const { return side * weightPitch(); }
   int vectorsInSide() const { return side / kHalvesInVector; }
   // In words.
-  int firstWeight() const { return 4 * 2 * buffers * step.room(); }
+  int firstWeight() const { return 4 * 2 * step.room(); }
   int firstCode(MatrixUse use) const {
     return firstWeight() + threads / subgroup * across / 2 * weightWords() +
            (use == MatrixUse::Sums ? 0 : side * side);
@@ -58,8 +49,6 @@ struct Blocks {
   Lines::Block rows, step;
   /// Matrices in a step, and at most in the terms or the lanes.
   int across, along;
-  /// With two, a step is staged while others still read the last.
-  int buffers = 2;
 };
 
 /// The cells that this thread holds of one kind of matrix.
@@ -92,12 +81,12 @@ private:
   void writeCodes(KernelBuilder &builder, Value local) const;
   Layout look(KernelBuilder &builder, Value local, MatrixUse use) const;
   DeviceInt compareLayouts(KernelBuilder &builder, Value local) const;
-  void score(KernelBuilder &builder, Value local, const DeviceInt &base) const;
+  void score(KernelBuilder &builder, Value local) const;
   Batch visitScores(KernelBuilder &builder, const DeviceInt &firstColumn,
                     Visitor visit) const;
   void moveWeights(KernelBuilder &builder, Value local, const Batch &halves,
                    bool isInPlace) const;
-  void mix(KernelBuilder &builder, Value local, const DeviceInt &base) const;
+  void mix(KernelBuilder &builder, Value local) const;
 
   const Parts &parts;
   const Blocks blocks;
@@ -240,16 +229,13 @@ DeviceInt MatrixEngine::begin(KernelBuilder &builder, const Workgroup &group) {
   return layout.cells;
 }
 
-void MatrixEngine::score(KernelBuilder &builder, Value local,
-                         const DeviceInt &base) const {
+void MatrixEngine::score(KernelBuilder &builder, Value local) const {
   int pitch = blocks.step.pitch();
   for (int term = 0; term < blocks.along; ++term)
     builder.when(term < termBlocks, [&] {
       for (int block = 0; block < blocks.across; ++block) {
         load(builder, factor, 0, local,
-             base +
-                 (block * blocks.side * pitch + term * blocks.vectorsInSide()),
-             pitch,
+             block * blocks.side * pitch + term * blocks.vectorsInSide(), pitch,
              /*byColumns=*/true);
         multiply(builder, rows, term, factor, scores, block);
       }
@@ -309,15 +295,14 @@ void MatrixEngine::moveWeights(KernelBuilder &builder, Value local,
   });
 }
 
-void MatrixEngine::mix(KernelBuilder &builder, Value local,
-                       const DeviceInt &base) const {
+void MatrixEngine::mix(KernelBuilder &builder, Value local) const {
   int pitch = blocks.step.pitch();
   for (int lane = 0; lane < blocks.along; ++lane)
     builder.when(lane < laneBlocks, [&] {
       for (int block = 0; block < blocks.across; ++block) {
         load(builder, factor, 0, local,
-             base +
-                 (block * blocks.side * pitch + lane * blocks.vectorsInSide()),
+             blocks.step.room() + block * blocks.side * pitch +
+                 lane * blocks.vectorsInSide(),
              pitch);
         multiply(builder, weights, block, factor, results, lane);
       }
@@ -336,8 +321,8 @@ void MatrixEngine::sweep(KernelBuilder &builder, const Workgroup &group,
                                    axes.lanes, firstColumn));
     return words;
   };
-  builder.barrier();
   if (mixes) {
+    builder.barrier();
     writeCodes(builder, group.local);
     builder.loop(layout.cells, Unroll::Yes, [&](DeviceInt cell) {
       for (int lane = 0; lane < blocks.along; ++lane)
@@ -346,22 +331,19 @@ void MatrixEngine::sweep(KernelBuilder &builder, const Workgroup &group,
   }
   // Each step reads the next one's operands while it works.
   auto takeStep = [&](DeviceInt step, const Words &requested, bool isInPlace) {
-    DeviceInt ofColumns = (step & (blocks.buffers - 1)) * (2 * block.room());
-    DeviceInt ofValues = ofColumns + block.room();
-    Lines::store(builder, group, block, ofColumns, requested);
+    builder.barrier();
+    Lines::store(builder, group, block, 0, requested);
     if (mixes)
-      Lines::store(builder, group, block, ofValues,
+      Lines::store(builder, group, block, block.room(),
                    ArrayRef(requested).take_back(requested.size() / 2));
     Words next = request((step + 1) * block.lines);
     builder.barrier();
-    score(builder, group.local, ofColumns);
+    score(builder, group.local);
     Batch halves = visitScores(builder, step * block.lines, visit);
     if (mixes) {
       moveWeights(builder, group.local, halves, isInPlace);
-      mix(builder, group.local, ofValues);
+      mix(builder, group.local);
     }
-    if (blocks.buffers == 1)
-      builder.barrier();
     return next;
   };
   auto takeSteps = [&](bool isInPlace) {
