@@ -26,8 +26,8 @@ def test_a_mask_selects_elements_of_any_type(dtype):
 @pytest.mark.parametrize("target", [None, "portable"])
 def test_masks_of_any_length_and_density(target):
     jitted = nd.jit(functools.partial(select, nd), target=target)
-    # A tile has 2,048 or 4,096 elements, and 16 or 32 totals make one of the next level.
-    for size in (2, 0, 2047, 2048, 2049, 4096, 4097, 2048 * 128, 2048 * 257 + 3):
+    # A tile has 2,048 elements, and a block 128 tiles.
+    for size in (2, 0, 2047, 2048, 2049, 2048 * 128, 2048 * 257 + 3):
         for probability in (0, 0.01, 0.6, 1):
             x, mask = ramp(size), chance(size, probability)
             assert_same(jitted(nd.asarray(x), nd.asarray(mask)), x[mask])

@@ -21,11 +21,11 @@ def running_sum(xp, x):
 @pytest.mark.parametrize(
     ("dtype", "shape", "target"),
     [
-        ("float32", (8192 * 70 + 5,), None),
+        ("float32", (8192 * 135 + 5,), None),
         ("uint8", (3, 2, 70_001), None),
         ("int64", (2, 300_000), "portable"),
         # With the fewest elements in a slice, these reach the third level of totals.
-        ("complex128", (2048 * 1100,), None),
+        ("complex128", (1024 * 1100,), "portable"),
     ],
 )
 def test_running_sums(dtype, shape, target):

@@ -7,7 +7,7 @@ using namespace mlir;
 using namespace mlir::nd;
 
 /// A workgroup has a thread for each digit of each level of the tree.
-static constexpr int kLevels = 8;
+static constexpr int kLevels = 4;
 /// Reads of an entry before a workgroup computes it itself.
 static constexpr int kMostPolls = 64;
 static constexpr int64_t kNone = -1;
@@ -62,6 +62,10 @@ Lookback::Lookback(Launch &launch, int workgroupSize, const HostInt &hostRows,
   hostClearingGroups = ceilDiv(hostVectors, workgroupSize);
   vectors = launch.parameter(hostVectors);
   memory = launch.parameter(launch.scratch(hostVectors * kBytes));
+}
+
+int64_t Lookback::mostTiles(int workgroupSize) {
+  return int64_t{1} << (kLevels * llvm::Log2_32(workgroupSize / kLevels));
 }
 
 void Lookback::clear(KernelBuilder &builder) const {

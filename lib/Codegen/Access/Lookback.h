@@ -9,15 +9,18 @@ namespace mlir::nd {
 /// row, so that a scan reads its input once. No workgroup depends on another's
 /// progress: one that finds a total missing computes it itself.
 ///
-/// Each tile publishes one *entry*, as in a Fenwick tree of base 32. Tile 70
-/// adds the entries of tiles 64 to 69, each a total of one tile, and those of
-/// tiles 31 and 63, each a total of 32. Tile 1,023's is a total of 1,024. That
-/// order is fixed, so floats come out the same on every run.
+/// Each tile publishes one *entry*, as in a Fenwick tree, of base 64 for 256
+/// threads. Tile 131 adds the entries of tiles 128 to 130, each a total of one
+/// tile, and those of tiles 63 and 127, each a total of 64. Tile 4,095's is a
+/// total of 4,096. That order is fixed, so floats are the same on every run.
 class Lookback {
 public:
   /// Each row has `hostTiles` tiles, and a total has `words` words.
   Lookback(Launch &launch, int workgroupSize, const HostInt &hostRows,
            const HostInt &hostTiles, size_t words);
+
+  /// In a row.
+  static int64_t mostTiles(int workgroupSize);
 
   /// A dispatch of so many workgroups must `clear` first.
   HostInt hostClearingGroups;

@@ -47,8 +47,10 @@ Scan::Scan(Launch &launch, const Nest &nest, const ScanSchedule &schedule)
       phase(launch.phase()) {
   SmallVector<unsigned> batched = body.missingInputs(Known(), sums.inputs());
 
-  team = std::make_unique<Team>(launch, nest, schedule.byColumns, body, batched,
-                                1, schedule.byColumns ? tuning::kMostScannedColumns : INT_MAX, schedule.looksBack);
+  team = std::make_unique<Team>(
+      launch, nest, schedule.byColumns, body, batched, 1,
+      schedule.byColumns ? tuning::kMostScannedColumns : INT_MAX,
+      schedule.looksBack);
   workgroupSize = team->workgroupSize;
   sums.copies = team->rowCount();
   if (schedule.looksBack) {
@@ -182,7 +184,11 @@ HostInt ScanSchedule::suits(ImplicitLocOpBuilder &builder,
                             const ndopt::Target &target, const Nest &nest) {
   if (!looksBack)
     return TeamSchedule::suits(builder, signature, target, nest);
-  HostInt result = (countElements(nest.reduced) > tuning::kLongestWalkedRow) &
+  // A slice has a vector for each thread, and at most every other is empty.
+  int threads = tuning::workgroupSize(target);
+  HostInt length = countElements(nest.reduced);
+  HostInt result = (length > tuning::kLongestWalkedRow) &
+                   (length <= Lookback::mostTiles(threads) * threads / 2) &
                    (countElements(nest.kept) <= tuning::kMostLookbackRows);
   // An output that overlaps an input is the very same view.
   for (unsigned output : signature.find(&Operand::isOutput))

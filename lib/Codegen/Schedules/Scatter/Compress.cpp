@@ -1,8 +1,8 @@
 #include "Compress.h"
 
-#include "Codegen/Access/Lookback.h"
+#include "Codegen/Access/Exchange.h"
 #include "ScatterTuning.h"
-#include "Updates.h"
+#include "Table.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -10,11 +10,13 @@ using Unroll = KernelBuilder::Unroll;
 
 namespace {
 
-enum Phase : uint8_t { kClear, kWrite };
+enum Phase : uint8_t { kCountTiles, kCountBlocks, kPlaceTiles, kWrite };
 
+constexpr int kThreads = tuning::kScatterThreads;
 /// The counts of a tile's steps are added up side by side, in two words.
 constexpr int kCountBits = 16;
-static_assert(kCountBits * tuning::kScatterBatch <= 64);
+static_assert(kCountBits * tuning::kScatterBatch <= 64 &&
+              kThreads * tuning::kMostScatteredLanes < 1 << kCountBits);
 
 class Compress final : public KernelWriter {
 public:
@@ -22,53 +24,131 @@ public:
   void emit(KernelBuilder &builder) override;
 
 private:
-  DeviceInt pack(KernelBuilder &builder, const DeviceInt &batch, Value local,
-                 const DeviceInt &first);
-  void write(KernelBuilder &builder, const DeviceInt &tile);
+  Exchange::Merged addUp(KernelBuilder &builder, const Words &own) const;
+  Words visitTile(KernelBuilder &builder, Updates::Detail detail,
+                  const Words &start, Updates::Visitor visit);
+  void publishCount(KernelBuilder &builder, const DeviceInt &own,
+                    const DeviceInt &array) const;
+  DeviceInt readCount(KernelBuilder &builder, const DeviceInt &array,
+                      const DeviceInt &place, const DeviceInt &end) const;
+  void placeTiles(KernelBuilder &builder) const;
+  DeviceInt pack(KernelBuilder &builder, Value local);
+  void write(KernelBuilder &builder);
 
   int64_t getTileSize() const {
-    return int64_t{threads} * rounds * steps * updates.width;
+    return int64_t{kThreads} * steps * updates.width;
   }
 
-  int threads;
   Updates updates;
   Exchange exchange;
   int words;
-  /// Vectors that a thread requests together, and how often.
-  int steps, rounds;
-  HostInt hostTiles;
-  Lookback lookback;
+  /// Vectors that a thread takes.
+  int steps;
   DeviceInt phase;
   DeviceInt tiles;
+  DeviceInt blocks;
+  /// Arrays: an `i64` for each tile, and a word for each tile and each block.
+  DeviceInt starts;
+  DeviceInt tileCounts;
+  DeviceInt blockCounts;
 };
 
 } // namespace
 
 Compress::Compress(Launch &launch, const Nest &nest)
-    : threads(tuning::stagingThreads(launch.target)), updates(launch, nest),
-      exchange(launch, threads), words(wordCount(updates.getElement())),
+    : updates(launch, nest), exchange(launch, kThreads),
+      words(wordCount(updates.getElement())),
       steps(std::min(tuning::kCompressedWords / (updates.width * words),
                      tuning::kScatterBatch)),
-      rounds(tuning::compressedRounds(launch.target)),
-      hostTiles(
-          ceilDiv(updates.hostVectors, int64_t{threads} * rounds * steps)),
-      lookback(launch, threads, 1, hostTiles, /*words=*/2),
-      phase(launch.phase()), tiles(launch.parameter(hostTiles)) {
-  workgroupSize = threads;
-  launch.dispatch(lookback.hostClearingGroups, kClear);
+      phase(launch.phase()) {
+  workgroupSize = kThreads;
+  HostInt hostTiles = ceilDiv(updates.hostVectors, int64_t{kThreads} * steps);
+  HostInt hostBlocks = ceilDiv(hostTiles, kThreads);
+  tiles = launch.parameter(hostTiles);
+  blocks = launch.parameter(hostBlocks);
+  starts = launch.parameter(launch.scratch(hostTiles * 12 + hostBlocks * 4));
+  tileCounts = starts + tiles * 8;
+  blockCounts = tileCounts + tiles * 4;
+  launch.dispatch(select(hostTiles > 1, hostTiles, 0), kCountTiles);
+  launch.dispatch(select(hostBlocks > 1, hostBlocks, 0), kCountBlocks);
+  launch.dispatch(select(hostTiles > 1, hostBlocks, 0), kPlaceTiles);
   launch.dispatch(hostTiles, kWrite);
 }
 
-/// Moves a batch's selected elements to `local` from `first` on, and gives
-/// their end.
-DeviceInt Compress::pack(KernelBuilder &builder, const DeviceInt &batch,
-                         Value local, const DeviceInt &first) {
+/// Sums each word over the workgroup, and over the threads before this one.
+Exchange::Merged Compress::addUp(KernelBuilder &builder,
+                                 const Words &own) const {
+  size_t size = own.size();
+  Words sums = builder.loop(
+      llvm::Log2_32(kThreads), concatenate({own, Words(size, 0)}), Unroll::Yes,
+      [&](DeviceInt level, Words both) {
+        DeviceInt bit = 1 << level;
+        Words other =
+            exchange.swap(builder, ArrayRef(both).take_front(size), bit);
+        for (size_t k = 0; k < size; ++k) {
+          both[k] = both[k] + other[k];
+          both[size + k] =
+              both[size + k] + select(builder.thread() & bit, other[k], 0);
+        }
+        return both;
+      });
+  return {Words(ArrayRef(sums).take_front(size)),
+          Words(ArrayRef(sums).drop_front(size))};
+}
+
+Words Compress::visitTile(KernelBuilder &builder, Updates::Detail detail,
+                          const Words &start, Updates::Visitor visit) {
+  DeviceInt first = builder.workgroup() * steps * kThreads + builder.thread();
+  return updates.visit(builder, first, steps, kThreads, detail, start, visit);
+}
+
+void Compress::publishCount(KernelBuilder &builder, const DeviceInt &own,
+                            const DeviceInt &array) const {
+  Words total = addUp(builder, {own}).total;
+  builder.when(builder.thread() == 0, [&] {
+    builder.write(total, array + builder.workgroup() * 4, 4, 4);
+  });
+}
+
+/// Zero from `end` on.
+DeviceInt Compress::readCount(KernelBuilder &builder, const DeviceInt &array,
+                              const DeviceInt &place,
+                              const DeviceInt &end) const {
+  return builder.computeIf(place < end, {0}, [&] {
+    return Words{readWord(builder, array + place * 4)};
+  })[0];
+}
+
+void Compress::placeTiles(KernelBuilder &builder) const {
+  // Counts of blocks are added in two parts, each of which fits a word.
+  constexpr int64_t kLowBits = 8;
+  DeviceInt block = builder.workgroup();
+  Words earlier = builder.loop(
+      ceilDiv(builder.narrow(block), kThreads), {0, 0}, Unroll::No,
+      [&](DeviceInt turn, const Words &sum) {
+        DeviceInt count =
+            readCount(builder, blockCounts,
+                      builder.widen(turn * kThreads + builder.thread()), block);
+        return Words{sum[0] + (count & ((1 << kLowBits) - 1)),
+                     sum[1] + (count >> kLowBits)};
+      });
+  DeviceInt tile = block * kThreads + builder.thread();
+  earlier.push_back(readCount(builder, tileCounts, tile, tiles));
+  Exchange::Merged sums = addUp(builder, earlier);
+  DeviceInt start = (builder.widen(sums.total[1]) << kLowBits) + sums.total[0] +
+                    sums.before[2];
+  builder.when(tile < tiles, [&] {
+    builder.write(builder.split(start), starts + tile * 8, 8, 8);
+  });
+}
+
+/// Moves the tile's selected elements to the start of `local`, and counts them.
+DeviceInt Compress::pack(KernelBuilder &builder, Value local) {
   int width = updates.width;
   Batch values(builder, steps, int64_t{width} * words);
   // A count for each step, in two words, and then a bit for each lane.
-  Words own = updates.visit(
-      builder, batch * steps * threads + builder.thread(), steps, threads,
-      {0, 0, 0},
+  Words own = visitTile(
+      builder, Updates::Detail::All, {0, 0, 0},
       [&](DeviceInt step, ArrayRef<Update> lanes, const Words &state) {
         Words all;
         DeviceInt count = 0;
@@ -85,11 +165,12 @@ DeviceInt Compress::pack(KernelBuilder &builder, const DeviceInt &batch,
         return concatenate(
             {builder.split(counts), {state[2] | (flags << (step * width))}});
       });
-  Exchange::Merged sums = exchange.addUp(builder, {own[0], own[1]});
+  Exchange::Merged sums = addUp(builder, {own[0], own[1]});
   return builder.loop(
-      steps, {first}, Unroll::Yes, [&](DeviceInt step, const Words &start) {
+      steps, {0}, Unroll::Yes, [&](DeviceInt step, const Words &start) {
         auto countIn = [&](const Words &counts) {
-          return builder.narrow(builder.join(counts) >> (step * kCountBits)) &
+          return builder.narrow(builder.join(counts[0], counts[1]) >>
+                                (step * kCountBits)) &
                  ((1 << kCountBits) - 1);
         };
         DeviceInt place = start[0] + countIn(sums.before);
@@ -106,28 +187,18 @@ DeviceInt Compress::pack(KernelBuilder &builder, const DeviceInt &batch,
       })[0];
 }
 
-void Compress::write(KernelBuilder &builder, const DeviceInt &tile) {
+void Compress::write(KernelBuilder &builder) {
+  Words halves = builder.computeIf(tiles > 1, {0, 0}, [&] {
+    return builder.read(starts + builder.workgroup() * 8, 8, 8);
+  });
   Value local =
       builder.allocate(getTileSize() * words, ndopt::AddressSpace::Local);
-  Batch packed(builder, 1, 1);
-  auto addUp = [&](const Words &term) {
-    return exchange.addUp(builder, term).total;
-  };
-  auto countTile = [&](const DeviceInt &taken) {
-    DeviceInt count = builder.loop(
-        rounds, {0}, Unroll::No, [&](DeviceInt round, const Words &end) {
-          return Words{pack(builder, builder.widen(taken) * rounds + round,
-                            local, end[0])};
-        })[0];
-    packed.set(builder, 0, {count});
-    return Words{count, 0};
-  };
-  DeviceInt start = builder.join(
-      lookback.sumBefore(builder, 0, tile, {{0, 0}, addUp, countTile}));
-  DeviceInt count = builder.narrow(
-      max(min(updates.size - start, packed.get(builder, 0).front()), 0));
-  builder.loop(getTileSize() / threads, Unroll::Yes, [&](DeviceInt turn) {
-    DeviceInt place = turn * threads + builder.thread();
+  DeviceInt count = pack(builder, local);
+  builder.barrier();
+  DeviceInt start = builder.join(halves[0], halves[1]);
+  count = builder.narrow(max(min(updates.size - start, count), 0));
+  builder.loop(getTileSize() / kThreads, Unroll::Yes, [&](DeviceInt turn) {
+    DeviceInt place = turn * kThreads + builder.thread();
     builder.when(place < count, [&] {
       builder.writeElement(builder.get(local, place, words, getTileSize()),
                            updates.addressOf(start + place),
@@ -137,13 +208,25 @@ void Compress::write(KernelBuilder &builder, const DeviceInt &tile) {
 }
 
 void Compress::emit(KernelBuilder &builder) {
-  builder.either(
-      phase == kClear, [&] { lookback.clear(builder); },
-      [&] {
-        DeviceInt tile = lookback.takeTicket(builder);
-        builder.when(tile < tiles,
-                     [&] { write(builder, builder.narrow(tile)); });
-      });
+  DeviceInt group = builder.workgroup();
+  builder.when((phase == kCountTiles) & (group < tiles), [&] {
+    Words own = visitTile(builder, Updates::Detail::OnlyWanted, {0},
+                          [&](DeviceInt, ArrayRef<Update> lanes, Words count) {
+                            for (const Update &update : lanes)
+                              count[0] =
+                                  count[0] + builder.narrow(update.isWanted);
+                            return count;
+                          });
+    publishCount(builder, own[0], tileCounts);
+  });
+  builder.when((phase == kCountBlocks) & (group < blocks), [&] {
+    DeviceInt tile = group * kThreads + builder.thread();
+    publishCount(builder, readCount(builder, tileCounts, tile, tiles),
+                 blockCounts);
+  });
+  builder.when((phase == kPlaceTiles) & (group < blocks),
+               [&] { placeTiles(builder); });
+  builder.when((phase == kWrite) & (group < tiles), [&] { write(builder); });
 }
 
 bool CompressSchedule::accepts(const Signature &signature) const {

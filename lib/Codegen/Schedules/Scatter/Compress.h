@@ -8,8 +8,10 @@ namespace mlir::nd {
 /// The kernel of an `nd.compress`. A workgroup takes a *tile* of the indices,
 /// packs the selected elements in local memory, and writes them as one run.
 ///
-/// Take 2^20 f32, which make 256 tiles of 4,096. A `Lookback` tells each how
-/// many elements the earlier ones selected, so the input is read once.
+/// Take 2^20 f32, which make 512 tiles of 2,048. The first dispatch computes
+/// only the mask, and counts each tile. The second adds up 4 *blocks* of 128
+/// counts. In the third, a workgroup for each block finds where its tiles
+/// start, and the last writes them. A single tile takes only that one.
 class CompressSchedule final : public Schedule {
 public:
   static constexpr StringLiteral kName = "compress";

@@ -87,7 +87,8 @@ Scatter::Scatter(Launch &launch, const Nest &nest, bool tallies)
 /// A workgroup takes `steps` runs of vectors from `first` on.
 void Scatter::visitWanted(KernelBuilder &builder, const DeviceInt &first,
                           int steps, function_ref<void(const Update &)> visit) {
-  updates.visit(builder, first + builder.thread(), steps, workgroupSize, {},
+  updates.visit(builder, first + builder.thread(), steps, workgroupSize,
+                Updates::Detail::All, {},
                 [&](DeviceInt, ArrayRef<Update> lanes, const Words &) {
                   for (const Update &update : lanes)
                     builder.when(update.isWanted, [&] { visit(update); });

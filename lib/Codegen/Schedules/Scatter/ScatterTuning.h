@@ -37,12 +37,8 @@ constexpr int kMostLimbsPerTerm = 2;
 constexpr int kMostSumCopies = kScatterThreads;
 constexpr int kWantedSums = 1 << 16;
 
-/// Words of elements that each thread of a compression requests together.
+/// Words of elements that each thread of a compression stages.
 constexpr int kCompressedWords = 16;
-/// How often it does, before it waits to learn where they go.
-inline int compressedRounds(const ndopt::Target &target) {
-  return target.maxWorkgroupBytes >= 49152 ? 2 : 1;
-}
 
 } // namespace mlir::nd::tuning
 

@@ -64,10 +64,14 @@ SmallVector<Update> Updates::describe(KernelBuilder &builder,
 }
 
 Words Updates::visit(KernelBuilder &builder, const DeviceInt &first, int steps,
-                     int pitch, const Words &start, Visitor visitor) {
-  SmallVector<Value> wanted{aim.getCondition(), aim.getValue()};
-  if (aim.getOffset())
-    wanted.push_back(aim.getOffset());
+                     int pitch, Detail detail, const Words &start,
+                     Visitor visitor) {
+  SmallVector<Value> wanted{aim.getCondition()};
+  if (detail == Detail::All) {
+    wanted.push_back(aim.getValue());
+    if (aim.getOffset())
+      wanted.push_back(aim.getOffset());
+  }
   Known uniforms = body.uniforms(builder);
   auto sources = llvm::filter_to_vector(
       body.missingInputs(uniforms, wanted),

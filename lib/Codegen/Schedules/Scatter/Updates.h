@@ -42,11 +42,12 @@ public:
 
   using Visitor = function_ref<Words(DeviceInt step, ArrayRef<Update> lanes,
                                      const Words &state)>;
+  enum class Detail : uint8_t { OnlyWanted, All };
   /// Visits those that exist of `steps` vectors, which lie `pitch` apart from
   /// `first` on, threading a state through. All are requested before any is
   /// used.
   Words visit(KernelBuilder &builder, const DeviceInt &first, int steps,
-              int pitch, const Words &start, Visitor visitor);
+              int pitch, Detail detail, const Words &start, Visitor visitor);
 
 private:
   Chunk locate(KernelBuilder &builder, const DeviceInt &vector) const;
