@@ -224,12 +224,12 @@ def recentred(x, axis):
 def test_reduce_then_broadcast(ndrun, element):
     check(
         ndrun,
-        "reduce short",
+        "reduce short stream",
         [recentred(sample(s, element, 999), axis) for s in ASPECTS for axis in (0, 1)],
     )
 
 
-@pytest.mark.parametrize(("shape", "axis"), [((2, 3_500_000), 1), ((9000, 130), 0)])
+@pytest.mark.parametrize(("shape", "axis"), [((2, 3_500_000), 1), ((4000, 130), 0)])
 def test_many_slices_are_added_up_once(ndrun, shape, axis):
     check(ndrun, "reduce", [recentred(sample(shape, "i32", 99), axis)])
     assert ndrun.stats["dispatches"] == 5

@@ -83,6 +83,13 @@ def test_a_bad_index_is_reported_from_any_lane():
             np.asarray(take(x, nd.asarray(indices + 10 * (np.arange(1000) == place))))
 
 
+def test_a_pooled_join_is_stored():
+    def pool(xp, x):
+        return xp.stack([x, -x], -1).reshape(x.shape[0] // 2, 2, 100, 2, 2).max((1, 3))
+
+    check("stream short", pool, sample((8, 200), "i4", 99))
+
+
 @pytest.mark.parametrize("name", WITHOUT_TEMPORARIES)
 def test_nothing_is_joined_in_memory(name):
     x = nd.empty((6, 7), nd.int32)

@@ -12,7 +12,9 @@ def temporaries(function, dtype):
 
 @pytest.mark.parametrize(("axis", "expected"), [(0, 1), (1, 0)])
 def test_only_windows_along_rows_are_staged(axis, expected):
-    assert temporaries(lambda x: nd.sliding_window_view(nd.exp(x), 9, axis).sum(-1), "f4") == expected
+    assert (
+        temporaries(lambda x: nd.sliding_window_view(nd.exp(x), 9, axis).sum(-1), "f4") == expected
+    )
 
 
 @pytest.mark.parametrize(("divisor", "expected"), [(4, 0), (7, 1)])

@@ -21,14 +21,14 @@ def check(last, function, *arrays):
 @pytest.mark.parametrize(
     ("shape", "axis", "last"),
     [
-        ((70, 1000), 1, "reduce"),
-        ((2, 70001), 1, "stream"),
+        ((2, 70001), 1, "reduce"),
         ((300, 260), 0, "reduce"),
         ((1000, 70), 0, "reduce"),
-        ((5000, 70), 0, "stream"),
+        ((5000, 70), 0, "reduce"),
+        ((10001, 7), 0, "stream"),
     ],
 )
-def test_long_rows_are_written_apart(shape, axis, last):
+def test_only_a_few_long_columns_are_written_apart(shape, axis, last):
     check(last, lambda xp, x: normalize(xp, x, axis), sample(shape, "i4", 9999))
 
 
@@ -44,11 +44,11 @@ def test_turned_rows_go_through_tiles():
 
 def test_totals_may_overwrite_what_the_rows_need():
     def update(xp, x, peaks):
-        rows = x - peaks[:, None] + x.max(1, keepdims=True) * xp.arange(2, dtype="i4")[:, None]
-        peaks[...] = x.max(1)
+        rows = x - peaks + x.max(0) * xp.arange(2, dtype="i4")
+        peaks[...] = x.max(0)
         x[...] = rows
 
-    arrays = [sample((2, 70000), "i4", 9999), sample((2,), "i4", 99)]
+    arrays = [sample((70000, 2), "i4", 9999), sample((2,), "i4", 99)]
     on_device = [nd.asarray(x) for x in arrays]
     nd.jit(lambda *xs: update(nd, *xs))(*on_device)
     update(np, *arrays)
@@ -59,12 +59,12 @@ def test_totals_may_overwrite_what_the_rows_need():
 @pytest.mark.parametrize(
     "function",
     [
-        lambda xp, x, indices: x - x[indices].max(),
-        lambda xp, x, indices: x[indices] - x.max(),
+        lambda xp, x, indices: x - x[indices].max(0),
+        lambda xp, x, indices: x[indices] - x.max(0),
     ],
 )
 def test_either_kernel_reports_a_bad_index(function):
-    x, indices = sample((70000,), "i4", 9999), sample((70000,), "i4", 69999)
+    x, indices = sample((70000, 2), "i4", 9999), sample((70000,), "i4", 69999)
     check("stream", function, x, indices)
     indices[40001] = 70000
     with pytest.raises(IndexError, match="70000 for an axis"):

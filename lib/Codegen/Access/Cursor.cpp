@@ -118,10 +118,9 @@ Words Cursor::readLanes(KernelBuilder &builder) const {
                                 : at.laneAddress(builder, lane);
       DeviceInt reads = select(hasStep(at.layoutClass, 0), place == 0 ? 1 : 0,
                                mayFault ? 1 : at.lanes.has(lane));
-      elements.append(
-          builder.computeIf(reads, zero, [&] {
-            return builder.readElement(from, vector.element);
-          }));
+      elements.append(builder.computeIf(reads, zero, [&] {
+        return builder.readElement(from, vector.element);
+      }));
     }
     return pack(elements, vector.bytes());
   };

@@ -34,7 +34,9 @@ Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
     HostInt mask = select(peeling, layout.alignedLanes.value_or(width) - 1, 0);
     int64_t shift = llvm::Log2_32(bytes);
     HostInt sameHead = ((outerBits >> shift) & mask) == 0;
-    hostHead = hostHead + (select(sameHead, layout.addresses[number] >> shift, mask) & mask);
+    hostHead =
+        hostHead +
+        (select(sameHead, layout.addresses[number] >> shift, mask) & mask);
     headMask = launch.specialization(mask);
   }
   for (unsigned number : layout.operands)
@@ -44,10 +46,9 @@ Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
         launch.specialization(select(*layout.spreads, tuning::kSpread, 1));
   isLong = launch.specialization(layout.axis.size > kLongestShortRun) != 0;
   if (!signature->body.getOps<FetchOp>().empty())
-    sharesTests =
-        launch.specialization(
-            (layout.axis.size >= kFewestVectorsToShareTests * width) &
-            (layout.fold ? layout.fold->isUsed == 0 : 1)) != 0;
+    sharesTests = launch.specialization(
+                      (layout.axis.size >= kFewestVectorsToShareTests * width) &
+                      (layout.fold ? layout.fold->isUsed == 0 : 1)) != 0;
   if (!layout.fold)
     return;
   HostInt hostPeriod = select(layout.fold->isUsed, layout.fold->period, 1);
@@ -80,10 +81,11 @@ HostInt Run::classify(const Layout &layout, unsigned number,
       return moves[number];
     int64_t leadShift =
         llvm::Log2_32(signature->operands[*layout.lead].bytes());
-    return moves[number] -
-           select(peeling, (moves[*layout.lead] >> leadShift) & (layout.alignedLanes.value_or(width) - 1),
-                  0) *
-               direction;
+    return moves[number] - select(peeling,
+                                  (moves[*layout.lead] >> leadShift) &
+                                      (layout.alignedLanes.value_or(width) - 1),
+                                  0) *
+                               direction;
   };
   HostInt bits = shifted(layout.addresses) - layout.head * direction +
                  select(stride < 0, unit, 0);
@@ -91,7 +93,8 @@ HostInt Run::classify(const Layout &layout, unsigned number,
     bits = bits | shifted(outer.strides);
     // Heads that differ then add up to something that no peeling takes back.
     if (layout.alignedLanes && layout.lead)
-      bits = bits | select(shifted(outer.strides) != outer.strides[number], 1, 0);
+      bits =
+          bits | select(shifted(outer.strides) != outer.strides[number], 1, 0);
   }
   HostInt isAligned =
       ((bits & (std::min(width * unit, tuning::kAccessBytes) - 1)) == 0) &
@@ -235,10 +238,11 @@ Words Run::receiveLanes(KernelBuilder &builder, unsigned operand,
                        signature->operands[operand].bytes(), width);
   // The driver then works out only once what follows from a repeated element,
   // such as its reciprocal.
-  return builder.computeIf(width > 1 ? hasStep(classes[operand], 0) : 0, lanes, [&] {
-    Words first(ArrayRef(lanes).take_front(lanes.size() / width));
-    return concatenate(SmallVector<Words>(width, first));
-  });
+  return builder.computeIf(
+      width > 1 ? hasStep(classes[operand], 0) : 0, lanes, [&] {
+        Words first(ArrayRef(lanes).take_front(lanes.size() / width));
+        return concatenate(SmallVector<Words>(width, first));
+      });
 }
 
 SmallVector<DeviceInt> Run::laneAddresses(KernelBuilder &builder,
@@ -283,7 +287,7 @@ void Run::load(KernelBuilder &builder, const Chunk &chunk,
       continue;
     distribute(withActive(builder, chunk,
                           [&](const ActiveLanes &active) {
-return laneWords(builder, chunk, active, number);
+                            return laneWords(builder, chunk, active, number);
                           }),
                operand.value, lanes);
   }
@@ -293,7 +297,8 @@ void Run::evaluate(KernelBuilder &builder, const Chunk &chunk, ScalarBody &body,
                    ArrayRef<Value> wanted, MutableArrayRef<Known> lanes) const {
   SmallVector<unsigned> inMemory, computed;
   for (unsigned number : body.missingInputs(lanes.front(), wanted))
-    (signature->operands[number].isMemory() ? inMemory : computed).push_back(number);
+    (signature->operands[number].isMemory() ? inMemory : computed)
+        .push_back(number);
   load(builder, chunk, inMemory, lanes);
   fetch(builder, chunk, body, wanted, lanes);
   load(builder, chunk, computed, lanes);

@@ -80,8 +80,10 @@ Words Run::requestFetch(KernelBuilder &builder, FetchOp op,
     for (Value value : getSteering(op))
       isVector = isVector & (get(lane, value) == get(lanes.front(), value));
 
-  auto readIf = [&](const Known &lane, size_t size, function_ref<Words()> read) {
-    return builder.computeIf(get(lane, op.getCondition()), Words(size, 0), read);
+  auto readIf = [&](const Known &lane, size_t size,
+                    function_ref<Words()> read) {
+    return builder.computeIf(get(lane, op.getCondition()), Words(size, 0),
+                             read);
   };
   size_t size = wordCount(vector.element);
   Words words = builder.choose(
@@ -112,7 +114,8 @@ void Run::fetchAll(KernelBuilder &builder, ScalarBody &body,
     SmallVector<FetchOp> ready;
     SmallVector<Value> steering;
     for (FetchOp op : findFetches(body.missingOps(lanes.front(), wanted)))
-      if (findFetches(body.missingOps(lanes.front(), getSteering(op))).empty()) {
+      if (findFetches(body.missingOps(lanes.front(), getSteering(op)))
+              .empty()) {
         ready.push_back(op);
         llvm::append_range(steering, getSteering(op));
       }
@@ -152,9 +155,9 @@ void Run::fetch(KernelBuilder &builder, const Chunk &chunk, ScalarBody &body,
       body.missingInputs(lanes.front(), results.getArrayRef());
   DeviceInt isWhole = isInside(builder, chunk, 0);
   DeviceInt mayBeVector = sharesTests | areSteady;
-  if (tests.empty() ||
-      results.size() * width > (signature->reducedRank == 0 ? kMostFetchedTwice
-                                                            : kMostReducedTwice)) {
+  if (tests.empty() || results.size() * width > (signature->reducedRank == 0
+                                                     ? kMostFetchedTwice
+                                                     : kMostReducedTwice)) {
     load(builder, chunk, inputs, lanes);
     return fetchAll(builder, body, wanted, lanes, isWhole & mayBeVector);
   }
@@ -177,17 +180,16 @@ void Run::fetch(KernelBuilder &builder, const Chunk &chunk, ScalarBody &body,
         results, [&](Value value) { return collect(value, copies); }));
   };
   const ActiveLanes all{chunk.start, 0, width};
-  Words disagrees = builder.computeIf(
-      isWhole & sharesTests, {0}, [&] {
-        SmallVector<Known> ends = locate(all);
-        body.evaluate(builder, ends.front(), tests);
-        body.evaluate(builder, ends.back(), tests);
-        DeviceInt agrees = 1;
-        for (Value test : tests)
-          agrees = agrees & holdsThroughout(test, ends.front().at(test)[0],
-                                            ends.back().at(test)[0]);
-        return Words{agrees == 0};
-      });
+  Words disagrees = builder.computeIf(isWhole & sharesTests, {0}, [&] {
+    SmallVector<Known> ends = locate(all);
+    body.evaluate(builder, ends.front(), tests);
+    body.evaluate(builder, ends.back(), tests);
+    DeviceInt agrees = 1;
+    for (Value test : tests)
+      agrees = agrees & holdsThroughout(test, ends.front().at(test)[0],
+                                        ends.back().at(test)[0]);
+    return Words{agrees == 0};
+  });
   Words words = builder.choose(
       isWhole & (disagrees[0] == 0),
       [&] {

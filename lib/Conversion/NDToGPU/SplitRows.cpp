@@ -142,9 +142,9 @@ Value Splitter::spread(Value operand) {
 void Splitter::build(const Half &half, uint64_t reduced) {
   if (half.outputs.empty())
     return;
-  auto part = KernelOp::create(builder, sizes,
-                               llvm::to_vector(half.inputs.values()),
-                               half.outputs, reduced, nullptr);
+  auto part =
+      KernelOp::create(builder, sizes, llvm::to_vector(half.inputs.values()),
+                       half.outputs, reduced, nullptr);
   Block &body = part.getRegion().emplaceBlock();
   IRMapping mapping;
   for (Value value : half.inputs.keys())
@@ -164,9 +164,9 @@ void Splitter::build(const Half &half, uint64_t reduced) {
 void Splitter::split() {
   classify();
   Half totals, elements;
-  for (auto [operand, view] :
-       llvm::zip(ArrayRef(signature.operands).drop_front(kernel.getInputs().size()),
-                 kernel.getOutputs()))
+  for (auto [operand, view] : llvm::zip(
+           ArrayRef(signature.operands).drop_front(kernel.getInputs().size()),
+           kernel.getOutputs()))
     (operand.perRow ? totals : elements).addOutput(operand.value, view);
   // Each kernel reports those faults that concern what it reads.
   for (FaultOp fault : signature.body.getOps<FaultOp>())

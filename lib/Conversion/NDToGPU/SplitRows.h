@@ -5,10 +5,10 @@
 
 namespace mlir::nd {
 
-/// A kernel that reduces rows and then writes them, as a softmax does, saves a
-/// read only while a row stays in registers or in the cache. This offers the
-/// launch two kernels instead: the reductions, and an elementwise kernel that
-/// takes their totals from memory.
+/// A kernel that reduces rows and then writes them, as a softmax does, writes
+/// in the order in which it reads. Where that is slow, this offers the launch
+/// two kernels instead: the reductions, and an elementwise kernel that takes
+/// their totals from memory.
 void offerSplitRows(KernelOp kernel);
 
 } // namespace mlir::nd

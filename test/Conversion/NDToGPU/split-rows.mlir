@@ -9,7 +9,19 @@
 //       CHECK:     nd.call_launcher
 //   CHECK-NOT:     nd.call_launcher
 //       CHECK:   return
-func.func @chosen_at_launch(%x: tensor<?xf32>) -> tensor<?xf32> {
+func.func @chosen_at_launch(%x: tensor<?x3xf32>) -> tensor<?x3xf32> {
+  %n = nd.dim %x [0] : tensor<?x3xf32>
+  %sum = nd.reduce add %x [0] : tensor<?x3xf32>
+  %sums = nd.broadcast %sum to [%n, 3] : tensor<3xf32>
+  %shares = nd.div %x, %sums : tensor<?x3xf32>
+  return %shares : tensor<?x3xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @along_rows
+//   CHECK-NOT:   @stream
+func.func @along_rows(%x: tensor<?xf32>) -> tensor<?xf32> {
   %n = nd.dim %x [0] : tensor<?xf32>
   %sum = nd.reduce add %x [0] : tensor<?xf32>
   %sums = nd.broadcast %sum to [%n] : tensor<f32>
@@ -19,25 +31,15 @@ func.func @chosen_at_launch(%x: tensor<?xf32>) -> tensor<?xf32> {
 
 // -----
 
-// CHECK-LABEL: func @known_to_be_short
-//   CHECK-NOT:   @stream
-func.func @known_to_be_short(%x: tensor<4096xf32>) -> tensor<4096xf32> {
-  %sum = nd.reduce add %x [0] : tensor<4096xf32>
-  %sums = nd.broadcast %sum to [4096] : tensor<f32>
-  %shares = nd.div %x, %sums : tensor<4096xf32>
-  return %shares : tensor<4096xf32>
-}
-
-// -----
-
 // CHECK-LABEL: func @known_to_be_long
 //   CHECK-NOT:   scf.if
 // CHECK-COUNT-2: nd.call_launcher
 //   CHECK-NOT:   nd.call_launcher
-//       CHECK:   nd.dispatch @stream
-func.func @known_to_be_long(%x: tensor<1000000xf32>) -> tensor<1000000xf32> {
-  %sum = nd.reduce add %x [0] : tensor<1000000xf32>
-  %sums = nd.broadcast %sum to [1000000] : tensor<f32>
-  %shares = nd.div %x, %sums : tensor<1000000xf32>
-  return %shares : tensor<1000000xf32>
+//       CHECK:   nd.scheduled reduce {by_columns = true, narrow}
+//       CHECK:   nd.scheduled stream
+func.func @known_to_be_long(%x: tensor<100000x3xf16>) -> tensor<100000x3xf16> {
+  %sum = nd.reduce add %x [0] : tensor<100000x3xf16>
+  %sums = nd.broadcast %sum to [100000, 3] : tensor<3xf16>
+  %shares = nd.div %x, %sums : tensor<100000x3xf16>
+  return %shares : tensor<100000x3xf16>
 }

@@ -1,7 +1,6 @@
 #include "Box.h"
 
 #include "BoxImage.h"
-#include "/tmp/cliffs/knob.h"
 #include "BoxTuning.h"
 #include "Codegen/Access/Grid.h"
 #include "Codegen/Access/TileShape.h"
@@ -136,7 +135,7 @@ static HostInt needsBox(const Signature &signature, const Nest &nest) {
     auto [length, breadth] = tile.sides(tile.mayBeHalved());
     isRagged = percentUsed(axes[0].size, length) *
                    percentUsed(axes[1].size, max(breadth, 1)) <
-               100 * knob("TILEPC", tuning::kLeastTilePercent);
+               100 * tuning::kLeastTilePercent;
   }
   return (wastesSectors | (tile.isWorthwhile() & isRagged)) &
          (countElements(axes) >= tuning::kFewestBoxedElements);

@@ -1,7 +1,6 @@
 #include "Reduce.h"
 
 #include "ReduceTuning.h"
-#include "/tmp/cliffs/knob.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -50,10 +49,10 @@ Reduce::Reduce(Launch &launch, const Nest &nest, const ReduceSchedule &schedule)
       Known(), groups.empty() ? fullResults : groups.front().inputs());
 
   auto count = static_cast<int>(groups.size());
-  team = std::make_unique<Team>(
-      launch, nest, schedule.byColumns, body, batched,
-      std::max(count + (fullResults.empty() ? 0 : 1), 1),
-schedule.isNarrow ? tuning::kFewColumns : INT_MAX);
+  team =
+      std::make_unique<Team>(launch, nest, schedule.byColumns, body, batched,
+                             std::max(count + (fullResults.empty() ? 0 : 1), 1),
+                             schedule.isNarrow ? tuning::kFewColumns : INT_MAX);
   workgroupSize = team->workgroupSize;
 
   // The last dispatch has one slice unless it writes whole rows.
@@ -150,7 +149,8 @@ void Reduce::emit(KernelBuilder &builder) {
 }
 
 SmallVector<ReduceSchedule, 2> ReduceSchedule::propose(const KernelSite &site) {
-  SmallVector<ReduceSchedule, 2> schedules = byColumnsThenRows<ReduceSchedule>();
+  SmallVector<ReduceSchedule, 2> schedules =
+      byColumnsThenRows<ReduceSchedule>();
   const Signature &signature = site.signature;
   if (signature.vectorWidth(signature.find(&Operand::isArray)) >
       tuning::kFewColumns)
@@ -173,28 +173,32 @@ HostInt ReduceSchedule::writesRowsBadly(const Signature &signature,
     return o.isFull() && !o.isOutput && o.role != Role::Ramp;
   });
   std::optional<unsigned> output = signature.lead();
-  if (inputs.empty() || !output || knob("NOSPLIT", 0))
+  if (inputs.empty() || !output)
     return 0;
-  // The first input's fastest axis, which the lanes follow.
+  unsigned input = inputs.front();
+  // The usual case, which then costs the plan nothing.
+  if (llvm::any_of(nest.reduced, [&](const HostAxis &axis) {
+        return axis.strides[input].is(signature.operands[input].bytes()) &&
+               axis.strides[*output].is(signature.operands[*output].bytes());
+      }))
+    return 0;
+
+  // The lanes follow the input's fastest axis.
+  HostInt row = countElements(nest.reduced);
   HostInt step = INT64_MAX;
-  HostInt isColumn = 0;
-  HostInt scatters = 0;
+  HostInt isBad = 0;
   for (const HostAxis &axis :
        llvm::concat<const HostAxis>(nest.kept, nest.reduced)) {
-    HostInt own = magnitude(axis.strides[inputs.front()]);
+    HostInt own = magnitude(axis.strides[input]);
     HostInt isFaster = (axis.size > 1) & (own > 0) & (own < step);
     step = select(isFaster, own, step);
-    isColumn = select(isFaster, axis.isReduced ? 0 : 1, isColumn);
-    scatters = select(isFaster,
-                      (axis.size >= kShortestTiledRow) &
-                          (magnitude(axis.strides[*output]) >= kSectorBytes),
-                      scatters);
+    HostInt scatters = magnitude(axis.strides[*output]) >= kSectorBytes;
+    HostInt wastesLanes = axis.isReduced ? 0 : row > kLongestRewrittenColumn;
+    isBad = select(
+        isFaster, select(axis.size >= kShortestTiledRow, scatters, wastesLanes),
+        isBad);
   }
-  HostInt row = countElements(nest.reduced);
-  HostInt longest = select(isColumn, knob("SPLITCOL", 1L<<40),
-      knob("SPLITROW", 1L<<40) / signature.operands[inputs.front()].bytes());
-  return (scatters | (row > longest)) &
-         (row * countElements(nest.kept) >= kFewestRewrittenElements);
+  return isBad & (row * countElements(nest.kept) >= kFewestRewrittenElements);
 }
 
 bool ReduceSchedule::accepts(const Signature &signature) const {

@@ -57,10 +57,11 @@ constexpr int kLookbackBatch = 8;
 /// Terms summed in sequence before their sum joins a larger one.
 constexpr int kSummationBlock = 32;
 
-/// Longer rows, or columns, have left the cache by the time they are written.
-constexpr int kMostRewrittenRowBytes = 256 << 10;
+/// A few columns longer than this are written faster by a stream, which folds
+/// them into whole vectors.
 constexpr int kLongestRewrittenColumn = 1024;
-/// Smaller arrays take less time than one more dispatch, however they are written.
+/// Smaller arrays take less time than one more dispatch, however they are
+/// written.
 constexpr int kFewestRewrittenElements = 1 << 16;
 
 } // namespace mlir::nd::tuning

@@ -97,7 +97,8 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
     HostInt abreast = select(hostSteps >= tuning::kShortestSharedColumn,
                              tuning::kColumnThreads, workgroupSize);
     if (!scans)
-      abreast = select((hostSteps >= tuning::kShortestCrowdedColumn) & (hostTeams <= tuning::kFewColumnVectors),
+      abreast = select((hostSteps >= tuning::kShortestCrowdedColumn) &
+                           (hostTeams <= tuning::kFewColumnVectors),
                        tuning::kThreadsAcrossFewColumns, abreast);
     hostMembers =
         min(hostMembers,
@@ -130,7 +131,9 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   forSpeed = min(forSpeed, hostMembers * tuning::kMostGatheredSlices);
   if (byColumns)
     forSpeed = min(forSpeed, scans ? tuning::kMostScannedColumnSlices
-        : max(tuning::kWantedColumnWorkgroups / max(hostGroupsPerSlice, 1), hostMembers * 2 * tuning::kBatch));
+                                   : max(tuning::kWantedColumnWorkgroups /
+                                             max(hostGroupsPerSlice, 1),
+                                         hostMembers * 2 * tuning::kBatch));
   int64_t mostRounds =
       std::min<int64_t>(tuning::kMostRounds,
                         signature.mostEvaluations() / (usualBatch * run.width));

@@ -194,8 +194,8 @@ std::pair<Chunk, DeviceInt> Stream::locate(KernelBuilder &builder,
       advance(addresses, outer, ArrayRef(at).drop_front());
   DeviceInt offset = at.front() & (run.spacing - 1);
   DeviceInt start = (at.front() - offset) * run.width + offset;
-  Chunk chunk{rows,
-              start - shiftedHead - run.peeledHead(builder, rows), shifts};
+  Chunk chunk{rows, start - shiftedHead - run.peeledHead(builder, rows),
+              shifts};
   return {chunk, exists & run.exists(builder, chunk)};
 }
 

@@ -6,7 +6,6 @@
 #include "Codegen/Access/TileShape.h"
 #include "TileTuning.h"
 #include "TurnedTile.h"
-#include "/tmp/cliffs/knob.h"
 
 using namespace mlir;
 using namespace mlir::nd;
@@ -68,7 +67,8 @@ private:
   }
   /// Rounds, or groups of `together` rounds, that stage the source.
   DeviceInt countTurns(const Source &source) const {
-    return select(source.isStaged, ceilDiv(countPieces(source), workgroupSize), 0);
+    return select(source.isStaged, ceilDiv(countPieces(source), workgroupSize),
+                  0);
   }
   DeviceInt countPieces(const Source &source) const {
     return storageOf(source).words / 4 / source.together;
@@ -172,10 +172,12 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
     needed = needed + select(isStaged, words, 0);
     if (canTurn(source))
       words = TurnedTile(signature.operands[source.operand].bytes(),
-                         hostBreadth, hostLength, hostHalo).words;
+                         hostBreadth, hostLength, hostHalo)
+                  .words;
     neededIfTurned = neededIfTurned + select(isStaged, words, 0);
   }
-  HostInt turns = (hostThin == 0) & (max(needed, neededIfTurned) <= localWords()) & (knob("TURN", 1) != 0);
+  HostInt turns = (host[1].size >= tuning::kNarrowestTurnedSource) &
+                  (max(needed, neededIfTurned) <= localWords());
   for (auto [source, isStaged] : llvm::zip(sources, shape.isStaged)) {
     if (!canTurn(source))
       continue;
@@ -217,34 +219,40 @@ Batch Tile::requestTile(KernelBuilder &builder, const Corner &corner,
   DeviceInt thread = builder.thread();
   const DeviceInt &together = source.together;
   // A turn moves on by whole rows, or along the one thin run.
-  DeviceInt row = select(thin, 0, firstRow + thread / max(perRow, 1) * together);
-  DeviceInt rowsPerTurn = select(thin, 0, workgroupSize / max(perRow, 1) * together);
+  DeviceInt row =
+      select(thin, 0, firstRow + thread / max(perRow, 1) * together);
+  DeviceInt rowsPerTurn =
+      select(thin, 0, workgroupSize / max(perRow, 1) * together);
   DeviceInt start =
       select(thin, firstRow * breadth + thread * across.width,
              corner.across + thread % max(perRow, 1) * across.width);
   const DeviceInt &pitch = axes[0].strides[source.operand];
   DeviceInt address = corner.addresses[source.operand] + row * pitch;
 
-  uint64_t mostRounds = llvm::alignTo(llvm::divideCeil(localWords(), 4 * workgroupSize),
-                                      canTurn(source) ? turnedOf(source).rowsInWord : 1);
+  uint64_t mostRounds =
+      llvm::alignTo(llvm::divideCeil(localWords(), 4 * workgroupSize),
+                    canTurn(source) ? turnedOf(source).rowsInWord : 1);
   Batch requests(builder, static_cast<int64_t>(mostRounds),
-      across.requestedWords(source.operand));
-  builder.loop(countTurns(source) * together, Unroll::Yes, [&](DeviceInt round) {
-    DeviceInt turn = round / together;
-    DeviceInt further = turn * rowsPerTurn + round % together;
-    DeviceInt rowNow = row + further;
-    Chunk chunk{corner.addresses,
-                start + select(thin, round * workgroupSize * across.width, 0)};
-    chunk.rows[source.operand] =
-        address + further * pitch +
-        run.jumpsBefore(builder, source.operand, rowNow);
-    DeviceInt exists = isInTile(builder, source, turn) &
-                       across.exists(builder, chunk) & (rowNow < axes[0].size) &
-                       ((halo == 0) | (select(thin, chunk.start, rowNow) >= 0));
-    requests.request(builder, round, exists, [&] {
-      return across.request(builder, chunk, source.operand);
-    });
-  });
+                 across.requestedWords(source.operand));
+  builder.loop(
+      countTurns(source) * together, Unroll::Yes, [&](DeviceInt round) {
+        DeviceInt turn = round / together;
+        DeviceInt further = turn * rowsPerTurn + round % together;
+        DeviceInt rowNow = row + further;
+        Chunk chunk{corner.addresses,
+                    start +
+                        select(thin, round * workgroupSize * across.width, 0)};
+        chunk.rows[source.operand] =
+            address + further * pitch +
+            run.jumpsBefore(builder, source.operand, rowNow);
+        DeviceInt exists =
+            isInTile(builder, source, turn) & across.exists(builder, chunk) &
+            (rowNow < axes[0].size) &
+            ((halo == 0) | (select(thin, chunk.start, rowNow) >= 0));
+        requests.request(builder, round, exists, [&] {
+          return across.request(builder, chunk, source.operand);
+        });
+      });
   return requests;
 }
 

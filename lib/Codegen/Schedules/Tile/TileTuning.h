@@ -11,6 +11,10 @@ constexpr int kTilesInBand = 2;
 constexpr int kMostPrefetched = 4;
 /// Each thread takes all of a thin axis up to this long.
 constexpr int kLongestUnrolledAxis = 4;
+/// With shorter runs across, most vectors are partial, and a thread would wait
+/// for several of them to make one block.
+constexpr int kNarrowestTurnedSource = 64;
+static_assert(kNarrowestTurnedSource > kLongestThinAxis);
 
 } // namespace mlir::nd::tuning
 

@@ -14,6 +14,7 @@ namespace mlir::nd {
 constexpr size_t kMostChosenParts = 4;
 /// Of one concatenation, over all of its uses.
 constexpr size_t kMostChosenReads = 12;
+constexpr int64_t kWidestPool = 4;
 /// Looking no further than this keeps compile time linear.
 constexpr size_t kMostVisits = 64;
 /// With a longer step, in elements, a row is no better to read than a column.
@@ -73,10 +74,10 @@ Origins::Origins(ConcatOp join, ShapeAnalysis &shapes) {
       includeRoots = true;
     } else if (op) {
       auto view = dyn_cast<ViewOpInterface>(op);
-      areRows = k < kMostVisits &&
-                (!view || !view.isIndexMap() || !last ||
-                 staysInRow(shapes.getIndexMap(view), *last,
-                            shapes.getShape(view.getSource())));
+      areRows =
+          k < kMostVisits && (!view || !view.isIndexMap() || !last ||
+                              staysInRow(shapes.getIndexMap(view), *last,
+                                         shapes.getShape(view.getSource())));
       values.insert_range(op->getOperands());
     }
   }
@@ -121,8 +122,9 @@ bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
   if (!origins.areRows || !getSliceMaps(join, shapes).empty())
     return origins.areRows;
   Shape sizes = shapes.getShape(join);
-  bool sharesRows = findLastLongAxis(sizes) == join.getAxis() &&
-                    findLastLongAxis(ArrayRef(sizes).take_front(join.getAxis()));
+  bool sharesRows =
+      findLastLongAxis(sizes) == join.getAxis() &&
+      findLastLongAxis(ArrayRef(sizes).take_front(join.getAxis()));
   // Parts of one shape have one kernel, which writes them side by side.
   bool areAlike = llvm::all_of(parts, [&](Value part) {
     return shapes.getShape(part) == shapes.getShape(parts[0]);
@@ -133,6 +135,18 @@ bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
          });
 }
 
+/// Whether the use reduces a few elements that lie close in one part, as
+/// pooling does. Only those in plain memory are then read as vectors.
+static bool isPooled(const Use &use, size_t joinAxis, bool isStacked) {
+  const Draft &draft = *use.draft;
+  return llvm::any_of(
+      llvm::seq(draft.getKeptRank(), draft.sizes.size()), [&](size_t axis) {
+        std::optional<int64_t> size = draft.sizes[axis].getConstant();
+        return size > 1 && size <= kWidestPool &&
+               !(isStacked && use.map[joinAxis].strides[axis] != 0);
+      });
+}
+
 bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {
   OperandRange parts = join.getInputs();
   if (parts.size() > kMostChosenParts || !Origins(join, shapes).areRows)
@@ -140,7 +154,8 @@ bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {
   size_t reads = getSliceMaps(join, shapes).empty() ? parts.size() : 1;
   // Stacked parts have their own rows.
   Shape sizes = shapes.getShape(join);
-  if (sizes[join.getAxis()] == std::ssize(parts))
+  bool isStacked = sizes[join.getAxis()] == std::ssize(parts);
+  if (isStacked)
     sizes[join.getAxis()] = 1;
   return asked.size() * reads <= kMostChosenReads &&
          llvm::all_of(asked, [&](const Request &request) {
@@ -151,9 +166,10 @@ bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {
              return false;
            // Products and windows stage only what they can read plainly.
            if (draft.reduced != 0 || draft.sizes.empty())
-             return use.evaluations <= 1;
+             return use.evaluations <= 1 &&
+                    !isPooled(use, join.getAxis(), isStacked);
            return (use.evaluations <= 1 || !use.scope->isUnguarded()) &&
-staysInRow(use.map, draft.sizes.size() - 1, sizes);
+                  staysInRow(use.map, draft.sizes.size() - 1, sizes);
          });
 }
 
@@ -199,8 +215,9 @@ Value ViewSinker::expandJoin(ConcatOp join, const Use &use) {
     // Every part's arithmetic is done at every index.
     inner.evaluations = std::max<int>(use.evaluations, std::ssize(parts));
     Value value = request(part, std::move(inner));
-    chosen = k == 0 ? value
-                    : scope.apply(loc, "where", {hasBegun[k - 1], value, chosen});
+    chosen = k == 0
+                 ? value
+                 : scope.apply(loc, "where", {hasBegun[k - 1], value, chosen});
   }
   return chosen;
 }

@@ -31,7 +31,7 @@ static SmallVector<ConcatOp> findJoins(Value value, ShapeAnalysis &shapes) {
       if (auto join = dyn_cast<ConcatOp>(op); !join)
         serving.insert(op);
       else if (!llvm::is_contained(joins, join) &&
-!isBetterChosen(join, shapes))
+               !isBetterChosen(join, shapes))
         joins.push_back(join);
     }
   return joins;
