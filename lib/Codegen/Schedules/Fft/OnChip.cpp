@@ -80,6 +80,24 @@ private:
 
 } // namespace
 
+static std::optional<Stages> chooseConvolution(int64_t points,
+                                               const FftLimits &limits) {
+  SmallVector<Stages> usable;
+  for (int64_t length : listConvolutionLengths(points))
+    if (std::optional<Stages> stages = chooseStages(length, limits))
+      usable.push_back(*stages);
+  if (usable.empty())
+    return std::nullopt;
+  const Stages &cheapest = *llvm::min_element(
+      usable, [](const Stages &a, const Stages &b) { return a.cost < b.cost; });
+  if (cheapest.team <= tuning::kFftPassThreads)
+    return cheapest;
+  // A team so large runs alone, and its time follows its trades.
+  return *llvm::find_if(usable, [&](const Stages &stages) {
+    return stages.radices.size() <= cheapest.radices.size();
+  });
+}
+
 std::optional<Method> Method::choose(DftOp op, const FftLimits &limits) {
   auto length = static_cast<int64_t>(op.getLength());
   bool isPaired = op.getReal() && length % 2 == 0;
@@ -87,10 +105,7 @@ std::optional<Method> Method::choose(DftOp op, const FftLimits &limits) {
   std::optional<Stages> best = chooseStages(points, limits);
   bool isChirped = !best;
   if (isChirped)
-    for (int64_t padded : listConvolutionLengths(points))
-      if (std::optional<Stages> stages = chooseStages(padded, limits);
-          stages && (!best || stages->cost < best->cost))
-        best = stages;
+    best = chooseConvolution(points, limits);
   if (!best)
     return std::nullopt;
 
@@ -334,8 +349,15 @@ void OnChip::emitToPairs(Thread &thread) {
 
 void OnChip::emit(KernelBuilder &builder) {
   Butterflies math(builder, getPartType(ops.front()));
-  Board board(builder, signalsInTile * method.stages.countPoints(), limits);
+  // Few workgroups of several transforms run at once in any case, so each
+  // spends local memory and registers on waiting less.
+  bool isLavish =
+      ops.size() > 1 && !method.isChirped &&
+      method.stages.countHeld() * limits.words <= tuning::kComfortableWords;
+  Board board(builder, signalsInTile * method.stages.countPoints(), limits,
+              tuning::kFftLocalWords * (isLavish ? 2 : 1));
   Stockham stockham(math, board, method.stages.team, signalsInTile);
+  stockham.readsAhead = isLavish;
   takeCopies(builder);
   DeviceInt firstRow = builder.workgroup() * signalsInTile;
   builder.when(firstRow < signals.count, [&] {

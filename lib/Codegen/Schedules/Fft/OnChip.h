@@ -11,7 +11,7 @@ namespace mlir::nd {
 ///
 /// - A real signal of even length is transformed as half as many complex pairs.
 /// - A length with a large prime factor takes Bluestein's method. For 4,099
-///   points: multiply by a chirp, pad to 8,960, transform, multiply by the
+///   points: multiply by a chirp, pad to 8,448, transform, multiply by the
 ///   chirp's spectrum, transform back, and multiply by the chirp again.
 /// - An inverse takes the radices in reverse. So it starts with the points that
 ///   a forward transform left in each thread.

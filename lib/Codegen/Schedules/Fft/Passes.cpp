@@ -399,7 +399,7 @@ void Passes::emit(KernelBuilder &builder) {
   int64_t points = 0;
   for (auto [pass, stages] : llvm::enumerate(method.passes))
     points = std::max(points, countSignals(pass) * stages.countPoints());
-  Board board(builder, points, limits);
+  Board board(builder, points, limits, tuning::kFftLocalWords);
   signals.start(builder);
   for (auto [number, step] : llvm::enumerate(steps))
     builder.when(phase == static_cast<int64_t>(number),

@@ -16,11 +16,11 @@ Slot Slot::within(const DeviceInt &count, int64_t most) const {
           most - 1};
 }
 
-Board::Board(KernelBuilder &builder, int64_t points, const FftLimits &limits)
+Board::Board(KernelBuilder &builder, int64_t points, const FftLimits &limits,
+             int64_t budget)
     : plane(std::min(points + points / 8, limits.localWords)),
       planes(limits.words) {
-  while (planes > 1 &&
-         plane * planes > std::min(limits.localWords, tuning::kFftLocalWords))
+  while (planes > 1 && plane * planes > std::min(limits.localWords, budget))
     planes /= 2;
   memory = builder.allocate(plane * planes, ndopt::AddressSpace::Local);
 }
@@ -197,16 +197,24 @@ Points Stockham::transform(const Stages &stages, const DeviceInt &twiddles,
   int64_t span = 1;
   for (auto [stage, radix] : llvm::enumerate(stages.radices)) {
     if (stage > 0) {
+      Points factors;
+      auto readFactors = [&] {
+        for (const Slot &butterfly : shareOut(after, team, length / radix))
+          for (int64_t j = 0; j < radix; ++j)
+            factors.push_back(j == 0 ? Words()
+                                     : math.read(twiddles,
+                                                 butterfly.position() % span,
+                                                 j * span));
+      };
+      if (readsAhead)
+        readFactors();
       points =
           passOn(points, stages, stage - 1, stage == 1 ? before : after, after);
-      for (auto [round, butterfly] :
-           llvm::enumerate(shareOut(after, team, length / radix)))
-        for (int64_t j = 1; j < radix; ++j) {
-          Words &point = points[round * radix + j];
-          point = math.multiply(
-              point,
-              math.read(twiddles, butterfly.position() % span, j * span));
-        }
+      if (!readsAhead)
+        readFactors();
+      for (auto [point, factor] : llvm::zip(points, factors))
+        if (!factor.empty())
+          point = math.multiply(point, factor);
     }
     for (size_t first = 0; first < points.size(); first += radix)
       llvm::copy(math.transform(ArrayRef(points).slice(first, radix)),

@@ -36,8 +36,10 @@ struct Seat {
 
 /// Local memory through which threads trade points, some words at a time.
 struct Board {
-  /// For tiles of up to `points`.
-  Board(KernelBuilder &builder, int64_t points, const FftLimits &limits);
+  /// For tiles of up to `points`. It takes more than `budget` words only if one
+  /// word of each point needs them.
+  Board(KernelBuilder &builder, int64_t points, const FftLimits &limits,
+        int64_t budget);
 
   Value memory;
   /// The room for one word of each point, and how many words pass together.
@@ -72,6 +74,10 @@ public:
   /// for `length`.
   Points move(const Points &points, int64_t length, const Seat &seat,
               const Slots &from, const Slots &to);
+
+  /// Whether twiddles are requested before the trade that precedes their use,
+  /// which hides their delay but takes registers.
+  bool readsAhead = false;
 
 private:
   struct Cell {
