@@ -59,8 +59,7 @@ def test_cholesky_reads_one_triangle(dtype, size):
         check_cholesky(a / 2 + adjoint(a) / 2, upper)
 
 
-def test_cholesky_in_strips_and_by_several_workgroups(monkeypatch):
-    monkeypatch.setattr(triangular, "_STRIP", 64)
+def test_cholesky_by_several_workgroups(monkeypatch):
     monkeypatch.setattr(triangular, "_CHOLESKY_THREADS", 64)
     check_cholesky(regular("float32", 75, 75, is_hermitian=True)[1])
 

@@ -55,7 +55,7 @@ def _cholesky(a: ArrayLike, is_upper: bool) -> tuple[Array, Array]:
     u = triangular.cholesky_upper(stacked(x if is_upper else x.mT)) if x.size else stacked(x)
     fails = reductions.any(views.diagonal(u, 0, 1, 2) == 0, 1)
     factor = creation.triu(u) if is_upper else creation.tril(u.mT)
-    return unstacked(fails, x), unstacked(factor, x)
+    return fails, unstacked(factor, x)
 
 
 def qr(

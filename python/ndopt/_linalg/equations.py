@@ -82,11 +82,7 @@ def _solve(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array]:
     if not right.size:
         return lift(False), restore(copies.copy(right))
     x, is_singular = lu.solve(left, right)
-    x = restore(x)
-    count = is_singular.shape[0]
-    return views.reshape(
-        is_singular, x.shape[: x.ndim - min(lift(b).ndim, 2)] if count > 1 else ()
-    ), x
+    return is_singular, restore(x)
 
 
 def solve_triangular(
@@ -123,7 +119,8 @@ def inv(a: ArrayLike) -> Array:
 @operation
 def unchecked_inv(a: ArrayLike) -> tuple[Array, Array]:
     x = matrices(a, is_square=True)
-    return _solve(x, identity(x.shape[-2:], x.dtype))
+    is_singular, inverse = _solve(x, identity(x.shape[-2:], x.dtype))
+    return unstacked(is_singular, x) if x.size else is_singular, inverse
 
 
 def _pivots(a: ArrayLike) -> Array:
@@ -196,7 +193,7 @@ def _pinv(a: ArrayLike, cutoff: ArrayLike | None, is_hermitian: bool) -> tuple[A
     fails, s, u, vh = unchecked_svd(doubled(x), False, True, is_hermitian)
     _, reciprocals = _reciprocals(s, cutoff)
     inverse = lift(adjoint(vh) @ (reciprocals[..., None] * adjoint(u)), x.dtype)
-    return views.broadcast_to(fails, inverse.shape[:-2]), inverse
+    return fails, inverse
 
 
 def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> tuple[Array, ...]:

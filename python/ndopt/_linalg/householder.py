@@ -18,6 +18,7 @@ _SMALL_THREADS = 128
 _LONG_THREADS = 256
 # Of a column, as many as one team updates in a step of the reduction to tridiagonal form.
 _BAND_BYTES = 32
+_UNROLLED = 2
 # Lavapipe abandons a thread after 65,535 turns of loops.
 _MOST_TURNS = 16384
 
@@ -141,6 +142,7 @@ def tridiagonalize(a: Array) -> tuple[Array, Array, Reflections]:
             threads=_threads_for(size),
             parts=as_dim((size - j + (band - 1)) // band),
             band=band,
+            unrolled=1 if size <= 256 else _UNROLLED,
         )
 
     fori_loop(0, size, turn, None)

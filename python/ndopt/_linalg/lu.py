@@ -8,6 +8,7 @@ the matrix, so the lower factor is never kept.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from .._core.array import Array
@@ -16,7 +17,7 @@ from .._tracing.memory import uninitialized
 from .._tracing.numbers import as_dim
 from .._tracing.operands import iota
 from .kernels import elimination, teams, tiny
-from .stacks import INT32, each_block, stored
+from .stacks import INT32, each_block, previous_block, stored
 from .triangular import solve_triangular, substitute
 
 _PIVOTING_THREADS = 512
@@ -27,27 +28,36 @@ _TINY_BYTES = 768
 _TINY_SIZE = 8
 
 
-def _choose_pivots(panel: Array, rows: Array, size: int, width: int) -> tuple[Array, Array]:
-    """The winners among `rows`, of which there are at most `size`, and their factors."""
+def _choose_pivots(
+    panel: Array, rows: Array, size: int, width: int, meanwhile: Callable[[], None]
+) -> tuple[Array, Array]:
+    """The winners among `rows`, of which there are at most `size`, and their factors.
+
+    A round leaves most of a device idle, so the work that `meanwhile` queues can run beside it.
+    """
     count, _, columns = panel._dims
-    most = min(_PIVOTING_THREADS, teams.limit("maxWorkgroupSize"))
-    while True:
-        threads = teams.power_of_two(size, width, most)
-        is_final = size <= threads
-        parts = 1 if is_final else (rows._dims[1] + (threads - 1)) // threads
-        winners = uninitialized(INT32, [count, parts * width])
-        factors = uninitialized(panel.dtype, [count, columns if is_final else 0, columns])
-        teams.run(
-            elimination.choose_pivots,
-            [panel, rows],
-            [winners, factors],
-            threads=threads,
-            parts=parts,
-            width=width,
-        )
-        if is_final:
-            return winners, factors
-        rows, size = winners, -(-size // threads) * width
+    threads = teams.power_of_two(
+        size, width, min(_PIVOTING_THREADS, teams.limit("maxWorkgroupSize"))
+    )
+    if size <= threads:
+        winners = uninitialized(INT32, [count, width])
+        factors = uninitialized(panel.dtype, [count, columns, columns])
+        written = [winners, factors]
+        teams.run(elimination.choose_pivots, [panel, rows], written, threads=threads, width=width)
+        meanwhile()
+        return winners, factors
+    parts = (rows._dims[1] + (threads - 1)) // threads
+    winners = uninitialized(INT32, [count, parts * width])
+    teams.run(
+        elimination.nominate_pivots,
+        [panel, rows],
+        [winners],
+        threads=threads,
+        parts=parts,
+        width=width,
+    )
+    meanwhile()
+    return _choose_pivots(panel, winners, -(-size // threads) * width, width, lambda: None)
 
 
 def _eliminate(a: Array) -> tuple[Array, Array]:
@@ -61,13 +71,24 @@ def _eliminate(a: Array) -> tuple[Array, Array]:
     work = stored(a.mT).mT
     upper, swaps = uninitialized(a.dtype, a._dims), uninitialized(INT32, [count, size])
     numbers = views.broadcast_to(stored(iota([size], 0, INT32)), (count, size))
+    # The last panel's columns of the lower factor, as rows.
+    ratios = uninitialized(a.dtype, [count, width if size > width else 0, size])
 
     def visit(start: Any) -> None:
         height = swaps[:, start : start + width]._dims[1]
         end = height + as_dim(start)
         block, rest = slice(start, end), slice(end, None)
         panel, remaining = work[:, start:, block], work[:, start:, start:]
-        winners, factors = _choose_pivots(panel, numbers[:, : size - start], size, width)
+        previous = previous_block(start, width)
+
+        def catch_up(part: slice) -> None:
+            if size > width:
+                u = upper[:, previous, part]
+                work.mT[:, part, start:] -= u.mT @ ratios[:, : u._dims[1], start:]
+
+        catch_up(block)
+        rows = numbers[:, : size - start]
+        winners, factors = _choose_pivots(panel, rows, size, width, lambda: catch_up(rest))
         upper[:, block, block] = factors
         top = uninitialized(a.dtype, [count, height, remaining._dims[2]])
         parts = (remaining._dims[2] + (width - 1)) // width
@@ -78,9 +99,8 @@ def _eliminate(a: Array) -> tuple[Array, Array]:
             substitute(factors, right, upper[:, block, rest], width, is_lower=True, is_unit=True)
         if size > width:
             below = work[:, rest, block].mT
-            ratios = uninitialized(a.dtype, below._dims)
-            substitute(factors.mT, below, ratios, width, is_lower=True, is_unit=False)
-            work.mT[:, rest, rest] -= upper[:, block, rest].mT @ ratios
+            found = ratios[:, :height, rest]
+            substitute(factors.mT, below, found, width, is_lower=True, is_unit=False)
 
     each_block(size, width, visit)
     return upper, reductions.sum(swaps, 1, INT32)

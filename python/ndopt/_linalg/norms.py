@@ -162,5 +162,4 @@ def _matrix_rank(
         bound = lift(rtol, s.dtype)[..., None] * s[..., :1]
     else:
         bound = lift(tol)[..., None]
-    rank = reductions.count_nonzero(s > bound, -1)
-    return views.broadcast_to(fails, rank.shape), rank
+    return fails, reductions.count_nonzero(s > bound, -1)

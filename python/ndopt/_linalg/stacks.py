@@ -16,8 +16,10 @@ from .._core.dtypes import FLOAT64, DType
 from .._ops import elementwise, reductions, views
 from .._ops.guards import unless
 from .._programs.control import fori_loop
+from .._tracing.numbers import as_dim
 from .._tracing.operands import cast, iota, lift, spread
-from .._tracing.trace import Dim
+from .._tracing.trace import Dim, greatest
+from .kernels import teams
 
 INT32 = np.dtype(np.int32)
 
@@ -123,16 +125,23 @@ def each_block(
     fori_loop(0, count, lambda i, _: visit((count - 1 - i if is_reversed else i) * width), None)
 
 
-def require_none(message: str, failures: Array, *results: Array) -> list[Array]:
-    """Gives the results, or raises: now, or under `jit` when one of them is read.
+def previous_block(start: Any, width: int) -> slice:
+    """The one that ends at `start`; it is empty for the first."""
+    return slice(greatest(as_dim(start) - width, 0), start)
 
-    `failures` has no axes, or the leading axes of the results.
-    """
+
+def require_none(message: str, failures: Array, *results: Array) -> list[Array]:
+    """Gives the results, or raises: now, or under `jit` when one of them is read."""
     if _native.current_trace() is None:
         if reductions.any(failures) if failures.ndim else failures:
             raise LinAlgError(message)
         return [*results]
-    flags = [failures._expand_dims(range(failures.ndim, x.ndim)) for x in results]
-    return [
-        unless(flag, x, f"LinAlgError: {message}") for flag, x in zip(flags, results, strict=True)
-    ]
+    # A fault spoils all that a call writes, so the results need no pass of their own. But only
+    # what is used is checked, hence a kernel that takes the flags and does nothing.
+    flags = unless(failures, lift(failures, INT32), f"LinAlgError: {message}")
+    teams.run(_ignore, [views.reshape(flags, (1, flags.size))], [], threads=1)
+    return [*results]
+
+
+def _ignore(team: teams.Team, x: teams.Operand) -> None:
+    pass

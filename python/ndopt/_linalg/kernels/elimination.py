@@ -6,6 +6,8 @@ shifts them left: the current element is always the first, and the loop need not
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from .scalars import Real, Scalar, select
 from .teams import Operand, Team
 
@@ -42,24 +44,90 @@ def cholesky_rows(team: Team, a: Operand, upper: Operand, *, width: int) -> None
     # The pivot's row, right of it, and the pivot last. Turns use the two halves alternately.
     shared = team.local(a.element, 2 * width)
 
-    def turn(j: Scalar, first: Scalar, *rest: Scalar) -> list[Scalar]:
+    def turn(j: Scalar, own_pivot: Scalar, first: Scalar, *rest: Scalar) -> list[Scalar]:
         half = (j & 1) * width
+        found = select(t >= j, first, 0)
         with team.when(in_block):
-            shared[half + ((t - j - 1) & (width - 1))] = select(t >= j, first, 0)
+            shared[half + ((t - j - 1) & (width - 1))] = found
         team.barrier()
         pivot = shared[half + (width - 1)].real
-        fails = pivot <= 0
-        root = select(~fails, pivot, 1).sqrt()
-        found = select(t > j, first / root, select((t == j) & ~fails, root, 0))
-        factor = select(t > j, -found / root, 0)
+        factor = select((t > j) & ~(pivot <= 0), -first / pivot, 0)
         # Results come in from the right, where the pivot's row has only zeros.
-        return [*(y.plus(factor, shared[half + i].conj()) for i, y in enumerate(rest)), found]
+        updated = [y.plus(factor, shared[half + i].conj()) for i, y in enumerate(rest)]
+        return [select(t == j, pivot, own_pivot), *updated, found]
 
     registers = [select(column >= i, a[i, column], 0) for i in range(width)]
-    registers = team.loop(height, turn, registers)
+    pivot, *registers = team.loop(height, turn, [a.zero.real, *registers])
+    # Square roots wait until now, so that each turn has only one slow operation.
+    root = select(~(pivot <= 0), pivot.sqrt(), 0)
+    scales = team.local(root.type, width)
+    with team.when(in_block):
+        scales[(t - height) & (width - 1)] = select(root != 0, 1 / root, 0)
+    team.barrier()
     with team.when(~in_block | (team.part == 0)):
         for slot, value in enumerate(registers):
-            upper[height + (slot - width), column] = value
+            row = height + (slot - width)
+            upper[row, column] = select(row != t, value * scales[slot], root)
+
+
+class _Round:
+    """Partial pivoting among some rows of a panel, with a thread for each.
+
+    The team writes the rows that it chose, and -1 once it has none left.
+    """
+
+    def __init__(self, team: Team, panel: Operand, candidates: Operand, width: int) -> None:
+        self._team, self._width = team, width
+        place = team.part * team.threads + team.thread
+        self._row = select(place < candidates.shape[0], candidates[place], -1)
+        self.chosen = team.local(panel.element, width * width)
+        self._chosen_rows = team.local("i32", width)
+        # Whether this thread's row is still free, and then that row.
+        self.start = [place >= 0, *(panel[self._row, i] for i in range(width))]
+
+    def play(self, j: Scalar, is_free: Scalar, own: Sequence[Scalar]) -> list[Scalar]:
+        """Gives whether the row stays free, its ratio to the winner's, and the rest of that."""
+        team, threads, start = self._team, self._team.threads, j * self._width
+        # A key is a magnitude whose last bits name the thread, so that one maximum finds both.
+        bits, name = own[0].magnitude().bits(), (threads - 1) - team.thread
+        name = name if bits.type == name.type else name.convert("extsi", bits.type)
+        key = select(
+            is_free, select(self._row >= 0, bits & -threads, -threads) | name, -2 * threads
+        )
+        wins = key == team.total(key, Real.maximum)
+        with team.when(wins):
+            self._chosen_rows[j] = self._row
+            for i, value in enumerate(own):
+                self.chosen[start + i] = value
+        team.barrier()
+        pivot, *rest = (self.chosen[start + i] for i in range(len(own)))
+        return [is_free & ~wins, own[0] / select(pivot.magnitude() != 0, pivot, 1), *rest]
+
+    def announce(self, winners: Operand, count: Scalar) -> None:
+        team, t = self._team, self._team.thread
+        with team.when(t < self._width):
+            winners[team.part * self._width + t] = select(t < count, self._chosen_rows[t], -1)
+
+
+def nominate_pivots(
+    team: Team, panel: Operand, candidates: Operand, winners: Operand, *, width: int
+) -> None:
+    """A round before the last, which needs no factors."""
+    game, count, half = _Round(team, panel, candidates, width), panel.shape[1], width // 2
+
+    def turn(j: Scalar, is_free: Scalar, *own: Scalar) -> list[Scalar]:
+        is_free, ratio, *winner = game.play(j, is_free, own)
+        factor = -ratio
+        return [
+            is_free,
+            *(y.plus(factor, x) for x, y in zip(winner, own[1:], strict=True)),
+            panel.zero,
+        ]
+
+    # The second half of the turns has half of each row left.
+    state = team.loop(select(count < half, count, half), turn, game.start)
+    team.loop(count - half, lambda j, *state: turn(j + half, *state), state[: 1 + half])
+    game.announce(winners, count)
 
 
 def choose_pivots(
@@ -71,49 +139,25 @@ def choose_pivots(
     *,
     width: int,
 ) -> None:
-    """Eliminates with partial pivoting among some rows of a panel, with a thread for each.
+    """The last round, which also gives L and U of the winners. Ratios come in from the right."""
+    game, count = _Round(team, panel, candidates, width), panel.shape[1]
 
-    Each team writes the rows that it chose, or -1 once it has none left. Where `factors` has room,
-    which is when there is one team, it gets L and U of those rows.
-    """
-    t, threads = team.thread, team.threads
-    place = team.part * threads + t
-    row = select(place < candidates.shape[0], candidates[place], -1)
-    key_type = panel.zero.real.bits().type
-    # A key is a magnitude whose last bits name the thread, so that one maximum finds both.
-    name = (threads - 1) - t
-    name = name if key_type == "i32" else name.convert("extsi", key_type)
-    chosen, chosen_rows = team.local(panel.element, width * width), team.local("i32", width)
-
-    def turn(j: Scalar, is_free: Scalar, *registers: Scalar) -> list[Scalar]:
-        first, start = registers[0], j * width
-        key = select(row >= 0, first.magnitude().bits() & -threads, -threads) | name
-        key = select(is_free, key, -2 * threads)
-        wins = key == team.total(key, Real.maximum)
-        with team.when(wins):
-            chosen_rows[j] = row
-            for i, value in enumerate(registers):
-                chosen[start + i] = value
-        team.barrier()
-        pivot = chosen[start]
-        ratio = first / select(pivot.magnitude() != 0, pivot, 1)
-        remaining = width - j
+    def turn(j: Scalar, is_free: Scalar, *own: Scalar) -> list[Scalar]:
+        is_free, ratio, *winner = game.play(j, is_free, own)
         # Unfused, so that the rows [1, 2] and [3, 6] cancel exactly, as they do in NumPy.
         updated = [
-            select(remaining > i, y - ratio * chosen[start + i], y)
-            for i, y in enumerate(registers[1:], 1)
+            select(j < width - i, own[i] - ratio * x, own[i]) for i, x in enumerate(winner, 1)
         ]
-        return [is_free & ~wins, *updated, ratio]
+        return [is_free, *updated, ratio]
 
-    count = panel.shape[1]
-    team.loop(count, turn, [t >= 0, *(panel[row, i] for i in range(width))])
-    with team.when(t < width):
-        winners[team.part * width + t] = select(t < count, chosen_rows[t], -1)
+    team.loop(count, turn, game.start)
+    game.announce(winners, count)
 
-        def store(j: Scalar) -> None:
-            factors[j, t] = chosen[j * width + ((t - j) & (width - 1))]
+    def store(item: Scalar) -> None:
+        i, j = item // width, item % width
+        factors[i, j] = game.chosen[(i & (width - 1)) * width + ((j - i) & (width - 1))]
 
-        team.loop(factors.shape[0], store)
+    team.across(count * width, store)
 
 
 def exchange_rows(team: Team, winners: Operand, a: Operand, top: Operand, swaps: Operand) -> None:

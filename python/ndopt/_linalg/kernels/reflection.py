@@ -109,6 +109,7 @@ def reduce_row(
     found: Operand,
     *,
     band: int,
+    unrolled: int,
 ) -> None:
     """One step towards tridiagonal form. `found` gets an element of each of the two diagonals.
 
@@ -119,46 +120,55 @@ def reduce_row(
     """
     size, strength, zero = a.shape[0], tau[()], found.zero
 
+    def raw(i: Scalar) -> tuple[Scalar, Scalar]:
+        return v[i], strength * product[i]
+
     def add_overlap(i: Scalar, total: Scalar) -> list[Scalar]:
         return [total + (v[i].conj() * product[i]).real]
 
+    # These loads start before the first barrier, since they need nothing from it.
+    numbers = [team.part * band + k for k in range(1, band + 1)]
+    early, heads = [raw(i) for i in (0, 1, *numbers)], (a[0, 0], a[0, 1])
     overlap = team.total(*team.across(size, add_overlap, zero, unrolled=4))
     shift = strength.squared() * overlap * 0.5
 
-    def pending(i: Scalar) -> tuple[Scalar, Scalar]:
-        element = v[i]
-        return element, strength * product[i] - element * shift
+    def pending(element: Scalar, scaled: Scalar) -> tuple[Scalar, Scalar]:
+        """An element of `v`, and that of `w`."""
+        return element, scaled - element * shift
 
     def updated(x: Scalar, row: Sequence[Scalar], column: Sequence[Scalar]) -> Scalar:
         # Unfused, so that the matrix stays exactly Hermitian.
         return x - (row[0] * column[1].conj() + row[1] * column[0].conj())
 
-    top = pending(0)
+    top, second, *rows = (pending(*pair) for pair in early)
 
     def first_column(i: Scalar) -> Scalar:
-        return updated(a[0, i], top, pending(i)).conj()
+        return updated(a[0, i], top, pending(*raw(i))).conj()
 
     def add_square(i: Scalar, total: Scalar) -> list[Scalar]:
         return [total + first_column(i + 2).squared()]
 
-    corner, first = first_column(0), first_column(1)
-    numbers = [team.part * band + k for k in range(1, band + 1)]
-    rows = [pending(i) for i in numbers]
+    corner, first = updated(heads[0], top, top), updated(heads[1], top, second).conj()
     tail = team.total(*team.across(size - 2, add_square, zero, unrolled=4))
     reflection = _Reflection(first, tail, a.dtype)
 
-    def treat(offset: Scalar, *sums: Scalar) -> list[Scalar]:
-        j = offset + 1
-        column = pending(j)
-        normal = select(j > 1, first_column(j) * reflection.stretch, 1)
-        values = [updated(a[i, j], row, column) for i, row in zip(numbers, rows, strict=True)]
-        for i, value in zip(numbers, values, strict=True):
-            a[i, j] = value
-        with team.when(team.part == 0):
-            next_v[j] = normal
-        return [total.plus(value, normal) for total, value in zip(sums, values, strict=True)]
+    def treat(start: Scalar, *sums: Scalar) -> Sequence[Scalar]:
+        # All loads come first, since a driver cannot move one past a store.
+        places = [start + team.thread + (k * team.threads + 1) for k in range(unrolled)]
+        loaded = [
+            (j, pending(*raw(j)), first_column(j), [a[i, j] for i in numbers]) for j in places
+        ]
+        for j, column, x, old in loaded:
+            normal = select(j > 1, x * reflection.stretch, 1)
+            values = [updated(y, row, column) for y, row in zip(old, rows, strict=True)]
+            for i, value in zip(numbers, values, strict=True):
+                a[i, j] = value
+            with team.when(team.part == 0):
+                next_v[j] = normal
+            sums = tuple(total.plus(y, normal) for total, y in zip(sums, values, strict=True))
+        return sums
 
-    totals = team.combined(team.across(size - 1, treat, *[a.zero] * band))
+    totals = team.combined(team.loop(size - 1, treat, [a.zero] * band, unrolled * team.threads))
     with team.when(team.thread < band):
         next_product[numbers[0] + team.thread] = totals(team.thread)
     with team.when((team.part == 0) & (team.thread == 0)):

@@ -22,7 +22,7 @@ from ..._core.dtypes import DType, part_of
 from ..._programs.kernels import Kernel, launch
 from ..._tracing.numbers import Extent
 from ..._tracing.trace import Dim, Size, current, greatest
-from .scalars import Body, Real, Scalar, fold, pack, unpack
+from .scalars import Body, Real, Scalar, fold, pack, select, unpack
 
 _TYPES = {
     "int32": "i32",
@@ -79,21 +79,22 @@ class Operand:
             self.zero = unpack(team.apply("complex.create", zero, zero, type=self.element))
 
     def _locate(self, key: Any, matrix: Scalar) -> tuple[Real, str]:
+        """Whether the element exists, and its place, or if not, the place of one that does."""
         team = self._team
-        positions = [matrix, *(key if isinstance(key, tuple) else [key])]
+        positions = [*map(team.integer, (matrix, *(key if isinstance(key, tuple) else [key])))]
         # Taken as unsigned, a negative position is too large.
         fits = [
-            team.apply("arith.cmpi ult,", team.integer(position), size, result="i1")
+            team.apply("arith.cmpi ult,", position, size, result="i1")
             for position, size in zip(positions, self._sizes, strict=True)
         ]
-        indices = ", ".join(_index(team, position) for position in positions)
+        kept = [select(inside, x, 0) for inside, x in zip(fits, positions, strict=True)]
+        indices = ", ".join(_index(team, position) for position in kept)
         return functools.reduce(Real.__and__, fits), f"{self._name}[{indices}] : {self._type}"
 
     def load(self, key: Any, matrix: Scalar) -> Scalar:
-        team, (fits, place) = self._team, self._locate(key, matrix)
-        return team.choose(
-            fits, lambda: [unpack(team.emit(f"nd.load_element {place}", self.element))], [self.zero]
-        )[0]
+        """It takes no branch, so the stack must not be empty."""
+        fits, place = self._locate(key, matrix)
+        return select(fits, unpack(self._team.emit(f"nd.load_element {place}", self.element)), 0)
 
     def store(self, key: Any, matrix: Scalar, value: Scalar) -> None:
         fits, place = self._locate(key, matrix)
