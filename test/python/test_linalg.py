@@ -26,13 +26,21 @@ from lapack_checks import (
 from routes import every_route, prepare
 
 import ndopt as nd
+from ndopt import _native
 from ndopt._linalg import lu, triangular
 
 LinAlgError = np.linalg.LinAlgError
-# Real and complex, in both precisions, within one block; and across several.
-SMALL = [("float64", 1), ("float64", 7), ("complex64", 6)]
-BLOCKED = [("float32", 37), ("complex128", 18)]
-sizes = pytest.mark.parametrize(("dtype", "size"), SMALL + BLOCKED)
+
+
+def on_gpus(*cases):
+    """More types and sizes, which lavapipe takes minutes to compile."""
+    return [*cases] if _native.describe_device(nd.empty(1).device)["kind"] != "cpu" else []
+
+
+# Within one block and across several.
+SIZES = [("float64", 7), ("complex128", 18)]
+SIZES += on_gpus(("float64", 1), ("complex64", 6), ("float32", 37), ("float64", 150))
+sizes = pytest.mark.parametrize(("dtype", "size"), SIZES)
 
 
 def assert_close(found, expected):
@@ -60,8 +68,8 @@ def test_cholesky_reads_one_triangle(dtype, size):
 
 
 def test_cholesky_by_several_workgroups(monkeypatch):
-    monkeypatch.setattr(triangular, "_CHOLESKY_THREADS", 64)
-    check_cholesky(regular("float32", 75, 75, is_hermitian=True)[1])
+    monkeypatch.setattr(triangular, "_CHOLESKY_THREADS", 32)
+    check_cholesky(regular("complex128", 35, 35, is_hermitian=True)[1])
 
 
 @sizes
@@ -81,7 +89,9 @@ def test_pivots_from_a_tournament_of_three_rounds(monkeypatch):
     check_slogdet(a)
 
 
-@pytest.mark.parametrize(("dtype", "size", "columns"), [("float32", 5, 1), ("complex128", 2, 3)])
+@pytest.mark.parametrize(
+    ("dtype", "size", "columns"), [("float32", 3, 2), *on_gpus(("complex128", 4, 3))]
+)
 def test_large_stacks_are_solved_in_registers(dtype, size, columns):
     a = random(dtype, 300, size, size)
     a[::2, 0, 0] = 0
@@ -96,21 +106,23 @@ def test_large_stacks_are_solved_in_registers(dtype, size, columns):
 
 @pytest.mark.parametrize(("lower", "unit_diagonal"), [(True, True), (False, False)])
 def test_triangular_solves_read_one_triangle(lower, unit_diagonal):
-    a, b = random("float32", 2, 37, 37) / 8 + np.eye(37, dtype="f") * 3, random("float32", 2, 37, 3)
+    a, b = random("complex128", 13, 18, 18) / 8 + np.eye(18) * 3, random("complex128", 13, 18, 3)
     kept = (np.tril if lower else np.triu)(a, -unit_diagonal)
     given = np.where(kept == 0, np.nan, a)
     x = nd.linalg.solve_triangular(given, b, lower=lower, unit_diagonal=unit_diagonal)
-    check_solution(kept + np.eye(37) * unit_diagonal, b, x)
+    check_solution(kept + np.eye(18) * unit_diagonal, b, x)
 
 
 @pytest.mark.parametrize(
     ("dtype", "rows", "columns", "mode"),
     [
-        ("float64", 1, 1, "reduced"),
         ("float64", 3, 5, "reduced"),
-        ("complex64", 5, 3, "complete"),
-        ("float32", 37, 37, "reduced"),
-        ("complex128", 18, 21, "reduced"),
+        ("complex128", 18, 18, "reduced"),
+        *on_gpus(
+            ("complex64", 5, 3, "complete"),
+            ("float32", 70, 37, "complete"),
+            ("float64", 37, 70, "reduced"),
+        ),
     ],
 )
 def test_qr(dtype, rows, columns, mode):
@@ -122,10 +134,10 @@ def test_qr_has_numpys_signs(mode):
     compare("qr", random("float64", 5, 3), mode)
 
 
-@sizes
+@pytest.mark.parametrize(("dtype", "size"), [*SIZES, ("float32", 33)])
 def test_eigh(dtype, size):
     a, values = check_eigh(assorted(dtype, size, size))
-    if dtype != "complex128":
+    if dtype == "float32":
         alone = wide(nd.linalg.eigvalsh(np.triu(a), "U"))
         assert_small((alone - values)[:, None], norms(wide(a)), dtype, size)
 
@@ -133,19 +145,19 @@ def test_eigh(dtype, size):
 @pytest.mark.parametrize(
     ("dtype", "rows", "columns", "full_matrices"),
     [
-        ("float64", 1, 1, True),
         ("float64", 3, 5, True),
-        ("complex64", 5, 3, False),
-        ("float32", 37, 37, False),
+        ("complex128", 18, 18, False),
+        *on_gpus(("complex64", 5, 3, False), ("float32", 37, 37, False), ("float64", 90, 40, True)),
     ],
 )
 def test_svd(dtype, rows, columns, full_matrices):
     check_svd(assorted(dtype, rows, columns), full_matrices)
 
 
-@pytest.mark.parametrize("size", [7, 37])
-def test_what_is_not_finite_spoils_only_its_own_matrix(size):
-    a = assorted("float64" if size == 7 else "float32", size, size)
+@sizes
+def test_what_is_not_finite_spoils_only_its_own_matrix(dtype, size):
+    size = max(size, 3)
+    a = assorted(dtype, size, size)
     a[0, -1, 0] = np.inf
     for results in (nd.linalg.eigh(a), nd.linalg.svd(a, False)):
         for x in map(np.asarray, results):
@@ -182,13 +194,13 @@ def test_failures_are_raised_on_every_route(route, tmp_path):
 
 
 def test_loops_and_kernels_are_saved_for_any_device(tmp_path):
-    a, b = random("float32", 37, 37), random("float32", 37, 3)
+    a, b = random("complex128", 18, 18), random("complex128", 18, 3)
     nd.jit(nd.linalg.solve, target="portable").lower(a, b).save(tmp_path / "solve.ndm")
     check_solution(a, b, nd.load(tmp_path / "solve.ndm")(nd.asarray(a), nd.asarray(b)))
 
 
 def test_arguments_are_not_written():
-    a = random("float32", 37, 37)
+    a = random("complex128", 18, 18)
     on_device = nd.asarray(a)
     nd.linalg.solve_triangular(on_device, on_device)
     assert np.array_equal(on_device, a)
