@@ -67,7 +67,8 @@ def test_cholesky_reads_one_triangle(dtype, size):
         check_cholesky(a / 2 + adjoint(a) / 2, upper)
 
 
-def test_cholesky_by_several_workgroups(monkeypatch):
+def test_cholesky_in_strips_and_by_several_workgroups(monkeypatch):
+    monkeypatch.setattr(triangular, "_STRIP", 32)
     monkeypatch.setattr(triangular, "_CHOLESKY_THREADS", 32)
     check_cholesky(regular("complex128", 35, 35, is_hermitian=True)[1])
 

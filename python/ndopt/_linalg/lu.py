@@ -16,8 +16,9 @@ from .._ops import elementwise, manipulation, reductions, views
 from .._tracing.memory import uninitialized
 from .._tracing.numbers import as_dim
 from .._tracing.operands import iota
+from .._tracing.trace import greatest
 from .kernels import elimination, teams, tiny
-from .stacks import INT32, each_block, previous_block, stored
+from .stacks import INT32, each_block, stored
 from .triangular import solve_triangular, substitute
 
 _PIVOTING_THREADS = 512
@@ -79,7 +80,7 @@ def _eliminate(a: Array) -> tuple[Array, Array]:
         end = height + as_dim(start)
         block, rest = slice(start, end), slice(end, None)
         panel, remaining = work[:, start:, block], work[:, start:, start:]
-        previous = previous_block(start, width)
+        previous = slice(greatest(as_dim(start) - width, 0), start)
 
         def catch_up(part: slice) -> None:
             if size > width:

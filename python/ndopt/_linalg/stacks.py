@@ -16,9 +16,8 @@ from .._core.dtypes import FLOAT64, DType
 from .._ops import elementwise, reductions, views
 from .._ops.guards import unless
 from .._programs.control import fori_loop
-from .._tracing.numbers import as_dim
 from .._tracing.operands import cast, iota, lift, spread
-from .._tracing.trace import Dim, greatest
+from .._tracing.trace import Dim
 from .kernels import teams
 
 INT32 = np.dtype(np.int32)
@@ -123,11 +122,6 @@ def each_block(
         return
     count: Any = (size + (width - 1)) // width
     fori_loop(0, count, lambda i, _: visit((count - 1 - i if is_reversed else i) * width), None)
-
-
-def previous_block(start: Any, width: int) -> slice:
-    """The one that ends at `start`; it is empty for the first."""
-    return slice(greatest(as_dim(start) - width, 0), start)
 
 
 def require_none(message: str, failures: Array, *results: Array) -> list[Array]:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from .._core.array import Array
 from .._tracing.memory import uninitialized
 from .kernels import elimination, teams
-from .stacks import adjoint, each_block, in_memory, previous_block, stored
+from .stacks import adjoint, each_block, in_memory, stored
 
+# Rows of the factor that one large product brings up to date.
+_STRIP = 256
 _CHOLESKY_THREADS = 128
 # From this size on, blocks twice as wide repay their longer compilation.
 _LARGE = 1024
@@ -45,37 +48,30 @@ def solve_triangular(a: Array, b: Array, *, is_lower: bool, is_unit: bool = Fals
 def cholesky_upper(a: Array) -> Array:
     """`u` with `uᴴ u = a`, from the upper triangle. Failures leave a 0 on its diagonal.
 
-    What lies below the diagonal is arbitrary. Each block of rows is updated from the rows above it,
-    so little is spent there. Most of that update runs beside the kernel that factors the block
-    before, which leaves a device nearly idle.
+    What lies below the diagonal is arbitrary. Each block of rows is updated from the rows above it
+    in one product, first for a strip and then within it, so little is spent below the diagonal.
     """
     size = a.shape[1]
-    width = teams.block_width(size, a.dtype) * (
-        2 if size >= _LARGE and a.dtype.itemsize == 4 else 1
-    )
-    u = uninitialized(a.dtype, a._dims)
-    if size <= width:
-        teams.run(elimination.cholesky_rows, [a], [u], threads=width, width=width)
-        return u
-    ahead, others = stored(a[:, :width]), _CHOLESKY_THREADS - width
+    width = teams.block_width(size, a.dtype)
+    width *= 2 if size >= _LARGE and a.dtype.itemsize == 4 else 1
+    threads = width if size <= width else _CHOLESKY_THREADS
+    upper = uninitialized(a.dtype, a._dims)
 
-    def visit(start: Any) -> None:
-        end, previous = start + width, previous_block(start, width)
-        block, following = slice(start, end), slice(end, end + width)
-        owed = adjoint(u[:, previous, block]) @ u[:, previous, start:]
-        rows = ahead[:, : owed._dims[1], start:] - owed
-        parts = (rows._dims[2] + (others - 1)) // others
-        written = [u[:, block, start:]]
-        teams.run(
-            elimination.cholesky_rows,
-            [rows],
-            written,
-            threads=_CHOLESKY_THREADS,
-            parts=parts,
-            width=width,
-        )
-        owed = adjoint(u[:, :start, following]) @ u[:, :start, end:]
-        ahead[:, : owed._dims[1], end:] = a[:, following, end:] - owed
+    def factor(rows: Array, u: Array, heights: Sequence[int]) -> None:
+        if not heights:
+            others = threads - width
+            parts = (rows._dims[2] + (others - 1)) // others if others else 1
+            teams.run(
+                elimination.cholesky_rows, [rows], [u], threads=threads, parts=parts, width=width
+            )
+            return
 
-    each_block(size, width, visit)
-    return u
+        def visit(start: Any) -> None:
+            block, done = slice(start, start + heights[0]), u[:, :start, start:]
+            updated = rows[:, block, start:] - adjoint(u[:, :start, block]) @ done
+            factor(updated, u[:, block, start:], heights[1:])
+
+        each_block(rows._dims[1], heights[0], visit)
+
+    factor(a, upper, [height for height in (_STRIP, width) if height < size])
+    return upper

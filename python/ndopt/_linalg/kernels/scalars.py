@@ -258,6 +258,17 @@ class Body:
         yield
         self.lines.append("}")
 
+    def choose(
+        self, condition: Real, compute: Callable[[], Sequence[Scalar]], otherwise: Sequence[Scalar]
+    ) -> list[Scalar]:
+        """Unlike `select`, it computes nothing where the condition fails."""
+        results, types = self._fresh_like(otherwise), _types(otherwise)
+        self.lines.append(f"{_names(results)} = scf.if {condition.name} -> ({types}) {{")
+        computed = _names(compute())
+        self.lines += [f"scf.yield {computed} : {types}", "} else {"]
+        self.lines += [f"scf.yield {_names(otherwise)} : {types}", "}"]
+        return results
+
     def loop(
         self, count: Scalar, turn: Callable[..., Any], initial: Sequence[Scalar] = (), step: int = 1
     ) -> list[Scalar]:

@@ -78,8 +78,8 @@ class Operand:
         if dtype.kind == "c":
             self.zero = unpack(team.apply("complex.create", zero, zero, type=self.element))
 
-    def _locate(self, key: Any, matrix: Scalar) -> tuple[Real, str]:
-        """Whether the element exists, and its place, or if not, the place of one that does."""
+    def _locate(self, key: Any, matrix: Scalar, *, is_clamped: bool = False) -> tuple[Real, str]:
+        """Whether the element exists, and its place. A clamped place always does."""
         team = self._team
         positions = [*map(team.integer, (matrix, *(key if isinstance(key, tuple) else [key])))]
         # Taken as unsigned, a negative position is too large.
@@ -87,14 +87,18 @@ class Operand:
             team.apply("arith.cmpi ult,", position, size, result="i1")
             for position, size in zip(positions, self._sizes, strict=True)
         ]
-        kept = [select(inside, x, 0) for inside, x in zip(fits, positions, strict=True)]
-        indices = ", ".join(_index(team, position) for position in kept)
+        if is_clamped:
+            positions = [select(ok, x, 0) for ok, x in zip(fits, positions, strict=True)]
+        indices = ", ".join(_index(team, position) for position in positions)
         return functools.reduce(Real.__and__, fits), f"{self._name}[{indices}] : {self._type}"
 
+    def _load(self, place: str) -> Scalar:
+        return unpack(self._team.emit(f"nd.load_element {place}", self.element))
+
     def load(self, key: Any, matrix: Scalar) -> Scalar:
-        """It takes no branch, so the stack must not be empty."""
+        """Behind a branch, which suits a kernel that streams through memory."""
         fits, place = self._locate(key, matrix)
-        return select(fits, unpack(self._team.emit(f"nd.load_element {place}", self.element)), 0)
+        return self._team.choose(fits, lambda: [self._load(place)], [self.zero])[0]
 
     def store(self, key: Any, matrix: Scalar, value: Scalar) -> None:
         fits, place = self._locate(key, matrix)
@@ -102,7 +106,9 @@ class Operand:
             self._team.lines.append(f"nd.store_element {pack(self.zero.like(value)).name}, {place}")
 
     def __getitem__(self, key: Any) -> Scalar:
-        return self.load(key, self._team.matrix)
+        """With no branch, so that loads wait together. The stack must not be empty."""
+        fits, place = self._locate(key, self._team.matrix, is_clamped=True)
+        return select(fits, self._load(place), 0)
 
     def __setitem__(self, key: Any, value: Scalar) -> None:
         self.store(key, self._team.matrix, value)
