@@ -69,13 +69,16 @@ def _eliminate(a: Array) -> tuple[Array, Array]:
     count, size, columns = a.shape
     width = teams.block_width(size, a.dtype)
     # Column-major, since neighbouring threads hold neighbouring rows of a panel.
-    work = stored(a.mT).mT
+    # Turns alternate between two copies, since a product cannot update an array in place.
+    copies = uninitialized(a.dtype, [2 if size > width else 1, count, columns, size]).mT
+    copies[-1] = a
     upper, swaps = uninitialized(a.dtype, a._dims), uninitialized(INT32, [count, size])
     numbers = views.broadcast_to(stored(iota([size], 0, INT32)), (count, size))
     # The last panel's columns of the lower factor, as rows.
     ratios = uninitialized(a.dtype, [count, width if size > width else 0, size])
 
     def visit(start: Any) -> None:
+        work = copies[start // width & 1]
         height = swaps[:, start : start + width]._dims[1]
         end = height + as_dim(start)
         block, rest = slice(start, end), slice(end, None)
@@ -84,8 +87,9 @@ def _eliminate(a: Array) -> tuple[Array, Array]:
 
         def catch_up(part: slice) -> None:
             if size > width:
-                u = upper[:, previous, part]
-                work.mT[:, part, start:] -= u.mT @ ratios[:, : u._dims[1], start:]
+                u, old = upper[:, previous, part], copies[~(start // width) & 1]
+                owed = u.mT @ ratios[:, : u._dims[1], start:]
+                work.mT[:, part, start:] = old.mT[:, part, start:] - owed
 
         catch_up(block)
         rows = numbers[:, : size - start]
