@@ -18,6 +18,7 @@ from .._ops.guards import unless
 from .._programs.control import fori_loop
 from .._tracing.operands import cast, iota, lift, spread
 from .._tracing.trace import Dim
+from .kernels import teams
 
 INT32 = np.dtype(np.int32)
 
@@ -124,15 +125,17 @@ def each_block(
 
 
 def require_none(message: str, failures: Array, *results: Array) -> list[Array]:
-    """Gives the results, or raises: now, or under `jit` when one of them is read.
-
-    `failures` has no axes, or the leading axes of the results.
-    """
+    """Gives the results, or raises: now, or under `jit` when one of them is read."""
     if _native.current_trace() is None:
         if reductions.any(failures) if failures.ndim else failures:
             raise LinAlgError(message)
         return [*results]
-    flags = [failures._expand_dims(range(failures.ndim, x.ndim)) for x in results]
-    return [
-        unless(flag, x, f"LinAlgError: {message}") for flag, x in zip(flags, results, strict=True)
-    ]
+    # A fault spoils all that a call writes, so the results need no pass of their own. But only
+    # what is used is checked, hence a kernel that takes the flags and does nothing.
+    flags = unless(failures, lift(failures, INT32), f"LinAlgError: {message}")
+    teams.run(_ignore, [views.reshape(flags, (1, flags.size))], [], threads=1)
+    return [*results]
+
+
+def _ignore(team: teams.Team, x: teams.Operand) -> None:
+    pass

@@ -11,8 +11,10 @@ from .kernels import elimination, teams
 from .stacks import adjoint, each_block, in_memory, stored
 
 # Rows of the factor that one large product brings up to date.
-_STRIP = 512
+_STRIP = 256
 _CHOLESKY_THREADS = 128
+# From this size on, blocks twice as wide repay their longer compilation.
+_LARGE = 1024
 
 
 def substitute(a: Array, b: Array, x: Array, width: int, *, is_lower: bool, is_unit: bool) -> None:
@@ -51,6 +53,7 @@ def cholesky_upper(a: Array) -> Array:
     """
     size = a.shape[1]
     width = teams.block_width(size, a.dtype)
+    width *= 2 if size >= _LARGE and a.dtype.itemsize == 4 else 1
     threads = width if size <= width else _CHOLESKY_THREADS
     upper = uninitialized(a.dtype, a._dims)
 

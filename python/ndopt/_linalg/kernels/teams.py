@@ -22,7 +22,7 @@ from ..._core.dtypes import DType, part_of
 from ..._programs.kernels import Kernel, launch
 from ..._tracing.numbers import Extent
 from ..._tracing.trace import Dim, Size, current, greatest
-from .scalars import Body, Real, Scalar, fold, pack, unpack
+from .scalars import Body, Real, Scalar, fold, pack, select, unpack
 
 _TYPES = {
     "int32": "i32",
@@ -78,22 +78,27 @@ class Operand:
         if dtype.kind == "c":
             self.zero = unpack(team.apply("complex.create", zero, zero, type=self.element))
 
-    def _locate(self, key: Any, matrix: Scalar) -> tuple[Real, str]:
+    def _locate(self, key: Any, matrix: Scalar, *, is_clamped: bool = False) -> tuple[Real, str]:
+        """Whether the element exists, and its place. A clamped place always does."""
         team = self._team
-        positions = [matrix, *(key if isinstance(key, tuple) else [key])]
+        positions = [*map(team.integer, (matrix, *(key if isinstance(key, tuple) else [key])))]
         # Taken as unsigned, a negative position is too large.
         fits = [
-            team.apply("arith.cmpi ult,", team.integer(position), size, result="i1")
+            team.apply("arith.cmpi ult,", position, size, result="i1")
             for position, size in zip(positions, self._sizes, strict=True)
         ]
+        if is_clamped:
+            positions = [select(ok, x, 0) for ok, x in zip(fits, positions, strict=True)]
         indices = ", ".join(_index(team, position) for position in positions)
         return functools.reduce(Real.__and__, fits), f"{self._name}[{indices}] : {self._type}"
 
+    def _load(self, place: str) -> Scalar:
+        return unpack(self._team.emit(f"nd.load_element {place}", self.element))
+
     def load(self, key: Any, matrix: Scalar) -> Scalar:
-        team, (fits, place) = self._team, self._locate(key, matrix)
-        return team.choose(
-            fits, lambda: [unpack(team.emit(f"nd.load_element {place}", self.element))], [self.zero]
-        )[0]
+        """Behind a branch, which suits a kernel that streams through memory."""
+        fits, place = self._locate(key, matrix)
+        return self._team.choose(fits, lambda: [self._load(place)], [self.zero])[0]
 
     def store(self, key: Any, matrix: Scalar, value: Scalar) -> None:
         fits, place = self._locate(key, matrix)
@@ -101,7 +106,9 @@ class Operand:
             self._team.lines.append(f"nd.store_element {pack(self.zero.like(value)).name}, {place}")
 
     def __getitem__(self, key: Any) -> Scalar:
-        return self.load(key, self._team.matrix)
+        """With no branch, so that loads wait together. The stack must not be empty."""
+        fits, place = self._locate(key, self._team.matrix, is_clamped=True)
+        return select(fits, self._load(place), 0)
 
     def __setitem__(self, key: Any, value: Scalar) -> None:
         self.store(key, self._team.matrix, value)
