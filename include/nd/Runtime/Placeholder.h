@@ -20,7 +20,7 @@ void fillPlaceholder(const Array &placeholder, Array result);
 /// Of all the memory that `array` views a part of.
 int64_t countStorageBytes(const Array &array);
 
-/// Whether kernels on `device` can use it where it is.
+/// Whether it is in memory of `device`'s own, where kernels can use it.
 bool isUsableInPlace(const Array &array, const Device &device);
 
 /// Whether its memory may hold elements that depend on a fault. Does not wait.

@@ -44,7 +44,9 @@ void fillPlaceholder(const Array &placeholder, Array result) {
 int64_t countStorageBytes(const Array &array) { return array.storage().bytes; }
 
 bool isUsableInPlace(const Array &array, const Device &device) {
-  return !detail::needsStandIn(array) && *array.device() == device;
+  // Borrowed memory has users that its views do not count.
+  return !detail::needsStandIn(array) && *array.device() == device &&
+         !array.storage().owner;
 }
 
 bool isSuspect(const Array &array) { return array.storage().suspects.any; }
