@@ -168,7 +168,7 @@ def test_a_long_dispatch_gives_the_same_bits_in_parts(python):
             return x
         f = nd.jit(chain)
         y = f(nd.asarray(x))
-        print(np.array_equal(y, chain(x)), loader.partsDispatched())
+        print(np.array_equal(np.asarray(y), chain(x)), loader.partsDispatched())
         f(nd.asarray(x[:1000]))
         print(nd.stats()["pipelines_created"], loader.partsDispatched())
     """
