@@ -39,8 +39,8 @@ lend(const Array &array, std::shared_ptr<void> (*share)(const Array &),
   Array::Sizes strides = array.strides();
   for (int64_t &stride : strides)
     stride /= element.bytes;
-  return {loan->pointer.get(),    sizes.size(),      sizes.data(), owner,
-          strides.data(), toDLPack(element), deviceType,   ordinal};
+  return {loan->pointer.get(), sizes.size(),      sizes.data(), owner,
+          strides.data(),      toDLPack(element), deviceType,   ordinal};
 }
 
 static nb::ndarray<nb::array_api> lendAsCuda(const Array &array) {
@@ -55,8 +55,7 @@ static nb::ndarray<nb::array_api> lendAsSycl(const Array &array, int ordinal) {
     auto *first = reinterpret_cast<void *>(lent.address());
     return {std::make_shared<Array>(lent), first};
   };
-  return lend(array, share,
-              nb::device::oneapi::value, ordinal);
+  return lend(array, share, nb::device::oneapi::value, ordinal);
 }
 
 static nb::object copy(DeviceHandle device, const nb::ndarray<nb::ro> &source) {

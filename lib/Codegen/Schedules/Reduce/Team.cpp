@@ -24,7 +24,8 @@ HostInt TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
 }
 
 Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
-           SmallVector<unsigned> batched, int passes, int mostLanes, bool inOneRound)
+           SmallVector<unsigned> batched, int passes, int mostLanes,
+           bool inOneRound)
     : byColumns(byColumns), workgroupSize(tuning::workgroupSize(launch.target)),
       signature(launch.signature), body(body), batched(std::move(batched)),
       addresses(launch.addresses(nest)) {
