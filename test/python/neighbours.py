@@ -12,7 +12,8 @@ import numpy as np
 CALLS = {
     "scipy.stats": "stats.zscore(X), stats.ttest_ind(X[:, 0], y).statistic",
     "scipy.special": "special.softmax(X, axis=1)",
-    "scipy.signal": "signal.vectorstrength(y, 2.0)[0]",
+    "scipy.signal": "signal.fftconvolve(y, y[:5])",
+    "scipy.fft": "fft.rfft(y), np.fft.rfft(y)",
     "metrics": "metrics.r2_score(X, X * 0.9, multioutput='raw_values')",
     "logistic regression": "linear_model.LogisticRegression().fit(X, c).predict_proba(X)",
     "PCA": "decomposition.PCA(2, svd_solver='full').fit_transform(X)",
