@@ -106,7 +106,12 @@ def orders(x, w):
     return *x.topk(2), *x.max(1), x.var((0, 2)), *x.cummax(-1)
 
 
-@pytest.mark.parametrize("function", [windows, indexing, orders])
+def transforms(x, w):
+    spectrum = torch.fft.rfft(x, norm="forward")
+    return torch.fft.irfft(spectrum, 5), torch.fft.ifft(spectrum, dim=1, norm="ortho").real
+
+
+@pytest.mark.parametrize("function", [windows, indexing, orders, transforms])
 def test_ops_and_their_gradients(function):
     args = [torch.randn(shape, requires_grad=True) for shape in [(2, 2, 3, 4), (2, 3, 2, 3)]]
 

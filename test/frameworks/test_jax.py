@@ -149,6 +149,10 @@ def floats(x):
     return *rounded, jnp.cbrt(x), x**-3, (z * z.conj()).astype("complex64").real
 
 
+def transforms(x):
+    return jnp.fft.irfft(jnp.fft.rfft(x), 5), jnp.fft.ifft(x, axis=0)
+
+
 def matrices(a):
     square = a[:, :4]
     definite = square @ square.T + jnp.eye(4)
@@ -169,6 +173,7 @@ def matrices(a):
         (loops, (X, 4)),
         (floats, (X,)),
         (matrices, (X,)),
+        (transforms, (X,)),
     ],
     ids=lambda item: getattr(item, "__name__", ""),
 )

@@ -1,4 +1,4 @@
-"""Rules for linear algebra. As in JAX, a matrix that cannot be factored gives NaN."""
+"""Rules for FFTs and linear algebra. As in JAX, a matrix that cannot be factored gives NaN."""
 
 from __future__ import annotations
 
@@ -12,8 +12,16 @@ import jax.numpy as jnp
 from .._core.array import Array
 from .._linalg import decompositions, equations, spectral, triangular
 from .._linalg.stacks import adjoint, conjugated, stacked, unstacked
-from .._ops import creation, elementwise, reductions, views
+from .._ops import creation, elementwise, fourier_axes, reductions, views
 from .interpreter import Step, rule
+
+
+@rule("fft")
+def _transform(step: Step, x: Array) -> Array:
+    lengths = step.dims(step.param("fft_lengths"))
+    function = getattr(fourier_axes, f"{step.param('fft_type').name.lower()}n")
+    result: Array = function(x, lengths, [*range(-len(lengths), 0)])
+    return result
 
 
 @rule("triangular_solve")

@@ -1,4 +1,4 @@
-"""Rules for reductions, products and sorts."""
+"""Rules for reductions, products, sorts and FFTs."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from .._core import dtypes
 from .._core.array import Array
 from .._frontends import arrays
 from .._frontends.arrays import widened
-from .._ops import elementwise, products, sorting
+from .._ops import elementwise, fourier_axes, products, sorting
 from .._ops.elementwise import where
 from .._ops.reductions import reduce_with
 from .._tracing.numbers import as_dim
@@ -127,3 +127,26 @@ def _multiply_and_add(
 ) -> Array:
     product = step.scaled(products.matmul(widened(a), widened(b)), alpha)
     return product if beta == 0 else product + step.scaled(bias, beta)
+
+
+def _norm(normalization: int, is_forward: bool) -> Any:
+    """NumPy's name for dividing by 1, by the root of the length, or by the length."""
+    return ("backward", "ortho", "forward")[normalization if is_forward else 2 - normalization]
+
+
+@rule("_fft_c2c")
+def _transform(step: Step, x: Array, dim: Any, normalization: int, is_forward: bool) -> Array:
+    function = fourier_axes.fftn if is_forward else fourier_axes.ifftn
+    return function(x, None, dim, _norm(normalization, is_forward))
+
+
+@rule("_fft_r2c")
+def _transform_reals(step: Step, x: Array, dim: Any, normalization: int, is_half: bool) -> Array:
+    function = fourier_axes.rfftn if is_half else fourier_axes.fftn
+    return function(x, None, dim, _norm(normalization, True))
+
+
+@rule("_fft_c2r")
+def _transform_to_reals(step: Step, x: Array, dim: Any, normalization: int, last: Any) -> Array:
+    lengths: list[Any] = [step.shape[axis] for axis in dim]
+    return fourier_axes.irfftn(x, lengths, dim, _norm(normalization, False))
