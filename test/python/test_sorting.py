@@ -239,6 +239,13 @@ def test_kth_is_checked_at_each_call():
         judge(sample(length), kth, raises=ValueError)
 
 
+def test_an_empty_array_takes_any_kth():
+    judge = Judge(lambda xp, x: xp.argpartition(x, 7))
+    judge(sample((0, 3)))
+    judge(sample((2, 0)))
+    judge(sample((2, 3)), raises=ValueError)
+
+
 @pytest.mark.parametrize("dtype", ["?", "i1", "f2", "f4", "c8"])
 def test_median_of_each_kind(dtype):
     judge = Judge(lambda xp, x: xp.median(x, 1))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Literal
 
@@ -115,15 +116,16 @@ def lexsort(keys: Sequence[ArrayLike], axis: int = -1) -> Array:
 def _partition(x: ArrayLike, kth: int | Sequence[int], axis: int | None) -> tuple[Tracer, Tracer]:
     rows, axis = _rows(x, axis)
     length = rows._shape[axis]
+    # As in NumPy, an empty array takes any position.
+    is_filled = least(functools.reduce(least, rows._dims), 1)
     for position in listed(kth):
         if isinstance(position, bool):
             raise ValueError("booleans are not allowed as a partition index")
         kth_dim, trace = as_dim(position), current()
-        if not -length <= peek(kth_dim) < length and length:
+        if not -length <= peek(kth_dim) < length and all(rows._shape):
             raise ValueError(_KTH_OUT_OF_BOUNDS.format(peek(kth_dim), length))
         size = rows._dims[axis]
-        # As in NumPy, an empty axis takes any.
-        reach = least(greatest(kth_dim + 1, 0 - kth_dim), size * 2)
+        reach = greatest(kth_dim + 1, 0 - kth_dim) * is_filled
         fits = trace.emit("arith.cmpi", [trace.index(reach), trace.index(size)], predicate="sle")
         trace.check(fits, _KTH_OUT_OF_BOUNDS, trace.index(kth_dim), trace.index(size))
     return sort_with_positions(rows, axis)
