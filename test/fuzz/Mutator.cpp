@@ -51,6 +51,8 @@ Tokens split(StringRef text) {
       length = std::min(text.find('>'), text.size() - 1) + 1;
     else if (text.starts_with("array<i")) // Upstream crashes on `array<index`.
       length = std::min(text.find_first_of(":>"), text.size());
+    else if (text.starts_with("tensor.from_elements")) // It allocates any size.
+      length = std::min(text.find('\n'), text.size());
     else if (llvm::isDigit(text[0]))
       length = text.take_while(llvm::isDigit).size();
     else if (isWordPart(text[0]) && !(followsSize && text[0] == 'x'))

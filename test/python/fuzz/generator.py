@@ -5,6 +5,7 @@ import math
 import random
 import re
 
+import ml_dtypes
 import numpy as np
 from oracle import DTYPES
 
@@ -586,6 +587,10 @@ class Generator:
             if self.chance(0.6):
                 return self.let(f"xp.matmul({x}, xp.swapaxes({y}, -1, -2))")
             pairs = self.binary(self.let(f"{x}[..., None, :]"), f"{y}[..., None, :, :]")
+            value = self.values[pairs]
+            if "multiply" in str(self.lines[-1]) and kind(value.dtype) == "f":
+                # A sum may take the products before they are rounded.
+                require(np.all(abs(value) <= 2 ** ml_dtypes.finfo(value.dtype).nmant))
             return self.reduce(pairs, (-1,))
 
         result = self.attempt([contract])
