@@ -74,7 +74,7 @@ func.func @sums_by_columns_or_rows(%view: !any) -> tensor<?xf32> {
 // -----
 
 // CHECK-LABEL: func @running_sums
-//       CHECK:   arith.cmpi sgt, %{{.+}}, %c65536
+//       CHECK:   arith.cmpi slt, %c65536
 //       CHECK:   nd.dispatch @[[LONG:scan_[0-9a-f]+]]
 //       CHECK:   else
 //       CHECK:   nd.dispatch @[[SCAN:scan_[0-9a-f]+]]
