@@ -232,6 +232,7 @@ def test_frequencies_and_shifts():
             np.testing.assert_array_equal(
                 getattr(nd.fft, name)(n, 0.3), getattr(np.fft, name)(n, 0.3), strict=True
             )
+    np.testing.assert_array_equal(nd.fft.fftfreq(4, 1j), np.fft.fftfreq(4, 1j), strict=True)
     assert nd.fft.fftfreq(3, d=2, dtype=nd.float32).dtype == np.float32
     x = np.arange(20).reshape(4, 5)
     for name in ("fftshift", "ifftshift"):

@@ -266,9 +266,26 @@ def test_empty_matrices_and_stacks(shape):
         compare("lstsq", a, np.zeros(len(a)))
 
 
-def test_the_greatest_of_no_magnitudes_is_zero():
-    for x, expected in [([-2.0, 1], 2), ([], 0), ([-3.0, 1], 3)]:
-        assert nd.linalg.vector_norm(nd.asarray(x), ord=np.inf) == expected
+@every_route
+def test_the_greatest_of_no_magnitudes_is_zero(route, tmp_path):
+    def greatest(x):
+        return nd.linalg.vector_norm(x, ord=np.inf) + nd.linalg.norm(x[x > 5], np.inf)
+
+    function = prepare(route, greatest, tmp_path, nd.ones(2))
+    for x, expected in [([-2.0, 1], 2), ([], 0), ([-3.0, 6], 12)]:
+        assert function(nd.asarray(x)) == expected
+
+
+def test_a_vector_norm_without_an_order_is_euclids():
+    compare("vector_norm", A, ord=None)
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (18, 18)])
+def test_a_nan_leaves_r_triangular(shape):
+    a = random("complex128" if shape[0] > 5 else "float64", *shape)
+    a[-1, 0] = np.nan
+    r = np.asarray(nd.linalg.qr(a, "r"))
+    assert np.isnan(r).any() and not np.tril(r, -1).any()
 
 
 @pytest.mark.parametrize(
@@ -277,6 +294,7 @@ def test_the_greatest_of_no_magnitudes_is_zero():
         *((LinAlgError, (name, TALL)) for name in ("cholesky", "det", "eigh", "inv", "slogdet")),
         *((LinAlgError, (name, A[0])) for name in ("qr", "svd", "pinv", "cond")),
         (LinAlgError, ("lstsq", TALL, A)),
+        (LinAlgError, ("solve", np.ones((3, 3)), np.ones((3, 0)))),
         (LinAlgError, ("matrix_power", TALL, 2)),
         (LinAlgError, ("cond", np.zeros((0, 0)))),
         (LinAlgError, ("multi_dot", [A, STACK, A])),

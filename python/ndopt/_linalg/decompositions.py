@@ -194,8 +194,8 @@ def unchecked_svd(
 def eig(a: ArrayLike) -> EigResult:
     """The eigenvalues and right eigenvectors of any square matrices, from LAPACK on the host.
 
-    That gives a `HostFallbackWarning`, and is not possible under `jit`. As the Array API has it,
-    the results are complex even where NumPy's would be real.
+    That gives a `HostFallbackWarning`, and is not possible under `jit`. As in the Array API and
+    NumPy 2.5, the results are complex even if their imaginary parts are zero.
 
     >>> nd.linalg.eig([[1, 5], [0, 2]]).eigenvalues.tolist()
     [(1+0j), (2+0j)]

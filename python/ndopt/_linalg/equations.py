@@ -80,7 +80,8 @@ def solve(a: ArrayLike, b: ArrayLike) -> Array:
 def _solve(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array]:
     left, right, restore = _systems(a, b)
     if not right.size:
-        return lift(False), restore(copies.copy(right))
+        fails = reductions.any(lu.pivots(left) == 0, 1) if left.size else lift(False)
+        return fails, restore(copies.copy(right))
     x, is_singular = lu.solve(left, right)
     return is_singular, restore(x)
 

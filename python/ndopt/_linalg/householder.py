@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from .._core.array import Array
 from .._core.dtypes import part_of
+from .._ops.creation import triu
 from .._ops.elementwise import where
 from .._programs.control import fori_loop
 from .._tracing.memory import uninitialized
@@ -91,8 +92,8 @@ def triangularize(a: Array) -> tuple[Reflections, Array]:
             )
 
     each_block(size, width, visit)
-    r = where(offsets(a) > 0, work.mT, where(offsets(a) == 0, diagonal[:, None], 0))
-    return Reflections(vectors, taus), r * scale
+    r = where(offsets(a) > 0, work.mT, diagonal[:, None])
+    return Reflections(vectors, taus), triu(r * scale)
 
 
 def qr(a: Array, size: int, *, needs_q: bool = True) -> tuple[Array, Array]:
@@ -105,7 +106,7 @@ def qr(a: Array, size: int, *, needs_q: bool = True) -> tuple[Array, Array]:
         q, r = uninitialized(a.dtype, shape), uninitialized(a.dtype, [count, size, columns])
         threads = teams.power_of_two(rows + columns, width, _SMALL_THREADS)
         teams.run(reflection.whole_qr, [a * (1 / scale)], [q, r], threads=threads, width=width)
-        return q, r * scale
+        return q, triu(r * scale)
     reflections, triangle = triangularize(a)
     product = stored(identity(shape, a.dtype))
     if needs_q:

@@ -27,7 +27,7 @@ def _inexact(x: ArrayLike) -> Array:
 
 @operation
 def vector_norm(
-    x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2
+    x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float | None = 2
 ) -> Array:
     """`sum(abs(x) ** ord) ** (1 / ord)` over some axes, by default all.
 
@@ -41,16 +41,17 @@ def vector_norm(
         raise ValueError(f"Invalid norm order {ord!r} for vectors")
     array = _inexact(x)
     over: dict[str, Any] = {"axis": axis, "keepdims": keepdims}
-    if ord == 2:
+    if ord is None or ord == 2:
         return elementwise.sqrt(reductions.sum(squared(array), **over))
     sizes = abs(array)
     if ord == 0:
         return reductions.sum(sizes != 0, dtype=sizes.dtype, **over)
-    # The greatest of none is 0, as their sum is. Only an empty array ties the trace to its shape.
-    if ord == 1 or (ord == math.inf and 0 in sizes._shape and not sizes.size):
+    if ord == 1:
         return reductions.sum(sizes, **over)
-    if abs(ord) == math.inf:
-        return (reductions.max if ord > 0 else reductions.min)(sizes, **over)
+    if ord == math.inf:
+        return reductions.max(sizes, initial=0, **over)
+    if ord == -math.inf:
+        return reductions.min(sizes, **over)
     return lift(reductions.sum(sizes**ord, **over) ** (1 / ord), sizes.dtype)
 
 
@@ -93,7 +94,7 @@ def norm(
     array = views.as_array(x)
     axes = some_axes(axis, array.ndim)
     if len(axes) == 1 or (ord is None and (axis is None or len(axes) == 2)):
-        order: Any = 2 if ord is None else ord
+        order: Any = ord
         return vector_norm(array, axis=axes, keepdims=keepdims, ord=order)
     if len(axes) != 2:
         raise ValueError(f"norm works along one or two axes, not {len(axes)}")

@@ -27,8 +27,8 @@ def _count(n: int) -> Dim:
 
 
 def _to_frequencies(cycles: Array, n: int, d: ArrayLike, dtype: DTypeLike | None) -> Array:
-    wanted = as_dtype(FLOAT64 if dtype is None else dtype)
-    if not dtypes.is_inexact(wanted) or wanted.kind == "c":
+    wanted = None if dtype is None else as_dtype(dtype)
+    if wanted is not None and (not dtypes.is_inexact(wanted) or wanted.kind == "c"):
         raise ValueError(f"dtype must be a real floating type, not {wanted}")
     if is_number(n) and is_number(d):
         unit = derive(lambda n, d: 1.0 / (n * d), n, d)
