@@ -41,11 +41,16 @@ def test_floats_are_accurate_and_the_same_on_every_run():
     assert all(np.array_equal(first, again) for again in later)
 
 
-def test_a_scan_that_overwrites_its_input():
-    x = whole_numbers((2**20,), "int32")
+def test_a_scan_that_overwrites_its_input_does_not_look_back():
+    def name_kernels(program, x):
+        with nd.profile() as profile:
+            nd.jit(program)(x)
+        return {event.name for event in profile.events if event.kind == "kernel"}
+
+    x = whole_numbers((2**19,), "float32")
     y = nd.asarray(x)
-    nd.jit(lambda y: nd.cumsum(y, dtype=y.dtype, out=y))(y)
-    assert_same(y, np.cumsum(x, dtype=x.dtype))
+    assert name_kernels(nd.cumsum, y).isdisjoint(name_kernels(lambda y: nd.cumsum(y, out=y), y))
+    assert_same(y, np.cumsum(x))
 
 
 def test_special_values_pass_from_slice_to_slice():

@@ -58,7 +58,7 @@ Lookback::Lookback(Launch &launch, int workgroupSize, const HostInt &hostRows,
       tiles(launch.parameter(hostTiles)),
       entries(launch.parameter(hostRows * hostTiles)) {
   HostInt bytes = hostRows * hostTiles * static_cast<int64_t>(4 * (words + 1));
-  HostInt hostVectors = select(hostTiles > 1, 1 + ceilDiv(bytes, kBytes), 0);
+  HostInt hostVectors = 1 + ceilDiv(bytes, kBytes);
   hostClearingGroups = ceilDiv(hostVectors, workgroupSize);
   vectors = launch.parameter(hostVectors);
   memory = launch.parameter(launch.scratch(hostVectors * kBytes));
@@ -78,10 +78,7 @@ void Lookback::clear(KernelBuilder &builder) const {
 
 DeviceInt Lookback::takeTicket(KernelBuilder &builder) const {
   auto take = [&] { return updateWord(builder, Combiner::Add, 1, memory); };
-  return builder.widen(
-      builder.computeIf(tiles > 1, {builder.narrow(builder.workgroup())}, [&] {
-        return Words{broadcast(builder, builder.thread() == 0, take)};
-      })[0]);
+  return builder.widen(broadcast(builder, builder.thread() == 0, take));
 }
 
 /// Writes a word of an entry, or given zero, only reads it. All writers agree.
@@ -156,7 +153,7 @@ Words Lookback::sumBefore(KernelBuilder &builder, const DeviceInt &row,
         ((end >> above) << above) == end,
         selectWords(builder.thread() == lastDigit, own, sums.identity));
     DeviceInt isKnown = entry.missing == kNone;
-    builder.when(isKnown & (builder.thread() == 0) & (tiles > 1), [&] {
+    builder.when(isKnown & (builder.thread() == 0), [&] {
       for (auto [number, word] : llvm::enumerate(encode(entry.total)))
         exchangeWord(builder, row, taken, number, word);
     });

@@ -190,10 +190,13 @@ HostInt ScanSchedule::suits(ImplicitLocOpBuilder &builder,
   HostInt result = (length > tuning::kLongestWalkedRow) &
                    (length <= Lookback::mostTiles(threads) * threads / 2) &
                    (countElements(nest.kept) <= tuning::kMostLookbackRows);
-  // An output that overlaps an input is the very same view.
+  // An output may overlap an input at equal indices, and so at the first.
   for (unsigned output : signature.find(&Operand::isOutput))
-    for (unsigned input : signature.find(&Operand::isSource))
-      result = result & (nest.addresses[output] != nest.addresses[input]);
+    for (unsigned input : signature.find(&Operand::isSource)) {
+      HostInt gap = nest.addresses[output] - nest.addresses[input];
+      result = result & ((gap >= signature.operands[input].bytes()) |
+                         (gap <= -signature.operands[output].bytes()));
+    }
   return result;
 }
 

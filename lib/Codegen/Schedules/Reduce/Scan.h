@@ -13,9 +13,9 @@ namespace mlir::nd {
 /// The fourth finds 8,192 for each of the three before it, and counts on from
 /// 24,576.
 ///
-/// Long columns, rows past 2^31, and a scan that overwrites its input read it
-/// twice instead: a first dispatch stores the total of each slice, and the
-/// second gathers those.
+/// Long columns, rows with more slices than a `Lookback` takes, and a scan that
+/// overwrites its input read it twice instead: a first dispatch stores the
+/// total of each slice, and the second gathers those.
 class ScanSchedule final : public TeamSchedule {
 public:
   static constexpr StringLiteral kName = "scan";
