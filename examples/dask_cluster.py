@@ -24,6 +24,16 @@ def worker(number: int) -> dict[str, Any]:
     return {"cls": Nanny, "options": options}
 
 
+def report() -> dict[str, int]:
+    """What a worker's device has done. It must really lack room beyond the limit."""
+    counts = nd.stats()
+    try:
+        nd.evaluate(nd.empty((MEBIBYTES_EACH + 1) << 20, nd.uint8))
+    except MemoryError:
+        return {**counts, "device": nd.devices().index(nd.empty(0).device)}
+    raise AssertionError("the worker's device has no limit")
+
+
 def main() -> None:
     on_host = da.random.default_rng(0).random((24576, 1024), np.float32, chunks=(500, -1))
     x = on_host.map_blocks(nd.asarray)
@@ -36,11 +46,14 @@ def main() -> None:
     with cluster, Client(cluster) as client:
         client.wait_for_workers(WORKERS)
         found, expected = da.compute(norms, da.linalg.norm(on_host - 0.5, axis=1))
-        dispatches = client.run(lambda: nd.stats()["dispatches"])
+        reports = client.run(report).values()
     assert isinstance(found, nd.Array)
     np.testing.assert_allclose(np.asarray(found), expected, rtol=1e-5)
+    assert sum(worker["bytes_to_device"] for worker in reports) >= x.nbytes
+    assert len({worker["device"] for worker in reports}) == min(WORKERS, len(nd.devices()))
+    busy = sum(worker["dispatches"] > 0 for worker in reports)
     print(
-        f"the norms of {x.nbytes >> 20} MiB match, from {np.count_nonzero([*dispatches.values()])} "
+        f"the norms of {x.nbytes >> 20} MiB match, from {busy} "
         f"workers with {MEBIBYTES_EACH} MiB of device memory each"
     )
 

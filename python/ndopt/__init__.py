@@ -89,6 +89,7 @@ from ._core.array import Array
 from ._core.devices import devices, evaluate, stats, synchronize
 from ._core.errors import HostFallbackWarning
 from ._core.profile import Profile, profile
+from ._interop import keywords as _keywords
 from ._interop import missing as _missing
 from ._interop import neighbours as _neighbours  # noqa: F401
 from ._interop.classes import ndarray
@@ -415,6 +416,7 @@ else:
         raise _missing.lacks(__name__, name)
 
 
+_keywords.accept_all(globals())
 _pickles.publish(globals())
 
 __all__ = [

@@ -87,3 +87,31 @@ def test_a_position_means_what_it_does_to_numpy():
                 differing.append(name)
     # The table has `angle(z, True)`. The others differ only in spelling.
     assert differing == ["angle", "clip", "load"]
+
+
+def test_an_array_that_numpy_takes_by_keyword_can_be_passed_so():
+    refused = []
+    for name in sorted(set(nd.__all__) & set(dir(np))):
+        ours, theirs = getattr(nd, name), getattr(np, name)
+        if inspect.isfunction(getattr(theirs, "_implementation", theirs)) and ours is not theirs:
+            code = inspect.unwrap(ours).__code__
+            pairs = zip(positional_names(ours), positional_names(theirs), strict=False)
+            for k, (own, known) in enumerate(pairs):
+                if own.kind == own.POSITIONAL_ONLY != known.kind:
+                    is_taken = k >= code.co_posonlyargcount and code.co_varnames[k] == known.name
+                    refused += [] if is_taken else [name]
+    assert refused == []
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "xp.sum(axis=0, a=m), xp.sum(a=[[1.0, 2.0]], axis=0)",
+        "xp.tensordot(b=m.T, a=m, axes=1)",
+        "xp.stack(arrays=[v, v]), xp.flip(m=m), xp.array(object=v), xp.real(val=v)",
+        "xp.clip(a_max=2.0, a=v, a_min=1.0)",
+    ],
+)
+def test_numpys_keywords_serve_with_and_without_jit(call):
+    for wrap in (lambda function: function, nd.jit):
+        check(call, wrap(lambda arrays: evaluate(call, nd, arrays)))

@@ -99,9 +99,46 @@ def test_a_numpy_array_is_written_in_place():
     assert host.tolist() == [0, 1, 2, 9]
 
 
-def test_a_mistake_is_an_error_and_no_fallback():
-    with pytest.raises(ValueError, match="dimension"):
-        np.concatenate([nd.asarray(ramp(2, 2)), nd.asarray(ramp(3))])
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda x: np.concatenate([x.reshape(2, 2), x]),
+        lambda x: np.sum(x, axis=3),
+        lambda x: np.reshape(x, 3),
+        lambda x: np.add(x, 0.5, out=x),
+        lambda x: np.add(x, 1, out=np.broadcast_to(x, (2, 4))),
+        lambda x: np.add.at(x, [1, 2], [1, 2, 3]),
+        lambda x: np.sort(x, kind="zigzag"),
+        lambda x: np.linalg.inv(x),
+        lambda x: np.apply_along_axis(lambda row: int("the user's own"), 0, x),
+        lambda x: np.gcd(x, 0.5),
+    ],
+)
+def test_a_mistake_is_numpys_error_and_no_fallback(mistake):
+    with pytest.raises((TypeError, ValueError)) as expected:
+        mistake(ramp(4))
+    x = nd.asarray(ramp(4))
+    with pytest.raises(expected.type) as found:
+        mistake(x)
+    assert str(found.value) == str(expected.value)
+    assert_same(x, ramp(4))
+
+
+def test_the_shape_cannot_be_set_and_the_error_says_what_to_use():
+    def flatten(x):
+        x.shape = (4,)
+
+    for function in (flatten, nd.jit(flatten)):
+        with pytest.raises(AttributeError, match=r"x = x\.reshape"):
+            function(nd.empty((2, 2)))
+
+
+def test_no_method_is_hidden_under_jit():
+    def trace(x):
+        assert [name for name in vars(x) if name[0] != "_" and hasattr(nd.Array, name)] == []
+        return x.trace(1)
+
+    assert_same(nd.jit(trace)(ramp(3, 3)), ramp(3, 3).trace(1))
 
 
 def test_nothing_falls_back_under_jit():

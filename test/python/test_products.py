@@ -232,12 +232,21 @@ def test_numpy_does_what_the_device_cannot():
         lambda x: np.einsum("ij,jk", x, x, order="F"),
         lambda x: np.outer(x, host.astype(object)),
         lambda x: np.concatenate([np.ma.masked_equal(host, 1), x]).data,
-        lambda x: np.concatenate([x, da.from_array(host)]).compute(scheduler="sync"),
         lambda x: da.from_array(x, chunks=2).argmax(0).compute(scheduler="sync"),
     ]:
         found = function(x)
         assert type(found) is np.ndarray
         np.testing.assert_array_equal(found, function(host))
+
+
+@pytest.mark.filterwarnings("error::ndopt.HostFallbackWarning")
+def test_a_join_with_a_dask_array_is_lazy_and_ends_on_the_device():
+    host = ramp(3, 3)
+    joined = np.concatenate([nd.asarray(host), da.from_array(host)])
+    assert isinstance(joined, da.Array)
+    found = joined.compute(scheduler="sync")
+    assert type(found) is nd.Array
+    np.testing.assert_array_equal(np.asarray(found), np.concatenate([host, host]))
 
 
 @pytest.mark.parametrize("name", ["einsum", "inner", "kron", "matvec", "outer", "vecmat"])

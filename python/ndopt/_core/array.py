@@ -20,6 +20,8 @@ HostArray: TypeAlias = np.ndarray[Any, Any]
 Axes: TypeAlias = int | Sequence[int] | None
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
+FIXED_SHAPE = "the shape of an array cannot be set; write x = x.reshape(shape)"
+
 
 class Array(_native.Array):
     """A strided view of device memory, which behaves as a NumPy array does.
@@ -41,8 +43,12 @@ class Array(_native.Array):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The size of each axis."""
+        """The size of each axis. Unlike NumPy's, it cannot be set."""
         return self._shape
+
+    @shape.setter
+    def shape(self, shape: Shape) -> None:
+        raise AttributeError(FIXED_SHAPE)
 
     @property
     def _dims(self) -> tuple[Any, ...]:
@@ -88,11 +94,21 @@ class Array(_native.Array):
         return (self[i] for i in range(len(self)))
 
     def view(self, dtype: DTypeLike | None = None) -> Array:
-        """The same bytes as another type; the last axis grows or shrinks to suit."""
+        """The same bytes as `dtype`; the last axis grows or shrinks to suit. There is no `type`.
+
+        >>> print(nd.asarray([-1], nd.int16).view(nd.uint8))
+        [255 255]
+        """
         return self._bitcast(self._type if dtype is None else dtypes.as_dtype(dtype).name)
 
     def fill(self, value: ArrayLike) -> None:
-        """Sets every element."""
+        """Sets every element to `value`, which unlike NumPy's may be an array that broadcasts.
+
+        >>> x = nd.empty(3)
+        >>> x.fill(7)
+        >>> print(x)
+        [7. 7. 7.]
+        """
         self[...] = value
 
     # Elements on the host.
@@ -124,7 +140,13 @@ class Array(_native.Array):
         return np.asarray(self._to_numpy(), dtype)
 
     def item(self, *position: Any) -> Any:
-        """One element, or the only one, as a Python number."""
+        """The element at `position`, or the only one, as a Python number. It waits for the device.
+
+        A single integer counts through all the elements, row by row.
+
+        >>> nd.asarray([[1, 2], [3, 4]]).item(2)
+        3
+        """
         if not position or _native.current_trace() is not None:
             return self._only_element().item(*position)
         index = position[0] if len(position) == 1 else position
@@ -137,7 +159,11 @@ class Array(_native.Array):
         return element.item()
 
     def tolist(self) -> Any:
-        """The elements as nested lists of Python numbers."""
+        """The elements as nested lists of Python numbers. It waits for the device.
+
+        >>> nd.asarray([[1, 2], [3, 4]]).tolist()
+        [[1, 2], [3, 4]]
+        """
         return self._to_numpy().tolist()
 
     def __bool__(self) -> bool:
@@ -207,6 +233,7 @@ class Array(_native.Array):
     swapaxes: Callable[..., Array]
     take: Callable[..., Array]
     to_device: Callable[..., Array]
+    trace: Callable[..., Array]
     transpose: Callable[..., Array]
     var: Callable[..., Array]
 

@@ -33,7 +33,9 @@ def _diagonals(x: Array, labels: str) -> _Labelled:
             first, last = labels.index(label), labels.rindex(label)
             complaint = f"the axes of one operand with subscript '{label}' have sizes {{}} and {{}}"
             if isinstance(x, Tracer):
-                x.trace.attempt(x.trace.keep_equal, ([x._dims[first]], [x._dims[last]], complaint))
+                x.traced_by.attempt(
+                    x.traced_by.keep_equal, ([x._dims[first]], [x._dims[last]], complaint)
+                )
             elif x._shape[first] != x._shape[last]:
                 raise ValueError(complaint.format(x._shape[first], x._shape[last]))
             x = x._diagonal(first, last, 0)

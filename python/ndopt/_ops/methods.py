@@ -34,7 +34,12 @@ from . import (
 @extends_array
 class _Methods:
     def to_device(self: Any, device: Device, /, *, stream: None = None) -> Array:
-        """The array itself if it is on `device`, or else a copy there."""
+        """The array itself if it is on `device`, or else a copy there. `stream` must be None.
+
+        >>> x = nd.asarray([1, 2])
+        >>> x.to_device(x.device) is x
+        True
+        """
         if stream is not None:
             raise ValueError("a device has one queue, so stream must be None")
         return copies.asarray(self, device=device)
@@ -74,21 +79,37 @@ class _Methods:
         self.imag[...] = value
 
     def reshape(self: Any, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
-        """See `reshape`; the sizes may be separate arguments."""
+        """See `reshape` for `order` and `copy`; the sizes in `shape` may be separate arguments.
+
+        >>> nd.asarray([1, 2, 3, 4]).reshape(-1, 2).tolist()
+        [[1, 2], [3, 4]]
+        """
         return views.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
     def transpose(self: Any, *axes: Any) -> Array:
-        """See `permute_dims`; the axes may be separate arguments."""
+        """A view with `axes` in that order, or else reversed. They may be separate arguments.
+
+        >>> nd.empty((2, 3, 4)).transpose(1, 0, 2).shape
+        (3, 2, 4)
+        """
         return views.permute_dims(self, axes[0] if len(axes) == 1 else axes or None)
 
     def compress(
         self: Any, condition: ArrayLike, axis: int | None = None, out: Array | None = None
     ) -> Array:
-        """See `compress`."""
+        """The parts along `axis` where `condition` holds; see `compress`, also for `out`.
+
+        >>> print(nd.asarray([1, 2, 3]).compress([True, False, True]))
+        [1 3]
+        """
         return gathers.compress(condition, self, axis, out)
 
     def flatten(self: Any, order: str = "C") -> Array:
-        """A copy with one axis."""
+        """A copy with one axis: row by row, or with `order` "F" column by column.
+
+        >>> print(nd.asarray([[1, 2], [3, 4]]).flatten("F"))
+        [1 3 2 4]
+        """
         return views.reshape(self if order == "C" else views.ravel(self, order), -1, copy=True)
 
     @property
@@ -106,15 +127,28 @@ class _Methods:
         self.flat[:] = values
 
     def conjugate(self: Any) -> Array:
-        """See `conj`."""
+        """The complex conjugate of each element, always as a new array.
+
+        >>> print(nd.asarray([1 + 2j]).conjugate())
+        [1.-2.j]
+        """
         return elementwise.conj(self)
 
     def tobytes(self: Any, order: Any = "C") -> bytes:
-        """The bytes of the elements, row by row, or with `order` "F" column by column."""
+        """The bytes of the elements, row by row, or with `order` "F" column by column.
+
+        >>> nd.asarray([97, 98], nd.uint8).tobytes()
+        b'ab'
+        """
         return np.asarray(self).tobytes("F" if copies.wants_columns(order, self) else "C")
 
     def tofile(self: Any, fid: Any, /, sep: str = "", format: str = "%s") -> None:
-        """Writes the elements to a file as NumPy does: as bytes, or with `sep` as text."""
+        """Writes the elements to the file `fid`: as bytes, or as text in `format` between `sep`.
+
+        >>> nd.asarray([1, 2]).tofile("pair.txt", sep=",")
+        >>> print(nd.fromfile("pair.txt", int, sep=","))
+        [1 2]
+        """
         np.asarray(self).tofile(fid, sep, format)
 
     def __sizeof__(self: Any) -> int:
@@ -129,13 +163,25 @@ class _Methods:
         descending: bool = False,
         stable: bool | None = True,
     ) -> None:
-        """Sorts in place; see `sort`."""
+        """Sorts along `axis`, in place. The other parameters are those of `sort`.
+
+        >>> x = nd.asarray([3, 1, 2])
+        >>> x.sort()
+        >>> print(x)
+        [1 2 3]
+        """
         self[...] = sorting.sort(self, operator.index(axis), kind, order, descending=descending)
 
     def partition(
         self: Any, kth: Any, axis: int = -1, kind: str = "introselect", order: None = None
     ) -> None:
-        """Partitions in place; see `partition`."""
+        """Puts element `kth` along `axis` where sorting would, in place; see `partition`.
+
+        >>> x = nd.asarray([3, 1, 2])
+        >>> x.partition(1)
+        >>> print(x)
+        [1 2 3]
+        """
         self[...] = sorting.partition(self, kth, operator.index(axis), kind, order)
 
     def __round__(self: Any, ndigits: int | None = None, /) -> Any:

@@ -97,7 +97,7 @@ def _window(x: Tracer, axis: int, item: slice) -> Tracer | None:
     first = unless(is_cut | (stop - start != length), start, _CUT_SHORT)
     buffer = _Picked(x, [axis], [lift(first + iota([length], 0))], axis)
     layout = _native.Array._slice(x, [*[WHOLE] * axis, (0, peek(length), 1)])
-    return Tracer(layout, x.trace, buffer)
+    return Tracer(layout, x.traced_by, buffer)
 
 
 class _Picked(Buffer):

@@ -61,7 +61,7 @@ def multiply_at(target: Indexed, value: Operand) -> None:
     """Products of floats round, so each element's factors are sorted out and taken in order."""
     x, wide = target.array, dtypes.widened(target.array.dtype)
     given = fitted(value, x.dtype, target.dims)
-    x.trace.keep_equal(given._dims, target.dims, "there are {} factors for {} indices")
+    x.traced_by.keep_equal(given._dims, target.dims, "there are {} factors for {} indices")
     factors = lift(views.reshape(given, -1), wide)
     keys = target._replace(array=numbered(x._dims)).gather()
     keys, order = sort_with_positions(lift(views.reshape(keys, -1)), 0)

@@ -124,7 +124,7 @@ def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
     if any(int(x._dims[k]) != 1 for k in axes if x._shape[k] != 1):
         raise ValueError(complaint)
     if isinstance(x, Tracer):
-        x.trace.keep_equal([x._dims[k] for k in axes], [1] * len(axes), complaint)
+        x.traced_by.keep_equal([x._dims[k] for k in axes], [1] * len(axes), complaint)
     return x._slice([0 if k in axes else WHOLE for k in range(x.ndim)])
 
 

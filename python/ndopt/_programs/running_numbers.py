@@ -47,7 +47,7 @@ class RunningNumber(Tracer):
 
     def require_fits(self, dtype: DType) -> None:
         if self.host_index is not None:
-            plan_integers.require_fits(self.trace.index(self.host_index), dtype)
+            plan_integers.require_fits(self.traced_by.index(self.host_index), dtype)
 
     def __invert__(self) -> Array:
         return _apply("xor", (self, True if self.dtype == BOOL else -1))

@@ -92,13 +92,26 @@ class Generator:
     def random(
         self, size: Shape | None = None, dtype: DTypeLike = FLOAT64, out: Array | None = None
     ) -> Array:
-        """Floats from 0 up to but not including 1; NumPy's own, for the same seed."""
+        """Floats from 0 up to but not including 1; NumPy's own, for the same seed.
+
+        `size` is the shape, and `dtype` is `float64` or `float32`; `out` is an array to fill.
+        Here and in the other methods, no `size` gives a 0-d array where NumPy gives a number.
+
+        >>> print(nd.random.default_rng(42).random(3))
+        [0.77395605 0.43887844 0.85859792]
+        """
         return draws.random(self.state, size, as_dtype(dtype), out)
 
     def uniform(
         self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Shape | None = None
     ) -> Array:
-        """Floats from `low` up to `high`; NumPy's own, for the same seed."""
+        """Floats from `low` up to `high`; NumPy's own, for the same seed.
+
+        The bounds broadcast to the shape `size`, or else to each other.
+
+        >>> print(nd.random.default_rng(42).uniform(10, 20, 3))
+        [17.73956049 14.3887844  18.5859792 ]
+        """
         start = as_float(low)
         width = as_float(high) - start
         for is_bad in (width < 0, width == math.inf, width != width):
@@ -113,7 +126,14 @@ class Generator:
         dtype: DTypeLike = INT64,
         endpoint: bool = False,
     ) -> Array:
-        """Integers from `low`, or from 0 if there is one bound, and below `high` or up to it."""
+        """Integers from `low` and below `high`, or with `endpoint` up to it. One bound is `high`.
+
+        The bounds broadcast to the shape `size`, and must fit `dtype`. The stream is not NumPy's.
+
+        >>> rolls = nd.random.default_rng(0).integers(1, 7, 100).tolist()
+        >>> min(rolls), max(rolls)
+        (1, 6)
+        """
         wanted = as_dtype(dtype)
         if dtypes.is_inexact(wanted):
             raise TypeError(f"dtype must be an integer type or bool, not {wanted}")
@@ -129,33 +149,69 @@ class Generator:
     def standard_normal(
         self, size: Shape | None = None, dtype: DTypeLike = FLOAT64, out: Array | None = None
     ) -> Array:
-        """Normal deviates of mean 0 and standard deviation 1."""
+        """Normal deviates of mean 0 and standard deviation 1. The stream is not NumPy's.
+
+        `size`, `dtype` and `out` are those of `random`.
+
+        >>> nd.random.default_rng(0).standard_normal(3).shape
+        (3,)
+        """
         return draws.standard_normal(self.state, size, as_dtype(dtype), out)
 
     def normal(
         self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Shape | None = None
     ) -> Array:
-        """Normal deviates of mean `loc` and standard deviation `scale`."""
+        """Normal deviates of mean `loc` and standard deviation `scale`, which is not negative.
+
+        Those broadcast to the shape `size`, or else to each other. The stream is not NumPy's.
+
+        >>> print(nd.random.default_rng(0).normal(5.0, 0.0, 3))
+        [5. 5. 5.]
+        """
         return draws.normal(self.state, as_float(loc), _scale(scale), size)
 
     def standard_exponential(
         self, size: Shape | None = None, dtype: DTypeLike = FLOAT64, *, out: Array | None = None
     ) -> Array:
-        """Exponential deviates of mean 1."""
+        """Exponential deviates of mean 1. The stream is not NumPy's, and there is no `method`.
+
+        `size`, `dtype` and `out` are those of `random`.
+
+        >>> min(nd.random.default_rng(0).standard_exponential(3).tolist()) > 0
+        True
+        """
         return draws.standard_exponential(self.state, size, as_dtype(dtype), out)
 
     def exponential(self, scale: ArrayLike = 1.0, size: Shape | None = None) -> Array:
-        """Exponential deviates of mean `scale`."""
+        """Exponential deviates of mean `scale`, which is not negative and broadcasts to `size`.
+
+        The stream is not NumPy's.
+
+        >>> min(nd.random.default_rng(0).exponential(2.0, 3).tolist()) > 0
+        True
+        """
         return draws.exponential(self.state, _scale(scale), size)
 
     def permutation(self, x: ArrayLike, axis: int = 0) -> Array:
-        """A copy in a random order along an axis; for an integer, of `arange(x)`."""
+        """A copy of `x` in a random order along `axis`; for an integer, of `arange(x)`.
+
+        The order is not NumPy's, and costs an `argsort`.
+
+        >>> sorted(nd.random.default_rng(0).permutation(4).tolist())
+        [0, 1, 2, 3]
+        """
         items, count = _population(x, axis)
         order = draws.permutation(self.state, greatest(count, 0))
         return order if items is None else gathers.take(items, order, axis)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
-        """Puts an array in a random order along an axis, in place; or likewise a list."""
+        """Puts `x`, an array or a list, in the order of a `permutation` along `axis`, in place.
+
+        >>> cards = nd.arange(4)
+        >>> nd.random.default_rng(0).shuffle(cards)
+        >>> sorted(cards.tolist())
+        [0, 1, 2, 3]
+        """
         if isinstance(x, MutableSequence):
             if axis != 0:
                 raise NotImplementedError("only arrays can be shuffled along another axis than 0")
@@ -176,9 +232,13 @@ class Generator:
         axis: int = 0,
         shuffle: bool = True,
     ) -> Array:
-        """A sample along an axis of `a`, or of `arange(a)`, each with its probability in `p`.
+        """A sample of shape `size` along `axis` of `a`, or of `arange(a)`, with probabilities `p`.
 
         Without `replace` it sorts the whole population, and is shuffled whatever `shuffle` says.
+        The stream is NumPy's only with both `p` and `replace`.
+
+        >>> print(nd.random.default_rng(0).choice(3, 4, p=[0.0, 0.0, 1.0]))
+        [2 2 2 2]
         """
         items, count = _population(a, axis)
         dims: list[Any] = [] if size is None else as_dims(size)
@@ -224,9 +284,13 @@ def initial_state(seed: Any) -> Any:
 
 
 def default_rng(seed: Any = None, *, device: Device | None = None) -> Generator:
-    """A generator in the state that NumPy's `default_rng(seed)` starts in.
+    """A generator on `device`, in the state that NumPy's `default_rng(seed)` starts in.
 
     `seed` may also be a NumPy generator, whose state is copied, or one of ours, which is returned.
+    PCG64 is the only bit generator.
+
+    >>> nd.random.default_rng(42)
+    Generator(PCG64)
     """
     if isinstance(seed, Generator):
         return seed

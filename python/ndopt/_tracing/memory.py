@@ -22,7 +22,7 @@ def uninitialized(dtype: DType, dims: Sequence[Dim]) -> Tracer:
 def lending(arrays: Sequence[tuple[Tracer, str]]) -> Iterator[list[int]]:
     """Gives a view for each array and its access mode. Views of one array stay aliased."""
     for x, _ in arrays:
-        x.trace.require_current()
+        x.traced_by.require_current()
         # Whether a reshape is a view now matters, even to a reader.
         if x.chances:
             x.pin_layout()

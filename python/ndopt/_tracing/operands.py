@@ -132,12 +132,12 @@ def spread(item: Operand, dtype: DType, dims: Sequence[Dim]) -> Tracer:
     if not isinstance(item, Tracer):
         return fill(scalar(item, dtype), dtype, dims)
     x = lift(item, dtype)
-    if x.ndim == len(dims) and 1 not in x._shape and not x.trace.is_general:
+    if x.ndim == len(dims) and 1 not in x._shape and not x.traced_by.is_general:
         return x
     target = list(dims)
     grows = x.ndim != len(dims)
     for axis in range(-x.ndim, 0):
-        if x._shape[axis] != 1 and not x.trace.is_general:
+        if x._shape[axis] != 1 and not x.traced_by.is_general:
             # Its own size, so that the compiler knows the stride to stay.
             target[axis] = x._dims[axis]
         else:
@@ -167,13 +167,13 @@ def _are_aligned(arrays: Sequence[Tracer]) -> bool:
     first = arrays[0]
     if len(arrays) == 1:
         return True
-    is_rigid = 1 not in first._shape and not first.trace.is_general
+    is_rigid = 1 not in first._shape and not first.traced_by.is_general
     return is_rigid and all(x._shape == first._shape for x in arrays)
 
 
 def _fill(number: Operand, dtype: DType, model: Tracer) -> int:
     """A tensor in the shape of `model`, which holds the number everywhere."""
-    if model.trace.standalone and isinstance(number, Number):
+    if model.traced_by.standalone and isinstance(number, Number):
         return spread(number, dtype, model._dims).read()
     value, fills = scalar(number, dtype), model.memo.fills
     if value not in fills:
@@ -197,7 +197,7 @@ def fitted(value: Operand, dtype: DType, dims: Sequence[Dim]) -> Tracer:
         shapes.require_assignable(shapes.loosened(value), shapes.loosened_dims(dims))
         if (extra := value.ndim - len(dims)) > 0:
             complaint = "could not broadcast a leading axis of size {} into size {}"
-            value.trace.keep_equal(value._dims[:extra], [1] * extra, complaint)
+            value.traced_by.keep_equal(value._dims[:extra], [1] * extra, complaint)
             value = value._slice([0] * extra)
     return spread(value, dtype, dims)
 

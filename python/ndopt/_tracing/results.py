@@ -71,7 +71,7 @@ class Results:
 
     def _require_usable(self, item: Any) -> None:
         if is_traced(item):
-            item.trace.require_current()
+            (item.traced_by if isinstance(item, Tracer) else item.trace).require_current()
 
     def _result(self, item: object) -> Output:
         self.tensors.append(lift(item).read())

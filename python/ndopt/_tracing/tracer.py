@@ -16,7 +16,7 @@ import numpy as np
 
 from .. import _native
 from .._core import trees
-from .._core.array import Array, HostArray, shadow, wrap_host
+from .._core.array import FIXED_SHAPE, Array, HostArray, Shape, shadow, wrap_host
 from .._core.dtypes import DType, Kind, name_of, named
 from .._core.extension import PACKAGE
 from .._native import Device
@@ -124,7 +124,7 @@ class Tracer(Array):
     ) -> None:
         _native.Array.__init__(self, layout)
         self._shape, self._dtype = layout._shape, named(layout._type)
-        self.trace = trace
+        self.traced_by = trace
         self.buffer = buffer
         self.parent = parent
         self.memo = memo or Memo()
@@ -150,7 +150,7 @@ class Tracer(Array):
 
     def pin_layout(self) -> None:
         """Keeps the trace for calls in which this array has the strides that it has now."""
-        self.trace.pin_layouts()
+        self.traced_by.pin_layouts()
         chances, self.chances = self.chances, ()
         *_, whole = self._lineage()
         integers = [integer for step in self.steps() for integer in step.integers or ()]
@@ -162,7 +162,7 @@ class Tracer(Array):
 
     def read(self) -> int:
         """The tensor that holds the elements as they are now."""
-        trace, buffer = self.trace, self.buffer
+        trace, buffer = self.traced_by, self.buffer
         trace.require_current()
         if buffer.scope.is_closed:
             raise TypeError(_LEFT_ITS_BLOCK)
@@ -187,7 +187,7 @@ class Tracer(Array):
 
     def write(self, source: Tracer) -> None:
         """`source` has this array's type and shape."""
-        trace, buffer = self.trace, self.buffer
+        trace, buffer = self.traced_by, self.buffer
         trace.require_current()
         if self.chances:
             self.pin_layout()
@@ -203,7 +203,7 @@ class Tracer(Array):
 
     def memory(self, *, is_written: bool, keeps_elements: bool = True) -> int:
         """The view that holds the elements. The whole buffer stays in memory from here on."""
-        builder, buffer, memo = self.trace.builder, self.buffer, self.memo
+        builder, buffer, memo = self.traced_by.builder, self.buffer, self.memo
         self._require_changeable()
         if not buffer.in_memory:
             buffer.value = builder.create_memory(buffer.value, keeps_elements)
@@ -222,7 +222,11 @@ class Tracer(Array):
         buffer = self.buffer
         if buffer.scope.is_closed:
             raise TypeError(_LEFT_ITS_BLOCK)
-        if buffer.scope is not self.trace.scope and not buffer.in_memory and not buffer.sources():
+        if (
+            buffer.scope is not self.traced_by.scope
+            and not buffer.in_memory
+            and not buffer.sources()
+        ):
             raise NeedsMemory(self._lineage()[-1])
 
     def require_fits(self, dtype: DType) -> None:
@@ -230,7 +234,7 @@ class Tracer(Array):
 
     def note_write(self) -> None:
         """Follows whatever changes the elements."""
-        trace, buffer = self.trace, self.buffer
+        trace, buffer = self.traced_by, self.buffer
         trace.writes_captured |= isinstance(buffer.origin, Array)
         trace.stores += buffer.in_memory
         buffer.writes += 1
@@ -240,12 +244,12 @@ class Tracer(Array):
     def _apply(self, source: int, view: View) -> int:
         if view.name is None:
             return source
-        return self.trace.emit(view.name, [source], view.integers, **view.attributes)
+        return self.traced_by.emit(view.name, [source], view.integers, **view.attributes)
 
     @property
     def _dims(self) -> tuple[Dim, ...]:
         if self.memo.dims is None:
-            trace, tensor = self.trace, self.read()
+            trace, tensor = self.traced_by, self.read()
             dims: list[Any] = trace.builder.shape(tensor)
             for axis, size in enumerate(self._shape):
                 if dims[axis] is None:
@@ -259,17 +263,21 @@ class Tracer(Array):
         sizes: list[Any] = [
             Extent(size)
             if isinstance(size, Size)
-            and (self.trace.varies(size) or self.trace.numbers_behind(size))
+            and (self.traced_by.varies(size) or self.traced_by.numbers_behind(size))
             else int(size)
             for size in self._dims
         ]
         return tuple(sizes)
 
+    @shape.setter
+    def shape(self, shape: Shape) -> None:
+        raise AttributeError(FIXED_SHAPE)
+
     @property
     def size(self) -> int:
         dims: list[Any] = [*self._dims]
         count: Any = math.prod(dims)
-        return Extent(count) if self.trace.varies(count) else super().size  # type: ignore[return-value]
+        return Extent(count) if self.traced_by.varies(count) else super().size  # type: ignore[return-value]
 
     @property
     def strides(self) -> tuple[int, ...]:
@@ -278,8 +286,8 @@ class Tracer(Array):
 
     @property
     def device(self) -> Device:
-        self.trace.require_current()
-        return self.trace.device
+        self.traced_by.require_current()
+        return self.traced_by.device
 
     def _download(self) -> HostArray:
         raise TypeError(ESCAPED)
@@ -298,11 +306,11 @@ class Tracer(Array):
 
     def _seen_view(self, method: str, *arguments: Hashable) -> Tracer | None:
         """An equal view has been taken before, so this one needs no op until it is read."""
-        self.trace.require_current()
+        self.traced_by.require_current()
         if (seen := self.memo.views.get((method, arguments))) is None:
             return None
         layout, view, memo = seen
-        return Tracer(layout, self.trace, self.buffer, (self, view), memo)
+        return Tracer(layout, self.traced_by, self.buffer, (self, view), memo)
 
     def _view(
         self,
@@ -320,9 +328,9 @@ class Tracer(Array):
         values = (
             _native.map_tree(arguments, peek) if Size in map(type, integers or ()) else arguments
         )
-        layout = self.trace.attempt(getattr(_native.Array, method), (self, *values))
+        layout = self.traced_by.attempt(getattr(_native.Array, method), (self, *values))
         view = View(method, arguments, name, integers, attributes, keeps_order)
-        result = Tracer(layout, self.trace, self.buffer, (self, view))
+        result = Tracer(layout, self.traced_by, self.buffer, (self, view))
         # Even if nothing else reads it, the launch must check it.
         result.read()
         self.memo.views[method, arguments] = (layout, view, result.memo)
@@ -355,13 +363,13 @@ class Tracer(Array):
         return self._view("_broadcast", (tuple(sizes),), "nd.broadcast", sizes)
 
     def _try_reshape(self, sizes: Sequence[Dim], /) -> Tracer | None:
-        if self.trace.attempt(super()._try_reshape, (list(map(peek, sizes)),)) is None:
+        if self.traced_by.attempt(super()._try_reshape, (list(map(peek, sizes)),)) is None:
             return None
         # Literal sizes say nothing of which axes they split, so the compiler would make a copy.
         splits = 1 < self.ndim < len(sizes) and all(isinstance(size, int) for size in sizes)
         is_costly = not self._row_major and math.prod(self._shape) >= _FEWEST_COSTLY_TO_COPY
-        if splits and is_costly and not self.trace.is_general:
-            self.trace.pin_sizes()
+        if splits and is_costly and not self.traced_by.is_general:
+            self.traced_by.pin_sizes()
         view = self._view("_try_reshape", (tuple(sizes),), "nd.reshape", sizes, keeps_order=True)
         # One axis can be split whatever its stride.
         return view if self.ndim <= 1 else self._leave_to_chance(view)
@@ -371,7 +379,7 @@ class Tracer(Array):
 
     def _leave_to_chance(self, result: Tracer) -> Tracer:
         if not self._is_always_row_major:
-            result.chances = (*self.chances, (self, self.buffer.count_writes(self.trace)))
+            result.chances = (*self.chances, (self, self.buffer.count_writes(self.traced_by)))
         return result
 
     def _diagonal(self, rows: int, columns: int, offset: Dim, /) -> Tracer:
@@ -416,7 +424,7 @@ def computed(tensor: int, dtype: DType, shape: Sequence[Dim]) -> Tracer:
 def computed_like(tensor: int, dtype: DType, model: Tracer) -> Tracer:
     """Likewise, where the tensor has the shape of `model` in every call."""
     layout = _row_major(dtype, model._shape)
-    return Tracer(layout, model.trace, Buffer(tensor), None, Memo(model.memo.fills))
+    return Tracer(layout, model.traced_by, Buffer(tensor), None, Memo(model.memo.fills))
 
 
 def passed(array: Array, origin: int | Array, cls: type[Tracer] = Tracer) -> Tracer:
