@@ -36,9 +36,9 @@ static bool staysInRow(const IndexMap &map, size_t axis, ArrayRef<Sym> sizes) {
 }
 
 namespace {
-/// What the parts of a concatenation are computed from.
+/// What some parts of a concatenation are computed from.
 struct Origins {
-  Origins(ConcatOp join, ShapeAnalysis &shapes);
+  Origins(ValueRange parts, ShapeAnalysis &shapes);
 
   /// Whether a row of each part comes from rows in memory. No schedule
   /// transposes what a kernel fetches.
@@ -47,15 +47,8 @@ struct Origins {
 };
 } // namespace
 
-Origins::Origins(ConcatOp join, ShapeAnalysis &shapes) {
-  // A part of length 1 between longer ones is too little to matter.
-  auto isLong = [&](Value part) {
-    return shapes.getShape(part)[join.getAxis()] != 1;
-  };
-  SetVector<Value> values(llvm::from_range,
-                          llvm::make_filter_range(join.getInputs(), isLong));
-  if (values.empty())
-    values.insert_range(join.getInputs());
+Origins::Origins(ValueRange parts, ShapeAnalysis &shapes) {
+  SetVector<Value> values(llvm::from_range, parts);
   for (size_t k = 0; k < values.size() && areRows; ++k) {
     Value value = values[k];
     if (!isa<TensorType>(value.getType()))
@@ -81,6 +74,18 @@ Origins::Origins(ConcatOp join, ShapeAnalysis &shapes) {
       values.insert_range(op->getOperands());
     }
   }
+}
+
+/// A part of length 1 between longer ones is too little to matter.
+static bool hasPartsInRows(ConcatOp join, ShapeAnalysis &shapes) {
+  SmallVector<Value> parts =
+      llvm::filter_to_vector(join.getInputs(), [&](Value part) {
+        return shapes.getShape(part)[join.getAxis()] != 1;
+      });
+  return Origins(parts.empty() ? ValueRange(join.getInputs())
+                               : ValueRange(parts),
+                 shapes)
+      .areRows;
 }
 
 /// If the parts are slices of one array with the same steps, the map of each
@@ -118,9 +123,9 @@ bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
   OperandRange parts = join.getInputs();
   if (parts.size() > kMostChosenParts)
     return false;
-  Origins origins(join, shapes);
-  if (!origins.areRows || !getSliceMaps(join, shapes).empty())
-    return origins.areRows;
+  if (bool areRows = hasPartsInRows(join, shapes);
+      !areRows || !getSliceMaps(join, shapes).empty())
+    return areRows;
   Shape sizes = shapes.getShape(join);
   bool sharesRows =
       findLastLongAxis(sizes) == join.getAxis() &&
@@ -129,7 +134,7 @@ bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
   bool areAlike = llvm::all_of(parts, [&](Value part) {
     return shapes.getShape(part) == shapes.getShape(parts[0]);
   });
-  return sharesRows && !areAlike && !origins.includeRoots &&
+  return sharesRows && !areAlike && !Origins(parts, shapes).includeRoots &&
          llvm::all_of(parts, [&](Value part) {
            return isWorthRecomputing(part, std::ssize(parts), shapes);
          });
@@ -149,7 +154,7 @@ static bool isPooled(const Use &use, size_t joinAxis, bool isStacked) {
 
 bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {
   OperandRange parts = join.getInputs();
-  if (parts.size() > kMostChosenParts || !Origins(join, shapes).areRows)
+  if (parts.size() > kMostChosenParts || !hasPartsInRows(join, shapes))
     return false;
   size_t reads = getSliceMaps(join, shapes).empty() ? parts.size() : 1;
   // Stacked parts have their own rows.
