@@ -321,8 +321,8 @@ void MatrixEngine::sweep(KernelBuilder &builder, const Workgroup &group,
                                    axes.lanes, firstColumn));
     return words;
   };
+  builder.barrier();
   if (mixes) {
-    builder.barrier();
     writeCodes(builder, group.local);
     builder.loop(layout.cells, Unroll::Yes, [&](DeviceInt cell) {
       for (int lane = 0; lane < blocks.along; ++lane)
@@ -331,7 +331,6 @@ void MatrixEngine::sweep(KernelBuilder &builder, const Workgroup &group,
   }
   // Each step reads the next one's operands while it works.
   auto takeStep = [&](DeviceInt step, const Words &requested, bool isInPlace) {
-    builder.barrier();
     Lines::store(builder, group, block, 0, requested);
     if (mixes)
       Lines::store(builder, group, block, block.room(),
@@ -344,6 +343,7 @@ void MatrixEngine::sweep(KernelBuilder &builder, const Workgroup &group,
       moveWeights(builder, group.local, halves, isInPlace);
       mix(builder, group.local);
     }
+    builder.barrier();
     return next;
   };
   auto takeSteps = [&](bool isInPlace) {
