@@ -48,7 +48,8 @@ static void markFast(Operation *op) {
 void nd::lowerArithmetic(Operation *root, bool fastmath) {
   PatternRewriter rewriter(root->getContext());
   root->walk([&](Operation *op) {
-    if (!canTranslate(op))
+    // A kernel's `math.fma` is the device's own; import would spell it out.
+    if (!canTranslate(op) || isa<math::FmaOp>(op))
       return;
     Operation *before = op->getPrevNode();
     ArrayBuilder builder(rewriter, op);

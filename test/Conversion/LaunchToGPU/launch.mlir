@@ -27,6 +27,7 @@
 // CHECK:           nd.read
 // CHECK:           func.call @report
 // CHECK:           nd.mul %{{[^ ]+}}, %{{[^ ]+}} : f32
+// CHECK:           math.fma
 // CHECK:           nd.exp %{{.+}} fastmath : f32
 // CHECK:           nd.set
 // CHECK:           nd.barrier both
@@ -40,7 +41,8 @@ gpu.module @kernels {
     %i = gpu.thread_id x
     %a = nd.load_element %x[%i] : !in
     %b = arith.mulf %a, %scale : f32
-    %c = math.exp %b fastmath<fast> : f32
+    %fused = math.fma %b, %a, %scale : f32
+    %c = math.exp %fused fastmath<fast> : f32
     memref.store %c, %tile[%i] : memref<8xf32, #gpu.address_space<workgroup>>
     gpu.barrier
     nd.store_element %c, %y[%i] : !out
