@@ -93,7 +93,7 @@ def cross_power(xp: Any, x: Any, y: Any) -> Any:
 
 
 def softmax(xp: Any, x: Any) -> Any:
-    e = xp.exp(x - x.max(-1, keepdims=True))
+    e = xp.exp(x - xp.amax(x, -1, keepdims=True))
     return e / e.sum(-1, keepdims=True)
 
 
