@@ -10,8 +10,8 @@ namespace mlir::nd {
 /// for another: one counts the digits of each tile, two add up those counts,
 /// and one sorts each tile by the digit and moves its runs to their places.
 ///
-/// Take one row of 2^26 f32: four passes over 17,477 tiles of 3,840. If a tile
-/// has 15 elements with the digit 7, they go side by side, after all the row's
+/// Take one row of 2^26 f32: four passes over 13,798 tiles of 4,864. If a tile
+/// has 19 elements with the digit 7, they go side by side, after all the row's
 /// elements with a lesser digit, and after the 7s of earlier tiles. The first
 /// pass computes the elements and the last the outputs; in between, records go
 /// back and forth between two temporaries.

@@ -12,7 +12,7 @@ inline int networkRecords(size_t words) { return words <= 2 ? 16 : 8; }
 /// consecutive records use different banks of local memory.
 inline int radixRecords(size_t words) {
   if (words <= 2)
-    return 15;
+    return words == 1 ? 19 : 15;
   return words == 3 ? 11 : 7;
 }
 
