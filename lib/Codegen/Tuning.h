@@ -17,11 +17,6 @@ inline constexpr int kSectorBytes = 32;
 inline int workgroupSize(const ndopt::Target &target) {
   return target.maxWorkgroupSize >= 256 ? 256 : 128;
 }
-/// Where each thread stages 16 words, 256 take more than the least local
-/// memory.
-inline int stagingThreads(const ndopt::Target &target) {
-  return target.maxWorkgroupBytes >= 32768 ? workgroupSize(target) : 128;
-}
 
 /// Strides of up to this many elements are constants to the driver.
 inline constexpr int kLargestConstantStep = 4;

@@ -149,8 +149,8 @@ void Reduce::emit(KernelBuilder &builder) {
 }
 
 SmallVector<ReduceSchedule, 2> ReduceSchedule::propose(const KernelSite &site) {
-  SmallVector<ReduceSchedule, 2> schedules =
-      byColumnsThenRows<ReduceSchedule>();
+  SmallVector<ReduceSchedule, 2> schedules(2);
+  schedules.front().byColumns = true;
   const Signature &signature = site.signature;
   if (signature.vectorWidth(signature.find(&Operand::isArray)) >
       tuning::kFewColumns)

@@ -19,14 +19,6 @@ public:
 
   /// Whether a vector's lanes lie along a kept axis, in separate rows.
   bool byColumns = false;
-
-protected:
-  template <class Subclass>
-  static SmallVector<Subclass, 2> byColumnsThenRows() {
-    SmallVector<Subclass, 2> both(2);
-    both.front().byColumns = true;
-    return both;
-  }
 };
 
 /// The threads that reduce or scan one row together: a team and its members.

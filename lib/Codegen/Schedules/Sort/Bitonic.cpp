@@ -83,7 +83,7 @@ private:
 } // namespace
 
 static int64_t countSlots(const Format &format, const ndopt::Target &target) {
-  return int64_t{tuning::stagingThreads(target)} *
+  return int64_t{tuning::sortingThreads(target)} *
          tuning::networkRecords(format.words);
 }
 
@@ -97,7 +97,7 @@ Bitonic::Bitonic(Launch &launch, const Nest &nest)
     : op(findOwner<OrderOp>(launch.signature)), format(op), rows(launch, nest),
       steps(tuning::networkRecords(format.words)),
       tileBits(llvm::Log2_64(countSlots(format, launch.target))) {
-  workgroupSize = tuning::stagingThreads(launch.target);
+  workgroupSize = tuning::sortingThreads(launch.target);
   exchange = Exchange(launch, workgroupSize);
   HostInt hostLevels = bitWidth(max(rows.hostLength - 1, 0));
   levels = launch.specialization(hostLevels);

@@ -98,12 +98,12 @@ Radix::Radix(Launch &launch, const Nest &nest, bool hasLongRows)
       positions(launch, op.getPosition().use_empty() ? 0 : indexWords,
                 rows.hostCount * rows.hostLength, passes),
       steps(tuning::radixRecords(payloads.words + positions.words)),
-      tileSize(steps * tuning::stagingThreads(launch.target)),
+      tileSize(steps * tuning::sortingThreads(launch.target)),
       table(launch, rows.hostCount, rows.hostLength,
-            tuning::stagingThreads(launch.target), tileSize),
-      exchange(launch, tuning::stagingThreads(launch.target)),
+            tuning::sortingThreads(launch.target), tileSize),
+      exchange(launch, tuning::sortingThreads(launch.target)),
       phase(launch.phase()), turn(launch.turn()) {
-  workgroupSize = tuning::stagingThreads(launch.target);
+  workgroupSize = tuning::sortingThreads(launch.target);
   constexpr int64_t kCostOfMove = 128;
   HostInt slots = table.hostTileGroups * tileSize;
   HostInt tileWork = slots * (launch.signature.costOfPoint() + kCostOfMove);

@@ -5,6 +5,11 @@
 
 namespace mlir::nd::tuning {
 
+/// The tile of 256 threads takes more than the least local memory.
+inline int sortingThreads(const ndopt::Target &target) {
+  return target.maxWorkgroupBytes >= 32768 ? workgroupSize(target) : 128;
+}
+
 /// How many records of `words` each a thread keeps in a sorting network.
 inline int networkRecords(size_t words) { return words <= 2 ? 16 : 8; }
 
