@@ -13,9 +13,11 @@ add_custom_target(NDSchema DEPENDS ${generated}/Module_generated.h)
 
 nd_add_library(Format
   DiskCache.cpp
-  Fallbacks.cpp File.cpp
+  Fallbacks.cpp
+  File.cpp
   Module.cpp
   Npy.cpp
+  Spirv.cpp
   Validate.cpp
   LINK NDSupport)
 add_dependencies(NDFormat NDSchema)

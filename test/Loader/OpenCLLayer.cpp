@@ -4,6 +4,7 @@
 //   no-spirv    it takes no SPIR-V, as NVIDIA's runtime does not
 //   no-usm      it has only shared virtual memory
 //   no-f64      it has no doubles
+//   no-spec-ids it finds no specialization constants, as PoCL sometimes does
 //   discrete    it is a GPU with memory of its own
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -45,6 +46,10 @@ static cl_int getDeviceInfo(cl_device_id device, cl_device_info query,
   return status;
 }
 
+static cl_int findNoConstant(cl_program, cl_uint, size_t, const void *) {
+  return CL_INVALID_SPEC_ID;
+}
+
 cl_int clGetLayerInfo(cl_layer_info query, size_t, void *answer,
                       size_t *needed) {
   if (query != CL_LAYER_API_VERSION)
@@ -61,6 +66,8 @@ cl_int clInitLayer(cl_uint, const cl_icd_dispatch *next, cl_uint *entries,
                    const cl_icd_dispatch **table) {
   driver = next;
   layer.clGetDeviceInfo = getDeviceInfo;
+  if (poses("no-spec-ids"))
+    layer.clSetProgramSpecializationConstant = findNoConstant;
   *entries = sizeof(layer) / sizeof(void *);
   *table = &layer;
   return CL_SUCCESS;

@@ -110,7 +110,7 @@ def test_such_a_runtime_does_not_hide_that_vulkan_is_missing():
     assert "0: " in run(TOOLS / "ndrun", "--list-devices", **nothing).stdout
 
 
-@pytest.mark.parametrize("pose", ["no-usm", "no-usm,discrete", "discrete,no-f64"])
+@pytest.mark.parametrize("pose", ["no-usm", "no-usm,discrete", "discrete,no-f64", "no-spec-ids"])
 def test_other_kinds_of_device(pose):
     script = """
         import numpy as np, ndopt as nd

@@ -1,5 +1,6 @@
 #include "Kernels.h"
 
+#include "nd/Format/Spirv.h"
 #include "nd/Runtime/Folding.h"
 #include "nd/Support/Access.h"
 #include "nd/Support/ElementType.h"
@@ -14,37 +15,6 @@
 using namespace ndopt;
 namespace json = llvm::json;
 using Specializations = std::vector<uint32_t>;
-
-/// Turns each specialization constant into a plain one.
-static std::vector<uint32_t> freeze(std::span<const uint32_t> spirv,
-                                    const Specializations &values) {
-  constexpr size_t kHeaderWords = 5;
-  constexpr uint32_t kOpConstant = 43;
-  constexpr uint32_t kOpSpecConstant = 50;
-  constexpr uint32_t kOpDecorate = 71;
-  constexpr uint32_t kSpecId = 1;
-  auto header = spirv.first(std::min(spirv.size(), kHeaderWords));
-  std::vector<uint32_t> frozen(header.begin(), header.end());
-  std::map<uint32_t, uint32_t> valueOfId;
-  for (auto rest = spirv.subspan(header.size()); !rest.empty();) {
-    uint32_t length = rest[0] >> 16;
-    uint32_t opcode = rest[0] & 0xFFFF;
-    if (length == 0 || length > rest.size())
-      fail(ErrorKind::Value, "the module is invalid: a kernel is not SPIR-V");
-    auto words = rest.first(length);
-    rest = rest.subspan(length);
-    if (opcode == kOpDecorate && length == 4 && words[2] == kSpecId &&
-        words[3] < values.size())
-      valueOfId[words[1]] = values[words[3]];
-    else if (opcode == kOpSpecConstant && length == 4 &&
-             valueOfId.contains(words[2]))
-      frozen.insert(frozen.end(), {(length << 16) | kOpConstant, words[1],
-                                   words[2], valueOfId[words[2]]});
-    else
-      frozen.insert(frozen.end(), words.begin(), words.end());
-  }
-  return frozen;
-}
 
 static json::Value text(const std::string &bytes) {
   return json::fixUTF8(bytes);
@@ -141,7 +111,8 @@ size_t Bundle::addKernel(uint32_t index, const Specializations &values) {
     for (const std::string &feature : form.features)
       features.push_back(text(feature));
     forms.push_back(json::Object{
-        {"file", addFile(stem + suffix + ".spv", freeze(form.spirv, values))},
+        {"file", addFile(stem + suffix + ".spv",
+                         detail::spirv::specialize(form.spirv, values))},
         {"features", std::move(features)}});
   }
   kernels.push_back(json::Object{{"name", stem},

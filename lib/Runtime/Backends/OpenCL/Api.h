@@ -21,7 +21,6 @@ using Mem = _cl_mem *;
 
 using Status = int32_t;
 inline constexpr Status kSuccess = 0;
-inline constexpr Status kInvalidSpecId = -71;
 
 /// What the `clGet...Info` functions are asked.
 enum Query : uint32_t {
@@ -129,8 +128,6 @@ public:
   Program (*createProgramWithBinary)(
       Context, uint32_t, const DeviceId *, const size_t *, const void *const *,
       Status *, Status *) = find("clCreateProgramWithBinary");
-  Status (*setSpecialization)(Program, uint32_t, size_t, const void *) =
-      find("clSetProgramSpecializationConstant");
   Status (*buildProgram)(Program, uint32_t, const DeviceId *, const char *,
                          void *, void *) = find("clBuildProgram");
   Status (*createKernels)(Program, uint32_t, KernelHandle *,

@@ -3,6 +3,7 @@
 #include "Gpu.h"
 
 #include "Programs.h"
+#include "nd/Format/Spirv.h"
 
 #include <cstdlib>
 
@@ -53,11 +54,13 @@ std::optional<std::string> OpenCLGpu::findExceededLimit(int64_t bytes) const {
 }
 
 std::unique_ptr<Pipeline>
-OpenCLGpu::createPipeline(std::span<const uint32_t> spirv,
+OpenCLGpu::createPipeline(std::span<const uint32_t> binary,
                           std::span<const uint32_t> specializations,
                           bool /*inParts*/) {
-  Owned<Program> program =
-      buildProgram(physical, context.get(), spirv, specializations);
+  // The API has a call for this, but PoCL now and then fails to find a kernel's
+  // constants, and would run it with their defaults.
+  Owned<Program> program = buildProgram(
+      physical, context.get(), spirv::specialize(binary, specializations));
   auto pipeline = std::make_unique<OpenCLPipeline>();
   KernelHandle kernel = nullptr;
   check(api().createKernels(program.get(), 1, &kernel, nullptr),

@@ -92,7 +92,7 @@ std::string findMissing(const PhysicalDevice &device) {
   };
   if (text(DeviceIlVersion).find("SPIR-V") == std::string::npos)
     return "SPIR-V, which its OpenCL runtime does not take";
-  // For specialization constants.
+  // Earlier versions take only SPIR-V 1.0.
   if (text(DeviceVersion) < "OpenCL 2.2")
     return "OpenCL 2.2";
   if (text(DeviceProfile) != "FULL_PROFILE")

@@ -10,16 +10,9 @@ Status build(const Owned<Program> &program, DeviceId device) {
 }
 
 Owned<Program> compile(DeviceId device, Context context,
-                       std::span<const uint32_t> spirv,
-                       std::span<const uint32_t> specializations) {
+                       std::span<const uint32_t> spirv) {
   Owned<Program> program = create("load a kernel", api().createProgramWithIL,
                                   context, spirv.data(), spirv.size_bytes());
-  for (uint32_t id = 0; id < specializations.size(); ++id)
-    // A kernel declares only those that it reads.
-    if (Status status = api().setSpecialization(
-            program.get(), id, sizeof(uint32_t), &specializations[id]);
-        status != kInvalidSpecId)
-      check(status, "specialize a kernel");
   if (Status status = build(program, device))
     fail(ErrorKind::Runtime, describeFailure(status, "compile a kernel"), "\n",
          askText(api().getBuildInfo, program.get(), device, ProgramBuildLog));
@@ -66,24 +59,19 @@ std::vector<std::byte> readBinary(Program program, DeviceId device) {
 } // namespace
 
 Owned<Program> buildProgram(const PhysicalDevice &device, Context context,
-                            std::span<const uint32_t> spirv,
-                            std::span<const uint32_t> specializations) {
+                            std::span<const uint32_t> spirv) {
   const DeviceInfo &info = device.info;
   // PoCL has a cache of its own, and compiles again when asked for a binary.
   if (device.isPocl())
-    return compile(device.handle, context, spirv, specializations);
+    return compile(device.handle, context, spirv);
 
   static const DiskCache &cache = *new auto(DiskCache::standard("pipelines"));
-  std::string key = info.name + "\n" + info.driver + "\n" +
-                    std::to_string(specializations.size());
-  for (std::span<const uint32_t> words : {specializations, spirv})
-    key.append(reinterpret_cast<const char *>(words.data()),
-               words.size_bytes());
+  std::string key = info.name + "\n" + info.driver + "\n";
+  key.append(reinterpret_cast<const char *>(spirv.data()), spirv.size_bytes());
   if (std::optional<Bytes> saved = cache.get(key))
     if (Owned<Program> program = restore(device.handle, context, saved->data))
       return program;
-  Owned<Program> program =
-      compile(device.handle, context, spirv, specializations);
+  Owned<Program> program = compile(device.handle, context, spirv);
   if (auto binary = readBinary(program.get(), device.handle); !binary.empty())
     cache.put(key, binary);
   return program;

@@ -7,8 +7,7 @@ namespace ndopt::detail::opencl {
 
 /// Has the driver compile a kernel, unless its binary is in the disk cache.
 Owned<Program> buildProgram(const PhysicalDevice &device, Context context,
-                            std::span<const uint32_t> spirv,
-                            std::span<const uint32_t> specializations);
+                            std::span<const uint32_t> spirv);
 
 } // namespace ndopt::detail::opencl
 

@@ -1,7 +1,7 @@
 #include "Gpu.h"
 
 #include "Probe.h"
-#include "Spirv.h"
+#include "nd/Format/Spirv.h"
 
 namespace ndopt::detail::vulkan {
 namespace {

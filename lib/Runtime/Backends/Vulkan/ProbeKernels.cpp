@@ -1,6 +1,6 @@
 #include "ProbeKernels.h"
 
-#include "Spirv.h"
+#include "nd/Format/Spirv.h"
 
 #include <array>
 #include <cstring>

@@ -1,8 +1,9 @@
-#ifndef ND_LIB_RUNTIME_BACKENDS_VULKAN_SPIRV_H
-#define ND_LIB_RUNTIME_BACKENDS_VULKAN_SPIRV_H
+#ifndef ND_FORMAT_SPIRV_H
+#define ND_FORMAT_SPIRV_H
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 /// The little of SPIR-V that the runtime reads or writes itself, with the
 /// specification's names and numbers.
@@ -29,6 +30,7 @@ enum class Op : uint16_t {
   TypePointer = 32,
   TypeFunction = 33,
   Constant = 43,
+  SpecConstant = 50,
   Function = 54,
   FunctionEnd = 56,
   Variable = 59,
@@ -92,6 +94,11 @@ struct Declarations {
   uint32_t workgroupSize = 0;
 };
 
+/// Makes a plain constant of each specialization constant that has a value: the
+/// one at the position of its `SpecId`.
+std::vector<uint32_t> specialize(std::span<const uint32_t> binary,
+                                 std::span<const uint32_t> values);
+
 } // namespace ndopt::detail::spirv
 
-#endif // ND_LIB_RUNTIME_BACKENDS_VULKAN_SPIRV_H
+#endif // ND_FORMAT_SPIRV_H
