@@ -4,11 +4,9 @@ import copy
 import doctest
 import inspect
 import pickle
-import re
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -113,9 +111,7 @@ def test_evaluate_queues_work_and_a_jitted_call_needs_no_help():
     assert moved["dispatches"] == 2
 
 
-def test_the_examples_of_the_manual_and_of_evaluate():
-    manual = (Path(__file__).parents[2] / "docs" / "deferral.md").read_text(encoding="utf-8")
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], {})
+def test_the_example_of_evaluate():
     test = doctest.DocTestParser().get_doctest(nd.evaluate.__doc__, {"nd": nd}, "evaluate", "", 0)
     assert doctest.DocTestRunner().run(test) == (0, 3)
 

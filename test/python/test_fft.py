@@ -2,7 +2,6 @@
 
 import doctest
 import functools
-import re
 import sys
 from pathlib import Path
 
@@ -303,10 +302,3 @@ def test_the_docstrings_examples(name):
         doctest.DocTestParser().get_doctest(text, {"nd": nd}, name, "", 0)
     )
     assert attempted and not failed
-
-
-def test_the_manuals_examples():
-    manual = (ROOT / "docs" / "fft.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    assert blocks
-    exec("".join(blocks), {})

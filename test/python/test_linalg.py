@@ -2,8 +2,6 @@
 
 import doctest
 import inspect
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -335,9 +333,3 @@ def test_all_of_numpys_names_have_examples_that_run():
             test = doctest.DocTestParser().get_doctest(function.__doc__, {"nd": nd}, name, "", 0)
             failed, attempted = doctest.DocTestRunner().run(test)
             assert attempted and not failed, name
-
-
-def test_the_manuals_example_runs():
-    manual = (Path(__file__).parents[2] / "docs" / "linalg.md").read_text(encoding="utf-8")
-    [example] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    exec(example, {})

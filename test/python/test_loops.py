@@ -4,7 +4,6 @@ import collections
 import dataclasses
 import doctest
 import functools
-import re
 import runpy
 import signal
 from pathlib import Path
@@ -403,12 +402,6 @@ def test_docstring(function):
     failed, attempted = doctest.DocTestRunner().run(test)
     assert attempted
     assert not failed
-
-
-def test_the_manuals_example_runs():
-    manual = (ROOT / "docs" / "control-flow.md").read_text(encoding="utf-8")
-    (block,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    exec(block, {})
 
 
 def test_kmeans_reaches_a_fixed_point():

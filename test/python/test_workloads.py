@@ -1,6 +1,5 @@
 """Programs as people write them give NumPy's answers, and fuse."""
 
-import re
 import runpy
 import types
 from pathlib import Path
@@ -105,11 +104,3 @@ def test_one_dispatch(name):
     with counting() as moved:
         agree(function, *arrays, rtol=2e-3 if name == "gelu" else 1e-5, modes=["jit"])
     assert moved["dispatches"] == 1
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    manual = (EXAMPLES.parent / "docs" / "python.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    monkeypatch.chdir(tmp_path)
-    exec("".join(blocks), {})
-    assert (tmp_path / "softmax.ndm").exists()

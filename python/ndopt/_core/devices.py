@@ -41,7 +41,7 @@ def synchronize() -> None:
 
 
 def stats(device: Device | None = None) -> dict[str, int]:
-    """Counters of work and memory, once deferred work is queued; docs/python.md lists them."""
+    """Counters of work and memory, once deferred work is queued; see docs/profiling.md."""
     _native.evaluate_all()
     return _native.statistics(choose_device(device)) | {"traces": _traces}
 

@@ -13,7 +13,7 @@ _HOST, _DEVICES = 1, 2
 
 
 class Event(NamedTuple):
-    """One kernel, transfer, compilation or trace; docs/python.md describes the fields."""
+    """One kernel, transfer, compilation or trace; docs/profiling.md describes the fields."""
 
     kind: Literal["kernel", "transfer", "compilation", "trace"]
     name: str

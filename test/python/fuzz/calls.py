@@ -18,7 +18,7 @@ from .reference import AmbiguousError
 
 ERRORS = (IndexError, OverflowError, TypeError, ValueError, ZeroDivisionError)
 ROUTES = ("plain", "jit", "saved")
-# What docs/python.md says that a saved module refuses, though NumPy has an answer.
+# What docs/saving.md says that a saved module refuses, though NumPy has an answer.
 SAVED_REFUSALS = (
     "overflows 64 bits|bounds for int64|sign of an exponent|and byte strides|values of its boolean"
 )
