@@ -89,7 +89,6 @@ from ._core.array import Array
 from ._core.devices import devices, evaluate, stats, synchronize
 from ._core.errors import HostFallbackWarning
 from ._core.profile import Profile, profile
-from ._interop import keywords as _keywords
 from ._interop import missing as _missing
 from ._interop import neighbours as _neighbours  # noqa: F401
 from ._interop.classes import ndarray
@@ -99,12 +98,12 @@ from ._interop.hosted import (
     fromfile,
     fromiter,
     loadtxt,
-    polyfit,
     roots,
     save,
     vectorize,
 )
 from ._interop.protocols import API_VERSIONS as _API_VERSIONS
+from ._linalg.fitting import polyfit
 from ._loading import load
 from ._native import Device
 from ._ops import methods as _methods  # noqa: F401
@@ -148,7 +147,6 @@ from ._ops.elementwise import (
     acos,
     acosh,
     add,
-    angle,
     asin,
     asinh,
     atan,
@@ -161,7 +159,6 @@ from ._ops.elementwise import (
     bitwise_right_shift,
     bitwise_xor,
     ceil,
-    clip,
     conj,
     copysign,
     cos,
@@ -203,7 +200,6 @@ from ._ops.elementwise import (
     reciprocal,
     remainder,
     rint,
-    round,
     sign,
     signbit,
     sin,
@@ -253,11 +249,13 @@ from ._ops.layouts import (
     require,
     shares_memory,
 )
-from ._ops.manipulation import concat, pad, roll, stack, tile
+from ._ops.manipulation import concat, roll, stack, tile
 from ._ops.mapping import apply_along_axis
 from ._ops.masks import flatnonzero, nonzero
 from ._ops.maths import (
+    angle,
     cbrt,
+    clip,
     deg2rad,
     divmod,
     fabs,
@@ -274,6 +272,7 @@ from ._ops.maths import (
     modf,
     nan_to_num,
     rad2deg,
+    round,
     sinc,
     spacing,
 )
@@ -307,6 +306,7 @@ from ._ops.nan_reductions import (
     nansum,
     nanvar,
 )
+from ._ops.padding import pad
 from ._ops.polynomials import polyadd, polyder, polymul, polysub, polyval
 from ._ops.products import (
     convolve,
@@ -416,7 +416,6 @@ else:
         raise _missing.lacks(__name__, name)
 
 
-_keywords.accept_all(globals())
 _pickles.publish(globals())
 
 __all__ = [

@@ -26,16 +26,20 @@ def _is_numpys(path: Any) -> bool:
 
 
 def load(
-    path: Any,
-    *,
+    path: Any = None,
+    mmap_mode: Any = None,
+    allow_pickle: bool = False,
+    *args: Any,
+    file: Any = None,
     entry: str | None = None,
     device: Device | None = None,
-    allow_pickle: bool = False,
+    **kwargs: Any,
 ) -> Any:
     """The array of a `.npy` file, a dict of those in a `.npz`, or a function of a `.ndm` module.
 
     Arrays go to `device`; but text, records, a lone number and, if `allow_pickle`, objects stay
-    NumPy's. There is no `mmap_mode`.
+    NumPy's, and so does the map that `mmap_mode` asks for. `file` is NumPy's name for `path`, and
+    further arguments are those of `numpy.load`.
 
     The function is `entry`, or else `main`, or else the only one. It takes arrays and numbers by
     position, and returns None, an array or a tuple of arrays. Under `jit` it becomes part of the
@@ -45,9 +49,14 @@ def load(
     >>> print(nd.load("pair.npz")["x"])
     [0 1 2]
     """
+    if (path is None) == (file is None):
+        raise TypeError("load takes one file, as path or as file")
+    path = file if path is None else path
     if entry is not None or not _is_numpys(path):
+        if unknown := [*map(repr, args), *kwargs]:
+            raise TypeError(f"loading a module takes no argument {unknown[0]}")
         return modules.load(path, entry=entry, device=device)
-    contents = np.load(path, allow_pickle=allow_pickle)
+    contents = np.load(path, mmap_mode, allow_pickle, *args, **kwargs)
     if not isinstance(contents, np.lib.npyio.NpzFile):
         return uploaded(contents, device)
     with contents:

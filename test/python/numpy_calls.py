@@ -32,7 +32,15 @@ xp.logical_and.reduce(m), xp.logical_or.reduce(p, 1), xp.logical_xor.reduce(p), 
 xp.bitwise_or.reduce(k), xp.bitwise_and.reduce(k, where=p)
 xp.add.accumulate(m), xp.maximum.accumulate(v), xp.logical_xor.accumulate(b)
 xp.subtract.outer(v, m), xp.equal.outer(i, i), xp.add.outer(2, i)
-xp.add.at(v, i, w)
+xp.add.at(v, i, w), xp.subtract.at(v, i, w)
+xp.logaddexp.reduce(m, 1, keepdims=True), xp.logaddexp.reduce(m[:0]), xp.logaddexp.accumulate(v)
+xp.bitwise_xor.reduce(k, None, initial=8, where=p), xp.fmax.accumulate(h, 1, out=m)
+xp.divmod(v, 2, v, w), xp.modf(m, out=(None, m), order="C", subok=False)
+xp.clip(i, 0.5, 1, out=w, where=b, dtype=float)
+xp.matmul(t, m, axes=[(1, 2), (1, 0), (2, 0)]), xp.vecdot(m, k, axis=0, keepdims=True, dtype="f4")
+xp.einsum("ij,j->i", m, v[:4], dtype=int, casting="unsafe")
+xp.quantile(m, [0, 0.4, 1], 1, method="inverted_cdf", weights=i[:4], keepdims=True)
+xp.nanpercentile(h, 50, 0, method="inverted_cdf", weights=m * m + 1)
 xp.sum(m, 1, where=p, initial=0.5), xp.prod(v, where=b), k.sum(initial=2)
 xp.max(m, 0, where=p, initial=-9), xp.amin(m[:0], 0, initial=3), xp.amax(k)
 xp.all(m, 0, where=p), xp.any(m, where=p[0]), xp.sum(m, where=False)
@@ -75,6 +83,7 @@ xp.insert(v, [3, 0, 3], [7, 8, 9]), xp.insert(m, slice(0, 2), 5, 0), xp.insert(m
 xp.delete(m, 1, 0), xp.delete(v, [0, -1]), xp.delete(m, slice(1, 3), 1), xp.delete(v, b)
 xp.resize(m, (5, 3)), xp.resize(v[:0], 2)
 xp.pad(m, ((1, 0), (2, 1)), constant_values=((7, 8), (9, 6)))
+xp.pad(k, (2, 1), "mean", stat_length=(2, 3)), xp.pad(m, (0, 2), "linear_ramp", end_values=(1, 5))
 xp.reshape(m, (2, 6), order="F"), xp.ravel(m, "F"), m.T.ravel("K"), m.T.flatten("A")
 xp.zeros_like(m, shape=3), xp.full_like(i, fill_value=2), xp.copy(m, "F")
 xp.take(v, i * 3 - 1, mode="wrap"), xp.take(v, indices=i * 3 - 1, mode="clip")
@@ -101,6 +110,7 @@ xp.interp(v, w, v, period=5), xp.interp(v + 0.5, w, odd[1:6])
 xp.correlate(v, w[:2]), xp.correlate(w[:2], v, "same"), xp.correlate(z, z[:2], "full")
 xp.polyval(v, m), xp.polyval([1, 2], i)
 xp.polyadd(v, i[:2]), xp.polysub(i[:2], v), xp.polyder(v, 2)
+xp.polyfit(w, v, 1), xp.polyfit(w, v, 1, w=w, cov=True), xp.polyfit(w, v, 1, full=True)[:4]
 xp.union1d(i, k), xp.intersect1d(i, i[:2], return_indices=True)
 xp.setdiff1d(i, i[:2]), xp.setxor1d(i, k)
 xp.packbits(p), xp.packbits(k, 0, "little"), xp.unpackbits(k.astype("u1"), 1, -3)
@@ -121,6 +131,9 @@ xp.require(m, "f4", "F").strides, xp.require(m, None, ["C", "W"]) is m, xp.asarr
 m.flags.c_contiguous, m.T.flags["F"], m[:, 1].flags.forc, xp.broadcast_to(v, (2, 5)).flags.writeable
 m.T.flat[5], m.T.flat[1::4], m.flat[i], z.conjugate()
 m.flat.__setitem__(slice(None, None, 5), 9), k.T.flat.__setitem__(i, [7, 8, 9, 7, 8])
+xp.eye(2, 3, 1, int, "F").strides, xp.einsum("ij,ij->ij", m, m, order="F").strides
+xp.ones_like(m, int, "C", False, 2), xp.array(v, subok=True), xp.tri(2, like=v)
+z.byteswap().view(int), k.T.byteswap(inplace=True)
 xp.arange(stop=3), xp.arange(start=1, stop=3), xp.linspace(start=0, stop=1, num=3)
 xp.eye(N=2, M=3), xp.identity(2), xp.tri(2, 3, 1, int), xp.diag_indices(2, 3), xp.triu_indices(4, 1)
 xp.tril_indices(3, -1, 2), xp.tril_indices(0)
@@ -175,4 +188,10 @@ REFUSED = {
     "xp.geomspace(v, 1).tolist()": ValueError,
     "xp.asarray_chkfinite(odd)": ValueError,
     "xp.where(b, v)": ValueError,
+    "xp.modf(v, out=w)": TypeError,
+    "xp.matmul(m, m, axes=[0, 0])": ValueError,
+    "xp.quantile(v, 0.5, weights=w)": ValueError,
+    "xp.quantile(w, 0.5, method='inverted_cdf', weights=v).item()": ValueError,
+    "xp.pad(v[:0], 1, 'mean')": ValueError,
+    "xp.polyfit(v, w[1:], 1)": TypeError,
 }

@@ -1,6 +1,5 @@
 """NumPy's names beyond the Array API, and its further parameters, each against NumPy."""
 
-import inspect
 import re
 import warnings
 
@@ -41,6 +40,16 @@ def test_a_call_gives_what_numpy_does(call):
     check(call, lambda arrays: evaluate(call, nd, arrays))
 
 
+def test_parameters_that_only_later_numpys_have():
+    framed = nd.pad(nd.ones((1, 2)), {0: 1, -1: (2, 0)})
+    assert framed.tolist() == [[0, 0, 0, 0], [0, 0, 1, 1], [0, 0, 0, 0]]
+    assert [nd.trim_zeros(framed, axis=k).shape for k in (None, 0, -1)] == [(1, 2), (1, 4), (3, 2)]
+    assert nd.trim_zeros(framed, "b").shape == (2, 4)
+    assert nd.partition([1.0, 3.0, 2.0], 0, descending=True)[0] == 3
+    with pytest.raises(ValueError, match="ndmax is 1"):
+        nd.array([[1]], ndmax=1)
+
+
 def assert_same_types(actual, expected):
     if isinstance(expected, (tuple, list)):
         for pair in zip(actual, expected, strict=True):
@@ -69,38 +78,6 @@ def test_a_call_is_refused_as_numpy_refuses_it(call):
     for xp in (np, nd):
         with pytest.raises(REFUSED[call]):
             evaluate(call, xp, arrays_for(call, xp.array))
-
-
-def positional_names(function):
-    parameters = inspect.signature(function).parameters.values()
-    return [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-
-
-def test_a_position_means_what_it_does_to_numpy():
-    """Or else `np.f(x, 1)` would give another answer for our arrays."""
-    differing = []
-    for name in sorted(set(nd.__all__) & set(dir(np))):
-        ours, theirs = getattr(nd, name), getattr(np, name)
-        if inspect.isfunction(getattr(theirs, "_implementation", theirs)) and ours is not theirs:
-            pairs = zip(positional_names(ours), positional_names(theirs), strict=False)
-            if any(a.name != b.name and a.kind != a.POSITIONAL_ONLY for a, b in pairs):
-                differing.append(name)
-    # The table has `angle(z, True)`. The others differ only in spelling.
-    assert differing == ["angle", "clip", "load"]
-
-
-def test_an_array_that_numpy_takes_by_keyword_can_be_passed_so():
-    refused = []
-    for name in sorted(set(nd.__all__) & set(dir(np))):
-        ours, theirs = getattr(nd, name), getattr(np, name)
-        if inspect.isfunction(getattr(theirs, "_implementation", theirs)) and ours is not theirs:
-            code = inspect.unwrap(ours).__code__
-            pairs = zip(positional_names(ours), positional_names(theirs), strict=False)
-            for k, (own, known) in enumerate(pairs):
-                if own.kind == own.POSITIONAL_ONLY != known.kind:
-                    is_taken = k >= code.co_posonlyargcount and code.co_varnames[k] == known.name
-                    refused += [] if is_taken else [name]
-    assert refused == []
 
 
 @pytest.mark.parametrize(

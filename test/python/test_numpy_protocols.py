@@ -59,8 +59,9 @@ def test_a_traced_number_does_not_take_the_call_to_the_host():
     [
         (lambda x: np.i0(x), r"numpy\.i0 ran on the host, since ndopt lacks it"),
         (lambda x: np.gcd(x, 6), r"numpy\.gcd ran"),
+        (lambda x: np.negative(x.reshape(2, 2), order="F"), "asfortranarray"),
         (lambda x: np.subtract.reduce(x), r"numpy\.subtract\.reduce ran"),
-        (lambda x: np.pad(x, 1, "median"), "mode 'median' is not supported"),
+        (lambda x: np.pad(x, 1, "reflect", reflect_type="odd"), "'odd' is not supported"),
         (lambda x: np.where(x > 1, "big", "small"), r"numpy\.where ran"),
         (lambda x: np.linalg.eigvals(x.reshape(2, 2)), r"numpy\.linalg\.eigvals ran"),
         # It only shares its name with a function of ours.
@@ -88,8 +89,8 @@ def test_what_the_host_writes_reaches_the_array():
     with warnings.catch_warnings(action="ignore"):
         even = x[::2]
         assert np.gcd(even, 6, out=even) is even
-        np.subtract.at(x, [1, 1], 5)
-    assert x.tolist() == [6, -9, 2, 3, 2, 5]
+        np.bitwise_xor.at(x, [1, 1, 1], 5)
+    assert x.tolist() == [6, 4, 2, 3, 2, 5]
 
 
 def test_a_numpy_array_is_written_in_place():
@@ -124,15 +125,6 @@ def test_a_mistake_is_numpys_error_and_no_fallback(mistake):
     assert_same(x, ramp(4))
 
 
-def test_the_shape_cannot_be_set_and_the_error_says_what_to_use():
-    def flatten(x):
-        x.shape = (4,)
-
-    for function in (flatten, nd.jit(flatten)):
-        with pytest.raises(AttributeError, match=r"x = x\.reshape"):
-            function(nd.empty((2, 2)))
-
-
 def test_no_method_is_hidden_under_jit():
     def trace(x):
         assert [name for name in vars(x) if name[0] != "_" and hasattr(nd.Array, name)] == []
@@ -146,10 +138,11 @@ def test_nothing_falls_back_under_jit():
         nd.jit(np.i0)(ramp(3))
 
 
-def test_a_fit_says_that_it_runs_on_the_host():
-    x = nd.asarray(ramp(3))
-    with pytest.warns(nd.HostFallbackWarning, match="polyfit"):
-        assert_same(np.polyfit(x, x, 1), np.polyfit(ramp(3), ramp(3), 1))
+def test_a_fit_warns_as_numpys_does():
+    x = nd.asarray([1.0, 1.0, 1.0, 1.0, 1.0])
+    with pytest.warns(np.exceptions.RankWarning) as seen:
+        assert_same(np.polyfit(x, x, 1), np.array([0.5, 0.5]), 1e-13)
+    assert len(seen) == 1
 
 
 def test_vectorize_says_that_it_runs_on_the_host():
@@ -196,6 +189,8 @@ def test_numpys_files_are_read_by_their_contents(tmp_path):
     both = nd.load(tmp_path / "both.npz")
     assert_same(both["x"], ramp(3))
     assert both["names"].tolist() == ["a", "b"]
+    assert_same(nd.load(file=tmp_path / "no suffix", encoding="bytes"), ramp(2, 3))
+    assert isinstance(nd.load(tmp_path / "no suffix", "r"), np.memmap)
     with pytest.raises(FileNotFoundError):
         nd.load(tmp_path / "absent.npy")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import types
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
 from typing import Any, ClassVar, SupportsIndex, TypeAlias
@@ -20,7 +21,9 @@ HostArray: TypeAlias = np.ndarray[Any, Any]
 Axes: TypeAlias = int | Sequence[int] | None
 Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
-FIXED_SHAPE = "the shape of an array cannot be set; write x = x.reshape(shape)"
+# By `id`: the arrays that a jitted function uses without being passed them. Its traces rely on
+# their shapes.
+captured_arrays: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
 
 
 class Array(_native.Array):
@@ -43,12 +46,20 @@ class Array(_native.Array):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The size of each axis. Unlike NumPy's, it cannot be set."""
+        """The size of each axis. Setting it reshapes in place, but not for or under `jit`."""
         return self._shape
 
     @shape.setter
     def shape(self, shape: Shape) -> None:
-        raise AttributeError(FIXED_SHAPE)
+        if _native.current_trace() is not None:
+            obstacle = "while a function is traced"
+        elif id(self) in captured_arrays:
+            obstacle = "once a jitted function has captured the array"
+        elif not self._set_shape([*map(operator.index, np.atleast_1d(np.asarray(shape, object)))]):
+            obstacle = "to one that needs a copy"
+        else:
+            return
+        raise AttributeError(f"the shape cannot be set {obstacle}; write x = x.reshape(shape)")
 
     @property
     def _dims(self) -> tuple[Any, ...]:

@@ -17,8 +17,6 @@ from .._tracing.numbers import Number
 
 Function = Callable[..., Any]
 
-# NumPy's parameters that mean nothing to an array on a device.
-_IGNORED = ("subok", "like")
 # Ours run on the host too, and give complex numbers where these give real ones.
 _UNLIKE = (np.linalg.eig, np.linalg.eigvals)
 # What NumPy passes on for an argument that it was not given.
@@ -53,25 +51,15 @@ def _parameters(function: Function) -> Mapping[str, inspect.Parameter]:
         return {}
 
 
-def _translated(
-    theirs: Function, ours: Function, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    """Leaves out defaults, and passes by position what we name otherwise, as the Array API does."""
+def _without_defaults(theirs: Function, ours: Function, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Libraries pass on NumPy's defaults, also for the few parameters that we lack."""
     known, own = _parameters(theirs), _parameters(ours)
-    given = {
+    return {
         name: value
         for name, value in kwargs.items()
-        if name not in _IGNORED and value is not _NO_VALUE
+        if value is not _NO_VALUE
         if name in own or name not in known or value is not known[name].default
     }
-    if "order" not in own and isinstance(order := given.get("order"), str) and order in ("C", "K"):
-        del given["order"]
-    for name in [*known][len(args) :]:
-        is_keyword = name in own and own[name].kind != own[name].POSITIONAL_ONLY
-        if name not in given or is_keyword or known[name].kind != known[name].POSITIONAL_OR_KEYWORD:
-            break
-        args = (*args, given.pop(name))
-    return args, given
 
 
 def _describe(function: Function, method: str) -> str:
@@ -118,8 +106,7 @@ def call(
         try:
             if not kwargs:
                 return ours(*args)
-            own_args, own_kwargs = _translated(theirs, ours, args, kwargs)
-            return ours(*own_args, **own_kwargs)
+            return ours(*args, **_without_defaults(theirs, ours, kwargs))
         except (NotImplementedError, TypeError, ValueError) as refusal:
             if is_traced or isinstance(refusal, np.linalg.LinAlgError):
                 raise

@@ -13,7 +13,7 @@ from .._core.array import Array, ArrayLike
 from .._core.dtypes import DTypeLike
 from .._core.fallback import run_on_host
 from .._native import Device
-from .._ops.copies import asarray
+from .._ops.copies import asarray, device_for
 
 
 def uploaded(result: Any, device: Device | None = None) -> Any:
@@ -27,26 +27,41 @@ def uploaded(result: Any, device: Device | None = None) -> Any:
     return asarray(result, order="A", device=device) if is_plain and result.ndim else result
 
 
-def frombuffer(buffer: Any, dtype: DTypeLike = float, count: int = -1, offset: int = 0) -> Array:
+def frombuffer(
+    buffer: Any,
+    dtype: DTypeLike = float,
+    count: int = -1,
+    offset: int = 0,
+    *,
+    like: Array | None = None,
+) -> Array:
     """`count` elements of `dtype` from `buffer`, after `offset` bytes. Unlike NumPy's, a copy.
 
     >>> print(nd.frombuffer(b"abc", nd.uint8, offset=1))
     [98 99]
     """
-    return asarray(np.frombuffer(buffer, dtype, count, offset))
+    return asarray(np.frombuffer(buffer, dtype, count, offset), like=like)
 
 
-def fromiter(iter: Iterable[Any], dtype: DTypeLike, count: int = -1) -> Array:
+def fromiter(
+    iter: Iterable[Any], dtype: DTypeLike, count: int = -1, *, like: Array | None = None
+) -> Array:
     """The first `count` numbers that `iter` gives, or all, as `dtype`.
 
     >>> print(nd.fromiter((k * k for k in range(3)), int))
     [0 1 4]
     """
-    return asarray(np.fromiter(iter, dtype, count))
+    return asarray(np.fromiter(iter, dtype, count), like=like)
 
 
 def fromfile(
-    file: Any, dtype: DTypeLike = float, count: int = -1, sep: str = "", offset: int = 0
+    file: Any,
+    dtype: DTypeLike = float,
+    count: int = -1,
+    sep: str = "",
+    offset: int = 0,
+    *,
+    like: Array | None = None,
 ) -> Any:
     """`count` elements of `dtype` from `file`, after `offset` bytes; or from text, split at `sep`.
 
@@ -54,16 +69,16 @@ def fromfile(
     >>> print(nd.fromfile("ramp.bin"))
     [0. 1. 2.]
     """
-    return uploaded(np.fromfile(file, dtype, count, sep, offset=offset))
+    return uploaded(np.fromfile(file, dtype, count, sep, offset=offset), device_for(None, like))
 
 
-def loadtxt(fname: Any, *args: Any, **kwargs: Any) -> Any:
+def loadtxt(fname: Any, *args: Any, like: Array | None = None, **kwargs: Any) -> Any:
     """The table that `numpy.loadtxt` reads from `fname`. Text and records stay NumPy's.
 
     >>> print(nd.loadtxt(["1,2,3"], delimiter=","))
     [1. 2. 3.]
     """
-    return uploaded(np.loadtxt(fname, *args, **kwargs))
+    return uploaded(np.loadtxt(fname, *args, **kwargs), device_for(None, like))
 
 
 def save(file: Any, arr: ArrayLike, allow_pickle: bool = True) -> None:
@@ -110,15 +125,3 @@ def roots(p: ArrayLike) -> Any:
     [1.5]
     """
     return uploaded(run_on_host("roots", "it needs LAPACK's eigenvalues", np.roots, (p,), {}))
-
-
-def polyfit(x: ArrayLike, y: ArrayLike, deg: int, *args: Any, **kwargs: Any) -> Any:
-    """The polynomial of degree `deg` that best fits `y` at `x`, found by NumPy's on the host.
-
-    An array from a device gives a `HostFallbackWarning`. `linalg.lstsq` of a `vander` stays there.
-
-    >>> print(nd.polyfit([0, 1, 2], [1, 3, 5], 1))
-    [2. 1.]
-    """
-    reason = "ndopt has only linalg.lstsq"
-    return uploaded(run_on_host("polyfit", reason, np.polyfit, (x, y, deg, *args), kwargs))

@@ -13,7 +13,7 @@ from .._core.array import Array
 from .._frontends import arrays, windows
 from .._frontends.arrays import greatest_value, least_value, placed
 from .._frontends.windows import Windows, merge_axes, split_axis
-from .._ops import elementwise, manipulation, sorting, views
+from .._ops import manipulation, maths, sorting, views
 from .._ops.gathers import Indexed, take_along_axis
 from .._ops.products import sum_of_products
 from .._ops.reductions import reduce_with
@@ -186,7 +186,7 @@ def _selected(step: Step, x: Array, other: Array) -> Indexed:
     sliding = _windows(step)
     offsets = windows.pool(f"arg{kind}", x, sliding, _identity(kind, x))
     places = [
-        lift(elementwise.clip(place // spacing, 0, lift(size - 1)))
+        lift(maths.clip(place // spacing, 0, lift(size - 1)))
         for place, spacing, size in zip(
             windows.locate(offsets, sliding), sliding.spacings, x._dims, strict=True
         )

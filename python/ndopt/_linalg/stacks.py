@@ -13,7 +13,7 @@ from .. import _native
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import FLOAT64, DType
-from .._ops import elementwise, reductions, views
+from .._ops import elementwise, maths, reductions, views
 from .._ops.guards import unless
 from .._programs.control import fori_loop
 from .._tracing.operands import cast, iota, lift, spread
@@ -108,7 +108,7 @@ def scale_of(x: Array, axes: tuple[int, ...]) -> Array:
     parts = abs(x) if x.dtype.kind != "c" else elementwise.maximum(abs(x.real), abs(x.imag))
     precision = np.finfo(parts.dtype)
     tiny = float(precision.smallest_normal)
-    most = elementwise.clip(reductions.max(parts, axes, keepdims=True), tiny, 0.5 / tiny)
+    most = maths.clip(reductions.max(parts, axes, keepdims=True), tiny, 0.5 / tiny)
     return (most.view(f"i{most.dtype.itemsize}") & -(1 << precision.nmant)).view(most.dtype)
 
 

@@ -12,8 +12,9 @@ from __future__ import annotations
 from typing import Any
 
 from .._core.array import Array
-from .._ops import elementwise, manipulation, views
+from .._ops import elementwise, views
 from .._ops.elementwise import where
+from .._ops.padding import pad
 from .._tracing.memory import uninitialized
 from .._tracing.operands import iota
 from .kernels import jacobi, secular, teams
@@ -64,9 +65,9 @@ def eigh_tridiagonal(diagonal: Array, beside: Array, *, needs_vectors: bool) -> 
     width = -(-size // (1 << levels))
     total = width << levels
     scale = elementwise.maximum(scale_of(diagonal, (1,)), scale_of(beside, (1,)))
-    d = manipulation.pad(diagonal / scale, ((0, 0), (0, total - size)), constant_values=_PADDING)
+    d = pad(diagonal / scale, ((0, 0), (0, total - size)), constant_values=_PADDING)
     # Element `i` of `couplings` joins rows `i - 1` and `i`.
-    couplings = stored(manipulation.pad(beside / scale, ((0, 0), (1, total - size + 1))))
+    couplings = stored(pad(beside / scale, ((0, 0), (1, total - size + 1))))
     d, before, after = (
         views.reshape(x, (count << levels, width, 1))
         for x in (d, couplings[:, :-1], couplings[:, 1:])

@@ -44,6 +44,11 @@ def wants_columns(order: str | None, like: Any = None) -> bool:
     return letter == "F" or (letter == "A" and isinstance(like, np.ndarray) and np.isfortran(like))
 
 
+def device_for(device: Device | None, like: Any) -> Device | None:
+    """NumPy's `like` asks for an array of the same kind as another, which here means its device."""
+    return like.device if device is None and isinstance(like, Array) else device
+
+
 def reversed_axes(x: Array) -> Array:
     return x._transpose(range(x.ndim)[::-1]) if x.ndim > 1 else x
 
@@ -74,65 +79,72 @@ def _in_order(x: Array, source: Any, order: str, copies: bool | None) -> Array:
 
 
 def asarray(
-    obj: Any,
-    /,
+    a: Any,
     dtype: DTypeLike | None = None,
     order: str | None = None,
     *,
     device: Device | None = None,
     copy: bool | None = None,
+    like: Array | None = None,
 ) -> Array:
     """An array of anything that NumPy takes; an array is itself unless it must be converted.
 
-    It has that `dtype` and `order`, and is on `device`. `copy` demands a copy, or if False forbids
-    one. Unlike in NumPy, a NumPy array is always copied.
+    It has that `dtype` and `order`, and is on `device` or that of `like`. `copy` demands a copy, or
+    if False forbids one. Unlike in NumPy, a NumPy array is always copied.
 
     >>> print(nd.asarray([1, 2], float))
     [1. 2.]
     """
+    if like is not None:
+        device = device_for(device, like)
     if order is not None:
         return _in_order(
-            asarray(obj, dtype, device=device, copy=None if copy else copy), obj, order, copy
+            asarray(a, dtype, device=device, copy=None if copy else copy), a, order, copy
         )
     wanted = None if dtype is None else as_dtype(dtype)
     is_tracing = _native.current_trace() is not None
     may_copy = copy is None or copy
-    if is_tracing and isinstance(obj, (list, tuple)):
-        obj = stack_traced(obj, wanted)
-    if isinstance(obj, Array):
-        moves = device is not None and choose_device(device) != obj.device
-        if not (copy or moves or is_weak(obj) or (wanted is not None and wanted != obj.dtype)):
-            return obj
+    if is_tracing and isinstance(a, (list, tuple)):
+        a = stack_traced(a, wanted)
+    if isinstance(a, Array):
+        moves = device is not None and choose_device(device) != a.device
+        if not (copy or moves or is_weak(a) or (wanted is not None and wanted != a.dtype)):
+            return a
         if may_copy:
-            return astype(obj, obj.dtype if wanted is None else wanted, device=device)
+            return astype(a, a.dtype if wanted is None else wanted, device=device)
     if not may_copy:
         raise ValueError(_MUST_COPY)
     chosen = choose_device(device)
-    if is_tracing or isinstance(obj, Number):
-        return from_data(obj, wanted)
-    if device is None and _starts_with_rows(obj):
-        return _convert(obj, wanted)
-    return wrap_host(np.asarray(require_plain(obj), wanted))._to_device(chosen)
+    if is_tracing or isinstance(a, Number):
+        return from_data(a, wanted)
+    if device is None and _starts_with_rows(a):
+        return _convert(a, wanted)
+    return wrap_host(np.asarray(require_plain(a), wanted))._to_device(chosen)
 
 
 def array(
-    obj: Any,
-    /,
+    object: Any,
     dtype: DTypeLike | None = None,
     *,
     device: Device | None = None,
     copy: bool | None = True,
     order: str | None = None,
+    subok: bool = False,
     ndmin: int = 0,
+    ndmax: int = 0,
+    like: Array | None = None,
 ) -> Array:
     """`asarray`, but by default a copy. Axes of size 1 are put in front, up to `ndmin`.
 
-    It is row-major unless `order` asks for "F", where NumPy's follows `obj`.
+    It is row-major unless `order` asks for "F", where NumPy's follows `object`. More than
+    `ndmax` axes are refused, unless that is 0.
 
     >>> print(nd.array([1, 2], ndmin=2))
     [[1 2]]
     """
-    x = asarray(obj, dtype, order, device=device, copy=copy)
+    x = asarray(object, dtype, order, device=device, copy=copy, like=like)
+    if 0 < ndmax < x.ndim:
+        raise ValueError(f"the array has {x.ndim} dimensions, but ndmax is {ndmax}")
     return x._expand_dims(range(ndmin - x.ndim)) if ndmin > x.ndim else x
 
 
@@ -148,8 +160,9 @@ def astype(
     dtype: DTypeLike,
     order: str = "K",
     casting: str = "unsafe",
-    *,
+    subok: bool = True,
     copy: bool = True,
+    *,
     device: Device | None = None,
 ) -> Array:
     """The elements as another type. Floats saturate as integers, and NaN becomes 0.
@@ -172,15 +185,15 @@ def astype(
     return _convert(x, wanted)
 
 
-def copy(x: ArrayLike, /, order: str = "C") -> Array:
+def copy(a: ArrayLike, order: str = "C", subok: bool = False) -> Array:
     """A new array with the same elements; row-major, unless `order` asks for "F".
 
     >>> print(nd.copy([1, 2]))
     [1 2]
     """
-    if order != "C" and wants_columns(order, x):
-        return reversed_axes(copy(reversed_axes(asarray(x))))
+    if order != "C" and wants_columns(order, a):
+        return reversed_axes(copy(reversed_axes(asarray(a))))
     # A transfer compiles nothing, but runs at a fraction of a kernel's speed.
-    if type(x) is Array and x._row_major and x.nbytes < 1 << 20 and _native.current_trace() is None:
-        return x._to_device(x.device)
-    return _convert(x, None)
+    if type(a) is Array and a._row_major and a.nbytes < 1 << 20 and _native.current_trace() is None:
+        return a._to_device(a.device)
+    return _convert(a, None)

@@ -12,7 +12,7 @@ from .._tracing.operands import lift
 from .._tracing.operation import operation
 from .._tracing.shapes import other_axes, some_axes
 from .._tracing.trace import current
-from . import copies, elementwise, guards, reductions, statistics, views
+from . import copies, elementwise, guards, maths, reductions, statistics, views
 from .manipulation import concat
 from .shaping import with_rank
 
@@ -28,7 +28,7 @@ def ptp(a: ArrayLike, axis: Axes = None, out: Array | None = None, keepdims: boo
     return elementwise.subtract(ends[0], ends[1], out)
 
 
-def _laid_along(weights: Array, x: Array, axis: Axes) -> Array:
+def laid_along(weights: Array, x: Array, axis: Axes) -> Array:
     """Weights have the shape of `x`, or its sizes along the axes that are averaged."""
     axes = some_axes(axis, x.ndim)
     is_permuted = len(axes) == x.ndim and [*axes] != sorted(axes)
@@ -69,7 +69,7 @@ def average(
         sizes: list[Any] = [x._dims[k] for k in some_axes(axis, x.ndim)]
         total = lift(math.prod(sizes), result.dtype)
     else:
-        shares = _laid_along(lift(weights), x, axis)
+        shares = laid_along(lift(weights), x, axis)
         dtype = dtypes.promote(x.dtype if dtypes.is_inexact(x.dtype) else FLOAT64, shares.dtype)
         total = reductions.sum(shares, axis, dtype, keepdims=keepdims)
         total = guards.unless(total == 0, total, "ZeroDivisionError: Weights sum to zero")
@@ -153,5 +153,5 @@ def corrcoef(
     deviations = elementwise.sqrt(views.diagonal(covariances).real)
     result = covariances / deviations[:, None] / deviations
     if result.dtype.kind != "c":
-        return elementwise.clip(result, -1, 1)
-    return elementwise.clip(result.real, -1, 1) + 1j * elementwise.clip(result.imag, -1, 1)
+        return maths.clip(result, -1, 1)
+    return maths.clip(result.real, -1, 1) + 1j * maths.clip(result.imag, -1, 1)

@@ -20,7 +20,7 @@ from .._tracing.shapes import as_dims
 from .._tracing.trace import greatest
 from .._tracing.tracer import Tracer
 from . import copies, elementwise, views
-from .copies import asarray, copy, wants_columns
+from .copies import asarray, copy, device_for, wants_columns
 
 
 def _dtype_or(dtype: DTypeLike | None, default: DTypeLike) -> DType:
@@ -34,15 +34,18 @@ def full(
     order: str = "C",
     *,
     device: Device | None = None,
+    like: Array | None = None,
 ) -> Array:
     """An array with one value everywhere.
 
-    It has that `shape`, by default the `dtype` of `fill_value`, and is on `device`. `order` is "C"
-    or "F".
+    It has that `shape`, by default the `dtype` of `fill_value`, and is on `device` or that of
+    `like`. `order` is "C" or "F".
 
     >>> print(nd.full(3, 7))
     [7 7 7]
     """
+    if like is not None:
+        device = device_for(device, like)
     if order != "C" and wants_columns(order):
         if np.iterable(fill_value):
             return copy(full(shape, fill_value, dtype, device=device), "F")
@@ -65,41 +68,61 @@ def _full(
 
 
 def zeros(
-    shape: Shape, dtype: DTypeLike | None = None, order: str = "C", *, device: Device | None = None
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: Device | None = None,
+    like: Array | None = None,
 ) -> Array:
     """An array of zeros.
 
-    It has that `shape` and `dtype`, by default float64, and is on `device`. `order` is "C" or "F".
+    It has that `shape` and `dtype`, by default float64, and is on `device` or that of `like`.
+    `order` is "C" or "F".
 
     >>> print(nd.zeros(3, int))
     [0 0 0]
     """
-    return full(shape, 0, _dtype_or(dtype, FLOAT64), order, device=device)
+    return full(shape, 0, _dtype_or(dtype, FLOAT64), order, device=device, like=like)
 
 
 def ones(
-    shape: Shape, dtype: DTypeLike | None = None, order: str = "C", *, device: Device | None = None
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: Device | None = None,
+    like: Array | None = None,
 ) -> Array:
     """An array of ones.
 
-    It has that `shape` and `dtype`, by default float64, and is on `device`. `order` is "C" or "F".
+    It has that `shape` and `dtype`, by default float64, and is on `device` or that of `like`.
+    `order` is "C" or "F".
 
     >>> print(nd.ones(3, int))
     [1 1 1]
     """
-    return full(shape, 1, _dtype_or(dtype, FLOAT64), order, device=device)
+    return full(shape, 1, _dtype_or(dtype, FLOAT64), order, device=device, like=like)
 
 
 def empty(
-    shape: Shape, dtype: DTypeLike | None = None, order: str = "C", *, device: Device | None = None
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    *,
+    device: Device | None = None,
+    like: Array | None = None,
 ) -> Array:
     """An array whose elements are arbitrary.
 
-    It has that `shape` and `dtype`, by default float64, and is on `device`. `order` is "C" or "F".
+    It has that `shape` and `dtype`, by default float64, and is on `device` or that of `like`.
+    `order` is "C" or "F".
 
     >>> nd.empty((2, 3)).shape
     (2, 3)
     """
+    if like is not None:
+        device = device_for(device, like)
     if order != "C" and wants_columns(order):
         return empty(as_dims(shape)[::-1], dtype, device=device).T
     if _native.current_trace() is not None:
@@ -124,84 +147,84 @@ def _like(
 
 
 def full_like(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     fill_value: ArrayLike,
     dtype: DTypeLike | None = None,
     order: str = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
     *,
     device: Device | None = None,
-    shape: Shape | None = None,
 ) -> Array:
-    """`full`, with the shape and by default the type and device of `x`.
+    """`full`, with the shape and by default the type and device of `a`.
 
-    `dtype` and `shape` replace those of `x`. It is row-major unless `order` asks for "F", where
-    NumPy's follows `x`.
+    `dtype` and `shape` replace those of `a`. It is row-major unless `order` asks for "F", where
+    NumPy's follows `a`.
 
     >>> print(nd.full_like([1, 2], 7))
     [7 7]
     """
-    return full(fill_value=fill_value, **_like(x, dtype, order, device, shape))
+    return full(fill_value=fill_value, **_like(a, dtype, order, device, shape))
 
 
 def zeros_like(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     dtype: DTypeLike | None = None,
     order: str = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
     *,
     device: Device | None = None,
-    shape: Shape | None = None,
 ) -> Array:
-    """`zeros`, with the shape and by default the type and device of `x`.
+    """`zeros`, with the shape and by default the type and device of `a`.
 
-    `dtype` and `shape` replace those of `x`. It is row-major unless `order` asks for "F", where
-    NumPy's follows `x`.
+    `dtype` and `shape` replace those of `a`. It is row-major unless `order` asks for "F", where
+    NumPy's follows `a`.
 
     >>> print(nd.zeros_like([1, 2]))
     [0 0]
     """
-    return zeros(**_like(x, dtype, order, device, shape))
+    return zeros(**_like(a, dtype, order, device, shape))
 
 
 def ones_like(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     dtype: DTypeLike | None = None,
     order: str = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
     *,
     device: Device | None = None,
-    shape: Shape | None = None,
 ) -> Array:
-    """`ones`, with the shape and by default the type and device of `x`.
+    """`ones`, with the shape and by default the type and device of `a`.
 
-    `dtype` and `shape` replace those of `x`. It is row-major unless `order` asks for "F", where
-    NumPy's follows `x`.
+    `dtype` and `shape` replace those of `a`. It is row-major unless `order` asks for "F", where
+    NumPy's follows `a`.
 
     >>> print(nd.ones_like([1, 2]))
     [1 1]
     """
-    return ones(**_like(x, dtype, order, device, shape))
+    return ones(**_like(a, dtype, order, device, shape))
 
 
 def empty_like(
-    x: ArrayLike,
-    /,
+    prototype: ArrayLike,
     dtype: DTypeLike | None = None,
     order: str = "K",
+    subok: bool = True,
+    shape: Shape | None = None,
     *,
     device: Device | None = None,
-    shape: Shape | None = None,
 ) -> Array:
-    """`empty`, with the shape and by default the type and device of `x`.
+    """`empty`, with the shape and by default the type and device of `prototype`.
 
-    `dtype` and `shape` replace those of `x`. It is row-major unless `order` asks for "F", where
-    NumPy's follows `x`.
+    `dtype` and `shape` replace those of `prototype`. It is row-major unless `order` asks for "F",
+    where NumPy's follows `prototype`.
 
     >>> nd.empty_like([1, 2]).shape
     (2,)
     """
-    return empty(**_like(x, dtype, order, device, shape))
+    return empty(**_like(prototype, dtype, order, device, shape))
 
 
 def _count_steps(start: Any, stop: Any, step: Any) -> int:
@@ -218,10 +241,11 @@ def arange(
     dtype: DTypeLike | None = None,
     *,
     device: Device | None = None,
+    like: Array | None = None,
 ) -> Array:
     """The numbers from `start`, by default 0, in steps of `step`, by default 1, before `stop`.
 
-    They have that `dtype`, and are on `device`.
+    They have that `dtype`, and are on `device` or that of `like`.
 
     >>> print(nd.arange(1, 8, 3))
     [1 4 7]
@@ -288,24 +312,31 @@ def linspace(
     return result, elementwise.where(lift(count) > int(endpoint), step, np.nan)
 
 
-@operation
 def eye(
     N: int,
     M: int | None = None,
     k: int = 0,
     dtype: DTypeLike | None = None,
+    order: str = "C",
     *,
     device: Device | None = None,
+    like: Array | None = None,
 ) -> Array:
     """A matrix with ones on diagonal `k` and zeros elsewhere.
 
-    It has `N` rows and `M` columns, by default as many, and that `dtype`.
+    It has `N` rows and `M` columns, by default as many. The other parameters are those of `zeros`.
 
     >>> nd.eye(2, 3, dtype=int).tolist()
     [[1, 0, 0], [0, 1, 0]]
     """
+    matrix = _eye(N, N if M is None else M, k, dtype, device_for(device, like))
+    return matrix if order == "C" else asarray(matrix, order=order)
+
+
+@operation
+def _eye(rows: int, columns: int, k: int, dtype: DTypeLike | None, device: Device | None) -> Array:
     choose_device(device)
-    dims = as_dims([N, N if M is None else M])
+    dims = as_dims([rows, columns])
     return lift(iota(dims, 1) - iota(dims, 0) == k, _dtype_or(dtype, FLOAT64))
 
 
@@ -317,25 +348,25 @@ def _diagonal_numbers(x: Tracer) -> Array:
 
 
 @operation
-def tril(x: ArrayLike, /, k: int = 0) -> Array:
+def tril(m: ArrayLike, k: int = 0) -> Array:
     """A copy with zeros above diagonal `k` of the last two axes.
 
     >>> nd.tril([[1, 2], [3, 4]]).tolist()
     [[1, 0], [3, 4]]
     """
-    x = lift(x)
-    return elementwise.where(_diagonal_numbers(x) <= k, x, False)
+    m = lift(m)
+    return elementwise.where(_diagonal_numbers(m) <= k, m, False)
 
 
 @operation
-def triu(x: ArrayLike, /, k: int = 0) -> Array:
+def triu(m: ArrayLike, k: int = 0) -> Array:
     """A copy with zeros below diagonal `k` of the last two axes.
 
     >>> nd.triu([[1, 2], [3, 4]]).tolist()
     [[1, 2], [0, 4]]
     """
-    x = lift(x)
-    return elementwise.where(_diagonal_numbers(x) >= k, x, False)
+    m = lift(m)
+    return elementwise.where(_diagonal_numbers(m) >= k, m, False)
 
 
 @operation

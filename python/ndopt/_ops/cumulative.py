@@ -71,11 +71,7 @@ def cumulative_prod(
 
 @operation
 def cumsum(
-    x: ArrayLike,
-    /,
-    axis: int | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """`cumulative_sum`, by default of the flattened array.
 
@@ -83,31 +79,26 @@ def cumsum(
     [1 3 6]
     """
     return cumulative_sum(
-        views.reshape(x, -1) if axis is None else x, axis=axis, dtype=dtype, out=out
+        views.reshape(a, -1) if axis is None else a, axis=axis, dtype=dtype, out=out
     )
 
 
 @operation
 def cumprod(
-    x: ArrayLike,
-    /,
-    axis: int | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
     """`cumulative_prod`, by default of the flattened array.
 
     >>> print(nd.cumprod([1, 2, 3]))
     [1 2 6]
     """
-    x = views.reshape(x, -1) if axis is None else x
-    return cumulative_prod(x, axis=axis, dtype=dtype, out=out)
+    a = views.reshape(a, -1) if axis is None else a
+    return cumulative_prod(a, axis=axis, dtype=dtype, out=out)
 
 
 @operation
 def diff(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     n: int = 1,
     axis: int = -1,
     prepend: ArrayLike | None = None,
@@ -115,19 +106,19 @@ def diff(
 ) -> Array:
     """The differences of neighbours along an axis, taken `n` times.
 
-    `prepend` and `append` are first joined to `x` along `axis`.
+    `prepend` and `append` are first joined to `a` along `axis`.
 
     >>> print(nd.diff([1, 4, 9]))
     [3 5]
     """
-    x, order = lift(x), operator.index(n)
+    a, order = lift(a), operator.index(n)
     if order < 0:
         raise ValueError(f"order must be non-negative but got {order}")
-    axis = one_axis(axis, x.ndim)
-    result: Array = cast(x, x.dtype)
+    axis = one_axis(axis, a.ndim)
+    result: Array = cast(a, a.dtype)
     if order > 0 and (prepend is not None or append is not None):
-        edge = resized(x._dims, axis, 1)
-        parts = [lift(part) for part in (prepend, x, append) if part is not None]
+        edge = resized(a._dims, axis, 1)
+        parts = [lift(part) for part in (prepend, a, append) if part is not None]
         result = manipulation.concat(
             [part._broadcast(edge) if part.ndim == 0 else part for part in parts], axis
         )

@@ -16,6 +16,7 @@ from .._tracing.shapes import loosened
 from .._tracing.trace import STAND_IN_SIZE, Size
 from .._tracing.tracer import Tracer
 from . import equations
+from .copies import asarray
 from .equations import Equation, Path
 from .products import sum_of_products
 from .views import as_array
@@ -100,7 +101,7 @@ class _Plan:
 
 @operation
 def _evaluate(
-    operands: Sequence[ArrayLike], plan: _Plan, dtype: DType | None, out: Array | None
+    operands: Sequence[ArrayLike], plan: _Plan, dtype: DType | None, casting: str, out: Array | None
 ) -> Array:
     arrays = [lift(x) for x in operands]
     if dtype is None:
@@ -108,8 +109,8 @@ def _evaluate(
     casts = [(f"operand {position}", x.dtype, dtype) for position, x in enumerate(arrays)]
     casts += [("the result", dtype, out.dtype)] if isinstance(out, Array) else []
     for what, source, target in casts:
-        if not dtypes.can_cast(source, target):
-            raise TypeError(f"cannot cast {what} from {source} to {target} by the rule 'safe'")
+        if not dtypes.can_cast(source, target, casting):
+            raise TypeError(f"cannot cast {what} from {source} to {target} by the rule {casting!r}")
     terms = [
         _diagonals(lift(x, dtypes.widened(dtype)), labels)
         for x, labels in zip(arrays, plan.equation.inputs, strict=True)
@@ -117,7 +118,8 @@ def _evaluate(
     _require_broadcastable(terms)
     output = plan.equation.output
     total = _follow(plan.path, terms, output) if plan.path else _contract(terms, output).array
-    return deliver(cast(lift(total), dtype), out)
+    result = cast(lift(total), dtype)
+    return deliver(lift(result, out.dtype) if isinstance(out, Array) else result, out)
 
 
 def _size_to_plan_for(size: Any) -> int:
@@ -133,7 +135,12 @@ def _as_setting(item: Any) -> Any:
 
 
 def einsum(
-    *operands: Any, out: Array | None = None, dtype: DTypeLike | None = None, optimize: Any = True
+    *operands: Any,
+    out: Array | None = None,
+    dtype: DTypeLike | None = None,
+    order: str = "K",
+    casting: str = "safe",
+    optimize: Any = True,
 ) -> Array:
     """Sums of products, in Einstein's notation: `einsum(subscripts, x1, x2, ...)`.
 
@@ -155,8 +162,10 @@ def einsum(
     out
         Takes the result. Its type promotes with those of the operands.
     dtype
-        The type to compute in; each operand must cast to it safely. Halves are multiplied and
-        summed in float32, and rounded once, at the end.
+        The type to compute in; each operand must cast to it by the rule `casting`. Halves are
+        multiplied and summed in float32, and rounded once, at the end.
+    order
+        "F" for a column-major result. Otherwise it is row-major.
     optimize
         The order in which three or more operands are multiplied, as for `numpy.einsum_path`.
         Unlike in NumPy, a good one is chosen by default. That reads the shapes, so `jit` traces
@@ -189,4 +198,5 @@ def einsum(
     is_unchanged = out is None and (wanted is None or wanted == x.dtype)
     if not others and labels and set(labels) == set(equation.output) and is_unchanged:
         return _arranged(_diagonals(x[...], labels), equation.output)
-    return _evaluate(arrays, _Plan(equation, path), wanted, out)
+    result = _evaluate(arrays, _Plan(equation, path), wanted, casting, out)
+    return result if order == "K" or out is not None else asarray(result, order=order)

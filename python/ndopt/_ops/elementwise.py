@@ -1,19 +1,15 @@
-"""The elementwise functions."""
+"""The elementwise functions that are one op each."""
 
 from __future__ import annotations
 
-import builtins
 import operator
 
 import numpy as np
 
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
-from .._core.dtypes import DType
-from .._tracing.numbers import derive, peek
-from .._tracing.operands import Operand, cast, deliver, is_weak, kind_of, lift, operand
+from .._tracing.operands import kind_of, operand
 from .._tracing.operation import operation
-from .._tracing.trace import current
 from . import ufuncs
 from .ufuncs import apply, binary, combining, compare, like, logical, unary
 
@@ -509,93 +505,6 @@ conj = unary(
     [1.-2.j]
     """,
 )
-
-
-@operation
-def angle(x: ArrayLike, /, out: Array | None = None, *, deg: bool = False) -> Array:
-    """The argument of a complex number, from -pi to pi; with `deg`, from -180 to 180.
-
-    >>> print(nd.angle([1j, -1], deg=True))
-    [ 90. 180.]
-    """
-    # NumPy's second parameter is `deg`.
-    if isinstance(out, bool):
-        out, deg = None, out
-    z = operand(x)
-    dtype = dtypes.resolve(np.sin, kind_of(z))[0]
-    radians = apply("angle", [z], [dtype, dtypes.part_of(dtype)])
-    return deliver(radians * (180 / np.pi) if deg else radians, out, broadcasts=True)
-
-
-@operation
-def round(x: ArrayLike, /, decimals: int = 0, out: Array | None = None) -> Array:
-    """Rounds to the nearest multiple of `10 ** -decimals`, ties to even.
-
-    The result may go to `out`.
-
-    >>> print(nd.round([1.25, 2.5], 1))
-    [1.2 2.5]
-    """
-    x = lift(x)
-    places = operator.index(decimals)
-    if dtypes.is_integer(x.dtype) and places >= 0:
-        return deliver(cast(x, x.dtype), out)
-    if places == 0:
-        return deliver(rint(x), out)
-    if x.dtype.kind == "c":
-        parts = [round(x.real, places), round(x.imag, places)]
-        return deliver(apply("complex", parts, [x.real.dtype, x.real.dtype, x.dtype]), out)
-    scale = 10.0 ** max(places, -places)
-    rounded = rint(x * scale) / scale if places > 0 else rint(x / scale) * scale
-    return deliver(lift(rounded, x.dtype), out)
-
-
-@operation
-def clip(
-    x: ArrayLike,
-    /,
-    min: ArrayLike | None = None,
-    max: ArrayLike | None = None,
-    out: Array | None = None,
-    *,
-    a_min: ArrayLike | None = None,
-    a_max: ArrayLike | None = None,
-) -> Array:
-    """Limits `x` to the range from `min` to `max`, or `a_min` to `a_max`; either may be None.
-
-    The result may go to `out`. Complex numbers are refused.
-
-    >>> print(nd.clip([1, 5, 9], 2, 6))
-    [2 5 6]
-    """
-    x = lift(x)
-    result: Array = cast(x, x.dtype)
-    for name, limit, bounds in (("min", maximum, (min, a_min)), ("max", minimum, (max, a_max))):
-        given = [operand(bound) for bound in bounds if bound is not None]
-        if len(given) > 1:
-            raise ValueError(f"{name} and a_{name} cannot both be given")
-        for bound in given:
-            if kind_of(bound) is int and dtypes.is_integer(x.dtype):
-                bound = _within(bound, x.dtype, name)
-            result = limit(result, bound)
-    return deliver(result, out, broadcasts=True)
-
-
-def _within(bound: Operand, dtype: DType, side: str) -> Operand:
-    """A bound beyond its own end of the type limits nothing."""
-    end = getattr(np.iinfo(dtype), side)
-    if is_weak(bound):
-        return lift(
-            (maximum if side == "min" else minimum)(bound, builtins.min(end, 2**63 - 1)), dtype
-        )
-    if side == "min":
-        return derive(builtins.max, bound, end)
-    # A saved module's integers are never that large.
-    return (
-        bound
-        if end >= 2**63 and current().standalone and peek(bound) < 2**63
-        else derive(builtins.min, bound, end)
-    )
 
 
 @operation

@@ -17,7 +17,7 @@ from .._tracing.operands import deliver, lift, spread
 from .._tracing.operation import operation
 from .._tracing.trace import Dim, current
 from .._tracing.tracer import Tracer, computed
-from . import creation, elementwise, masks, views
+from . import creation, masks, maths, views
 from .subscripts import check_bounds, normalize
 from .views import flattened_unless
 
@@ -84,12 +84,11 @@ def into_range(index: ArrayLike, size: int, mode: str) -> Array:
     if mode not in ("wrap", "clip"):
         raise ValueError(f"mode must be 'raise', 'wrap' or 'clip', not {mode!r}")
     positions, count = lift(index, dtypes.INT64), lift(size, dtypes.INT64)
-    return positions % count if mode == "wrap" else elementwise.clip(positions, 0, count - 1)
+    return positions % count if mode == "wrap" else maths.clip(positions, 0, count - 1)
 
 
 def take(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     indices: ArrayLike,
     axis: int | None = None,
     out: Array | None = None,
@@ -103,12 +102,12 @@ def take(
     >>> print(nd.take([10, 20, 30], [2, 0]))
     [30 10]
     """
-    x, axis = flattened_unless(x, axis)
+    a, axis = flattened_unless(a, axis)
     index = normalize(indices)
     if mode != "raise":
-        return _take(x, into_range(index, x._dims[axis], mode), axis, out)
-    check_bounds(np.asarray(index) if type(index) is int else index, x._shape[axis])
-    return _take(x, index, axis, out)
+        return _take(a, into_range(index, a._dims[axis], mode), axis, out)
+    check_bounds(np.asarray(index) if type(index) is int else index, a._shape[axis])
+    return _take(a, index, axis, out)
 
 
 @operation
@@ -117,15 +116,15 @@ def _take(x: Array, index: ArrayLike, axis: int, out: Array | None) -> Array:
 
 
 @operation
-def take_along_axis(x: ArrayLike, /, indices: ArrayLike, axis: int | None = -1) -> Array:
-    """For each position of `indices`, the element that it names along an axis of `x`.
+def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array:
+    """For each position of `indices`, the element that it names along an axis of `arr`.
 
     If one is out of range, reading the result raises.
 
     >>> print(nd.take_along_axis(nd.asarray([[1, 2, 3]]), nd.asarray([[2, 0]]), 1))
     [[3 1]]
     """
-    source, index = lift(views.reshape(x, -1) if axis is None else x), lift(indices)
+    source, index = lift(views.reshape(arr, -1) if axis is None else arr), lift(indices)
     return Indexed.along(source, index, 0 if axis is None else axis).gather()
 
 

@@ -126,14 +126,22 @@ def indices(dimensions: Shape, dtype: DTypeLike = int, sparse: bool = False) -> 
 
 
 def fromfunction(
-    function: Callable[..., Any], shape: Shape, *, dtype: DTypeLike = float, **kwargs: Any
+    function: Callable[..., Any],
+    shape: Shape,
+    *,
+    dtype: DTypeLike = float,
+    like: Array | None = None,
+    **kwargs: Any,
 ) -> Any:
     """Calls `function` once, with the `indices` of `shape` as `dtype`, and with `kwargs`.
+
+    They are on the device of `like`.
 
     >>> nd.fromfunction(lambda i, j: i + j, (2, 2), dtype=int).tolist()
     [[0, 1], [1, 2]]
     """
-    return function(*views.unstack(indices(shape, dtype)), **kwargs)
+    positions = copies.asarray(indices(shape, dtype), like=like)
+    return function(*views.unstack(positions), **kwargs)
 
 
 def ix_(*args: ArrayLike) -> tuple[Array, ...]:

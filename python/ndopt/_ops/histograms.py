@@ -17,7 +17,7 @@ from .._tracing.operands import assign, iota, kind_of, lift, operand, spread
 from .._tracing.operation import operation
 from .._tracing.trace import STAND_IN_SIZE, Dim, current, greatest, least
 from .._tracing.tracer import Tracer
-from . import copies, creation, cumulative, elementwise, guards, views
+from . import copies, creation, cumulative, elementwise, guards, maths, views
 from .gathers import Indexed, pick
 from .reductions import reduce_with
 from .scatters import scatter
@@ -150,7 +150,7 @@ def _even_bins(x: Tracer, edges: Array) -> Array:
     x, edges = lift(lift(x, edges.dtype), wide), lift(edges, wide)
     share = (x - edges[0]) / (edges[-1] - edges[0])
     final = lift(count - 1)
-    bins = elementwise.clip(lift(share * lift(count, wide), INT64), 0, final)
+    bins = maths.clip(lift(share * lift(count, wide), INT64), 0, final)
     bins = elementwise.maximum(bins - (x < pick(edges, [0], [bins], 0)), 0)
     bins = elementwise.minimum(bins + (x >= pick(edges, [0], [bins + 1], 0)), final)
     return elementwise.where((x >= edges[0]) & (x <= edges[-1]), bins, final + 1)
@@ -193,8 +193,7 @@ def _histogram(
 
 
 def histogram(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     bins: int | ArrayLike = 10,
     range: Sequence[float] | None = None,
     density: bool | None = None,
@@ -202,7 +201,7 @@ def histogram(
 ) -> tuple[Array, Array]:
     """How many elements fall in each bin, or the sum of their `weights`; and the bins' edges.
 
-    `bins` are the edges, or a number of equal bins that cover `range`, by default that of `x`. A
+    `bins` are the edges, or a number of equal bins that cover `range`, by default that of `a`. A
     bin includes its lower edge, and the last also its upper. There are no rules such as "auto".
     It waits to check the edges, unless they come from a `range` of numbers.
 
@@ -216,7 +215,7 @@ def histogram(
     is_count = is_number(bins) or getattr(bins, "ndim", None) == 0
     count, edges = (bins, None) if is_count else (None, bins)
     ends = None if range is None else [*range]
-    return _histogram(x, count, edges, ends, bool(density), weights)  # type: ignore[arg-type]
+    return _histogram(a, count, edges, ends, bool(density), weights)  # type: ignore[arg-type]
 
 
 @operation

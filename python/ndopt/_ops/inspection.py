@@ -85,7 +85,7 @@ def _limits(dtype: DType) -> Any:
     return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
 
 
-def finfo(type: Array | DTypeLike, /) -> FloatInfo:
+def finfo(dtype: Array | DTypeLike) -> FloatInfo:
     """The limits of a floating-point type, or of the parts of a complex one.
 
     Unlike NumPy's, `eps`, `max`, `min` and `tiny` are Python floats.
@@ -93,18 +93,18 @@ def finfo(type: Array | DTypeLike, /) -> FloatInfo:
     >>> nd.finfo(nd.float32).bits
     32
     """
-    info = _limits(_dtype_of(type))
+    info = _limits(_dtype_of(dtype))
     limits = {name: float(getattr(info, name)) for name in ("eps", "max", "min", "smallest_normal")}
     return FloatInfo(bits=info.bits, dtype=info.dtype, **limits)
 
 
-def iinfo(type: Array | DTypeLike, /) -> np.iinfo[Any]:
+def iinfo(int_type: Array | DTypeLike) -> np.iinfo[Any]:
     """The limits of an integer type.
 
     >>> nd.iinfo(nd.int8).max
     127
     """
-    return np.iinfo(_dtype_of(type))
+    return np.iinfo(_dtype_of(int_type))
 
 
 class Info:

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .._core.array import Array, ArrayLike, Shape
+from .._core.array import Array, ArrayLike, Axes, Shape
 from .._core.dtypes import DTypeLike
 from .._tracing.operands import iota, lift
 from .._tracing.operation import operation
-from .._tracing.shapes import as_dims, resized
+from .._tracing.shapes import as_dims, other_axes, resized, some_axes
 from .._tracing.trace import greatest
 from . import copies, creation, gathers, masks, reductions, views
 from .manipulation import concat, pad_with
@@ -192,10 +192,10 @@ def first_nonzero(line: Array) -> Array:
     return reductions.min(iota(x._dims, 0), initial=lift(x._dims[0]), where=x != 0)
 
 
-def trim_zeros(filt: ArrayLike, trim: str = "fb") -> Array:
-    """A view of the vector `filt` without zeros at its front or back, as `trim` says.
+def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Axes = None) -> Array:
+    """A view of `filt` without the zeros at the front or back, as `trim` says, of each `axis`.
 
-    It waits for their number, and takes one axis only.
+    It waits for their number.
 
     >>> print(nd.trim_zeros([0, 1, 0, 2, 0]))
     [1 0 2]
@@ -203,7 +203,9 @@ def trim_zeros(filt: ArrayLike, trim: str = "fb") -> Array:
     x, ends = as_array(filt), trim.lower()
     if ends not in ("f", "b", "fb", "bf"):
         raise ValueError(f"unexpected character(s) in `trim`: {trim!r}")
-    if x.ndim != 1:
-        raise ValueError(f"trim_zeros takes one dimension, not {x.ndim}")
-    start = first_nonzero(x) if "f" in ends else None
-    return x[start : len(x) - first_nonzero(x[::-1]) if "b" in ends else None]
+    kept = [slice(None)] * x.ndim
+    for k in some_axes(axis, x.ndim):
+        line = reductions.any(x, other_axes([k], x.ndim))
+        start = first_nonzero(line) if "f" in ends else None
+        kept[k] = slice(start, len(line) - first_nonzero(line[::-1]) if "b" in ends else None)
+    return x[(*kept, ...)]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import dataclasses
 import operator
+import weakref
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from .. import _native
 from .._core.array import Array, ArrayLike, HostArray, Shape, shadow
 from .._core.dtypes import DTypeLike
+from .._native import Device
 from .._tracing.shapes import listed
 from .._tracing.tracer import Tracer
 from . import copies, creation, elementwise, guards, views
@@ -28,31 +29,56 @@ _FLAGS = {
     "W": "writeable",
     "A": "aligned",
 }
+# By `id`: the arrays that are read-only only because the user said so.
+_locked: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
 
 
-@dataclasses.dataclass(frozen=True)
 class Flags:
-    """What `x.flags` gives. Unlike NumPy's, they cannot be set."""
+    """What `x.flags` gives. It has no `owndata`, and only `writeable` can be set."""
 
-    c_contiguous: bool
-    f_contiguous: bool
-    writeable: bool
-    aligned: bool
+    __slots__ = ("_array",)
 
-    contiguous = property(operator.attrgetter("c_contiguous"))
-    fortran = property(operator.attrgetter("f_contiguous"))
+    def __init__(self, array: Array) -> None:
+        self._array = array
+
+    c_contiguous = contiguous = property(lambda self: is_row_major(self._array))
+    f_contiguous = fortran = property(lambda self: is_column_major(self._array))
     forc = property(lambda self: self.c_contiguous or self.f_contiguous)
     fnc = property(lambda self: self.f_contiguous and not self.c_contiguous)
 
-    @classmethod
-    def of(cls, x: Array) -> Flags:
-        is_aligned = all(n % x.dtype.alignment == 0 for n in (x._address, *x.strides))
-        return cls(is_row_major(x), is_column_major(x), x._mutable, is_aligned)
+    @property
+    def aligned(self) -> bool:
+        x = self._array
+        return all(n % x.dtype.alignment == 0 for n in (x._address, *x.strides))
+
+    @property
+    def writeable(self) -> bool:
+        return self._array._mutable
+
+    @writeable.setter
+    def writeable(self, is_wanted: bool) -> None:
+        x = self._array
+        if bool(is_wanted) == x._mutable:
+            return
+        if isinstance(x, Tracer) or _native.current_trace() is not None:
+            raise TypeError("the flags of an array cannot be set while a function is traced")
+        if is_wanted and id(x) not in _locked:
+            raise ValueError("cannot set WRITEABLE flag to True of this array; copy it instead")
+        _locked[id(x)] = x
+        x._set_mutable(bool(is_wanted))
 
     def __getitem__(self, key: str) -> bool:
         if (flag := getattr(self, _FLAGS.get(key, key.lower()), None)) is None:
             raise KeyError(key)
         return bool(flag)
+
+    def __setitem__(self, key: str, value: bool) -> None:
+        if key not in ("W", "WRITEABLE"):
+            raise KeyError(f"only the flag WRITEABLE can be set, not {key}")
+        self.writeable = value
+
+    def __repr__(self) -> str:
+        return "\n".join(f"  {n.upper()} : {self[n]}" for n in dict.fromkeys(_FLAGS.values()))
 
 
 class Flat:
@@ -84,32 +110,40 @@ class Flat:
 
 
 def asanyarray(
-    a: Any, dtype: DTypeLike | None = None, order: str | None = None, *, copy: bool | None = None
+    a: Any,
+    dtype: DTypeLike | None = None,
+    order: str | None = None,
+    *,
+    device: Device | None = None,
+    copy: bool | None = None,
+    like: Array | None = None,
 ) -> Array:
     """`asarray`, with its parameters. Unlike NumPy's, it keeps no subclass.
 
     >>> print(nd.asanyarray([1, 2], float))
     [1. 2.]
     """
-    return asarray(a, dtype, order, copy=copy)
+    return asarray(a, dtype, order, device=device, copy=copy, like=like)
 
 
-def ascontiguousarray(a: Any, dtype: DTypeLike | None = None) -> Array:
+def ascontiguousarray(
+    a: Any, dtype: DTypeLike | None = None, *, like: Array | None = None
+) -> Array:
     """`a` as a row-major array of `dtype` with at least one axis; a copy only if need be.
 
     >>> nd.ascontiguousarray(nd.zeros((2, 3)).T).strides
     (16, 8)
     """
-    return with_rank(asarray(a, dtype, "C"), 1)
+    return with_rank(asarray(a, dtype, "C", like=like), 1)
 
 
-def asfortranarray(a: Any, dtype: DTypeLike | None = None) -> Array:
+def asfortranarray(a: Any, dtype: DTypeLike | None = None, *, like: Array | None = None) -> Array:
     """`a` as a column-major array of `dtype` with at least one axis; a copy only if need be.
 
     >>> nd.asfortranarray(nd.zeros((2, 3))).strides
     (8, 16)
     """
-    return with_rank(asarray(a, dtype, "F"), 1)
+    return with_rank(asarray(a, dtype, "F", like=like), 1)
 
 
 def asarray_chkfinite(a: Any, dtype: DTypeLike | None = None, order: str | None = None) -> Array:
@@ -122,7 +156,9 @@ def asarray_chkfinite(a: Any, dtype: DTypeLike | None = None, order: str | None 
     return guards.refuse(~elementwise.isfinite(x), x, "array must not contain infs or NaNs")  # type: ignore[no-any-return]
 
 
-def require(a: Any, dtype: DTypeLike | None = None, requirements: Any = None) -> Array:
+def require(
+    a: Any, dtype: DTypeLike | None = None, requirements: Any = None, *, like: Array | None = None
+) -> Array:
     """`a` as an array of `dtype`, copied unless it has the flags that `requirements` name.
 
     Whether an array owns its data is not known, so "O" always copies.
@@ -136,8 +172,8 @@ def require(a: Any, dtype: DTypeLike | None = None, requirements: Any = None) ->
     if {"C", "F"} <= letters:
         raise ValueError('Cannot specify both "C" and "F" order')
     order = "F" if "F" in letters else "C" if "C" in letters else None
-    x = asarray(a, dtype, order)
-    suits = "O" not in letters and all(Flags.of(x)[letter] for letter in letters & {"A", "W"})
+    x = asarray(a, dtype, order, like=like)
+    suits = "O" not in letters and all(Flags(x)[letter] for letter in letters & {"A", "W"})
     return x if suits else copies.copy(x, order or "A")
 
 
@@ -184,10 +220,13 @@ def as_strided(
     strides: Sequence[int] | None = None,
     subok: bool = False,
     writeable: bool = True,
+    *,
+    check_bounds: bool | None = None,
 ) -> Array:
     """A view of `x` with this `shape` and these `strides` in bytes.
 
-    Unlike NumPy's it is read-only, whatever `writeable` says, and must stay on the elements of `x`.
+    Unlike NumPy's it is read-only, whatever `writeable` says, and must stay on the elements of `x`,
+    whatever `check_bounds` says.
 
     >>> nd.lib.stride_tricks.as_strided(nd.arange(4), (3, 2), (8, 8)).tolist()
     [[0, 1], [1, 2], [2, 3]]
@@ -200,7 +239,7 @@ def as_strided(
         raise ValueError("mismatch in length of strides and shape")
     if 0 in sizes:
         return creation.empty(sizes, x.dtype, device=x.device)
-    result = views.ravel(x, "A") if Flags.of(x).forc else x
+    result = views.ravel(x, "A") if Flags(x).forc else x
     free_axes = result.ndim
     for size, stride in zip(sizes, strides, strict=True):
         result = _strided(result, free_axes, size, operator.index(stride))

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from .._core import dtypes
 from .._core.array import Array, ArrayLike, Axes, Shape
 from .._core.dtypes import BOOL, DTypeLike
-from .._tracing.numbers import as_dim, is_number, peek
+from .._tracing.numbers import as_dim, peek
 from .._tracing.operands import deliver, iota, join, lift, scalar, spread, stack_tracers
 from .._tracing.operation import operation
-from .._tracing.shapes import as_dims, is_listed, listed, one_axis, padded, some_axes
+from .._tracing.shapes import as_dims, listed, one_axis, padded, some_axes
 from .._tracing.trace import Dim, current, greatest, truncated_remainder
 from .._tracing.tracer import WHOLE, Tracer, computed
-from . import copies, elementwise, gathers, views
-from .views import along, as_array
+from . import copies, gathers, views
+from .views import along
 
 
 def _converted(
@@ -66,7 +66,6 @@ def concat(
 @operation
 def stack(
     arrays: Sequence[ArrayLike],
-    /,
     axis: int = 0,
     out: Array | None = None,
     *,
@@ -95,7 +94,7 @@ def _rolled_positions(count: Dim, period: Dim, shift: Array) -> Array:
 
 
 @operation
-def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Array:
+def roll(a: ArrayLike, shift: int | Sequence[int], axis: Axes = None) -> Array:
     """Shifts elements along axes, or in the flattened array; those that leave come round.
 
     `shift` and `axis` are each one number, or several.
@@ -103,16 +102,16 @@ def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Arra
     >>> print(nd.roll([1, 2, 3], 1))
     [3 1 2]
     """
-    x = lift(x)
+    a = lift(a)
     if axis is None:
-        return views.reshape(roll(views.reshape(x, -1), shift, 0), x._dims)
-    shifts, axes = listed(shift), some_axes(axis, x.ndim, may_repeat=True)
+        return views.reshape(roll(views.reshape(a, -1), shift, 0), a._dims)
+    shifts, axes = listed(shift), some_axes(axis, a.ndim, may_repeat=True)
     pairs = np.broadcast(np.arange(len(shifts)), axes)
-    result = copies.copy(x)
+    result = copies.copy(a)
     for which, k in ((int(which), int(k)) for which, k in pairs):
-        size = greatest(x._dims[k], 1)
+        size = greatest(a._dims[k], 1)
         if isinstance(shifts[which], Array):
-            result = gathers.take(result, _rolled_positions(x._dims[k], size, shifts[which]), k)
+            result = gathers.take(result, _rolled_positions(a._dims[k], size, shifts[which]), k)
             continue
         cut = 0 - truncated_remainder(as_dim(shifts[which]), size)
         result = concat([along(result, k, (cut, None, 1)), along(result, k, (None, cut, 1))], k)
@@ -131,7 +130,7 @@ def repeated(x: Array, counts: Sequence[Dim], *, each: bool) -> Array:
 
 
 @operation
-def tile(x: ArrayLike, /, reps: Shape) -> Array:
+def tile(A: ArrayLike, reps: Shape) -> Array:
     """Repeats the whole array along each axis.
 
     `reps` has the counts of the last axes.
@@ -139,9 +138,9 @@ def tile(x: ArrayLike, /, reps: Shape) -> Array:
     >>> print(nd.tile([1, 2], 2))
     [1 2 1 2]
     """
-    x, counts = lift(x), as_dims(reps)
-    x = x._expand_dims(range(len(counts) - x.ndim))
-    return repeated(x, [1] * (x.ndim - len(counts)) + counts, each=False)
+    A, counts = lift(A), as_dims(reps)
+    A = A._expand_dims(range(len(counts) - A.ndim))
+    return repeated(A, [1] * (A.ndim - len(counts)) + counts, each=False)
 
 
 def pad_with(x: Tracer, value: Any, widths: Sequence[Sequence[Dim]]) -> Tracer:
@@ -154,90 +153,3 @@ def pad_with(x: Tracer, value: Any, widths: Sequence[Sequence[Dim]]) -> Tracer:
 def padding_mask(x: Tracer, widths: Sequence[Sequence[Dim]]) -> Tracer:
     """Which elements of the padded array are those of `x`."""
     return pad_with(spread(True, BOOL, x._dims), False, widths)
-
-
-def _pairs(widths: Any, rank: int) -> list[list[Dim]]:
-    """Broadcasts to a low and a high width for each axis."""
-    given: list[Dim] = []
-
-    def number(item: Any) -> Any:
-        if is_listed(item):
-            return [number(part) for part in item]
-        given.append(as_dim(item))
-        return len(given) - 1
-
-    positions = np.broadcast_to(number(widths), (rank, 2))
-    if any(peek(width) < 0 for width in given):
-        raise ValueError("pad_width cannot contain negative values")
-    return [[given[position] for position in pair] for pair in positions]
-
-
-def _source_positions(mode: str, positions: Array, size: Array) -> Array:
-    if mode == "edge":
-        return elementwise.clip(positions, 0, size - 1)
-    if mode == "wrap":
-        return positions % size
-    # A mirror stands on the end element, or just beyond it.
-    beyond = int(mode == "symmetric")
-    period = elementwise.maximum(2 * (size - 1 + beyond), 1)
-    folded = positions % period
-    return elementwise.minimum(folded, period - beyond - folded)
-
-
-def pad(
-    x: ArrayLike,
-    /,
-    pad_width: int | Sequence[int] | Sequence[Sequence[int]],
-    mode: Literal["constant", "edge", "reflect", "symmetric", "wrap"] = "constant",
-    *,
-    constant_values: ArrayLike = 0,
-) -> Array:
-    """Widens each axis at both ends, with a constant or with the array's own elements.
-
-    `pad_width` and `constant_values` are one number, a pair for the two ends, or a pair for each
-    axis. NumPy has further values of `mode`.
-
-    >>> print(nd.pad([1, 2], (1, 2), "edge"))
-    [1 1 2 2 2]
-    """
-    if mode not in ("constant", "edge", "reflect", "symmetric", "wrap"):
-        raise ValueError(f"mode {mode!r} is not supported")
-    if (
-        mode == "constant"
-        and not is_number(constant_values)
-        and getattr(constant_values, "ndim", None) != 0
-    ):
-        return _pad_each_end(as_array(x), pad_width, constant_values)
-    x = as_array(x)
-    return _pad(x, _pairs(pad_width, x.ndim), mode, constant_values)
-
-
-def _pad_each_end(x: Array, pad_width: Any, values: Any) -> Array:
-    """Later axes have the corners, as in NumPy."""
-    ends = np.broadcast_to(np.asarray(values), (x.ndim, 2))
-    result = x
-    for axis, (low, high) in enumerate(_pairs(pad_width, x.ndim)):
-        for pair, value in zip(((low, 0), (0, high)), ends[axis], strict=True):
-            widths = [pair if k == axis else (0, 0) for k in range(x.ndim)]
-            result = _pad(result, widths, "constant", value)
-    return copies.copy(x) if result is x else result
-
-
-@operation
-def _pad(x: Array, pairs: Sequence[Sequence[Any]], mode: str, value: ArrayLike) -> Array:
-    x, widths = lift(x), [as_dims(pair) for pair in pairs]
-    if mode == "constant" and is_number(value):
-        return pad_with(x, value, widths)
-    if mode == "constant":
-        return elementwise.where(
-            padding_mask(x, widths), pad_with(x, 0, widths), lift(value, x.dtype)
-        )
-    if any(size == 0 and any(map(peek, pair)) for size, pair in zip(x._shape, widths, strict=True)):
-        raise ValueError(f"cannot extend an empty axis with mode {mode!r}")
-    indices = []
-    for axis, size in enumerate(padded(x._dims, widths)):
-        # So that a later call with a negative width fails too.
-        iota(widths[axis], 0)
-        positions = iota([size] + [1] * (x.ndim - 1 - axis), 0) - lift(widths[axis][0])
-        indices.append(_source_positions(mode, positions, lift(x._dims[axis])))
-    return x[tuple(indices)]

@@ -50,7 +50,7 @@ def selected(x: ArrayLike, mask: ArrayLike) -> Array:
 
 
 @operation
-def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
+def nonzero(a: ArrayLike) -> tuple[Array, ...]:
     """For each axis, the positions of the elements that are not zero, in row-major order.
 
     It waits for their number.
@@ -58,16 +58,16 @@ def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
     >>> print(*nd.nonzero([[0, 7], [8, 9]]))
     [0 1 1] [1 0 1]
     """
-    mask = lift(x, BOOL)
+    mask = lift(a, BOOL)
     if mask.ndim == 0:
         raise ValueError("nonzero needs an array of at least one dimension")
     return tuple(packed(iota(mask._dims, axis), mask) for axis in range(mask.ndim))
 
 
-def flatnonzero(x: ArrayLike, /) -> Array:
+def flatnonzero(a: ArrayLike) -> Array:
     """`nonzero` of the flattened array, as one array.
 
     >>> print(nd.flatnonzero([0, 7, 8]))
     [1 2]
     """
-    return nonzero(views.reshape(x, -1))[0]
+    return nonzero(views.reshape(a, -1))[0]

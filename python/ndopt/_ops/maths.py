@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import builtins
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -10,14 +12,16 @@ import numpy as np
 
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
-from .._core.dtypes import INT64
-from .._tracing.operands import Operand, cast, deliver, kind_of, lift, operand
+from .._core.dtypes import INT64, DType, DTypeLike, as_dtype
+from .._tracing.numbers import derive, peek
+from .._tracing.operands import Operand, cast, deliver, is_weak, kind_of, lift, operand
 from .._tracing.operation import operation
+from .._tracing.trace import current
 from .._tracing.tracer import Tracer
 from . import elementwise as el
 from .elementwise import where
 from .inspection import finfo
-from .ufuncs import Rule, binary, combining, like, unary
+from .ufuncs import Rule, apply, binary, combining, finish, like, two_results, unary
 from .views import as_array
 
 
@@ -84,7 +88,7 @@ def _ldexp(x: Operand, n: Operand) -> Tracer:
     wide = dtypes.widened(dtype)
     info, (result, exponent) = np.finfo(wide), _split_exponent(lift(lift(x, dtype), wide))
     reach = 2 * info.maxexp - 8
-    total = el.clip(exponent + el.clip(lift(n, INT64), -2 * reach, 2 * reach), -reach, reach)
+    total = clip(exponent + clip(lift(n, INT64), -2 * reach, 2 * reach), -reach, reach)
     # Each half is the exponent of a normal float, and only the second product can round.
     for half in (total // 2, total - total // 2):
         biased = lift(half + (info.maxexp - 1), np.dtype(f"i{wide.itemsize}"))
@@ -187,38 +191,152 @@ def _as_real_float(x: ArrayLike) -> Tracer:
     return lift(x, dtypes.resolve(np.spacing, kind_of(x))[-1])
 
 
-@operation
-def frexp(x: ArrayLike, /) -> tuple[Array, Array]:
-    """A fraction from 0.5 to 1 and an exponent, whose `ldexp` is `x`. There is no `out`.
-
-    >>> print(*nd.frexp([48.0]))
-    [0.75] [6]
-    """
+def _frexp(x: Operand) -> tuple[Array, Array]:
     x = _as_real_float(x)
     fraction, exponent = _split_exponent(lift(x, dtypes.widened(x.dtype)))
     return lift(fraction, x.dtype), lift(exponent, np.dtype(np.int32))
 
 
-@operation
-def modf(x: ArrayLike, /) -> tuple[Array, Array]:
-    """The fractional and the whole part of `x`, both with its sign. There is no `out`.
-
-    >>> print(*nd.modf([-2.5]))
-    [-0.5] [-2.]
-    """
+def _modf(x: Operand) -> tuple[Array, Array]:
     x = _as_real_float(x)
     whole = el.trunc(x)
     return el.copysign(where(el.isinf(x), 0, x - whole), x), whole
 
 
+def _divmod(x1: Operand, x2: Operand) -> tuple[Array, Array]:
+    return el.floor_divide(x1, x2), el.remainder(x1, x2)
+
+
 @operation
-def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:
-    """The `floor_divide` and the `remainder` of `x1` by `x2`. There is no `out`.
+def frexp(x: ArrayLike, /, *outputs: Array | None, **options: Any) -> tuple[Array, Array]:
+    """A fraction from 0.5 to 1 and an exponent, whose `ldexp` is `x`.
+
+    They go to any `outputs`. The `options` are those of `add`, where `out` is a pair.
+
+    >>> print(*nd.frexp([48.0]))
+    [0.75] [6]
+    """
+    return two_results("frexp", _frexp, [x], *outputs, **options)
+
+
+@operation
+def modf(x: ArrayLike, /, *outputs: Array | None, **options: Any) -> tuple[Array, Array]:
+    """The fractional and the whole part of `x`, both with its sign. The rest is as for `frexp`.
+
+    >>> print(*nd.modf([-2.5]))
+    [-0.5] [-2.]
+    """
+    return two_results("modf", _modf, [x], *outputs, **options)
+
+
+@operation
+def divmod(
+    x1: ArrayLike, x2: ArrayLike, /, *outputs: Array | None, **options: Any
+) -> tuple[Array, Array]:
+    """The `floor_divide` and the `remainder` of `x1` by `x2`. The rest is as for `frexp`.
 
     >>> print(*nd.divmod([7, -7], 2))
     [ 3 -4] [1 1]
     """
-    return el.floor_divide(x1, x2), el.remainder(x1, x2)
+    return two_results("divmod", _divmod, [x1, x2], *outputs, **options)
+
+
+@operation
+def angle(z: ArrayLike, out: Array | None = None, *, deg: bool = False) -> Array:
+    """The argument of a complex number, from -pi to pi; with `deg`, from -180 to 180.
+
+    >>> print(nd.angle([1j, -1], deg=True))
+    [ 90. 180.]
+    """
+    # NumPy's second parameter is `deg`.
+    if isinstance(out, bool):
+        out, deg = None, out
+    z = operand(z)
+    dtype = dtypes.resolve(np.sin, kind_of(z))[0]
+    radians = apply("angle", [z], [dtype, dtypes.part_of(dtype)])
+    return deliver(radians * (180 / np.pi) if deg else radians, out, broadcasts=True)
+
+
+@operation
+def round(a: ArrayLike, decimals: int = 0, out: Array | None = None) -> Array:
+    """Rounds to the nearest multiple of `10 ** -decimals`, ties to even.
+
+    The result may go to `out`.
+
+    >>> print(nd.round([1.25, 2.5], 1))
+    [1.2 2.5]
+    """
+    a = lift(a)
+    places = operator.index(decimals)
+    if dtypes.is_integer(a.dtype) and places >= 0:
+        return deliver(cast(a, a.dtype), out)
+    if places == 0:
+        return deliver(el.rint(a), out)
+    if a.dtype.kind == "c":
+        parts = [round(a.real, places), round(a.imag, places)]
+        return deliver(apply("complex", parts, [a.real.dtype, a.real.dtype, a.dtype]), out)
+    scale = 10.0 ** max(places, -places)
+    rounded = el.rint(a * scale) / scale if places > 0 else el.rint(a / scale) * scale
+    return deliver(lift(rounded, a.dtype), out)
+
+
+@operation
+def clip(
+    a: ArrayLike,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    out: Array | None = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+    where: ArrayLike = True,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+    order: str = "K",
+    subok: bool = True,
+) -> Array:
+    """Limits `a` to the range from `min` to `max`, or `a_min` to `a_max`; either may be None.
+
+    The other parameters are those of `add`. Complex numbers are refused.
+
+    >>> print(nd.clip([1, 5, 9], 2, 6))
+    [2 5 6]
+    """
+    a = lift(a)
+    if dtype is not None and not dtypes.can_cast(a.dtype, as_dtype(dtype), casting):
+        raise TypeError(f"cannot cast from {a.dtype} to {as_dtype(dtype)} by the rule {casting!r}")
+    a = cast(a, a.dtype if dtype is None else as_dtype(dtype))
+    result: Array = a
+    for name, limit, bounds in (
+        ("min", el.maximum, (min, a_min)),
+        ("max", el.minimum, (max, a_max)),
+    ):
+        given = [operand(bound) for bound in bounds if bound is not None]
+        if len(given) > 1:
+            raise ValueError(f"{name} and a_{name} cannot both be given")
+        for bound in given:
+            if kind_of(bound) is int and dtypes.is_integer(a.dtype):
+                bound = _within(bound, a.dtype, name)
+            result = limit(result, bound, dtype=dtype, casting=casting)
+    return finish(result, out, where, casting, order)
+
+
+def _within(bound: Operand, dtype: DType, side: str) -> Operand:
+    """A bound beyond its own end of the type limits nothing."""
+    end = getattr(np.iinfo(dtype), side)
+    if is_weak(bound):
+        return lift(
+            (el.maximum if side == "min" else el.minimum)(bound, builtins.min(end, 2**63 - 1)),
+            dtype,
+        )
+    if side == "min":
+        return derive(builtins.max, bound, end)
+    # A saved module's integers are never that large.
+    return (
+        bound
+        if end >= 2**63 and current().standalone and peek(bound) < 2**63
+        else derive(builtins.min, bound, end)
+    )
 
 
 @operation

@@ -23,18 +23,22 @@ from .scatters import scatter
 from .views import as_array
 
 
-def identity(n: int, dtype: DTypeLike | None = None) -> Array:
-    """The identity matrix with `n` rows, of the type `dtype`.
+def identity(n: int, dtype: DTypeLike | None = None, *, like: Array | None = None) -> Array:
+    """The identity matrix with `n` rows, of the type `dtype`, on the device of `like`.
 
     >>> nd.identity(2, int).tolist()
     [[1, 0], [0, 1]]
     """
-    return creation.eye(n, dtype=dtype)
+    return creation.eye(n, dtype=dtype, like=like)
 
 
 @operation
-def tri(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = float) -> Array:
+def tri(
+    N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = float, *, like: Array | None = None
+) -> Array:
     """A matrix of `N` rows and `M` columns, with ones on and below diagonal `k`.
+
+    It has that `dtype`, and is on the device of `like`.
 
     >>> nd.tri(2, 3, dtype=int).tolist()
     [[1, 0, 0], [1, 1, 0]]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import operator
+import pickle
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +23,7 @@ from . import (
     indexing,
     layouts,
     masks,
+    maths,
     matrices,
     products,
     reductions,
@@ -115,7 +118,22 @@ class _Methods:
     @property
     def flags(self: Any) -> layouts.Flags:
         """Whether the array is contiguous in either order, writeable and aligned."""
-        return layouts.Flags.of(self)
+        return layouts.Flags(self)
+
+    def setflags(
+        self: Any, write: bool | None = None, align: None = None, uic: None = None
+    ) -> None:
+        """Makes the array read-only, or undoes that, as `write` says. The others must be None.
+
+        >>> x = nd.zeros(2)
+        >>> x.setflags(write=False)
+        >>> x[1:].flags.writeable
+        False
+        """
+        if align is not None or uic is not None:
+            raise ValueError("only the flag write can be set")
+        if write is not None:
+            self.flags.writeable = write
 
     @property
     def flat(self: Any) -> layouts.Flat:
@@ -151,6 +169,39 @@ class _Methods:
         """
         np.asarray(self).tofile(fid, sep, format)
 
+    def byteswap(self: Any, inplace: bool = False) -> Array:
+        """The elements with the bytes of each number reversed: a copy, unless `inplace`.
+
+        >>> print(nd.asarray([1], nd.uint16).byteswap())
+        [256]
+        """
+        result: Array = self if inplace else copies.copy(self)
+        for part in (result.real, result.imag) if self.dtype.kind == "c" else (result,):
+            octets = part[..., None].view(np.uint8)
+            octets[...] = octets[..., ::-1]
+        return result
+
+    def dumps(self: Any) -> bytes:
+        """The array as a pickle, which `pickle.loads` puts on the default device.
+
+        >>> import pickle
+        >>> print(pickle.loads(nd.asarray([1, 2]).dumps()))
+        [1 2]
+        """
+        return pickle.dumps(self)
+
+    def dump(self: Any, file: Any) -> None:
+        """Writes `dumps` to `file`, which is a name or is open.
+
+        >>> nd.asarray([1, 2]).dump("pair.pickle")
+        >>> import pathlib, pickle
+        >>> print(pickle.loads(pathlib.Path("pair.pickle").read_bytes()))
+        [1 2]
+        """
+        contents = self.dumps()
+        with contextlib.nullcontext(file) if hasattr(file, "write") else open(file, "wb") as stream:
+            stream.write(contents)
+
     def __sizeof__(self: Any) -> int:
         return object.__sizeof__(self) + int(self.nbytes)
 
@@ -173,7 +224,13 @@ class _Methods:
         self[...] = sorting.sort(self, operator.index(axis), kind, order, descending=descending)
 
     def partition(
-        self: Any, kth: Any, axis: int = -1, kind: str = "introselect", order: None = None
+        self: Any,
+        kth: Any,
+        axis: int = -1,
+        kind: str = "introselect",
+        order: None = None,
+        *,
+        descending: bool = False,
     ) -> None:
         """Puts element `kth` along `axis` where sorting would, in place; see `partition`.
 
@@ -182,10 +239,12 @@ class _Methods:
         >>> print(x)
         [1 2 3]
         """
-        self[...] = sorting.partition(self, kth, operator.index(axis), kind, order)
+        self[...] = sorting.partition(
+            self, kth, operator.index(axis), kind, order, descending=descending
+        )
 
     def __round__(self: Any, ndigits: int | None = None, /) -> Any:
-        return round(self._as_real()) if ndigits is None else elementwise.round(self, ndigits)
+        return round(self._as_real()) if ndigits is None else maths.round(self, ndigits)
 
     def __contains__(self: Any, value: ArrayLike) -> bool:
         return bool(reductions.any(self == value))
@@ -223,7 +282,7 @@ _FUNCTIONS: list[Callable[..., Any]] = [
     sorting.argsort,
     copies.astype,
     choices.choose,
-    elementwise.clip,
+    maths.clip,
     elementwise.conj,
     copies.copy,
     cumulative.cumprod,
@@ -238,7 +297,7 @@ _FUNCTIONS: list[Callable[..., Any]] = [
     choices.put,
     views.ravel,
     repeats.repeat,
-    elementwise.round,
+    maths.round,
     sorting.searchsorted,
     views.squeeze,
     statistics.std,

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
 
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
+from .._core.dtypes import DTypeLike
 from .._tracing.numbers import peek
 from .._tracing.operands import deliver, lift
 from .._tracing.operation import operation
-from .._tracing.shapes import some_axes
+from .._tracing.shapes import listed, some_axes
 from .._tracing.trace import Dim, current, greatest, least
 from .._tracing.tracer import Tracer
 from . import elementwise, reductions, views
 from .manipulation import pad_with, padding_mask
+from .ufuncs import finish, typed
 from .views import along
 
 
@@ -58,70 +60,128 @@ def _require_ranks(function: str, *operands: tuple[Array, int]) -> None:
             )
 
 
+def _as_ufunc(
+    compute: Callable[[Array, Array], Array],
+    ranks: tuple[int, int],
+    x1: ArrayLike,
+    x2: ArrayLike,
+    out: Array | None,
+    /,
+    *,
+    axes: Sequence[Any] | None = None,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+    order: str = "K",
+    subok: bool = True,
+) -> Array:
+    """Gives NumPy's options to a product, which takes up to `ranks` last axes of its operands."""
+    operands = typed("matmul", [lift(x1), lift(x2)], dtype, casting)
+    if axes is None:
+        return finish(compute(*operands), out, True, casting, order, broadcasts=False)
+    own = [listed(entry) for entry in axes]
+    needed = [min(rank, x.ndim) for rank, x in zip(ranks, operands, strict=True)]
+    if [*map(len, own[:2])] != needed or not 2 + (sum(needed) > 2) <= len(own) <= 3:
+        raise ValueError(
+            f"axes must name {needed[0]} axes of x1, {needed[1]} of x2, and those of the result"
+        )
+    result = compute(*(views.moveaxis(operands[k], own[k], range(-needed[k], 0)) for k in (0, 1)))
+    if len(own) == 3:
+        result = views.moveaxis(result, range(-len(own[2]), 0), own[2])
+    return finish(result, out, True, casting, order, broadcasts=False)
+
+
+def _matmul(a: Array, b: Array) -> Array:
+    if a.ndim == 0 or b.ndim == 0:
+        raise ValueError("matmul does not take zero-dimensional operands")
+    if b.ndim == 1:
+        return _contract(a, b)
+    if a.ndim == 1:
+        return _contract(a, b.mT)
+    return _contract(views.expand_dims(a, -2), views.expand_dims(b.mT, -3))
+
+
+def _matvec(a: Array, b: Array) -> Array:
+    _require_ranks("matvec", (a, 2), (b, 1))
+    return _contract(a, views.expand_dims(b, -2))
+
+
+def _vecmat(a: Array, b: Array) -> Array:
+    _require_ranks("vecmat", (a, 1), (b, 2))
+    return _contract(views.expand_dims(_conjugated(a), -2), b.mT)
+
+
 @operation
-def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options: Any) -> Array:
     """The matrix product over the last two axes; any others broadcast.
 
-    An operand with one axis is a vector. Halves are multiplied and summed in float32.
+    An operand with one axis is a vector. Halves are multiplied and summed in float32. The `options`
+    are those of `add` but `where`, and `axes`, which names other axes than the last for `x1`, `x2`
+    and the result.
 
     >>> print(nd.matmul([[1, 2], [3, 4]], [1, 1]))
     [3 7]
     """
-    a, b = lift(x1), lift(x2)
-    if a.ndim == 0 or b.ndim == 0:
-        raise ValueError("matmul does not take zero-dimensional operands")
-    if b.ndim == 1:
-        return deliver(_contract(a, b), out)
-    if a.ndim == 1:
-        return deliver(_contract(a, b.mT), out)
-    return deliver(_contract(views.expand_dims(a, -2), views.expand_dims(b.mT, -3)), out)
+    return _as_ufunc(_matmul, (2, 2), x1, x2, out, **options)
 
 
 @operation
-def matvec(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+def matvec(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options: Any) -> Array:
     """Matrices times vectors: `(..., m, n)` and `(..., n)` give `(..., m)`.
 
-    Unlike `matmul`, it takes an `x2` of several axes for a batch of vectors.
+    Unlike `matmul`, whose `options` it has, it takes an `x2` of several axes for a batch.
 
     >>> nd.matvec([[0, -1], [1, 0]], [[1, 0], [3, 4]]).tolist()  # turns each point
     [[0, 1], [-4, 3]]
     """
-    a, b = lift(x1), lift(x2)
-    _require_ranks("matvec", (a, 2), (b, 1))
-    return deliver(_contract(a, views.expand_dims(b, -2)), out)
+    return _as_ufunc(_matvec, (2, 1), x1, x2, out, **options)
 
 
 @operation
-def vecmat(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None) -> Array:
+def vecmat(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options: Any) -> Array:
     """Conjugated vectors times matrices: `(..., n)` and `(..., n, m)` give `(..., m)`.
+
+    The `options` are those of `matmul`.
 
     >>> nd.vecmat([1, 1j], [[1, 2], [3, 4]]).tolist()
     [(1-3j), (2-4j)]
     """
-    a, b = lift(x1), lift(x2)
-    _require_ranks("vecmat", (a, 1), (b, 2))
-    return deliver(_contract(views.expand_dims(_conjugated(a), -2), b.mT), out)
+    return _as_ufunc(_vecmat, (1, 2), x1, x2, out, **options)
 
 
 @operation
-def vecdot(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, *, axis: int = -1) -> Array:
-    """The dot product along an axis, with `x1` conjugated.
+def vecdot(
+    x1: ArrayLike,
+    x2: ArrayLike,
+    /,
+    out: Array | None = None,
+    *,
+    axis: int = -1,
+    keepdims: bool = False,
+    **options: Any,
+) -> Array:
+    """The dot product along an axis, with `x1` conjugated. `keepdims` leaves it with size 1.
+
+    The `options` are those of `matmul`.
 
     >>> print(nd.vecdot([1, 2], [3, 4]))
     11
     """
-    a, b = (views.moveaxis(lift(x), axis, -1) for x in (x1, x2))
-    return deliver(_contract(_conjugated(a), b), out)
+
+    def compute(a: Array, b: Array) -> Array:
+        total = _contract(_conjugated(views.moveaxis(a, axis, -1)), views.moveaxis(b, axis, -1))
+        return views.expand_dims(total, axis) if keepdims else total
+
+    return _as_ufunc(compute, (1, 1), x1, x2, out, **options)
 
 
 @operation
-def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Sequence[int]] = 2) -> Array:
-    """Sums products over pairs of axes, or over the last `axes` of `x1` and the first of `x2`.
+def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Sequence[int]] = 2) -> Array:
+    """Sums products over pairs of axes, or over the last `axes` of `a` and the first of `b`.
 
     >>> print(nd.tensordot([1, 2], [3, 4], 1))
     11
     """
-    a, b = lift(x1), lift(x2)
+    a, b = lift(a), lift(b)
     if not isinstance(axes, Sequence):
         axes = (range(-operator.index(axes), 0), range(axes))
     left, right = (some_axes(side, x.ndim) for side, x in zip(axes, (a, b), strict=True))

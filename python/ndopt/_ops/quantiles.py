@@ -14,10 +14,12 @@ from .._tracing.operands import deliver, lift
 from .._tracing.operation import operation
 from .._tracing.shapes import other_axes, reduced, some_axes
 from .._tracing.tracer import Tracer
-from . import elementwise, gathers, guards, reductions, statistics, views
+from . import elementwise, gathers, guards, maths, reductions, statistics, views
+from .covariances import laid_along
+from .cumulative import cumsum
 from .elementwise import where
 from .manipulation import pad_with
-from .sorting import sort
+from .sorting import sort, sort_with_positions
 
 # Hyndman and Fan's alpha and beta, for the methods that differ only in those.
 _PLOTTING_POSITIONS = {
@@ -30,19 +32,24 @@ _PLOTTING_POSITIONS = {
 _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "lower": elementwise.floor,
     "higher": elementwise.ceil,
-    "nearest": elementwise.round,
+    "nearest": maths.round,
 }
 _DISCRETE = (*_ROUNDINGS, "inverted_cdf", "closest_observation")
 _METHODS = ("linear", "midpoint", "averaged_inverted_cdf", *_PLOTTING_POSITIONS, *_DISCRETE)
 
 
-def _sorted_first(x: Tracer, axes: tuple[int, ...]) -> Tracer:
-    """A view whose first axis has the elements along all of `axes`, sorted."""
-    rows: Array = x._transpose([*other_axes(axes, x.ndim), *sorted(axes)])
+def _as_rows(x: Array, axes: tuple[int, ...]) -> Tracer:
+    """An array whose last axis has the elements along all of `axes`."""
+    rows = x._transpose([*other_axes(axes, x.ndim), *sorted(axes)])
     if len(axes) != 1:
         sizes: list[Any] = [x._dims[axis] for axis in axes]
         rows = views.reshape(rows, [*reduced(x._dims, axes), math.prod(sizes)])
-    return lift(views.moveaxis(sort(rows), -1, 0))
+    return lift(rows)
+
+
+def _sorted_first(x: Tracer, axes: tuple[int, ...]) -> Tracer:
+    """A view whose first axis has the elements along all of `axes`, sorted."""
+    return lift(views.moveaxis(sort(_as_rows(x, axes)), -1, 0))
 
 
 def _sorted_for_nan(x: Tracer, axes: tuple[int, ...]) -> Tracer:
@@ -71,8 +78,7 @@ def _unless_nan(result: Array, ordered: Tracer) -> Array:
 
 @operation
 def median(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     out: Array | None = None,
     overwrite_input: bool = False,
@@ -85,9 +91,9 @@ def median(
     >>> print(nd.median([[7, 1, 3, 4], [2, 2, 9, 0]], axis=1))
     [3.5 2. ]
     """
-    x = lift(x)
-    axes = some_axes(axis, x.ndim)
-    ordered = _sorted_first(x, axes)
+    a = lift(a)
+    axes = some_axes(axis, a.ndim)
+    ordered = _sorted_first(a, axes)
     count = ordered._dims[0]
     middle = views.along(ordered, 0, ((count + 1) // 2 - 1, count // 2 + 1, 1))
     result = _unless_nan(statistics.mean(middle, 0), ordered)
@@ -105,7 +111,7 @@ def _position(method: str, count: Array, q: Array) -> Array:
     if method == "inverted_cdf":
         return elementwise.ceil(count * q - 1)
     if method == "closest_observation":
-        return elementwise.round(count * q) - 1
+        return maths.round(count * q) - 1
     linear = (count - 1) * q
     if method == "midpoint":
         return 0.5 * (elementwise.floor(linear) + elementwise.ceil(linear))
@@ -137,7 +143,7 @@ def _quantile(
     below = elementwise.floor(position)
 
     def element(at: Array) -> Array:
-        at = lift(elementwise.clip(at, 0, count - 1), INT64)
+        at = lift(maths.clip(at, 0, count - 1), INT64)
         return _from_each_lane(ordered, at) if skips_nan else gathers.take(ordered, at, 0)
 
     result = element(below)
@@ -159,6 +165,40 @@ def _quantile(
     return deliver(result._expand_dims(kept) if keepdims else result, out)
 
 
+@operation
+def _weighted_quantile(
+    x: ArrayLike,
+    q: ArrayLike,
+    weights: ArrayLike,
+    axis: Axes,
+    out: Array | None,
+    keepdims: bool,
+    skips_nan: bool,
+) -> Array:
+    """The least element that has some weight, and with those before it a share `q` of all."""
+    x, share = lift(x), lift(q)
+    if x.dtype.kind == "c" or share.dtype.kind == "c":
+        raise TypeError("quantiles take real numbers")
+    axes = some_axes(axis, x.ndim)
+    given = laid_along(lift(weights, FLOAT64), x, axis)
+    given = guards.unless(given < 0, given, "ValueError: weights must not be negative")
+    rows = _as_rows(x, axes)
+    ordered, order = sort_with_positions(rows, rows.ndim - 1)
+    masses = gathers.take_along_axis(_as_rows(given._broadcast(x._dims), axes), order)
+    masses = where(elementwise.isnan(ordered), 0, masses) if skips_nan else masses
+    so_far = where(masses == 0, 0, cumsum(masses, -1))
+    total = reductions.max(so_far, -1, keepdims=True)
+    is_void = ~elementwise.isfinite(total) | ((total == 0) & ~elementwise.isnan(ordered[..., :1]))
+    total = guards.unless(is_void, total, "ValueError: weights must have a finite sum above zero")
+    reached = lift(so_far / total, FLOAT32 if share.dtype == FLOAT32 else FLOAT64)
+    shares = share._expand_dims(range(share.ndim, share.ndim + rows.ndim))
+    lanes = lift(views.moveaxis(ordered, -1, 0))
+    result = _from_each_lane(lanes, reductions.argmax((reached >= shares) & (masses > 0), -1))
+    result = result if skips_nan else _unless_nan(result, lanes)
+    kept = [share.ndim + axis for axis in sorted(axes)]
+    return deliver(result._expand_dims(kept) if keepdims else result, out)
+
+
 def _checked_quantile(
     x: ArrayLike,
     q: Any,
@@ -167,6 +207,7 @@ def _checked_quantile(
     out: Array | None,
     method: str,
     keepdims: bool,
+    weights: ArrayLike | None,
     *,
     skips_nan: bool = False,
 ) -> Array:
@@ -177,47 +218,53 @@ def _checked_quantile(
     # One at a time, since a saved module cannot join conditions on its floats.
     for is_bad in (q < 0, q > whole, q != q):
         q = guards.refuse(is_bad, q, f"q must be in the range [0, {whole}]")
-    return _quantile(
-        x, q if whole == 1 else q / whole, is_weak, axis, out, method, keepdims, skips_nan
-    )
+    q = q if whole == 1 else q / whole
+    if weights is None:
+        return _quantile(x, q, is_weak, axis, out, method, keepdims, skips_nan)
+    if method != "inverted_cdf":
+        raise ValueError(f"only the method 'inverted_cdf' takes weights, not {method!r}")
+    return _weighted_quantile(x, q, weights, axis, out, keepdims, skips_nan)
 
 
 def quantile(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     q: ArrayLike,
     axis: Axes = None,
     out: Array | None = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """The value below which a share `q` of the elements along axes lie; NaN if there is one.
 
-    The axes of `q` come first in the result. `method` is any of NumPy's; there are no weights.
+    The axes of `q` come first in the result. `method` is any of NumPy's. With "inverted_cdf",
+    the elements may have `weights`, as for `average`.
 
     >>> print(nd.quantile([40.0, 10.0, 20.0], [0.25, 1.0]))
     [15. 40.]
     """
-    return _checked_quantile(x, q, 1, axis, out, method, keepdims)
+    return _checked_quantile(a, q, 1, axis, out, method, keepdims, weights)
 
 
 def percentile(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     q: ArrayLike,
     axis: Axes = None,
     out: Array | None = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """`quantile`, with `q` from 0 to 100.
 
     >>> print(nd.percentile([40.0, 10.0, 20.0], 25))
     15.0
     """
-    return _checked_quantile(x, q, 100, axis, out, method, keepdims)
+    return _checked_quantile(a, q, 100, axis, out, method, keepdims, weights)
 
 
 @operation
@@ -252,13 +299,15 @@ def nanquantile(
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """`quantile`, with its parameters, of what is not NaN. Of only NaNs it is NaN, with no warning.
 
     >>> print(nd.nanquantile([3.0, nd.nan, 2.0], 0.25))
     2.25
     """
-    return _checked_quantile(a, q, 1, axis, out, method, keepdims, skips_nan=True)
+    return _checked_quantile(a, q, 1, axis, out, method, keepdims, weights, skips_nan=True)
 
 
 def nanpercentile(
@@ -269,10 +318,12 @@ def nanpercentile(
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
+    *,
+    weights: ArrayLike | None = None,
 ) -> Array:
     """`nanquantile`, with `q` from 0 to 100.
 
     >>> print(nd.nanpercentile([3.0, nd.nan, 2.0], 25))
     2.25
     """
-    return _checked_quantile(a, q, 100, axis, out, method, keepdims, skips_nan=True)
+    return _checked_quantile(a, q, 100, axis, out, method, keepdims, weights, skips_nan=True)

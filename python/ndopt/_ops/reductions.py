@@ -89,8 +89,7 @@ def for_totals(x: ArrayLike, dtype: DTypeLike | None, out: Array | None) -> Trac
 
 @operation
 def sum(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
@@ -107,13 +106,12 @@ def sum(
     >>> print(nd.sum([1, 2, 3]))
     6
     """
-    return deliver(fold("add", for_totals(x, dtype, out), axis, keepdims, initial, where), out)
+    return deliver(fold("add", for_totals(a, dtype, out), axis, keepdims, initial, where), out)
 
 
 @operation
 def prod(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
@@ -128,13 +126,12 @@ def prod(
     >>> print(nd.prod([2, 3, 4]))
     24
     """
-    return deliver(fold("mul", for_totals(x, dtype, out), axis, keepdims, initial, where), out)
+    return deliver(fold("mul", for_totals(a, dtype, out), axis, keepdims, initial, where), out)
 
 
 @operation
 def min(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     out: Array | None = None,
     keepdims: bool = False,
@@ -148,13 +145,12 @@ def min(
     >>> print(nd.min([2, 1, 3]))
     1
     """
-    return deliver(fold("min", lift(x), axis, keepdims, initial, where), out)
+    return deliver(fold("min", lift(a), axis, keepdims, initial, where), out)
 
 
 @operation
 def max(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     out: Array | None = None,
     keepdims: bool = False,
@@ -168,13 +164,12 @@ def max(
     >>> print(nd.max([2, 1, 3]))
     3
     """
-    return deliver(fold("max", lift(x), axis, keepdims, initial, where), out)
+    return deliver(fold("max", lift(a), axis, keepdims, initial, where), out)
 
 
 @operation
 def all(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     out: Array | None = None,
     keepdims: bool = False,
@@ -188,13 +183,12 @@ def all(
     >>> print(nd.all([True, False]))
     False
     """
-    return deliver(fold("and", lift(x, BOOL), axis, keepdims, None, where), out)
+    return deliver(fold("and", lift(a, BOOL), axis, keepdims, None, where), out)
 
 
 @operation
 def any(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     out: Array | None = None,
     keepdims: bool = False,
@@ -208,12 +202,12 @@ def any(
     >>> print(nd.any([True, False]))
     True
     """
-    return deliver(fold("or", lift(x, BOOL), axis, keepdims, None, where), out)
+    return deliver(fold("or", lift(a, BOOL), axis, keepdims, None, where), out)
 
 
 @operation
 def argmin(
-    x: ArrayLike, /, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+    a: ArrayLike, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
     """The first position of the least element along an axis, or in the flattened array.
 
@@ -223,12 +217,12 @@ def argmin(
     1
     """
     axis = None if axis is None else operator.index(axis)
-    return deliver(reduce_with("argmin", lift(x), axis, keepdims), out)
+    return deliver(reduce_with("argmin", lift(a), axis, keepdims), out)
 
 
 @operation
 def argmax(
-    x: ArrayLike, /, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
+    a: ArrayLike, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
     """The first position of the greatest element along an axis, or in the flattened array.
 
@@ -238,11 +232,11 @@ def argmax(
     2
     """
     axis = None if axis is None else operator.index(axis)
-    return deliver(reduce_with("argmax", lift(x), axis, keepdims), out)
+    return deliver(reduce_with("argmax", lift(a), axis, keepdims), out)
 
 
 @operation
-def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """How many elements along axes are true.
 
     `axis` names one, several or by default all, and `keepdims` leaves them with size 1.
@@ -250,4 +244,4 @@ def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False)
     >>> print(nd.count_nonzero([2, 0, 3]))
     2
     """
-    return sum(lift(x, BOOL), axis, keepdims=keepdims)
+    return sum(lift(a, BOOL), axis, keepdims=keepdims)

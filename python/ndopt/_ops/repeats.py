@@ -47,7 +47,7 @@ def _repeat_unevenly(x: Array, repeats: ArrayLike, axis: int, total: int | None)
     return gathers.pick(x, [axis], [cumsum(ends)], axis)
 
 
-def repeat(x: ArrayLike, /, repeats: int | ArrayLike, axis: int | None = None) -> Array:
+def repeat(a: ArrayLike, repeats: int | ArrayLike, axis: int | None = None) -> Array:
     """Repeats each element along an axis, or in the flattened array.
 
     It waits for the sum of counts that are on the device.
@@ -55,19 +55,19 @@ def repeat(x: ArrayLike, /, repeats: int | ArrayLike, axis: int | None = None) -
     >>> print(nd.repeat([1, 2], 2))
     [1 1 2 2]
     """
-    x, axis = flattened_unless(x, axis)
+    a, axis = flattened_unless(a, axis)
     is_traced = _native.current_trace() is not None
     if is_traced and isinstance(repeats, (list, tuple)):
         repeats = stack_traced(repeats)
     if isinstance(repeats, Array) and (is_traced or repeats.ndim):
-        return _repeat_unevenly(x, repeats, axis, None)
+        return _repeat_unevenly(a, repeats, axis, None)
     if is_number(repeats) or getattr(repeats, "ndim", None) == 0:
-        return _repeat_evenly(x, repeats, axis)  # type: ignore[arg-type]
+        return _repeat_evenly(a, repeats, axis)  # type: ignore[arg-type]
     counts = np.asarray(repeats)
-    if counts.ndim != 1 or counts.size not in (1, x._shape[axis]):
-        raise ValueError(f"there are repeats of shape {counts.shape} for {x._shape[axis]} elements")
+    if counts.ndim != 1 or counts.size not in (1, a._shape[axis]):
+        raise ValueError(f"there are repeats of shape {counts.shape} for {a._shape[axis]} elements")
     if counts.size and counts.min() < 0:
         raise ValueError(_NEGATIVE_REPEATS)
     if counts.size == 1 and not dtypes.is_inexact(counts.dtype):
-        return _repeat_evenly(x, int(counts[0]), axis)
-    return _repeat_unevenly(x, counts, axis, int(counts.sum()))
+        return _repeat_evenly(a, int(counts[0]), axis)
+    return _repeat_unevenly(a, counts, axis, int(counts.sum()))

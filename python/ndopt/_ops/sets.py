@@ -113,8 +113,7 @@ def _unique(
 
 
 def unique(
-    x: ArrayLike,
-    /,
+    ar: ArrayLike,
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
@@ -132,11 +131,11 @@ def unique(
     [1 3] [1 0 1] [1 2]
     """
     flags = map(bool, (equal_nan, return_index, return_inverse, return_counts))
-    results = _unique(views.as_array(x), axis, *flags)
+    results = _unique(views.as_array(ar), axis, *flags)
     return results if len(results) > 1 else results[0]
 
 
-def unique_values(x: ArrayLike, /) -> Array:
+def unique_values(x: ArrayLike) -> Array:
     """The distinct elements in ascending order. Each NaN is distinct.
 
     >>> print(nd.unique_values([1, 1, 3]))
@@ -145,7 +144,7 @@ def unique_values(x: ArrayLike, /) -> Array:
     return _unique(views.as_array(x), None, False, False, False, False)[0]
 
 
-def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
+def unique_counts(x: ArrayLike) -> UniqueCountsResult:
     """`unique_values`, and how often each occurs.
 
     >>> nd.unique_counts([3, 1, 3]).counts.tolist()
@@ -154,7 +153,7 @@ def unique_counts(x: ArrayLike, /) -> UniqueCountsResult:
     return UniqueCountsResult(*unique(x, return_counts=True, equal_nan=False))
 
 
-def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
+def unique_inverse(x: ArrayLike) -> UniqueInverseResult:
     """`unique_values`, and in the shape of `x`, which of them each element is.
 
     >>> nd.unique_inverse([3, 1, 3]).inverse_indices.tolist()
@@ -163,7 +162,7 @@ def unique_inverse(x: ArrayLike, /) -> UniqueInverseResult:
     return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
 
 
-def unique_all(x: ArrayLike, /) -> UniqueAllResult:
+def unique_all(x: ArrayLike) -> UniqueAllResult:
     """`unique_values`, where each first occurs, their inverse, and their counts.
 
     >>> nd.unique_all([3, 1, 3]).indices.tolist()

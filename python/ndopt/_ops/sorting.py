@@ -48,8 +48,7 @@ def _at_least_1d(x: ArrayLike) -> Tracer:
 
 @operation
 def sort(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: int | None = -1,
     kind: str | None = None,
     order: None = None,
@@ -65,13 +64,12 @@ def sort(
     [ 5.  2. -1. nan]
     """
     _check_options(kind, _KINDS, order)
-    return sort_with_positions(*_rows(x, axis), bool(descending))[0]
+    return sort_with_positions(*_rows(a, axis), bool(descending))[0]
 
 
 @operation
 def argsort(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: int | None = -1,
     kind: str | None = None,
     order: None = None,
@@ -85,7 +83,7 @@ def argsort(
     [0 2 3 1]
     """
     _check_options(kind, _KINDS, order)
-    return sort_with_positions(*_rows(_at_least_1d(x), axis), bool(descending))[1]
+    return sort_with_positions(*_rows(_at_least_1d(a), axis), bool(descending))[1]
 
 
 @operation
@@ -113,7 +111,9 @@ def lexsort(keys: Sequence[ArrayLike], axis: int = -1) -> Array:
     return positions
 
 
-def _partition(x: ArrayLike, kth: int | Sequence[int], axis: int | None) -> tuple[Tracer, Tracer]:
+def _partition(
+    x: ArrayLike, kth: int | Sequence[int], axis: int | None, descending: bool
+) -> tuple[Tracer, Tracer]:
     rows, axis = _rows(x, axis)
     length = rows._shape[axis]
     # As in NumPy, an empty array takes any position.
@@ -128,37 +128,40 @@ def _partition(x: ArrayLike, kth: int | Sequence[int], axis: int | None) -> tupl
         reach = greatest(kth_dim + 1, 0 - kth_dim) * is_filled
         fits = trace.emit("arith.cmpi", [trace.index(reach), trace.index(size)], predicate="sle")
         trace.check(fits, _KTH_OUT_OF_BOUNDS, trace.index(kth_dim), trace.index(size))
-    return sort_with_positions(rows, axis)
+    return sort_with_positions(rows, axis, bool(descending))
 
 
 @operation
 def partition(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     kth: int | Sequence[int],
     axis: int | None = -1,
     kind: str = "introselect",
     order: None = None,
+    *,
+    descending: bool = False,
 ) -> Array:
     """A copy with element `kth` in its sorted place, none greater before and none lesser after.
 
     NumPy leaves the order of the two sides open. Here they are sorted, at the cost of `sort`.
+    `descending` reverses the order.
 
     >>> print(nd.partition([3, 1, 2], 1))
     [1 2 3]
     """
     _check_options(kind, ["introselect"], order)
-    return _partition(x, kth, axis)[0]
+    return _partition(a, kth, axis, descending)[0]
 
 
 @operation
 def argpartition(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     kth: int | Sequence[int],
     axis: int | None = -1,
     kind: str = "introselect",
     order: None = None,
+    *,
+    descending: bool = False,
 ) -> Array:
     """The positions from which `partition` takes its elements.
 
@@ -166,7 +169,7 @@ def argpartition(
     [1 2 0]
     """
     _check_options(kind, ["introselect"], order)
-    return _partition(_at_least_1d(x), kth, axis)[1]
+    return _partition(_at_least_1d(a), kth, axis, descending)[1]
 
 
 @operation

@@ -46,8 +46,7 @@ def _average(
 
 @operation
 def mean(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
@@ -62,9 +61,9 @@ def mean(
     >>> print(nd.mean([1.0, 2.0]))
     1.5
     """
-    x = lift(x)
-    result = _type_of_mean(x.dtype, dtype, out)
-    return deliver(lift(_average(_widened(x, result), axis, keepdims, where), result), out)
+    a = lift(a)
+    result = _type_of_mean(a.dtype, dtype, out)
+    return deliver(lift(_average(_widened(a, result), axis, keepdims, where), result), out)
 
 
 def _variance(
@@ -98,8 +97,7 @@ def _variance(
 
 @operation
 def var(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
@@ -117,14 +115,13 @@ def var(
     >>> print(nd.var([1.0, 2.0]))
     0.25
     """
-    variance, result = _variance(x, axis, dtype, out, keepdims, where, mean, ddof, correction)
+    variance, result = _variance(a, axis, dtype, out, keepdims, where, mean, ddof, correction)
     return deliver(lift(variance, result), out)
 
 
 @operation
 def std(
-    x: ArrayLike,
-    /,
+    a: ArrayLike,
     axis: Axes = None,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
@@ -140,5 +137,5 @@ def std(
     >>> print(nd.std([1.0, 2.0]))
     0.5
     """
-    variance, result = _variance(x, axis, dtype, out, keepdims, where, mean, ddof, correction)
+    variance, result = _variance(a, axis, dtype, out, keepdims, where, mean, ddof, correction)
     return deliver(lift(elementwise.sqrt(variance), result), out)

@@ -15,6 +15,7 @@ from .._tracing.operation import operation
 from .._tracing.tracer import Tracer
 from . import elementwise, maths, nan_reductions, reductions
 from .cumulative import scan
+from .pairwise import accumulate_in_pairs, reduce_in_pairs
 from .ufuncs import BY_UFUNC
 from .views import on_one_device
 
@@ -48,7 +49,7 @@ def _total(name: str, combined: Array) -> Array:
 
 def _attach(function: Any, method: Callable[..., Array]) -> None:
     method.__module__, method.__qualname__ = "ndopt", f"{function.__name__}.{method.__name__}"
-    setattr(function, method.__name__, operation(method))
+    setattr(function, method.__name__, method)
 
 
 def _add_reduce(function: Any) -> None:
@@ -76,7 +77,7 @@ def _add_reduce(function: Any) -> None:
         combined = reductions.fold(_KINDS[name], x, axis, keepdims, start, where)
         return deliver(_total(name, combined), out)
 
-    _attach(function, reduce)
+    _attach(function, operation(reduce))
 
 
 def _add_accumulate(function: Any) -> None:
@@ -95,7 +96,7 @@ def _add_accumulate(function: Any) -> None:
             raise TypeError("cannot accumulate on a scalar")
         return deliver(_total(name, scan(_KINDS[name], x, axis, False)), out)
 
-    _attach(function, accumulate)
+    _attach(function, operation(accumulate))
 
 
 def _outer(function: Callable[..., Array], a: ArrayLike, b: ArrayLike, /, **options: Any) -> Array:
@@ -107,8 +108,17 @@ def _outer(function: Callable[..., Array], a: ArrayLike, b: ArrayLike, /, **opti
 for _name in _KINDS:
     _add_reduce(getattr(elementwise, _name))
     _add_accumulate(getattr(elementwise, _name))
-_add_reduce(maths.fmin)
-_add_reduce(maths.fmax)
+for _other in (maths.fmin, maths.fmax):
+    _add_reduce(_other)
+    _attach(_other, accumulate_in_pairs(_other))
+for _binary in (
+    elementwise.bitwise_xor,
+    elementwise.hypot,
+    elementwise.logaddexp,
+    maths.logaddexp2,
+):
+    _attach(_binary, reduce_in_pairs(_binary))
+    _attach(_binary, accumulate_in_pairs(_binary))
 for _ufunc, _function in BY_UFUNC.items():
     if _ufunc.nin == 2:
         _function.outer = functools.partial(_outer, _function)  # type: ignore[attr-defined]

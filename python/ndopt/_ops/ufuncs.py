@@ -29,6 +29,7 @@ from .._tracing.operation import operation
 from .._tracing.shapes import common_dims
 from .._tracing.trace import current
 from .._tracing.tracer import Tracer, computed_like
+from .copies import wants_columns
 
 F = TypeVar("F", bound=Callable[..., Any])
 Rule = Callable[..., Tracer]
@@ -38,7 +39,7 @@ _ORDERING = ("less", "less_equal", "greater", "greater_equal", "minimum", "maxim
 _PARAMETERS = """\
 It works element by element, and its operands broadcast. The result goes to `out` if that is
 given, and then only `where` a mask holds. `dtype` is the type to compute in, and `casting` the
-rule for converting. Unlike NumPy's, it raises no floating-point warning.
+rule for converting. Unlike NumPy's, it raises no floating-point warning, and `order` cannot be "F".
 """
 
 # The function of the namespace that does each of NumPy's.
@@ -187,7 +188,7 @@ def as_mask(where: ArrayLike) -> Tracer:
     return lift(mask, BOOL)
 
 
-def _typed(name: str, inputs: list[Operand], dtype: DTypeLike | None, casting: Any) -> list[Any]:
+def typed(name: str, inputs: list[Operand], dtype: DTypeLike | None, casting: Any) -> list[Any]:
     """The operands of the loop that NumPy picks for that type of result and that rule."""
     if dtype is None and casting in ("same_kind", "unsafe"):
         return inputs
@@ -195,19 +196,24 @@ def _typed(name: str, inputs: list[Operand], dtype: DTypeLike | None, casting: A
     ufunc = getattr(np, name, None)
     if not isinstance(ufunc, np.ufunc) or (wanted is not None and dtypes.is_bfloat16(wanted)):
         return inputs if wanted is None else [lift(x, wanted) for x in inputs]
-    signature: Any = (*[None] * len(inputs), wanted)
-    kinds = (*map(kind_of, inputs), None)
-    *loop, _ = ufunc.resolve_dtypes(kinds, signature=signature, casting=casting)
+    signature: Any = (*[None] * ufunc.nin, *[wanted] * ufunc.nout)
+    kinds = (*map(kind_of, inputs), *[None] * ufunc.nout)
+    loop = ufunc.resolve_dtypes(kinds, signature=signature, casting=casting)[: ufunc.nin]
     # A comparison's operands keep their values.
     if wanted is None or (wanted == BOOL and loop[0] != BOOL):
         return inputs
     return [lift(x, dtypes.as_dtype(each)) for x, each in zip(inputs, loop, strict=True)]
 
 
-def _finish(result: Tracer, out: Any, where: ArrayLike, casting: Any) -> Array:
+def finish(
+    result: Array, out: Any, where: ArrayLike, casting: Any, order: str, *, broadcasts: bool = True
+) -> Array:
+    """What a function returns, under the options that all of NumPy's ufuncs have."""
     out = out_of(out)
+    if order != "K" and wants_columns(order) and out is None and result.ndim > 1:
+        raise ValueError("the result is row-major; pass it to asfortranarray for order 'F'")
     if where is True and casting == "same_kind":
-        return deliver(result, out, broadcasts=True)
+        return deliver(result, out, broadcasts=broadcasts)
     others: Operand = False
     if out is not None:
         others = writable(out, "output array")
@@ -219,7 +225,37 @@ def _finish(result: Tracer, out: Any, where: ArrayLike, casting: Any) -> Array:
         result = lift(result, others.dtype)
     if where is not True:
         result = apply("where", [as_mask(where), result, others], [BOOL, *[result.dtype] * 3])
-    return deliver(result, out, broadcasts=True)
+    return deliver(result, out, broadcasts=broadcasts)
+
+
+def two_results(
+    name: str,
+    compute: Callable[..., tuple[Array, Array]],
+    inputs: Sequence[ArrayLike],
+    out1: Array | None = None,
+    out2: Array | None = None,
+    /,
+    out: tuple[Array | None, Array | None] | None = None,
+    *,
+    where: ArrayLike = True,
+    dtype: DTypeLike | None = None,
+    casting: str = "same_kind",
+    order: str = "K",
+    subok: bool = True,
+) -> tuple[Array, Array]:
+    """A call of a ufunc such as `divmod`."""
+    if out is None:
+        out = (out1, out2)
+    elif out1 is not None or out2 is not None:
+        raise TypeError(f"{name} takes its outputs by position or as out, but not both")
+    elif not isinstance(out, tuple) or len(out) != 2:
+        raise TypeError(f"the out of {name} must be a tuple of two arrays")
+    results = compute(*typed(name, [*map(operand, inputs)], dtype, casting))
+    first, second = (
+        finish(result, each, where, casting, order)
+        for result, each in zip(results, out, strict=True)
+    )
+    return first, second
 
 
 def _publish(function: F, name: str, doc: str) -> F:
@@ -230,6 +266,7 @@ def _publish(function: F, name: str, doc: str) -> F:
     published = operation(function)
     if isinstance(ufunc := getattr(np, name, None), np.ufunc):
         BY_UFUNC[ufunc] = published
+        vars(published).update(nin=ufunc.nin, nout=ufunc.nout, identity=ufunc.identity)
     return published
 
 
@@ -252,8 +289,12 @@ def unary(name: str, doc: str, rule: Rule | str | None = None) -> Unary:
         where: ArrayLike = True,
         dtype: DTypeLike | None = None,
         casting: str = "same_kind",
+        order: str = "K",
+        subok: bool = True,
     ) -> Array:
-        return _finish(compute(*_typed(name, [operand(x)], dtype, casting)), out, where, casting)
+        return finish(
+            compute(*typed(name, [operand(x)], dtype, casting)), out, where, casting, order
+        )
 
     return _publish(function, name, doc)  # type: ignore[return-value]
 
@@ -270,9 +311,11 @@ def binary(name: str, doc: str, rule: Rule | str | None = None) -> Binary:
         where: ArrayLike = True,
         dtype: DTypeLike | None = None,
         casting: str = "same_kind",
+        order: str = "K",
+        subok: bool = True,
     ) -> Array:
-        inputs = _typed(name, [operand(x1), operand(x2)], dtype, casting)
-        return _finish(compute(*inputs), out, where, casting)
+        inputs = typed(name, [operand(x1), operand(x2)], dtype, casting)
+        return finish(compute(*inputs), out, where, casting, order)
 
     return _publish(function, name, doc)  # type: ignore[return-value]
 

@@ -15,13 +15,19 @@ from .._tracing.operands import Operand, assign, fitted, iota, kind_of, lift, op
 from .._tracing.operation import operation
 from .._tracing.trace import greatest, least
 from .._tracing.tracer import Tracer
-from . import elementwise, reductions, views
+from . import elementwise, maths, reductions, views
 from .gathers import Indexed, pick
 from .scatters import check_indices, numbered, scatter
 from .sorting import sort_with_positions
 from .subscripts import items_of, select
 
-_COMBINERS = {"add": "add", "multiply": "mul", "minimum": "min", "maximum": "max"}
+_COMBINERS = {
+    "add": "add",
+    "subtract": "add",
+    "multiply": "mul",
+    "minimum": "min",
+    "maximum": "max",
+}
 # A running product takes this many passes, each reaching this many times as far as the last.
 _PASSES, _REACH = 8, 32
 
@@ -35,7 +41,7 @@ def _converted(name: str, value: Operand, dtype: DType) -> Operand:
         value = lift(value)
         if name in ("minimum", "maximum"):
             ours, theirs = np.iinfo(dtype), np.iinfo(value.dtype)
-            value = elementwise.clip(value, max(ours.min, theirs.min), min(ours.max, theirs.max))
+            value = maths.clip(value, max(ours.min, theirs.min), min(ours.max, theirs.max))
     elif not dtypes.can_cast(common, dtype, "same_kind"):
         raise TypeError(f"{name}.at cannot cast from {common} to {dtype} by the rule 'same_kind'")
     return value
@@ -85,6 +91,8 @@ def _combine_at(
     value, kind = _converted(name, operand(values), x.dtype), _COMBINERS[name]
     if not indices:
         assign(x, lift(getattr(elementwise, name)(x, fitted(value, x.dtype, x._dims))))
+    elif name == "subtract":
+        scatter(Indexed.of(x, axes, indices, position), -lift(value, x.dtype), kind)
     elif kind == "mul" and x.dtype != dtypes.BOOL:
         multiply_at(Indexed.of(x, axes, indices, position), value)
     else:

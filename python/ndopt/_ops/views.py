@@ -50,15 +50,15 @@ def along(x: Array, axis: int, subscript: Any) -> Array:
     return x._slice([WHOLE] * axis + [subscript])
 
 
-def permute_dims(x: ArrayLike, /, axes: Axes = None) -> Array:
-    """A view whose axis `k` is axis `axes[k]` of `x`; by default they are reversed.
+def permute_dims(a: ArrayLike, axes: Axes = None) -> Array:
+    """A view whose axis `k` is axis `axes[k]` of `a`; by default they are reversed.
 
     >>> nd.permute_dims(nd.empty((2, 3, 4)), (2, 0, 1)).shape
     (4, 2, 3)
     """
-    x = as_array(x)
-    order = some_axes(axes, x.ndim)
-    return x._transpose(order[::-1] if axes is None else order)
+    a = as_array(a)
+    order = some_axes(axes, a.ndim)
+    return a._transpose(order[::-1] if axes is None else order)
 
 
 def matrix_transpose(x: ArrayLike, /) -> Array:
@@ -70,73 +70,71 @@ def matrix_transpose(x: ArrayLike, /) -> Array:
     return swapaxes(x, -1, -2)
 
 
-def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
+def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
     """A view with two axes swapped.
 
     >>> nd.swapaxes(nd.empty((2, 3, 4)), 0, 2).shape
     (4, 3, 2)
     """
-    x = as_array(x)
-    order = list(range(x.ndim))
-    first, second = one_axis(axis1, x.ndim), one_axis(axis2, x.ndim)
+    a = as_array(a)
+    order = list(range(a.ndim))
+    first, second = one_axis(axis1, a.ndim), one_axis(axis2, a.ndim)
     order[first], order[second] = second, first
-    return x._transpose(order)
+    return a._transpose(order)
 
 
-def moveaxis(
-    x: ArrayLike, /, source: int | Sequence[int], destination: int | Sequence[int]
-) -> Array:
+def moveaxis(a: ArrayLike, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
     """A view with some axes at new positions, and the others in their order.
 
     >>> nd.moveaxis(nd.empty((2, 3, 4)), 0, -1).shape
     (3, 4, 2)
     """
-    x = as_array(x)
-    sources, destinations = some_axes(source, x.ndim), some_axes(destination, x.ndim)
+    a = as_array(a)
+    sources, destinations = some_axes(source, a.ndim), some_axes(destination, a.ndim)
     if len(sources) != len(destinations):
         raise ValueError("source and destination must name the same number of axes")
-    order = other_axes(sources, x.ndim)
+    order = other_axes(sources, a.ndim)
     for position, axis in sorted(zip(destinations, sources, strict=True)):
         order.insert(position, axis)
-    return x._transpose(order)
+    return a._transpose(order)
 
 
-def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
+def expand_dims(a: ArrayLike, axis: int | Sequence[int] = 0) -> Array:
     """A view with axes of size 1 at these positions of the result.
 
     >>> print(nd.expand_dims([1, 2], 0))
     [[1 2]]
     """
-    x = as_array(x)
-    return x._expand_dims(sorted(some_axes(axis, x.ndim + len(listed(axis)))))
+    a = as_array(a)
+    return a._expand_dims(sorted(some_axes(axis, a.ndim + len(listed(axis)))))
 
 
-def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
+def squeeze(a: ArrayLike, axis: Axes = None) -> Array:
     """A view without some axes of size 1; by default, without all of them.
 
     >>> print(nd.squeeze([[1, 2]]))
     [1 2]
     """
-    x = as_array(x)
-    axis = unless_scalar(axis, x.ndim)
-    axes = [k for k in some_axes(axis, x.ndim) if axis is not None or int(x._dims[k]) == 1]
+    a = as_array(a)
+    axis = unless_scalar(axis, a.ndim)
+    axes = [k for k in some_axes(axis, a.ndim) if axis is not None or int(a._dims[k]) == 1]
     complaint = "cannot select an axis to squeeze out which has size not equal to one"
-    if any(int(x._dims[k]) != 1 for k in axes if x._shape[k] != 1):
+    if any(int(a._dims[k]) != 1 for k in axes if a._shape[k] != 1):
         raise ValueError(complaint)
-    if isinstance(x, Tracer):
-        x.traced_by.keep_equal([x._dims[k] for k in axes], [1] * len(axes), complaint)
-    return x._slice([0 if k in axes else WHOLE for k in range(x.ndim)])
+    if isinstance(a, Tracer):
+        a.traced_by.keep_equal([a._dims[k] for k in axes], [1] * len(axes), complaint)
+    return a._slice([0 if k in axes else WHOLE for k in range(a.ndim)])
 
 
-def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
+def flip(m: ArrayLike, axis: Axes = None) -> Array:
     """A view with some axes reversed; by default, all of them.
 
     >>> print(nd.flip([1, 2]))
     [2 1]
     """
-    x = as_array(x)
-    axes = some_axes(axis, x.ndim)
-    return x._slice([(None, None, -1) if k in axes else WHOLE for k in range(x.ndim)])
+    m = as_array(m)
+    axes = some_axes(axis, m.ndim)
+    return m._slice([(None, None, -1) if k in axes else WHOLE for k in range(m.ndim)])
 
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
@@ -154,7 +152,7 @@ def _copy_for_lack_of_view(x: Array) -> Array:
     return x.copy_for_lack_of_view() if isinstance(x, Tracer) else copies.copy(x)
 
 
-def reshape(x: ArrayLike, /, shape: Shape, order: str = "C", *, copy: bool | None = None) -> Array:
+def reshape(a: ArrayLike, shape: Shape, order: str = "C", *, copy: bool | None = None) -> Array:
     """The elements in another shape, one size of which may be -1; a view if strides allow.
 
     With `order` "F" they are read and placed column by column. `copy` demands a copy, or if False
@@ -163,22 +161,22 @@ def reshape(x: ArrayLike, /, shape: Shape, order: str = "C", *, copy: bool | Non
     >>> nd.reshape([1, 2, 3, 4], (2, -1)).tolist()
     [[1, 2], [3, 4]]
     """
-    x = as_array(x)
+    a = as_array(a)
     if order in ("K", "k"):
         raise ValueError("order 'K' is not permitted for reshaping")
-    if order != "C" and copies.wants_columns(order, x):
-        return reshape(x.T, as_dims(shape)[::-1], copy=copy).T
+    if order != "C" and copies.wants_columns(order, a):
+        return reshape(a.T, as_dims(shape)[::-1], copy=copy).T
     dims = [int(size) if peek(size) < 0 else size for size in as_dims(shape)]
-    view = None if copy else x._try_reshape(dims)
+    view = None if copy else a._try_reshape(dims)
     if view is None and copy is not None and not copy:
         raise ValueError("unable to avoid creating a copy while reshaping")
     if view is None:
-        view = (copies.copy(x) if copy else _copy_for_lack_of_view(x))._try_reshape(dims)
+        view = (copies.copy(a) if copy else _copy_for_lack_of_view(a))._try_reshape(dims)
     assert view is not None
     return view
 
 
-def ravel(x: ArrayLike, /, order: str = "C") -> Array:
+def ravel(a: ArrayLike, order: str = "C") -> Array:
     """The elements along one axis; a view if they are contiguous.
 
     `order` is "C" for rows, "F" for columns, and "A" or "K" to follow memory.
@@ -186,26 +184,26 @@ def ravel(x: ArrayLike, /, order: str = "C") -> Array:
     >>> print(nd.ravel([[1, 2], [3, 4]]))
     [1 2 3 4]
     """
-    x = as_array(x)
+    a = as_array(a)
     if order in ("K", "k"):
-        steps = x.strides
-        x = x._transpose(sorted(range(x.ndim), key=lambda axis: -abs(steps[axis])))
-    elif order != "C" and copies.wants_columns(order, x):
-        x = x.T
-    flat = reshape(x, -1)
+        steps = a.strides
+        a = a._transpose(sorted(range(a.ndim), key=lambda axis: -abs(steps[axis])))
+    elif order != "C" and copies.wants_columns(order, a):
+        a = a.T
+    flat = reshape(a, -1)
     return flat if flat._row_major else _copy_for_lack_of_view(flat)
 
 
-def broadcast_to(x: ArrayLike, /, shape: Shape) -> Array:
-    """A read-only view that repeats `x` to fill a shape.
+def broadcast_to(array: ArrayLike, shape: Shape, subok: bool = False) -> Array:
+    """A read-only view that repeats `array` to fill a shape.
 
     >>> print(nd.broadcast_to(7, 3))
     [7 7 7]
     """
-    return as_array(x)._broadcast(as_dims(shape))
+    return as_array(array)._broadcast(as_dims(shape))
 
 
-def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+def broadcast_arrays(*arrays: ArrayLike, subok: bool = False) -> tuple[Array, ...]:
     """Read-only views of the arrays in their common shape.
 
     >>> [x.shape for x in nd.broadcast_arrays([1, 2], [[3], [4]])]
@@ -229,7 +227,7 @@ def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
     return broadcast(*given)
 
 
-def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
     """A read-only view in which a diagonal, placed last, replaces two axes.
 
     It lies `offset` above the main diagonal of `axis1` and `axis2`.
@@ -237,14 +235,19 @@ def diagonal(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -
     >>> print(nd.diagonal([[1, 2], [3, 4]]))
     [1 4]
     """
-    x = as_array(x)
-    if x.ndim < 2:
+    a = as_array(a)
+    if a.ndim < 2:
         raise ValueError("diagonal requires an array of at least two dimensions")
-    return x._diagonal(one_axis(axis1, x.ndim), one_axis(axis2, x.ndim), as_dim(offset))
+    return a._diagonal(one_axis(axis1, a.ndim), one_axis(axis2, a.ndim), as_dim(offset))
 
 
 def sliding_window_view(
-    x: ArrayLike, /, window_shape: Shape, axis: Axes = None, *, writeable: bool = False
+    x: ArrayLike,
+    window_shape: Shape,
+    axis: Axes = None,
+    *,
+    subok: bool = False,
+    writeable: bool = False,
 ) -> Array:
     """A read-only view of every window along some axes; the windows' own axes go last.
 
@@ -265,23 +268,23 @@ def sliding_window_view(
     return x
 
 
-def real(x: ArrayLike, /) -> Array:
+def real(val: ArrayLike) -> Array:
     """A view of the real parts.
 
     >>> print(nd.real([1 + 2j]))
     [1.]
     """
-    x = as_array(x)
-    return x._real() if x.dtype.kind == "c" else x
+    val = as_array(val)
+    return val._real() if val.dtype.kind == "c" else val
 
 
-def imag(x: ArrayLike, /) -> Array:
+def imag(val: ArrayLike) -> Array:
     """A view of the imaginary parts; for real numbers, read-only zeros.
 
     >>> print(nd.imag([1 + 2j]))
     [2.]
     """
-    x = as_array(x)
-    if x.dtype.kind == "c":
-        return x._imag()
-    return copies.asarray(0, x.dtype, device=x.device)._broadcast(x._dims)
+    val = as_array(val)
+    if val.dtype.kind == "c":
+        return val._imag()
+    return copies.asarray(0, val.dtype, device=val.device)._broadcast(val._dims)

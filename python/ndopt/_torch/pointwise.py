@@ -114,13 +114,13 @@ def _power(step: Step, base: Any, exponent: Any) -> Array:
 
 @rule("round")
 def _round(step: Step, x: Array, *, decimals: int = 0) -> Array:
-    return elementwise.round(widened(x), decimals)
+    return maths.round(widened(x), decimals)
 
 
 @rule("clamp")
 def _clamp(step: Step, x: Array, min: Any = None, max: Any = None) -> Array:
     low, high = (None if bound is None else step.promoted(bound) for bound in (min, max))
-    return elementwise.clip(step.promoted(x), low, high)
+    return maths.clip(step.promoted(x), low, high)
 
 
 @rule("where.self")

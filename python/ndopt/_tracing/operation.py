@@ -22,7 +22,7 @@ class Operation(CompiledFunction):
     def __init__(self, function: Callable[..., Any]) -> None:
         parameters = inspect.signature(function).parameters
         self._roles = {name: conversion.role_of(p.annotation) for name, p in parameters.items()}
-        by_position = (name for name, p in parameters.items() if p.kind != p.KEYWORD_ONLY)
+        by_position = (name for name, p in parameters.items() if p.kind < p.KEYWORD_ONLY)
         self._positional_roles = "".join(self._roles[name] for name in by_position)
         super().__init__(self._positional_roles, self._roles)
         self._wrap(function, Options())

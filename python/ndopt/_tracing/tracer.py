@@ -16,7 +16,7 @@ import numpy as np
 
 from .. import _native
 from .._core import trees
-from .._core.array import FIXED_SHAPE, Array, HostArray, Shape, shadow, wrap_host
+from .._core.array import Array, HostArray, Shape, captured_arrays, shadow, wrap_host
 from .._core.dtypes import DType, Kind, name_of, named
 from .._core.extension import PACKAGE
 from .._native import Device
@@ -271,7 +271,9 @@ class Tracer(Array):
 
     @shape.setter
     def shape(self, shape: Shape) -> None:
-        raise AttributeError(FIXED_SHAPE)
+        raise AttributeError(
+            "the shape of a traced array cannot be set; write x = x.reshape(shape)"
+        )
 
     @property
     def size(self) -> int:
@@ -446,6 +448,7 @@ def captured(array: Array) -> Tracer:
         else:
             trace.program.bind_fixed(array, name_of(array.dtype))
             tracer = passed(array, array)
+            captured_arrays[id(array)] = array
         trace.captured[id(array)] = (array, tracer)
     found: Tracer = trace.captured[id(array)][1]
     return found

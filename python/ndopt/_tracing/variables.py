@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 
 from .. import _native
 from .._core import trees
+from .._core.array import Array, captured_arrays
 from .._core.extension import PACKAGE
 from .._native import Kind, Walk
 from .attributes import MISSING
@@ -223,6 +224,9 @@ class Variables:
             if is_frozen and spelling.rpartition(".")[2] not in assigned:
                 program.watch(holder, key, value)
                 spellings.append(spelling)
+                # The trace may have seen only its shape, or a view of it.
+                if type(value) is Array:
+                    captured_arrays[id(value)] = value
         notes.report_rebinding = functools.partial(_report, self._name, self._warned, spellings)
 
 
