@@ -14,8 +14,7 @@ from typing import Any
 from ._core.array import Array
 from ._core.devices import devices
 from ._native import Device
-from ._ops.inspection import FloatInfo as FloatInfo
-from ._ops.inspection import Info as Info
+from ._ops.inspection import FloatInfo as FloatInfo, Info as Info
 from ._programs.jit import with_options
 
 _FORMER_MODULES = (

@@ -134,6 +134,7 @@ m.flat.__setitem__(slice(None, None, 5), 9), k.T.flat.__setitem__(i, [7, 8, 9, 7
 xp.eye(2, 3, 1, int, "F").strides, xp.einsum("ij,ij->ij", m, m, order="F").strides
 xp.ones_like(m, int, "C", False, 2), xp.array(v, subok=True), xp.tri(2, like=v)
 z.byteswap().view(int), k.T.byteswap(inplace=True)
+xp.bartlett(4), xp.blackman(4), xp.hamming(1), xp.hanning(0), xp.kaiser(4, 2.5)
 xp.arange(stop=3), xp.arange(start=1, stop=3), xp.linspace(start=0, stop=1, num=3)
 xp.eye(N=2, M=3), xp.identity(2), xp.tri(2, 3, 1, int), xp.diag_indices(2, 3), xp.triu_indices(4, 1)
 xp.tril_indices(3, -1, 2), xp.tril_indices(0)

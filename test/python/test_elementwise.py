@@ -7,8 +7,7 @@ import operator
 import ml_dtypes
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from hypothesis.extra import numpy as hnp
 from oracle import DTYPES, Judge, agree, assert_same, counting, examples, ramp, sample
 

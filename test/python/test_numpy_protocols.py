@@ -173,7 +173,16 @@ def test_a_name_that_we_lack_says_what_to_use():
 
 
 def test_what_needs_no_array_is_numpys_own():
-    for name in ("dtype", "errstate", "issubdtype", "floating", "intp", "s_", "datetime64"):
+    for name in (
+        "dtype",
+        "errstate",
+        "issubdtype",
+        "floating",
+        "uintc",
+        "True_",
+        "s_",
+        "datetime64",
+    ):
         assert getattr(nd, name) is getattr(np, name)
     assert nd.random.RandomState is np.random.RandomState
     assert nd.finfo(nd.float32).resolution == np.finfo(np.float32).resolution

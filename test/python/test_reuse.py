@@ -1,8 +1,7 @@
 """A program traced for one call gives NumPy's answer, or error, in every later one."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from oracle import Judge, examples, ramp
 
 

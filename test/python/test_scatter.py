@@ -6,8 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from hypothesis.extra import numpy as hnp
 from oracle import DTYPES, Judge, agree, assert_same, counting, examples, ramp, sample
 from routes import compare_calls, every_route
