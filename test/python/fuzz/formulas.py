@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from .generator import BINARY, UNARY, Generator
+from .generator import Generator
 from .program import Program, spell
+from .steps.elementwise import BINARY, UNARY
 
 BOOL = np.dtype(bool)
 TYPES = [*map(np.dtype, "? i1 u1 i2 i2 u2 i4 i4 u4 i8 i8 i8 u8 u8 f2 f4 f4 f8 c8".split())]  # noqa: SIM905

@@ -1,0 +1,1 @@
+"""The steps of random programs. Each takes an array's name, writes lines, and gives a name."""
