@@ -178,3 +178,49 @@ gpu.module @attributions {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @atomic_float_maximum {
+  gpu.func @main() kernel attributes {known_block_size = array<i32: 64, 1, 1>, parameters = 1} {
+    %address = nd.parameter 0
+    %x = arith.constant 1.5 : f32
+    // expected-error @below {{can only add floats}}
+    %old = nd.update max %x, %address : f32
+    gpu.return
+  }
+}
+
+// -----
+
+!type = !nd.view<4xi32, space = local>
+gpu.module @chosen_staging {
+  gpu.func @main() kernel attributes {known_block_size = array<i32: 32, 1, 1>, parameters = 1} {
+    %zero = arith.constant 0 : i32
+    %word = nd.specialization 0
+    %is = arith.cmpi eq, %word, %zero : i32
+    %a = nd.staging : !type
+    %b = nd.staging : !type
+    %chosen = arith.select %is, %a, %b : !type
+    // expected-error @below {{expects memory straight from nd.staging}}
+    %first = nd.get %chosen[%zero] : !type
+    gpu.return
+  }
+}
+
+// -----
+
+!type = !nd.view<1x16x16xf16, space = private>
+gpu.module @chosen_matrices attributes {nd.target = "desktop+matrixFloat16:16x16x16/32"} {
+  gpu.func @main() kernel attributes {known_block_size = array<i32: 32, 1, 1>, parameters = 1} {
+    %zero = arith.constant 0 : i32
+    %word = nd.specialization 0
+    %is = arith.cmpi eq, %word, %zero : i32
+    %a = nd.matrices left : !type
+    %b = nd.matrices left : !type
+    %chosen = arith.select %is, %a, %b : !type
+    // expected-error @below {{expects matrices straight from nd.matrices}}
+    %first = nd.get_cell %chosen[%zero, %zero] : !type
+    gpu.return
+  }
+}

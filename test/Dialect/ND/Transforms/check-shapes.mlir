@@ -47,3 +47,11 @@ func.func @never_holds(%a: tensor<?xf32>, %three: tensor<3xf32>, %four: tensor<4
   %1 = nd.add %a, %four : tensor<?xf32>, tensor<4xf32>
   return
 }
+
+// -----
+
+func.func @before_outlining(%count: tensor<i64>) {
+  // expected-error @below {{expects nd-outline-stages to have run}}
+  %n = nd.read_back %count : tensor<i64>
+  return
+}

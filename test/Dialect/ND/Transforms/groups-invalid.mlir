@@ -108,3 +108,36 @@ func.func @a_load_with_another_use(%a: !memory, %t: !v, %n: index, %x: f32) {
   %floor = nd.floor %loaded : !v
   return
 }
+
+// -----
+
+!memory = !nd.view<?xf32, access = atomic>
+!v = tensor<?xf32>
+func.func @two_atomic_results(%a: !memory, %n: index, %x: f32) {
+  %all = nd.strided %a offset %n sizes [%n] strides [%n] : !memory to !memory
+  %y:2 = nd.group [%n] ins(%x : f32) -> !v, !v {
+  ^bb0(%value: f32):
+    nd.yield %value, %value : f32, f32
+  }
+  // expected-error @below {{expects the only result of a group that reduces nothing}}
+  nd.atomic add %y#0, %all : !memory
+  nd.atomic add %y#1, %all : !memory
+  return
+}
+
+// -----
+
+!memory = !nd.view<?xf32>
+!v = tensor<?xf32>
+// expected-error @below {{expects one block, without branches}}
+func.func @two_blocks(%a: !memory, %n: index, %x: f32) {
+  %all = nd.strided %a offset %n sizes [%n] strides [%n] : !memory to !memory
+  %y = nd.group [%n] ins(%x : f32) -> !v {
+  ^bb0(%value: f32):
+    nd.yield %value : f32
+  }
+  nd.store %y, %all : !memory
+  return
+^unreachable:
+  return
+}

@@ -1,4 +1,5 @@
 // RUN: ndopt %s --split-input-file --verify-diagnostics --nd-to-kernels
+// RUN: ndopt %s --split-input-file --verify-diagnostics --nd-outline-stages
 
 func.func @narrow_counter(%n: i32) {
   // expected-error @below {{expects signed bounds of type index}}
@@ -46,13 +47,5 @@ func.func @unreadable(%taken: i1, %x: tensor<4xf32>) {
   scf.if %taken {
     nd.store %x, %memory : !nd.view<4xf32, access = write>
   }
-  return
-}
-
-// -----
-
-func.func @absent_stage() {
-  // expected-error @below {{expects @absent to be a private function of one block, with the types of its only call}}
-  nd.call_stage @absent() : () -> ()
   return
 }

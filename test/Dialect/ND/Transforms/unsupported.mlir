@@ -1,5 +1,7 @@
 // RUN: ndopt %s --nd-to-kernels --split-input-file --verify-diagnostics
 // RUN: ndopt %s --nd-form-kernels --split-input-file --verify-diagnostics
+// RUN: ndopt %s --nd-check-shapes --split-input-file --verify-diagnostics
+// RUN: ndopt %s --nd-form-groups --split-input-file --verify-diagnostics
 
 func.func @foreign_op(%x: tensor<4xf32>) -> tensor<4xf32> {
   // expected-error @below {{'math.floor' op is not supported in an array program}}
@@ -72,5 +74,23 @@ func.func @generic_is_not_private(%v: !nd.view<4xf32>) {
 
 // expected-error @below {{but expects no encoding}}
 func.func @encoded(%x: tensor<?xf32, "sparse">) {
+  return
+}
+
+// -----
+
+func.func @computed_check(%x: f32) {
+  %is = nd.isnan %x : f32
+  // expected-error @below {{expects a condition known at launch}}
+  nd.check %is, "a number"()
+  return
+}
+
+// -----
+
+func.func @address_of_a_part(%x: !nd.view<4xf32>) {
+  %part = nd.slice %x[:2] : !nd.view<4xf32>
+  // expected-error @below {{expects an argument of the function}}
+  %address = nd.address %part : !nd.view<2xf32>
   return
 }
