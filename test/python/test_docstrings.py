@@ -17,7 +17,7 @@ def documented():
     ]
     members = [getattr(nd, name) for name in names]
     members += [nd.erf, nd.add.reduce, nd.add.accumulate, nd.lib.stride_tricks.as_strided]
-    for owner in (nd.Array, nd.random, nd.random.Generator):
+    for owner in (nd.Array, nd.fft, nd.random, nd.random.Generator):
         members += [getattr(owner, name) for name in dir(owner) if name[0] != "_"]
     members = [x for x in members if callable(x) or hasattr(x, "__getitem__")]
     return {x.__doc__: getattr(x, "__name__", type(x).__name__) for x in members}

@@ -1,6 +1,5 @@
 """`nd.fft` against NumPy: values, the schedules that ran, and what is traced or compiled again."""
 
-import doctest
 import functools
 import sys
 from pathlib import Path
@@ -293,12 +292,3 @@ def test_a_loaded_module_in_a_loop(tmp_path):
 def test_emulated_doubles():
     x = noise((2, 12), "complex128")
     check("fft", lambda xp, x: xp.fft.fft(x), x, target="desktop-shaderFloat64")
-
-
-@pytest.mark.parametrize("name", nd.fft.__all__)
-def test_the_docstrings_examples(name):
-    text = getattr(nd.fft, name).__doc__
-    failed, attempted = doctest.DocTestRunner().run(
-        doctest.DocTestParser().get_doctest(text, {"nd": nd}, name, "", 0)
-    )
-    assert attempted and not failed

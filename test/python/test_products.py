@@ -1,6 +1,5 @@
 """`einsum` and the other products, each against NumPy."""
 
-import doctest
 import functools
 import random
 
@@ -247,10 +246,3 @@ def test_a_join_with_a_dask_array_is_lazy_and_ends_on_the_device():
     found = joined.compute(scheduler="sync")
     assert type(found) is nd.Array
     np.testing.assert_array_equal(np.asarray(found), np.concatenate([host, host]))
-
-
-@pytest.mark.parametrize("name", ["einsum", "inner", "kron", "matvec", "outer", "vecmat"])
-def test_the_docstrings_examples(name):
-    test = doctest.DocTestParser().get_doctest(getattr(nd, name).__doc__, {"nd": nd}, name, "", 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted and not failed

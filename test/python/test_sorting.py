@@ -1,6 +1,5 @@
 """The sort family against NumPy. Sorted elements are compared bit for bit."""
 
-import doctest
 import functools
 
 import ml_dtypes
@@ -314,12 +313,3 @@ def test_bad_quantiles():
         nd.quantile(x, nd.asarray([2.0]))
     with pytest.raises(ValueError, match=r"q must be in the range \[0, 1\]"):
         np.asarray(nd.jit(nd.quantile)(nd.asarray(x), nd.asarray([2.0])))
-
-
-@pytest.mark.parametrize(
-    "name", ["sort", "argsort", "lexsort", "searchsorted", "median", "quantile"]
-)
-def test_the_docstrings_examples(name):
-    test = doctest.DocTestParser().get_doctest(getattr(nd, name).__doc__, {"nd": nd}, name, "", 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted and not failed
