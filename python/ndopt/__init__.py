@@ -5,6 +5,7 @@ An Array API namespace, with `jit` to fuse whole functions. See docs/python.md.
 
 # What is imported `as` itself is public, to type checkers too.
 
+import importlib as _importlib
 import typing as _typing
 
 from . import _native, _pickles, fft as fft, lib as lib, linalg as linalg, random as random
@@ -30,6 +31,7 @@ from ._interop.hosted import (
     fromfile as fromfile,
     fromiter as fromiter,
     loadtxt as loadtxt,
+    nditer as nditer,
     roots as roots,
     save as save,
     vectorize as vectorize,
@@ -408,16 +410,20 @@ true_divide = divide
 
 if _typing.TYPE_CHECKING:
     from ml_dtypes import bfloat16 as bfloat16
+    from numpy import testing as testing
 else:
 
     def __getattr__(name):
+        """These are slow to import."""
         if name == "bfloat16":
             return _dtypes.named(name).type
+        if name == "testing":
+            return _importlib.import_module("numpy.testing")
         raise _missing.lacks(__name__, name)
 
     __all__ = sorted(
         {name for name in globals() if not name.startswith("_")}
-        | {"__array_namespace_info__", "bfloat16"}
+        | {"__array_namespace_info__", "bfloat16", "testing"}
     )
 
 

@@ -15,6 +15,23 @@ from ._programs import modules
 _NUMPY_MAGIC = (b"\x93NUMPY", b"PK\x03\x04", b"PK\x05\x06")
 
 
+class Archive(dict[str, Any]):
+    """The arrays of a `.npz` file, which is already closed, with the members of NumPy's class."""
+
+    @property
+    def files(self) -> list[str]:
+        return [*self]
+
+    def close(self) -> None:
+        pass
+
+    def __enter__(self) -> Archive:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+
 def _is_numpys(path: Any) -> bool:
     if not isinstance(path, (str, bytes, os.PathLike)):
         return True
@@ -60,4 +77,4 @@ def load(
     if not isinstance(contents, np.lib.npyio.NpzFile):
         return uploaded(contents, device)
     with contents:
-        return {name: uploaded(array, device) for name, array in contents.items()}
+        return Archive({name: uploaded(array, device) for name, array in contents.items()})

@@ -195,8 +195,10 @@ def test_arrays_differ_from_other_objects():
 
 def test_a_squared_boolean_is_a_byte():
     judge = Judge(lambda xp, x, n: (x**2, x**n, xp.power(x, 2)))
-    for n in (2, 3, 2.0):
+    for n in (2, 3):
         judge(np.array([True, False]), n)
+    # Early releases of NumPy 2 give a byte for this too.
+    assert (nd.asarray([True]) ** 2.0).dtype == nd.float64
 
 
 def test_nothing_equals_none_or_a_string():

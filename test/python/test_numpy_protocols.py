@@ -65,7 +65,7 @@ def test_a_traced_number_does_not_take_the_call_to_the_host():
         (lambda x: np.where(x > 1, "big", "small"), r"numpy\.where ran"),
         (lambda x: np.linalg.eigvals(x.reshape(2, 2)), r"numpy\.linalg\.eigvals ran"),
         # It only shares its name with a function of ours.
-        (lambda x: np.emath.sqrt(x - 2), r"numpy\.lib\.scimath\.sqrt ran"),
+        (lambda x: np.emath.sqrt(x - 2), r"numpy\.lib\.\w*scimath\w*\.sqrt ran"),
     ],
 )
 def test_the_rest_runs_on_the_host_with_one_warning(call, message):
@@ -154,6 +154,15 @@ def test_vectorize_says_that_it_runs_on_the_host():
         assert_same(half(nd.asarray(ramp(3))), np.array([-1, 0.5, 1]))
 
 
+def test_an_iterator_loses_no_writes():
+    x, host = nd.asarray(ramp(3)), np.zeros(3, "i4")
+    for source, target in nd.nditer([x, host], op_flags=[["readonly"], ["writeonly"]]):
+        target[...] = source
+    assert host.tolist() == [0, 1, 2]
+    with pytest.raises(ValueError, match="cannot write to a device"):
+        nd.nditer(x, op_flags=["readwrite"])
+
+
 def test_the_manuals_example_runs():
     manual = (Path(__file__).parents[2] / "docs" / "numpy.md").read_text(encoding="utf-8")
     (example,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
@@ -168,6 +177,8 @@ def test_a_name_that_we_lack_says_what_to_use():
         _ = nd.piecewise
     with pytest.raises(AttributeError, match=r"use numpy\.random\.poisson"):
         _ = nd.random.poisson
+    with pytest.raises(AttributeError, match=r"use numpy\.add\.reduceat"):
+        _ = nd.add.reduceat
     with pytest.raises(AttributeError, match=r"no attribute 'nonsense'$"):
         _ = nd.nonsense
 
@@ -182,6 +193,7 @@ def test_what_needs_no_array_is_numpys_own():
         "True_",
         "s_",
         "datetime64",
+        "testing",
     ):
         assert getattr(nd, name) is getattr(np, name)
     assert nd.random.RandomState is np.random.RandomState
@@ -195,8 +207,9 @@ def test_numpys_files_are_read_by_their_contents(tmp_path):
     for source in (io.BytesIO(stream.getvalue()), tmp_path / "no suffix"):
         assert_same(nd.load(source), ramp(2, 3))
     np.savez(tmp_path / "both.npz", x=nd.asarray(ramp(3)), names=["a", "b"])
-    both = nd.load(tmp_path / "both.npz")
-    assert_same(both["x"], ramp(3))
+    with nd.load(tmp_path / "both.npz") as both:
+        assert both.files == ["x", "names"]
+        assert_same(both["x"], ramp(3))
     assert both["names"].tolist() == ["a", "b"]
     assert_same(nd.load(file=tmp_path / "no suffix", encoding="bytes"), ramp(2, 3))
     assert isinstance(nd.load(tmp_path / "no suffix", "r"), np.memmap)

@@ -64,7 +64,6 @@ from numpy import (
     ndenumerate as ndenumerate,
     ndim as ndim,
     ndindex as ndindex,
-    nditer as nditer,
     number as number,
     object_ as object_,
     poly1d as poly1d,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .._core.array import Array, ArrayLike
+from .._core.array import Array, ArrayLike, HostArray
 from .._core.dtypes import DTypeLike
 from .._core.fallback import run_on_host
 from .._native import Device
@@ -25,6 +25,13 @@ def uploaded(result: Any, device: Device | None = None) -> Any:
         return result._make(parts) if hasattr(result, "_make") else type(result)(parts)
     is_plain = type(result) is np.ndarray and result.dtype.name in _native.TYPE_NAMES
     return asarray(result, order="A", device=device) if is_plain and result.ndim else result
+
+
+def _read_only_copy(x: Array) -> HostArray:
+    """Column-major if `x` is, since by default NumPy iterates in the order of memory."""
+    host = np.asarray(x, order="F" if x.flags.fnc else "C")
+    host.flags.writeable = False
+    return host
 
 
 def frombuffer(
@@ -90,6 +97,28 @@ def save(file: Any, arr: ArrayLike, allow_pickle: bool = True) -> None:
     """
     # A fault that the array holds is raised before the file is opened.
     np.save(file, np.asanyarray(arr), allow_pickle)
+
+
+def nditer(op: Any, *args: Any, **kwargs: Any) -> np.nditer:
+    """NumPy's iterator, with its parameters, over a copy of `op` or of each array in it.
+
+    Writes to a copy would be lost, so an array on a device can only be read.
+
+    >>> [int(k) for k in nd.nditer(nd.asarray([[1, 2], [3, 4]]), order="F")]
+    [1, 3, 2, 4]
+    """
+    operands = op if isinstance(op, (list, tuple)) else [op]
+    if not any(isinstance(x, Array) for x in operands):
+        return np.nditer(op, *args, **kwargs)
+    copies = [_read_only_copy(x) if isinstance(x, Array) else x for x in operands]
+    try:
+        return np.nditer(copies, *args, **kwargs)
+    except ValueError as error:
+        if "read-only" in str(error):
+            error.add_note(
+                "nditer cannot write to a device; assign to x[i] for i in ndindex(x.shape)"
+            )
+        raise
 
 
 class vectorize:

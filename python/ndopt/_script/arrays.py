@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -22,6 +23,23 @@ _MAY_FALL_BACK = (
 def is_scalar(item: object) -> bool:
     """A script's own 0-d arrays stay NumPy's, so one of ours stands for a scalar."""
     return type(item) is Array and item.ndim == 0
+
+
+def is_instance(item: object, classes: Any, /) -> bool:
+    """The script's `isinstance`, to which a scalar has the class that NumPy would give it."""
+    if type(item) is Array and item.ndim == 0 and classes is not Array:
+        return issubclass(item.dtype.type, classes)
+    return isinstance(item, classes)
+
+
+def _teach_json() -> None:
+    """It takes NumPy's float64, which is a `float`."""
+    refuse = json.JSONEncoder.default
+
+    def default(self: json.JSONEncoder, o: Any) -> Any:
+        return float(o) if is_instance(o, float) else refuse(self, o)
+
+    json.JSONEncoder.default = default  # type: ignore[method-assign]
 
 
 def _rebinding(name: str) -> Callable[[Array, Any], Any]:
@@ -76,7 +94,8 @@ def _hash(self: Array) -> int:
 
 
 def imitate_numpy() -> None:
-    """Changes `Array` for the rest of the process."""
+    """Changes `Array`, and what `json` takes, for the rest of the process."""
+    _teach_json()
     own_repr = Array.__repr__
 
     def numpys_repr(self: Array) -> str:

@@ -19,7 +19,7 @@ from .._core.extension import PACKAGE
 from .._core.fallback import run_on_host
 from .._interop import counterparts
 from .._interop.classes import StandIn, ndarray
-from .._interop.hosted import uploaded, vectorize
+from .._interop.hosted import nditer, uploaded, vectorize
 from .._ops import grids
 from .._tracing.operation import Operation
 from .arrays import is_scalar, names_other_byte_order
@@ -184,6 +184,7 @@ def _default_rng(seed: Any = None) -> Any:
 _OWN: dict[str, Any] = {
     "numpy.isscalar": lambda element: is_scalar(element) or np.isscalar(element),
     "numpy.ndarray": ndarray,
+    "numpy.nditer": nditer,
     "numpy.random.default_rng": _default_rng,
     "numpy.vectorize": vectorize,
     **{f"numpy.{name}": _Slicer(name) for name in ("c_", "mgrid", "ogrid", "r_")},

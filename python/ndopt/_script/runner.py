@@ -27,6 +27,7 @@ def _redirect_imports() -> None:
     ) -> Any:
         module = real_import(name, globals, locals, fromlist, level)
         if level == 0 and name.startswith("numpy") and namespace.is_the_scripts(globals):
+            globals.setdefault("isinstance", arrays.is_instance)
             return namespace.standing_for(module)
         return module
 

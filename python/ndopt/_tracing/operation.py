@@ -5,7 +5,9 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
+
+import numpy as np
 
 from .. import _native
 from . import conversion, deferral
@@ -14,6 +16,8 @@ from .options import Options
 from .program_builder import run_traced
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_UFUNC_METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
 
 
 class Operation(CompiledFunction):
@@ -31,6 +35,15 @@ class Operation(CompiledFunction):
     def _name(self) -> str:
         name = super()._name
         return name if name.endswith("__") else name.lstrip("_")
+
+    def __getattr__(self, name: str) -> NoReturn:
+        message, own = (
+            f"'function' object has no attribute {name!r}",
+            vars(self).get("__name__", ""),
+        )
+        if name in _UFUNC_METHODS and getattr(getattr(np, own, None), "nin", 0) == 2:
+            message += f"; use numpy.{own}.{name}, which runs on the host"
+        raise AttributeError(message)
 
     def _convert(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
         roles = self._positional_roles

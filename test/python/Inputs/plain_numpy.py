@@ -1,5 +1,7 @@
 """Prints the same under `python` and `python -m ndopt`, but for where its arrays are."""
 
+import json
+import numbers
 import pickle
 import sys
 
@@ -28,9 +30,15 @@ total = first = x[1]
 total += 1
 counts = np.array([2, 3, 2])
 print(total, first, [total], dict.fromkeys(counts), [0] * counts[0], np.isscalar(total))
+print([isinstance(total, cls) for cls in (float, np.floating, numbers.Real, int | np.ndarray)])
+print(json.dumps({"total": total}), isinstance(counts[0], np.integer))
 cell = alias = np.zeros(())
 cell += 1
 print(alias)
+
+# An array's shape can be set.
+grid.shape = -1
+print(grid, [float(element) for element in np.nditer(x.reshape(2, 3).T)])
 
 # A device holds none of these.
 names = np.array(["b", "a"])
