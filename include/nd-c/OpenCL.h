@@ -19,6 +19,10 @@ struct _cl_mem;
 /// A device that works in the context of `queue`, which it retains. Each call
 /// enqueues its commands there before it returns, so on an in-order queue they
 /// take their turn among the application's own. Otherwise use events.
+///
+/// A command that the queue refuses is reported by the device's next call, so
+/// end with `ndDeviceRecordEvent` or `ndDeviceSynchronize`. Destroying the last
+/// handle that uses the device waits for the whole queue, as `clFinish` does.
 NdStatus ndDeviceFromOpenCL(struct _cl_command_queue *queue, NdDevice *device);
 
 /// `size` bytes of the context's unified shared memory or shared virtual

@@ -32,6 +32,7 @@ nd_add_library(Runtime
   Core/Faults.cpp
   Core/HostCopy.cpp
   Core/Kernels.cpp
+  Core/Loans.cpp
   Core/Pool.cpp
   Core/Process.cpp
   Core/Profile.cpp

@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <thread>
 
+#include <unistd.h>
+
 static int say(const char *word) {
   std::puts(word);
   return std::fflush(stdout);
@@ -50,4 +52,17 @@ int cuDevicePrimaryCtxRetain(void **, int device) {
 }
 
 int cuDevicePrimaryCtxRelease_v2(int) { return say("released"); }
+
+int cuImportExternalMemory(void **memory, const int *description) {
+  static int handle = 0;
+  constexpr int kDescriptorWord = 2;
+  *memory = &handle;
+  return close(description[kDescriptorWord]);
+}
+
+// Nothing reads the memory through it.
+int cuExternalMemoryGetMappedBuffer(uintptr_t *base, void *, const void *) {
+  *base = uintptr_t{1} << 40;
+  return 0;
+}
 }

@@ -25,7 +25,8 @@
 //   two-heaps          an APU, with heaps of 256 and 128 MiB
 //   compute-queue      a second family, without graphics, which must be used
 //   portability        listed and opened only as MoltenVK is
-//   cuda               NVIDIA's driver, for the library of Cuda.cpp
+//   cuda               NVIDIA's driver, for the library of Cuda.cpp; prints
+//                      `to-cuda` and `from-cuda` as memory changes owner
 
 #ifndef ND_TEST_LOADER_LOADER_H
 #define ND_TEST_LOADER_LOADER_H

@@ -2,6 +2,7 @@
 // Vulkan. Name this library in $OPENCL_LAYERS, and in $ND_POSE any of:
 //
 //   no-spirv    it takes no SPIR-V, as NVIDIA's runtime does not
+//   old-spirv   it takes only SPIR-V 1.0
 //   no-usm      it has only shared virtual memory
 //   no-f64      it has no doubles
 //   no-spec-ids it finds no specialization constants, as PoCL sometimes does
@@ -35,6 +36,8 @@ static cl_int getDeviceInfo(cl_device_id device, cl_device_info query,
   auto *text = static_cast<char *>(answer);
   if (query == CL_DEVICE_IL_VERSION && poses("no-spirv"))
     *text = '\0';
+  if (query == CL_DEVICE_IL_VERSION && poses("old-spirv"))
+    std::strncpy(text, "SPIR-V_1.0", size);
   if (query == CL_DEVICE_EXTENSIONS && poses("no-usm"))
     hide(text, "cl_intel_unified_shared_memory");
   if (query == CL_DEVICE_EXTENSIONS && poses("no-f64"))

@@ -3,6 +3,7 @@
 #include "Poses.h"
 
 #include <atomic>
+#include <cstdio>
 #include <mutex>
 
 #define NEXT(name) BELOW(PosedMemory, name)
@@ -95,10 +96,28 @@ void release(VkDevice device, VkDeviceMemory memory,
   NEXT(vkFreeMemory)(device, memory, host);
 }
 
+void barrier(VkCommandBuffer commands, VkPipelineStageFlags before,
+             VkPipelineStageFlags after, VkDependencyFlags flags,
+             uint32_t memoryCount, const VkMemoryBarrier *memory,
+             uint32_t bufferCount, const VkBufferMemoryBarrier *buffer,
+             uint32_t imageCount, const VkImageMemoryBarrier *image) {
+  if (poses("cuda") && bufferCount != 0) {
+    if (buffer->dstQueueFamilyIndex == VK_QUEUE_FAMILY_EXTERNAL)
+      std::puts("to-cuda");
+    if (buffer->srcQueueFamilyIndex == VK_QUEUE_FAMILY_EXTERNAL)
+      std::puts("from-cuda");
+    std::fflush(stdout);
+  }
+  NEXT(vkCmdPipelineBarrier)(commands, before, after, flags, memoryCount,
+                             memory, bufferCount, buffer, imageCount, image);
+}
+
 } // namespace
 
 Hooks posedMemoryHooks() {
-  return {HOOK(vkAllocateMemory, allocate), HOOK(vkCreateBuffer, createBuffer),
+  return {HOOK(vkAllocateMemory, allocate),
+          HOOK(vkCmdPipelineBarrier, barrier),
+          HOOK(vkCreateBuffer, createBuffer),
           HOOK(vkFreeMemory, release),
           HOOK(vkGetBufferMemoryRequirements, getNeeds),
           HOOK(vkGetPhysicalDeviceMemoryProperties, getMemory)};

@@ -103,7 +103,26 @@ def test_a_runtime_without_spirv_is_refused_by_name():
     assert "lacks SPIR-V" in run(sys.executable, "-c", script, ND_POSE="no-spirv", **LAYER).stderr
 
 
-def test_such_a_runtime_does_not_hide_that_vulkan_is_missing():
+def test_a_runtime_with_too_old_a_spirv_is_refused_by_name():
+    done = run(TOOLS / "ndrun", "--list-devices", ND_POSE="old-spirv", **LAYER)
+    assert "unusable: lacks SPIR-V 1.1" in done.stdout
+
+
+def test_memory_that_comes_back_from_another_library_stays_in_order():
+    script = """
+        import numpy as np, ndopt as nd
+        y = nd.zeros(1 << 22, nd.float32)
+        nd.synchronize()
+        z = nd._native.wrap_shared(y.device, y._address, "float32", y.shape, y.strides, True, y)
+        for _ in range(3):
+            z += 1
+            print(np.asarray(y).min())
+    """
+    done = run(sys.executable, "-c", textwrap.dedent(script), NDOPT_DEFER="0")
+    assert done.stdout.split() == ["1.0", "2.0", "3.0"], done.stderr
+
+
+def test_a_runtime_without_spirv_does_not_hide_that_vulkan_is_missing():
     nothing = {"VK_DRIVER_FILES": os.devnull, "VK_ICD_FILENAMES": os.devnull}
     done = run(TOOLS / "ndrun", "--list-devices", ND_POSE="no-spirv", **LAYER, **nothing)
     assert "no Vulkan driver" in done.stderr

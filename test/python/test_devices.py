@@ -138,6 +138,32 @@ def test_cuda_is_left_alone_if_unwanted_or_of_no_use(python, change):
     assert python(OPEN, "time.sleep(2)", **WITH_CUDA | change) == []
 
 
+def test_cuda_owns_what_is_lent_except_while_our_work_uses_it(python):
+    script = """
+        def step(name, value):
+            nd.evaluate(nd.asarray(value))
+            nd.synchronize()
+            print(name, flush=True)
+
+        x, other = nd.arange(100), nd.arange(100)
+        first = x.__dlpack__(stream=1)
+        step("lent", 0)
+        second = x[50:].__dlpack__(stream=1)
+        step("again", other + 1)
+        step("computed", x[:10] + 1)
+        step("read", int(x[3]))
+        del first
+        step("held", 0)
+        del second
+        step("returned", x + 1)
+    """
+    said = python(script, NDOPT_KEEP_AWAKE="0", **WITH_CUDA)
+    used = "from-cuda to-cuda"
+    assert " ".join(word for word in said if word not in {"started", "retained"}).startswith(
+        f"to-cuda lent again {used} computed {used} read held from-cuda returned"
+    )
+
+
 def test_a_forked_child_leaves_cuda_to_its_parent(python, tmp_path):
     script = f"""
         import os, sys, time, warnings

@@ -121,7 +121,7 @@ std::byte *Array::mutableData() const {
     fail(ErrorKind::Value, "the array is read-only");
   const std::byte *first = data();
   if (const Device *owner = device())
-    owner->state().wait(shared->lastUse);
+    owner->state().wait(detail::lastUse(*this));
   return const_cast<std::byte *>(first);
 }
 
@@ -140,8 +140,16 @@ void detail::markUsed(const Array &array, Ticket ticket, bool writes) {
 detail::Ticket detail::lastWrite(const Array &array) {
   // In a forked child, the log's lock may be held for ever.
   requireUsableDriver();
+  if (array.device()->state().hasAliases)
+    return lastUse(array);
   auto [begin, end] = spanOf(array);
   return array.storage().writes.lastWriteTo(begin, end);
+}
+
+detail::Ticket detail::lastUse(const Array &array) {
+  const DeviceState &device = array.device()->state();
+  return device.hasAliases ? device.queue.newest()
+                           : array.storage().lastUse.load();
 }
 
 Array Array::toHost() const {

@@ -77,6 +77,8 @@ struct Interval : Resource {
   virtual Reading read() const = 0;
 };
 
+enum class Owner : uint8_t { Us, OtherApi };
+
 /// The commands of one batch, which may run in any order between barriers. They
 /// may start as soon as they are added, and their arguments are copied. Only
 /// `begin`, `startInterval` and `submit` may throw, so that a call is never
@@ -99,6 +101,9 @@ public:
   /// At most 64 KiB.
   virtual void update(const Block &block, int64_t address,
                       std::span<const int64_t> words) = 0;
+  /// Passes part of an exported block to its next user, after earlier commands.
+  virtual void changeOwner(const Block &block, int64_t address, int64_t bytes,
+                           Owner next) {}
   /// Each is also a barrier. A later batch may be the one to end it.
   virtual std::shared_ptr<Interval> startInterval() = 0;
   virtual void endInterval(Interval &interval) = 0;

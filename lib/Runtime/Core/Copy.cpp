@@ -93,9 +93,9 @@ void upload(DeviceState &device, const Array &from, const Array &to) {
   // Where host and device share memory, only work in flight calls for staging.
   if (const Block &block = *target.lease.block; block.hostToWrite) {
     requireUsableDriver();
-    if (target.lastUse <= device.queue.poll()) {
+    if (Ticket used = lastUse(to); used <= device.queue.poll()) {
       // Returns at once, unless the device is lost.
-      device.wait(target.lastUse);
+      device.wait(used);
       return copyOnHost(source, from.layout(),
                         block.hostToWrite + (target.address - block.address),
                         to.layout(), elementBytes(to));
@@ -131,7 +131,8 @@ void download(DeviceState &device, const Array &from, const Array &to) {
                       elementBytes(to));
   }
   bool overtakes = device.sideQueue && written < device.queue.newest() &&
-                   from.count() * elementBytes(from) <= kSmallReadBytes;
+                   from.count() * elementBytes(from) <= kSmallReadBytes &&
+                   !source.wasLent;
   if (overtakes)
     device.wait(written);
 

@@ -66,6 +66,7 @@ void Queue::flush() {
   Batch *batch = std::exchange(current, nullptr);
   if (!batch)
     return;
+  loans.releaseAll(*batch->commands);
   counts.submissions += batch->commands->countSubmissions();
   Ticket ticket = batch->ticket;
   lock.unlock();
@@ -148,6 +149,16 @@ void Queue::finish() {
   flush();
   while (!reach(ticket)) {
   }
+}
+
+void Queue::endLoan(int64_t address) {
+  std::scoped_lock lock(mutex);
+  std::optional<Loans::Loan> away = loans.end(address);
+  if (!away)
+    return;
+  if (!current)
+    open();
+  current->commands->changeOwner(*away->block, address, away->bytes, Owner::Us);
 }
 
 void Queue::addTo(Statistics &statistics) {

@@ -3,6 +3,7 @@
 
 #include "Backend.h"
 #include "Hazards.h"
+#include "Loans.h"
 #include "Process.h"
 
 #include <atomic>
@@ -54,6 +55,10 @@ public:
     /// At most 64 KiB.
     void update(const Block &block, int64_t address,
                 std::span<const int64_t> words);
+    /// Another API may use the memory once this batch has completed.
+    void lend(const Block &block, int64_t address, int64_t bytes) {
+      queue.loans.begin(block, address, bytes);
+    }
     /// Each waits, on the device, for all earlier commands.
     Stopwatch startStopwatch();
     void stop(Stopwatch &stopwatch);
@@ -77,6 +82,9 @@ public:
   void finish();
   /// Ends the submitting thread, and waits for what was submitted.
   void stop();
+
+  /// Undoes one `Recorder::lend`, once the other API has finished. Never waits.
+  void endLoan(int64_t address);
 
   /// Waits until it has been stopped.
   Interval::Reading read(const Stopwatch &stopwatch);
@@ -112,6 +120,7 @@ private:
   std::deque<std::unique_ptr<Batch>> batches;
   Batch *current = nullptr;
   Hazards hazards;
+  Loans loans;
   Statistics counts;
   /// Set while timing, when batches are kept whole.
   std::optional<int64_t> timedBytes;

@@ -35,6 +35,7 @@ Queue::Recorder::~Recorder() {
 }
 
 void Queue::Recorder::order(std::span<const Touch> touches) {
+  queue.loans.acquire(*queue.current->commands, touches);
   if (queue.hazards.add(touches)) {
     queue.current->commands->barrier();
     ++queue.counts.barriers;

@@ -23,6 +23,9 @@ struct DeviceState {
   Pool pool;
   Kernels kernels;
   Faults faults{queue};
+  /// Set once two storages may hold the same memory, so that neither knows all
+  /// the work that uses it.
+  std::atomic<bool> hasAliases = false;
 
   std::atomic<int64_t> bytesUploaded = 0;
   std::atomic<int64_t> bytesDownloaded = 0;
@@ -50,12 +53,16 @@ struct Storage {
   WriteLog writes;
   Suspects suspects;
   std::atomic<Ticket> lastUse = 0;
+  /// Whether another API has used it, after which only the main queue may.
+  std::atomic<bool> wasLent = false;
 };
 
 /// Notes a command that a `Recorder`, still alive, has added.
 void markUsed(const Array &array, Ticket ticket, bool writes);
 /// The last batch that may have written an element of `array`.
 Ticket lastWrite(const Array &array);
+/// The last that may have used any of its memory.
+Ticket lastUse(const Array &array);
 
 /// An application's memory as a uint8 vector. `owner`, if any, is released once
 /// the last view is gone and the device has finished.

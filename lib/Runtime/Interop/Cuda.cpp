@@ -1,7 +1,6 @@
 // CUDA imports a whole block the first time that an array in it is shared. The
-// two sides are ordered by waiting on the host. No barrier passes ownership:
-// both may use a loan in turn without telling us, and NVIDIA's driver, the only
-// one asked to export memory, needs none for buffers.
+// two sides are ordered by waiting on the host. Core/Loans.h passes the
+// ownership of the memory between them.
 
 #include "CudaDriver.h"
 #include "Runtime/Core/State.h"
@@ -67,6 +66,35 @@ struct CudaMapping {
   std::byte *base = nullptr;
 };
 
+/// While it lives, CUDA may use the array's memory.
+class Loan {
+public:
+  explicit Loan(const Array &array) : array(array) {
+    array.storage().wasLent = true;
+    const Lease &memory = array.storage().lease;
+    Queue::Recorder(queue()).lend(*memory.block, memory.address, memory.bytes);
+  }
+  Loan(const Loan &) = delete;
+  Loan &operator=(const Loan &) = delete;
+  ~Loan() {
+    try {
+      if (driverIsUsable())
+        queue().endLoan(array.storage().lease.address);
+    } catch (const Error &) {
+      // No batch could be opened, and the device's next use will say why.
+      return;
+    }
+  }
+
+  /// Not only for this array's work: its memory's last owner may be running.
+  void wait() const { array.device()->state().wait(queue().newest()); }
+
+private:
+  Queue &queue() const { return array.device()->state().queue; }
+
+  Array array;
+};
+
 } // namespace
 
 /// Overlapping mappings are not coherent, so each block has only one.
@@ -111,14 +139,12 @@ std::optional<int> findCudaOrdinal(const Device &device) {
 
 std::shared_ptr<void> lendToCuda(const Array &array) {
   const CudaMapping &mapping = mapBlock(array);
-  // Not only this array's work: its memory's last owner may still be running.
-  DeviceState &device = array.device()->state();
-  device.wait(device.queue.newest());
-  device.faults.requireSound(array);
+  auto loan = std::make_shared<Loan>(array);
+  loan->wait();
+  array.device()->state().faults.requireSound(array);
   // Consumers let go while their kernels are queued, and the pool would reuse
   // the memory at once.
-  return {pointerTo(array, mapping),
-          [array, context = mapping.context](void *) {
+  return {pointerTo(array, mapping), [loan, context = mapping.context](void *) {
             if (!driverIsUsable())
               return;
             Current current(context);
@@ -135,7 +161,8 @@ Array copyFromCuda(const Device &device, const void *data, ElementType type,
   const Storage &span = source.storage();
   Array copy = Array::allocate(device, ElementType::UInt8, {span.bytes});
   const CudaMapping &mapping = mapBlock(copy);
-  device.state().wait(device.state().queue.newest());
+  Loan loan(copy);
+  loan.wait();
   Current current(mapping.context);
   call("cuMemcpyDtoD_v2", pointerTo(copy, mapping), span.host,
        static_cast<size_t>(span.bytes));

@@ -177,9 +177,11 @@ void OpenCLCommands::copyImage(const Image &image, const Block &block,
   attempt("copy an image", [&] {
     // A buffer made from the start of a shared allocation is that same memory.
     Status status = kSuccess;
-    Owned<Mem> buffer(api().createBuffer(gpu.context.get(), kUseHostPointer,
-                                         block.bytes, own(block).pointer,
-                                         &status));
+    Owned<Mem> &buffer = own(block).buffer;
+    if (!buffer)
+      buffer.reset(api().createBuffer(gpu.context.get(), kUseHostPointer,
+                                      block.bytes, own(block).pointer,
+                                      &status));
     if (status != kSuccess)
       return status;
     return toImage

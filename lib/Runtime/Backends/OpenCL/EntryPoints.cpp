@@ -76,6 +76,8 @@ _cl_device_id *findOpenCLDevice(const Device &device) {
 
 Array wrapPointer(const Device &device, void *pointer, int64_t bytes,
                   std::shared_ptr<void> owner) {
+  // It may be ours, on its way back from another library.
+  device.state().hasAliases = true;
   return detail::wrapBlock(device, gpuOf(device).memory.borrow(pointer, bytes),
                            std::move(owner));
 }

@@ -4,6 +4,8 @@
 
 namespace ndopt::detail::opencl {
 
+constexpr uint64_t kReadWrite = 1;
+
 OpenCLBlock::OpenCLBlock(Memory &memory, void *pointer, int64_t size,
                          bool isUsm, bool isOurs)
     : memory(memory), pointer(static_cast<std::byte *>(pointer)), isUsm(isUsm),
@@ -18,6 +20,7 @@ OpenCLBlock::OpenCLBlock(Memory &memory, void *pointer, int64_t size,
 }
 
 OpenCLBlock::~OpenCLBlock() {
+  buffer.reset();
   if (!isUsm) {
     std::scoped_lock lock(memory.mutex);
     memory.svmPointers.erase(
@@ -46,7 +49,6 @@ Memory::Memory(const PhysicalDevice &device, Context context)
 }
 
 std::unique_ptr<Block> Memory::allocate(int64_t bytes, bool hostVisible) {
-  constexpr uint64_t kReadWrite = 1;
   constexpr uint64_t kFineGrainBuffer = 1 << 10;
   auto size = static_cast<size_t>(bytes);
   if (size > device.maxAllocationSize)
@@ -87,6 +89,12 @@ std::unique_ptr<Block> Memory::borrow(void *pointer, int64_t bytes) {
     fail(ErrorKind::Value,
          "the pointer is not to unified shared memory of the device's context");
   }
+  if (!base)
+    std::call_once(sentinelIsMade, [&] {
+      if (void *byte = api().svmAlloc(context, kReadWrite, 1, 0))
+        sentinel = std::make_unique<OpenCLBlock>(
+            *this, byte, 1, /*isUsm=*/false, /*isOurs=*/true);
+    });
   // It counts as unmapped, so that every use takes its turn in the queue.
   return std::make_unique<OpenCLBlock>(*this, pointer, bytes, base != nullptr,
                                        /*isOurs=*/false);

@@ -20,6 +20,9 @@ struct OpenCLBlock final : Block {
   /// Otherwise it is shared virtual memory.
   bool isUsm;
   bool isOurs;
+  /// The same memory, for commands that take no pointer. A second would make
+  /// those undefined. Made at first use, under the queue's lock.
+  mutable Owned<Mem> buffer;
 };
 
 inline const OpenCLBlock &own(const Block &block) {
@@ -66,6 +69,10 @@ private:
   /// Of every block of SVM. `version` counts the changes.
   std::vector<void *> svmPointers;
   std::atomic<uint64_t> version = 1;
+  /// A kernel's list of those can be replaced but not emptied, so once an
+  /// application's has joined it, this one stays there.
+  std::unique_ptr<OpenCLBlock> sentinel;
+  std::once_flag sentinelIsMade;
 };
 
 } // namespace ndopt::detail::opencl

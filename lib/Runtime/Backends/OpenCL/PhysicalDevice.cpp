@@ -90,9 +90,14 @@ std::string findMissing(const PhysicalDevice &device) {
   auto text = [&](Query query) {
     return askText(api().getDeviceInfo, handle, query);
   };
-  if (text(DeviceIlVersion).find("SPIR-V") == std::string::npos)
+  std::string versions = text(DeviceIlVersion);
+  if (versions.find("SPIR-V") == std::string::npos)
     return "SPIR-V, which its OpenCL runtime does not take";
-  // Earlier versions take only SPIR-V 1.0.
+  if (std::ranges::none_of(std::string_view("123456"), [&](char minor) {
+        return versions.find(std::string("SPIR-V_1.") + minor) !=
+               std::string::npos;
+      }))
+    return "SPIR-V 1.1";
   if (text(DeviceVersion) < "OpenCL 2.2")
     return "OpenCL 2.2";
   if (text(DeviceProfile) != "FULL_PROFILE")

@@ -2,6 +2,8 @@
 
 #include "nd/Format/DiskCache.h"
 
+#include <mutex>
+
 namespace ndopt::detail::opencl {
 namespace {
 
@@ -11,8 +13,12 @@ Status build(const Owned<Program> &program, DeviceId device) {
 
 Owned<Program> compile(DeviceId device, Context context,
                        std::span<const uint32_t> spirv) {
+  // PoCL's loader is not safe on several threads at once.
+  static std::mutex loading;
+  std::unique_lock lock(loading);
   Owned<Program> program = create("load a kernel", api().createProgramWithIL,
                                   context, spirv.data(), spirv.size_bytes());
+  lock.unlock();
   if (Status status = build(program, device))
     fail(ErrorKind::Runtime, describeFailure(status, "compile a kernel"), "\n",
          askText(api().getBuildInfo, program.get(), device, ProgramBuildLog));

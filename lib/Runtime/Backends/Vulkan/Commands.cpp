@@ -170,6 +170,23 @@ void VulkanCommands::update(const Block &block, int64_t address,
                        words.size_bytes(), words.data(), driver.api);
 }
 
+void VulkanCommands::changeOwner(const Block &block, int64_t address,
+                                 int64_t bytes, Owner next) {
+  vk::BufferMemoryBarrier passage{
+      .srcAccessMask = kWrites,
+      .dstAccessMask = kReads | kWrites,
+      .srcQueueFamilyIndex = driver.physical.queueFamily,
+      .dstQueueFamilyIndex = VK_QUEUE_FAMILY_EXTERNAL,
+      .buffer = bufferOf(block),
+      .offset = static_cast<vk::DeviceSize>(address - block.address),
+      .size = static_cast<vk::DeviceSize>(bytes)};
+  if (next == Owner::Us)
+    std::swap(passage.srcQueueFamilyIndex, passage.dstQueueFamilyIndex);
+  // The change itself happens in no particular stage.
+  current.pipelineBarrier(Stage::eAllCommands, Stage::eAllCommands, {}, {},
+                          passage, {}, driver.api);
+}
+
 void VulkanCommands::submit(Ticket ticket) {
   VulkanGpu &gpu = queue.gpu;
   for (vk::CommandBuffer part : std::span(buffers).first(used - 1)) {

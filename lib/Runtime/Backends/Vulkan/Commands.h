@@ -45,6 +45,8 @@ public:
                  bool toImage) override;
   void update(const Block &block, int64_t address,
               std::span<const int64_t> words) override;
+  void changeOwner(const Block &block, int64_t address, int64_t bytes,
+                   Owner next) override;
   std::shared_ptr<Interval> startInterval() override;
   void endInterval(Interval &interval) override;
   int64_t countSubmissions() const override {
