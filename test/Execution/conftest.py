@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 TOOLS = Path(os.environ.get("NDOPT_BIN", Path(__file__).parents[2] / "build" / "bin")).resolve()
+ON_OPENCL = os.environ.get("NDOPT_DEVICE") == "opencl"
 
 
 class NdRun:
@@ -38,6 +39,12 @@ class NdRun:
         arrays = [np.load(path) for path in paths]
         arrays = [a.view(ml_dtypes.bfloat16) if a.dtype.kind == "V" else a for a in arrays]
         return arrays[0] if outputs == 1 else arrays
+
+    def compile(self, program, module):
+        """Saves a module in the flavour of the device that the tests use."""
+        flags = ["--target=opencl"] if ON_OPENCL else []
+        done = self.tool("ndcompile", *self.files(program, []), *flags, "-o", module)
+        assert done.returncode == 0, done.stderr
 
     def error(self, program, *inputs, flags=()):
         """Gives the message of a run that must fail cleanly."""
@@ -99,6 +106,13 @@ class NdRun:
 @pytest.fixture
 def ndrun(tmp_path):
     return NdRun(tmp_path)
+
+
+@pytest.fixture
+def on_vulkan(monkeypatch):
+    """For what only a Vulkan device can run."""
+    if ON_OPENCL:
+        monkeypatch.delenv("NDOPT_DEVICE")
 
 
 @pytest.fixture(scope="session")

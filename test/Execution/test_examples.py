@@ -61,7 +61,7 @@ def test_histogram(ndrun, tmp_path):
     x = RANDOM.random(300, np.float32)
     expected = np.bincount((x * 255).astype(np.uint8), minlength=256).astype(np.int32)
     module = tmp_path / "histogram.ndm"
-    assert ndrun.tool("ndcompile", PROGRAMS / "histogram.mlir", "-o", module).returncode == 0
+    ndrun.compile(PROGRAMS / "histogram.mlir", module)
     for program in (PROGRAMS / "histogram.mlir", module):
         assert_array_equal(ndrun(program, x), expected, strict=True)
         assert (ndrun.stats["dispatches"], ndrun.schedules) == (3, {"stream", "launch"})

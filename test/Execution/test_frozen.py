@@ -7,24 +7,27 @@ import pytest
 
 FROZEN = Path(__file__).parent / "Inputs" / "frozen"
 MODULE = FROZEN / "v1.ndm"
-each_file = pytest.mark.parametrize("path", [MODULE, FROZEN / "v1.mlirbc"], ids=lambda p: p.name)
 
 
-@each_file
+@pytest.fixture(params=["v1.ndm", "v1.mlirbc"])
+def path(request):
+    if request.param.endswith(".ndm"):
+        request.getfixturevalue("on_vulkan")
+    return FROZEN / request.param
+
+
 @pytest.mark.parametrize("shape", [(0, 3), (37, 5), (2, 40001)])
 def test_reduction(ndrun, path, shape):
     x = np.random.default_rng(0).integers(-3, 4, shape).astype(np.float32)
     assert np.array_equal(ndrun(path, x, flags=["--entry=energy"]), (x * x).sum(axis=1))
 
 
-@each_file
 @pytest.mark.parametrize("size", [1, 1027])
 def test_overlapping_store(ndrun, path, size):
     a = np.arange(size, dtype=np.int32)
     assert np.array_equal(ndrun(path, a, flags=["--entry=shift"]), np.r_[a[:1], a[:-1]])
 
 
-@each_file
 def test_constant_scalar_and_fault(ndrun, path):
     indices, factor, flags = np.int32([2, 0, -2, 1, 2]), np.float64(2), ["--entry=look_up"]
     assert ndrun(path, indices, factor, flags=flags).tolist() == [5, 1, 3, 3, 5]
@@ -32,14 +35,14 @@ def test_constant_scalar_and_fault(ndrun, path):
 
 
 @pytest.mark.parametrize("shape", [(37, 45, 47), (19, 3, 1201)])
-def test_stored_kernels_read_the_box_that_this_runtime_chooses(ndrun, shape):
+def test_stored_kernels_read_the_box_that_this_runtime_chooses(ndrun, on_vulkan, shape):
     i, j, k = shape
     random = np.random.default_rng(0)
     x, y = (random.integers(-9999, 9999, sizes, np.int16) for sizes in [(i, k, j), (k, j, i)])
     assert np.array_equal(ndrun(FROZEN / "v1-box.ndm", x, y), x.mT - y[:, ::-1].T)
 
 
-def test_fallbacks(ndrun):
+def test_fallbacks(ndrun, on_vulkan):
     path, x = FROZEN / "v2-fallbacks.ndm", np.array([3e-160, -0.0, 1.1, np.inf])
     assert np.array_equal(ndrun(path, x), x * x)
     described = ndrun.tool("ndcompile", "--describe", path).stdout
@@ -48,18 +51,23 @@ def test_fallbacks(ndrun):
 
 @pytest.mark.parametrize("negate", [False, True])
 @pytest.mark.parametrize("size", [1, 4, 1027])
-def test_functions_that_fall_back_on_others(ndrun, negate, size):
+def test_functions_that_fall_back_on_others(ndrun, on_vulkan, negate, size):
     # Saved from Python: `y = x * n; return -y if negate else y`.
     path, x = FROZEN / "v2-saved.ndm", np.arange(size, dtype=np.int32)
     assert np.array_equal(ndrun(path, x, np.int64(3), np.bool_(negate)), x * (-3 if negate else 3))
     assert "scaled.py:3" in ndrun.error(path, x, np.int64(2**31), np.bool_(negate))
 
 
-def test_loops_and_read_backs(ndrun):
+def test_loops_and_read_backs(ndrun, on_vulkan):
     path, x = FROZEN / "v2-loops.ndm", np.arange(1027, dtype=np.int32)
     for turns in (0, 5):
         assert np.array_equal(ndrun(path, x, np.int64(turns), flags=["--entry=double"]), x << turns)
     assert ndrun(path, np.int32(-3), np.int64(100), flags=["--entry=square"]) == 6561
+
+
+def test_both_flavours(ndrun):
+    x = np.arange(5, dtype=np.int32)
+    assert np.array_equal(ndrun(FROZEN / "v2-flavours.ndm", x), x * x)
 
 
 def test_bytecode_of_ops_that_depend_on_data(ndrun):

@@ -140,7 +140,7 @@ def test_writes_all_outputs_or_none(ndrun, tmp_path):
 
 def test_runs_compiled_modules_unless_damaged(ndrun, tmp_path):
     module = tmp_path / "p.ndm"
-    assert ndrun.tool("ndcompile", *ndrun.files(identity(), []), "-o", module).returncode == 0
+    ndrun.compile(identity(), module)
     assert ndrun(module, X).tolist() == X.tolist()
     assert "already compiled" in ndrun.error(module, X, flags=["--fastmath"])
     module.write_bytes(module.read_bytes()[:-4] + b"oops")
@@ -149,7 +149,7 @@ def test_runs_compiled_modules_unless_damaged(ndrun, tmp_path):
 
 def test_knows_a_module_by_its_contents(ndrun, tmp_path):
     module = tmp_path / "kernel.bin"
-    assert ndrun.tool("ndcompile", *ndrun.files(identity(), []), "-o", module).returncode == 0
+    ndrun.compile(identity(), module)
     assert ndrun(module, X).tolist() == X.tolist()
     assert "function main" in ndrun.tool("ndcompile", module, "--describe").stdout
     assert "but found a compiled module" in ndrun.tool("ndopt", module).stderr
@@ -172,7 +172,7 @@ def test_reads_programs_as_people_save_them(ndrun, tmp_path):
 def test_lists_devices_or_says_what_to_install(ndrun, tmp_path):
     assert ndrun.tool("ndrun", "--list-devices").stdout.startswith("0: ")
     nowhere = dict.fromkeys(["VK_ICD_FILENAMES", "VK_DRIVER_FILES"], str(tmp_path / "none.json"))
-    done = ndrun.tool("ndrun", "--list-devices", env=nowhere)
+    done = ndrun.tool("ndrun", "--list-devices", env=nowhere | {"OCL_ICD_VENDORS": str(tmp_path)})
     assert (done.returncode, "no Vulkan driver" in done.stderr) == (1, True)
 
 

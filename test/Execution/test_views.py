@@ -1,5 +1,7 @@
 """Every view op, on memory and on computed tensors, and the ops that arrange tensors."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from tracing import Program
@@ -123,3 +125,10 @@ def test_constants_of_odd_widths(ndrun, type_):
       return %wide : tensor<?xi64>
     }}"""
     assert ndrun(program, np.int64(3)).tolist() == table[3::-1]
+
+
+def test_constant_and_generic_address_spaces(ndrun):
+    # Far more than OpenCL's constant memory need hold.
+    table = np.arange(100_000, dtype=np.float32)
+    program = Path(__file__).parents[1] / "Pipelines" / "address-spaces.mlir"
+    assert np.array_equal(ndrun(program, table, table * 2), table * 3)
