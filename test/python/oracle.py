@@ -1,6 +1,7 @@
 """Compares a function of a namespace and its arguments, run by NumPy and by ndopt."""
 
 import contextlib
+import gc
 import functools
 import warnings
 
@@ -116,6 +117,11 @@ def assert_same_bits(function, *arguments, **options):
 @contextlib.contextmanager
 def counting():
     """Gives a dict that, afterwards, holds how far each counter moved."""
-    before, moved = nd.stats(), {}
-    yield moved
-    moved.update({name: count - before[name] for name, count in nd.stats().items()})
+    # Arrays that earlier tests left in cycles would otherwise go at any moment.
+    gc.disable()
+    try:
+        before, moved = nd.stats(), {}
+        yield moved
+        moved.update({name: count - before[name] for name, count in nd.stats().items()})
+    finally:
+        gc.enable()

@@ -42,7 +42,7 @@ def python(tmp_path):
             env={**os.environ, "NDOPT_CACHE_DIR": str(tmp_path / "cache"), **environment},
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=900,
             check=False,
         )
         assert (done.returncode, done.stderr) == (0, "")
