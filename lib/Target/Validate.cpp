@@ -1,48 +1,40 @@
 #include "nd/Target/Validate.h"
 
+#include "nd/Format/Spirv.h"
+
 #include <spirv-tools/libspirv.hpp>
 
-static bool declares(std::span<const uint32_t> binary, uint32_t capability) {
-  constexpr size_t kHeaderWords = 5;
-  constexpr uint32_t kOpCapability = 2 << 16 | 17;
-  for (size_t next = kHeaderWords;
-       next + 1 < binary.size() && binary[next] == kOpCapability; next += 2)
-    if (binary[next + 1] == capability)
-      return true;
-  return false;
-}
+using namespace ndopt::detail::spirv;
 
 /// SPIRV-Tools cannot even parse a binary with a capability that is newer than
 /// itself. Of those that kernels use, only the matrices' may be.
 static bool isTooNew(const spvtools::SpirvTools &tools,
-                     std::span<const uint32_t> binary) {
-  constexpr std::pair<uint32_t, const char *> kRecent[] = {
-      {6022, "OpCapability CooperativeMatrixKHR"},
-      {5116, "OpCapability BFloat16TypeKHR"}};
+                     const Declarations &declared) {
+  constexpr std::pair<Capability, const char *> kRecent[] = {
+      {CooperativeMatrixKHR, "OpCapability CooperativeMatrixKHR"},
+      {BFloat16TypeKHR, "OpCapability BFloat16TypeKHR"}};
   std::vector<uint32_t> assembled;
   for (auto [capability, text] : kRecent)
-    if (declares(binary, capability) && !tools.Assemble(text, &assembled))
+    if (declared.has(capability) && !tools.Assemble(text, &assembled))
       return true;
   return false;
 }
 
-static spv_target_env findEnvironment(std::span<const uint32_t> binary) {
-  constexpr uint32_t kKernel = 6;
-  // Float16, Int64Atomics and AtomicFloat32AddEXT come
-  // from extensions, which SPIRV-Tools' OpenCL environments do not know.
-  constexpr uint32_t kOfExtensions[] = {9, 12, 6033};
-  if (!declares(binary, kKernel))
+static spv_target_env findEnvironment(const Declarations &declared) {
+  if (!declared.has(Kernel))
     return SPV_ENV_VULKAN_1_2;
-  for (uint32_t capability : kOfExtensions)
-    if (declares(binary, capability))
+  // SPIRV-Tools' OpenCL environments do not know the extensions that add these.
+  for (Capability capability : {Float16, Int64Atomics, AtomicFloat32AddEXT})
+    if (declared.has(capability))
       return SPV_ENV_UNIVERSAL_1_2;
   return SPV_ENV_OPENCL_2_2;
 }
 
 std::optional<std::string>
 ndopt::findSpirvError(std::span<const uint32_t> binary) {
-  spvtools::SpirvTools tools(findEnvironment(binary));
-  if (isTooNew(tools, binary))
+  Declarations declared(binary);
+  spvtools::SpirvTools tools(findEnvironment(declared));
+  if (isTooNew(tools, declared))
     return std::nullopt;
   std::string problem;
   tools.SetMessageConsumer([&](spv_message_level_t, const char *,

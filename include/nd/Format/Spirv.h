@@ -1,11 +1,12 @@
 #ifndef ND_FORMAT_SPIRV_H
 #define ND_FORMAT_SPIRV_H
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-/// The little of SPIR-V that the runtime reads or writes itself, with the
+/// The little of SPIR-V that we read or write without MLIR, with the
 /// specification's names and numbers.
 namespace ndopt::detail::spirv {
 
@@ -58,14 +59,18 @@ enum class Op : uint16_t {
 
 enum Capability : uint32_t {
   Shader = 1,
+  Kernel = 6,
   Float16 = 9,
   Float64 = 10,
   Int64 = 11,
+  Int64Atomics = 12,
   GroupNonUniform = 61,
   GroupNonUniformShuffle = 65,
   GroupNonUniformQuad = 68,
+  BFloat16TypeKHR = 5116,
   PhysicalStorageBufferAddresses = 5347,
   CooperativeMatrixKHR = 6022,
+  AtomicFloat32AddEXT = 6033,
 };
 
 inline constexpr uint32_t kLocalSize = 17;
@@ -79,16 +84,23 @@ struct Declarations {
       if (size < 2 || size > binary.size() - next || op == Op::Function)
         return;
       std::span<const uint32_t> words = binary.subspan(next, size);
-      if (op == Op::Capability)
+      if (op == Op::Capability) {
+        capabilities.push_back(words[1]);
         usesSubgroups |=
             (words[1] >= GroupNonUniform && words[1] <= GroupNonUniformQuad) ||
             words[1] == CooperativeMatrixKHR;
+      }
       if (op == Op::ExecutionMode && size == 6 && words[2] == kLocalSize)
         workgroupSize = words[3];
       next += size;
     }
   }
 
+  bool has(Capability capability) const {
+    return std::ranges::find(capabilities, capability) != capabilities.end();
+  }
+
+  std::vector<uint32_t> capabilities;
   bool usesSubgroups = false;
   /// Along x.
   uint32_t workgroupSize = 0;
