@@ -6,6 +6,19 @@
 
 namespace mlir::nd {
 
+/// What both schedules for `nd.dft`s share.
+class FftScheduleBase : public Schedule {
+public:
+  void visit(Options &options) override { options.option("held", held); }
+
+  /// The most points that a thread keeps.
+  int64_t held = 0;
+
+protected:
+  /// The address of the `Tables`, which `suits` leaves for `lower`.
+  HostInt tables = HostInt::unknown();
+};
+
 /// Runs the `nd.dft`s of a kernel in one pass over memory, with a row in the
 /// registers of one team; see `Stockham`.
 ///
@@ -15,23 +28,16 @@ namespace mlir::nd {
 ///   chirp's spectrum, transform back, and multiply by the chirp again.
 /// - An inverse takes the radices in reverse. So it starts with the points that
 ///   a forward transform left in each thread.
-class FftSchedule final : public Schedule {
+class FftSchedule final : public FftScheduleBase {
 public:
   static constexpr StringLiteral kName = "fft";
   static SmallVector<FftSchedule, 2> propose(const KernelSite &site);
 
-  void visit(Options &options) override { options.option("held", held); }
   bool accepts(const Signature &signature) const override;
   HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
                 const ndopt::Target &target, const Nest &nest) override;
   std::unique_ptr<KernelWriter> lower(Launch &launch,
                                       const Nest &nest) const override;
-
-  /// The most points that a thread keeps.
-  int64_t held = 0;
-
-private:
-  HostInt tables = HostInt::unknown();
 };
 
 /// Whether the kernel has `nd.dft`s, and `held` is in range.

@@ -1,7 +1,7 @@
 #ifndef ND_LIB_CODEGEN_SCHEDULES_FFT_PASSES_H
 #define ND_LIB_CODEGEN_SCHEDULES_FFT_PASSES_H
 
-#include "Codegen/Schedules/Schedule.h"
+#include "OnChip.h"
 
 namespace mlir::nd {
 
@@ -17,23 +17,16 @@ namespace mlir::nd {
 ///
 /// A length with a large prime factor takes three transforms, by Bluestein's
 /// method: one of the chirp, and two of each row.
-class FftPassesSchedule final : public Schedule {
+class FftPassesSchedule final : public FftScheduleBase {
 public:
   static constexpr StringLiteral kName = "fft_passes";
   static SmallVector<FftPassesSchedule, 2> propose(const KernelSite &site);
 
-  void visit(Options &options) override { options.option("held", held); }
   bool accepts(const Signature &signature) const override;
   HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
                 const ndopt::Target &target, const Nest &nest) override;
   std::unique_ptr<KernelWriter> lower(Launch &launch,
                                       const Nest &nest) const override;
-
-  /// The most points that a thread keeps.
-  int64_t held = 0;
-
-private:
-  HostInt tables = HostInt::unknown();
 };
 
 } // namespace mlir::nd
