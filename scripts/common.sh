@@ -55,12 +55,16 @@ install_packages() {
     explain_requirements "Could not install ${missing[*]}."
 }
 
+install_python() {
+  say "Installing Python packages into .venv"
+  [[ -x $python ]] || "${PYTHON:-python3}" -m venv .venv
+  "$python" -m pip install --quiet --disable-pip-version-check "$@"
+}
+
 install() {
   install_packages "${packages[@]}" "$@"
   cmp -s requirements-dev.txt .venv/requirements-dev.txt && return
-  say "Installing Python packages into .venv"
-  [[ -x $python ]] || "${PYTHON:-python3}" -m venv .venv
-  "$python" -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+  install_python --requirement requirements-dev.txt
   cp requirements-dev.txt .venv/
 }
 
