@@ -3,6 +3,7 @@
 #include "mlir/Target/SPIRV/Serialization.h"
 #include "nd/Conversion/GPUToSPIRV.h"
 #include "nd/Conversion/ScalarLowering.h"
+#include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Target/Export.h"
 #include "nd/Target/Validate.h"
 
@@ -11,8 +12,7 @@ using namespace mlir;
 std::optional<ndopt::schema::KernelT>
 nd::exportKernel(gpu::GPUModuleOp kernel) {
   auto modules = kernel.getOps<spirv::ModuleOp>();
-  auto features = kernel->getAttrOfType<ArrayAttr>(kFeaturesAttrName);
-  if (modules.empty() || !features) {
+  if (modules.empty() || !kernel->getAttrOfType<ArrayAttr>(kFeaturesAttrName)) {
     kernel.emitOpError("expects to have been through nd-gpu-to-spirv");
     return std::nullopt;
   }
@@ -28,11 +28,20 @@ nd::exportKernel(gpu::GPUModuleOp kernel) {
     auto value = kernel->getAttrOfType<IntegerAttr>(name);
     return value ? static_cast<uint32_t>(value.getInt()) : 0;
   };
+  auto strings = [&](StringRef name) {
+    std::vector<std::string> all;
+    if (auto list = kernel->getAttrOfType<ArrayAttr>(name))
+      for (Attribute item : list)
+        if (auto text = dyn_cast<StringAttr>(item))
+          all.push_back(text.str());
+    return all;
+  };
   ndopt::schema::KernelT result;
   result.name = kernel.getName();
   result.spirv.assign(binary.begin(), binary.end());
-  for (StringRef feature : features.getAsValueRange<StringAttr>())
-    result.features.push_back(feature.str());
+  result.features = strings(kFeaturesAttrName);
+  result.parameter_names = strings(kParameterNamesAttrName);
+  result.specialization_names = strings(kSpecializationNamesAttrName);
   result.workgroup_size = number(kWorkgroupSizeAttrName);
   result.workgroup_bytes = number(kWorkgroupBytesAttrName);
   result.push_slots = number(kPushSlotsAttrName);

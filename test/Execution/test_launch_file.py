@@ -85,5 +85,7 @@ def test_any_other_function_needs_the_runtime(ndrun, argument, size, reason):
     assert reason in function["needs_runtime"]
     assert "dispatches" not in function and function["results"][0]["shape"] == [None]
     first = function["may_dispatch"][0]
-    assert first["parameters"] > 0
+    names = first["parameters"]
+    assert {"operand1_address", "row_length"} <= {*names} and len({*names}) == len(names)
+    assert "operand1_access" in first["specializations"]
     assert (folder / launch["kernels"][first["kernel"]]["forms"][0]["file"]).exists()

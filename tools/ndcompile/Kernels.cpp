@@ -48,6 +48,21 @@ static json::Value describe(const FoldedPlan::Parameter &parameter) {
   return std::get<int64_t>(parameter);
 }
 
+/// A name that recurs, as for each axis, is numbered from ".0". A module of the
+/// first version has no names, and gives nulls.
+static json::Array nameSlots(const std::vector<std::string> &names,
+                             size_t count) {
+  if (names.size() != count)
+    return json::Array(std::vector<json::Value>(count, nullptr));
+  json::Array slots;
+  std::map<std::string, int> seen;
+  for (const std::string &name : names)
+    slots.push_back(text(llvm::count(names, name) == 1
+                             ? name
+                             : name + "." + std::to_string(seen[name]++)));
+  return slots;
+}
+
 /// Within the least limits of any device; a kernel ignores the surplus.
 static json::Array spread(int64_t workgroups) {
   constexpr int64_t kMostPerAxis = 65535;
@@ -187,10 +202,13 @@ json::Object Bundle::addFunction(const schema::FunctionT &function) {
       steps.emplace(step->index, step.get());
   json::Array candidates;
   for (auto [kernel, step] : steps)
-    candidates.push_back(
-        json::Object{{"kernel", addKernel(kernel, {})},
-                     {"specializations", step->specializations},
-                     {"parameters", step->parameters}});
+    candidates.push_back(json::Object{
+        {"kernel", addKernel(kernel, {})},
+        {"specializations",
+         nameSlots(module.kernels[kernel]->specialization_names,
+                   step->specializations)},
+        {"parameters", nameSlots(module.kernels[kernel]->parameter_names,
+                                 step->parameters)}});
   entry["may_dispatch"] = std::move(candidates);
   return entry;
 }

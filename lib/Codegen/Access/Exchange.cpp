@@ -11,7 +11,8 @@ Exchange::Exchange(Launch &launch, int workgroupSize)
     : workgroupSize(workgroupSize),
       hasShuffles(launch.target.has(ndopt::Feature::SubgroupShuffle)) {
   if (hasShuffles)
-    subgroupSize = launch.specialization(launch.subgroupSize());
+    subgroupSize =
+        launch.specialization("subgroup_size", launch.subgroupSize());
 }
 
 Words Exchange::swap(KernelBuilder &builder, ArrayRef<DeviceInt> words,

@@ -48,13 +48,15 @@ Grid::Grid(Launch &launch, ArrayRef<HostInt> leading, ArrayRef<HostAxis> axes)
     HostInt divisor = max(sizes[k - 1], 1);
     auto depth =
         static_cast<int64_t>(std::max(k, leading.size()) - leading.size());
-    DeviceInt value = launch.parameter(divisor, depth);
-    divisors.push_back({value, launch.parameter(reciprocal(divisor), depth)});
+    DeviceInt value = launch.parameter("grid_size", divisor, depth);
+    divisors.push_back({value, launch.parameter("grid_size_reciprocal",
+                                                reciprocal(divisor), depth)});
   }
   if (divisors.empty())
     return;
-  usedRank = launch.specialization(rank);
-  isWide = launch.specialization((hostCount > INT32_MAX) & (rank > 1)) != 0;
+  usedRank = launch.specialization("grid_rank", rank);
+  isWide = launch.specialization("grid_is_wide",
+                                 (hostCount > INT32_MAX) & (rank > 1)) != 0;
 }
 
 SmallVector<DeviceInt> Grid::coordinates(KernelBuilder &builder,

@@ -55,13 +55,14 @@ Lookback::Lookback(Launch &launch, int workgroupSize, const HostInt &hostRows,
     : workgroupSize(workgroupSize),
       digitBits(static_cast<int>(llvm::Log2_32(workgroupSize / kLevels))),
       words(words), exchange(launch, workgroupSize),
-      tiles(launch.parameter(hostTiles)),
-      entries(launch.parameter(hostRows * hostTiles)) {
+      tiles(launch.parameter("lookback_tiles", hostTiles)),
+      entries(launch.parameter("lookback_entries", hostRows * hostTiles)) {
   HostInt bytes = hostRows * hostTiles * static_cast<int64_t>(4 * (words + 1));
   HostInt hostVectors = 1 + ceilDiv(bytes, kBytes);
   hostClearingGroups = ceilDiv(hostVectors, workgroupSize);
-  vectors = launch.parameter(hostVectors);
-  memory = launch.parameter(launch.scratch(hostVectors * kBytes));
+  vectors = launch.parameter("lookback_vectors", hostVectors);
+  memory = launch.parameter("lookback_address",
+                            launch.scratch(hostVectors * kBytes));
 }
 
 int64_t Lookback::mostTiles(int workgroupSize) {

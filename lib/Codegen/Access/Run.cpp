@@ -37,25 +37,30 @@ Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
     hostHead =
         hostHead +
         (select(sameHead, layout.addresses[number] >> shift, mask) & mask);
-    headMask = launch.specialization(mask);
+    headMask = launch.specialization("head_mask", mask);
   }
   for (unsigned number : layout.operands)
-    classes[number] = launch.specialization(classify(layout, number, peeling));
+    classes[number] = launch.specialization({"access", number},
+                                            classify(layout, number, peeling));
   if (layout.spreads)
-    spacing =
-        launch.specialization(select(*layout.spreads, tuning::kSpread, 1));
-  isLong = launch.specialization(layout.axis.size > kLongestShortRun) != 0;
+    spacing = launch.specialization(
+        "spacing", select(*layout.spreads, tuning::kSpread, 1));
+  isLong = launch.specialization("run_is_long",
+                                 layout.axis.size > kLongestShortRun) != 0;
   if (!signature->body.getOps<FetchOp>().empty())
     sharesTests = launch.specialization(
+                      "shares_tests",
                       (layout.axis.size >= kFewestVectorsToShareTests * width) &
-                      (layout.fold ? layout.fold->isUsed == 0 : 1)) != 0;
+                          (layout.fold ? layout.fold->isUsed == 0 : 1)) != 0;
   if (!layout.fold)
     return;
   HostInt hostPeriod = select(layout.fold->isUsed, layout.fold->period, 1);
-  period = launch.parameter(hostPeriod, kFoldDepth);
-  periodReciprocal = launch.parameter(reciprocal(hostPeriod), kFoldDepth);
+  period = launch.parameter("period", hostPeriod, kFoldDepth);
+  periodReciprocal =
+      launch.parameter("period_reciprocal", reciprocal(hostPeriod), kFoldDepth);
   for (unsigned number : layout.operands)
-    jumps[number] = launch.parameter(layout.fold->jumps[number], kFoldDepth);
+    jumps[number] = launch.parameter({"jump", number},
+                                     layout.fold->jumps[number], kFoldDepth);
 }
 
 HostInt Run::classify(const Layout &layout, unsigned number,

@@ -79,7 +79,7 @@ Concealment::Concealment(Launch &launch) {
         factor += wordCount(value.getType());
       }
   if (!firstFactors.empty())
-    zero = launch.parameter(0);
+    zero = launch.parameter("zero", 0);
 }
 
 Value Concealment::apply(KernelBuilder &builder, Value value,

@@ -12,11 +12,20 @@ Nest Nest::unknown(const Signature &signature) {
   return nest;
 }
 
+std::string SlotName::str() const {
+  return operand ? "operand" + std::to_string(*operand) + "_" + what : what;
+}
+
 DeviceAxis Launch::strides(const HostAxis &axis, int64_t depth) {
   DeviceAxis passed{DeviceInt::unknown(), {}, axis.isReduced};
-  for (auto [operand, stride] : llvm::zip(signature.operands, axis.strides)) {
+  for (auto [number, operand, stride] :
+       llvm::enumerate(signature.operands, axis.strides)) {
     bool moves = axis.isReduced ? operand.isFull() : operand.isArray();
-    passed.strides.push_back(moves ? parameter(stride, depth) : 0);
+    passed.strides.push_back(
+        moves
+            ? parameter({axis.isReduced ? "reduced_stride" : "stride", number},
+                        stride, depth)
+            : 0);
   }
   return passed;
 }
@@ -30,9 +39,19 @@ SmallVector<DeviceAxis> Launch::strides(ArrayRef<HostAxis> axes) {
 
 PerOperand<DeviceInt> Launch::addresses(const Nest &nest) {
   PerOperand<DeviceInt> passed;
-  for (auto [operand, address] : llvm::zip(signature.operands, nest.addresses))
-    passed.push_back(operand.isArray() ? parameter(address) : 0);
+  for (auto [number, operand, address] :
+       llvm::enumerate(signature.operands, nest.addresses))
+    passed.push_back(operand.isArray() ? parameter({"address", number}, address)
+                                       : 0);
   return passed;
+}
+
+HostAxis nd::selectAxis(const HostInt &condition, HostAxis a,
+                        const HostAxis &b) {
+  a.size = select(condition, a.size, b.size);
+  for (auto [stride, other] : llvm::zip(a.strides, b.strides))
+    stride = select(condition, stride, other);
+  return a;
 }
 
 HostInt nd::countElements(ArrayRef<HostAxis> axes) {

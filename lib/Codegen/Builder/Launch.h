@@ -37,6 +37,18 @@ struct Nest {
   static Nest unknown(const Signature &signature);
 };
 
+/// What a parameter or a specialization constant is, for those who read a
+/// `launch.json`.
+struct SlotName {
+  SlotName(const char *what) : what(what) {}
+  SlotName(const char *what, size_t operand) : what(what), operand(operand) {}
+  /// Such as "tiles", or "operand1_stride".
+  std::string str() const;
+
+  const char *what;
+  std::optional<size_t> operand;
+};
+
 /// Carries integers from the host to a kernel.
 ///
 /// A `KernelWriter` is constructed twice, so that the two sides cannot
@@ -52,9 +64,10 @@ public:
 
   /// Arrives as an `i64`. Push constants go to the least `depth` first, since
   /// outer axes seldom survive coalescing.
-  virtual DeviceInt parameter(const HostInt &value, int64_t depth = 0) = 0;
+  virtual DeviceInt parameter(SlotName name, const HostInt &value,
+                              int64_t depth = 0) = 0;
   /// Arrives as an `i32` constant; each new value costs a pipeline.
-  virtual DeviceInt specialization(const HostInt &value) = 0;
+  virtual DeviceInt specialization(SlotName name, const HostInt &value) = 0;
   /// For a kernel that is dispatched several times in one launch: the `phase`
   /// that the running dispatch was given, as a specialization constant.
   virtual DeviceInt phase() = 0;
@@ -101,6 +114,7 @@ private:
   std::map<int64_t, SmallVector<T>> byDepth;
 };
 
+HostAxis selectAxis(const HostInt &condition, HostAxis a, const HostAxis &b);
 HostInt countElements(ArrayRef<HostAxis> axes);
 /// The least power of two from `value` up, but at most `limit`, itself one.
 HostInt powerOfTwoCeiling(const HostInt &value, int64_t limit);

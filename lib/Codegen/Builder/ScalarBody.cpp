@@ -51,9 +51,11 @@ ScalarBody::ScalarBody(Launch &launch, const Nest &nest)
     if (operand.isArray())
       continue;
     scalars.push_back(
-        {operand.value, {launch.parameter(nest.addresses[number])}});
+        {operand.value,
+         {launch.parameter({"bits", number}, nest.addresses[number])}});
     if (operand.bytes() > 8)
-      scalars.back().second.push_back(launch.parameter(nest.highBits[number]));
+      scalars.back().second.push_back(
+          launch.parameter({"high_bits", number}, nest.highBits[number]));
   }
   for (FaultOp fault : body.getOps<FaultOp>())
     faultAddresses[fault] = launch.faultAddress(fault);

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "nd/Conversion/LaunchToGPU.h"
+#include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/Headroom.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
@@ -121,6 +122,12 @@ private:
       return {};
     name = nameByContents("launch", *kernel, lookupTarget(launch));
     kernel->setName(name);
+    Builder builder(launch.getContext());
+    SmallVector<Attribute> slots;
+    for (LaunchParameter parameter : parameters.all())
+      slots.push_back(builder.getStringAttr(parameter.name()));
+    (*kernel)->setDiscardableAttr(kParameterNamesAttrName,
+                                  builder.getArrayAttr(slots));
     if (SymbolTable &table = symbols.getSymbolTable(module);
         !table.lookup(name))
       table.insert(kernel.release());

@@ -6,6 +6,25 @@ using namespace mlir;
 using namespace mlir::nd;
 using Kind = LaunchParameter::Kind;
 
+std::string LaunchParameter::name() const {
+  std::string owner = "argument" + std::to_string(argument);
+  switch (kind) {
+  case Kind::Grid:
+    return "grid" + std::to_string(part);
+  case Kind::FaultAddress:
+    return "fault_address";
+  case Kind::Address:
+    return owner + "_address";
+  case Kind::Size:
+    return owner + "_size" + std::to_string(part);
+  case Kind::Stride:
+    return owner + "_stride" + std::to_string(part);
+  case Kind::Bits:
+    return owner + (part == 0 ? "_bits" : "_high_bits");
+  }
+  llvm_unreachable("every kind is handled");
+}
+
 LaunchParameters::LaunchParameters(LaunchOp launch) {
   for (int64_t axis : llvm::seq<int64_t>(std::ssize(launch.getGrid())))
     slots.push_back({Kind::Grid, 0, axis});

@@ -21,6 +21,8 @@ struct LaunchParameter {
     Bits
   };
   bool operator==(const LaunchParameter &) const = default;
+  /// Such as "argument1_size0".
+  std::string name() const;
 
   Kind kind;
   unsigned argument = 0;

@@ -28,18 +28,22 @@ public:
                ndopt::Target target)
       : Launch(signature, target), builder(builder) {}
 
-  DeviceInt parameter(const HostInt &, int64_t depth) override {
+  DeviceInt parameter(SlotName name, const HostInt &, int64_t depth) override {
     auto op = ParameterOp::create(builder, uint64_t{0});
     parameters.add(op, depth);
+    parameterNames.add(builder.getStringAttr(name.str()), depth);
     return builder.wrap(op.getResult());
   }
-  DeviceInt specialization(const HostInt &) override {
-    return builder.wrap(
-        SpecializationOp::create(builder, specializations++).getResult());
+  DeviceInt specialization(SlotName name, const HostInt &) override {
+    auto op = SpecializationOp::create(builder, specializationNames.size());
+    specializationNames.push_back(builder.getStringAttr(name.str()));
+    return builder.wrap(op.getResult());
   }
-  DeviceInt phase() override { return specialization(0); }
-  DeviceInt turn() override { return parameter(0, 0); }
-  DeviceInt faultAddress(FaultOp) override { return parameter(0, 0); }
+  DeviceInt phase() override { return specialization("phase", 0); }
+  DeviceInt turn() override { return parameter("turn", 0, 0); }
+  DeviceInt faultAddress(FaultOp) override {
+    return parameter("fault_address", 0, 0);
+  }
   HostInt subgroupSize() override { return HostInt::unknown(); }
   HostInt threadRegisters() override { return HostInt::unknown(); }
   HostInt scratch(const HostInt &) override { return HostInt::unknown(); }
@@ -47,7 +51,8 @@ public:
   void dispatch(const HostInt &, const HostInt &) override {}
 
   ParameterList<ParameterOp> parameters;
-  uint64_t specializations = 0;
+  ParameterList<Attribute> parameterNames;
+  SmallVector<Attribute> specializationNames;
 
 private:
   KernelBuilder &builder;
@@ -101,6 +106,11 @@ LogicalResult convert(gpu::GPUModuleOp module, ScheduledOp scheduled) {
   main->setDiscardableAttr(
       kParameterCountAttrName,
       builder.getI64IntegerAttr(static_cast<int64_t>(parameters.size())));
+  module->setDiscardableAttr(
+      kParameterNamesAttrName,
+      builder.getArrayAttr(launch.parameterNames.inOrder()));
+  module->setDiscardableAttr(kSpecializationNamesAttrName,
+                             builder.getArrayAttr(launch.specializationNames));
   scheduled.erase();
   for (auto function : module.getOps<FunctionOpInterface>())
     tidy(function);

@@ -94,24 +94,24 @@ public:
       : Launch(signature, target), builder(builder), kernel(kernel),
         faults(faults), ranges(std::move(ranges)) {}
 
-  DeviceInt parameter(const HostInt &value, int64_t depth) override {
+  DeviceInt parameter(SlotName, const HostInt &value, int64_t depth) override {
     parameters.add(value.get(builder), depth);
     return DeviceInt::unknown();
   }
-  DeviceInt specialization(const HostInt &value) override {
+  DeviceInt specialization(SlotName, const HostInt &value) override {
     specializations.push_back(value.get(builder));
     return DeviceInt::unknown();
   }
   DeviceInt phase() override {
     phaseSlot = specializations.size();
-    return specialization(0);
+    return specialization("phase", 0);
   }
   DeviceInt turn() override {
     parameters.add(Value(), 0);
     return DeviceInt::unknown();
   }
   DeviceInt faultAddress(FaultOp fault) override {
-    return parameter({builder, faults.at(fault)}, 0);
+    return parameter("fault_address", {builder, faults.at(fault)}, 0);
   }
   HostInt subgroupSize() override {
     return {builder, SubgroupSizeOp::create(builder).getResult()};

@@ -38,7 +38,7 @@ static_assert(!Emits<ImplicitLocOpBuilder, DeviceInt>);
 
 template <class Int>
 concept IsPassed = requires(Launch &launch, Int value) {
-  { launch.parameter(value) } -> std::same_as<DeviceInt>;
+  { launch.parameter("value", value) } -> std::same_as<DeviceInt>;
 };
 static_assert(IsPassed<HostInt> && IsPassed<int> && !IsPassed<DeviceInt>);
 

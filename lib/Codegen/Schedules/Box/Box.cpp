@@ -20,9 +20,13 @@ struct GeometryPasser {
     return geometry.empty() ? HostInt::unknown() : geometry[taken++];
   }
   void host(BoxField &field) { field.onHost = next(); }
-  void constant(BoxField &field) { field.slot = launch.specialization(next()); }
+  void constant(BoxField &field) {
+    field.slot = launch.specialization("box_geometry", next());
+  }
   // The grid's parameters come first.
-  void wide(BoxField &field) { field.slot = launch.parameter(next(), 1); }
+  void wide(BoxField &field) {
+    field.slot = launch.parameter("box_geometry", next(), 1);
+  }
   void halves(BoxField &low, BoxField &high) {
     wide(low);
     high = {.slot = low.slot, .half = 1};
@@ -188,7 +192,7 @@ Box::Box(Launch &launch, const Nest &nest, ArrayRef<HostInt> geometry)
               llvm::map_to_vector(ArrayRef(box.counts).take_front(shape.rank),
                                   [](const BoxField &f) { return f.onHost; }),
               {});
-  boxes = launch.parameter(grid.hostCount);
+  boxes = launch.parameter("boxes", grid.hostCount);
   launch.dispatch(grid.hostCount);
 }
 

@@ -93,10 +93,11 @@ private:
 
 DeviceAxis Chain::pass(Launch &launch, const HostAxis &axis,
                        Variation which) const {
-  DeviceAxis passed{launch.parameter(axis.size)};
+  DeviceAxis passed{launch.parameter("size", axis.size)};
   for (auto [number, stride] : llvm::enumerate(axis.strides))
-    passed.strides.push_back(
-        parts.varies(number, which) ? launch.parameter(stride) : 0);
+    passed.strides.push_back(parts.varies(number, which)
+                                 ? launch.parameter({"stride", number}, stride)
+                                 : 0);
   return passed;
 }
 
@@ -115,11 +116,12 @@ Chain::Chain(Launch &launch, const Nest &nest, const ChainSchedule &schedule)
   for (const HostAxis &axis : others)
     batch.push_back(launch.strides(axis, std::ssize(batch) + 1));
   addresses = launch.addresses(nest);
-  groups = launch.parameter(grid.hostCount);
+  groups = launch.parameter("groups", grid.hostCount);
   hasPartialStep =
-      launch.specialization(host.columns.size % extents.columns != 0) != 0;
-  ascends =
-      launch.specialization(havePositionsInOrder(parts, host.columns)) != 0;
+      launch.specialization("has_partial_step",
+                            host.columns.size % extents.columns != 0) != 0;
+  ascends = launch.specialization(
+                "ascends", havePositionsInOrder(parts, host.columns)) != 0;
 
   // A pass evaluates about half of the body.
   HostInt products =

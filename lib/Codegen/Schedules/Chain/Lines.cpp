@@ -21,9 +21,10 @@ Lines::Lines(Launch &launch, const Parts &parts, Value value, const Nest &nest,
   HostInt starts = nest.addresses[*lead] | across.strides[*lead];
   for (const HostAxis &axis : nest.kept)
     starts = starts | axis.strides[*lead];
-  isDense = launch.specialization((along.strides[*lead] == size) &
-                                  (along.size % width == 0) &
-                                  ((starts & (size * width - 1)) == 0)) != 0;
+  isDense = launch.specialization(
+                "is_dense", (along.strides[*lead] == size) &
+                                (along.size % width == 0) &
+                                ((starts & (size * width - 1)) == 0)) != 0;
 }
 
 Words Lines::readVector(KernelBuilder &builder, const Workgroup &group,

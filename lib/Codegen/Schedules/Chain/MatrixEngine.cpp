@@ -136,11 +136,13 @@ MatrixEngine::MatrixEngine(Launch &launch, const Parts &parts, const Nest &nest,
     : parts(parts), blocks(parts),
       left(launch, parts, parts.left, nest, axes.rows, axes.terms),
       right(launch, parts, parts.right, nest, axes.columns, axes.terms),
-      termBlocks(launch.specialization(ceilDiv(axes.terms.size, blocks.side))) {
+      termBlocks(launch.specialization("term_blocks",
+                                       ceilDiv(axes.terms.size, blocks.side))) {
   if (!parts.mixed)
     return;
   values.emplace(launch, parts, parts.values, nest, axes.columns, axes.lanes);
-  laneBlocks = launch.specialization(ceilDiv(axes.lanes.size, blocks.side));
+  laneBlocks = launch.specialization("lane_blocks",
+                                     ceilDiv(axes.lanes.size, blocks.side));
 }
 
 Value MatrixEngine::declare(KernelBuilder &builder, MatrixUse use,

@@ -93,8 +93,8 @@ ThreadEngine::ThreadEngine(Launch &launch, const Parts &parts, const Nest &nest,
   if (!parts.mixed)
     return;
   values.emplace(launch, parts, parts.values, nest, axes.columns, axes.lanes);
-  laneBlocks =
-      launch.specialization(ceilDiv(axes.lanes.size, kPlaces * blocks.width));
+  laneBlocks = launch.specialization(
+      "lane_blocks", ceilDiv(axes.lanes.size, kPlaces * blocks.width));
 }
 
 DeviceInt ThreadEngine::begin(KernelBuilder &builder, const Workgroup &) {

@@ -25,26 +25,27 @@ Geometry::Geometry(Launch &launch, const ContractionParts &parts,
 
   const HostInt &terms = loops.depth.front().size;
   depth = launch.strides(loops.depth);
-  depth.front().size = launch.parameter(terms);
-  hasPartialSteps = launch.specialization(terms % choice.host.depth != 0) != 0;
+  depth.front().size = launch.parameter("terms", terms);
+  hasPartialSteps = launch.specialization("has_partial_steps",
+                                          terms % choice.host.depth != 0) != 0;
   stepGrid = Grid(launch, ceilDiv(terms, choice.host.depth),
                   ArrayRef(loops.depth).drop_front());
   hostSteps = stepGrid.hostCount;
   HostInt hostSliceSteps = ceilDiv(hostSteps, choice.hostSlices);
   hostSlices = ceilDiv(hostSteps, hostSliceSteps);
-  steps = launch.parameter(hostSteps);
-  hasOneStep = launch.specialization(hostSteps == 1) != 0;
-  sliceSteps = launch.parameter(hostSliceSteps);
+  steps = launch.parameter("steps", hostSteps);
+  hasOneStep = launch.specialization("has_one_step", hostSteps == 1) != 0;
+  sliceSteps = launch.parameter("slice_steps", hostSliceSteps);
 
   HostInt hostBand = select(hostTiles[kLeft] >= 2 * tuning::kRowTilesInBand,
                             tuning::kRowTilesInBand, 1);
-  band = launch.specialization(hostBand);
+  band = launch.specialization("band", hostBand);
   groupGrid = Grid(launch,
                    {hostTiles[kRight], ceilDiv(hostTiles[kLeft], hostBand),
                     ceilDiv(batch.hostCount, choice.host.copies), hostSlices},
                    {});
   hostGroups = groupGrid.hostCount / hostSlices * hostBand;
-  groups = launch.parameter(groupGrid.hostCount * hostBand);
+  groups = launch.parameter("groups", groupGrid.hostCount * hostBand);
 }
 
 void Geometry::assign(KernelBuilder &builder, const DeviceInt &number,

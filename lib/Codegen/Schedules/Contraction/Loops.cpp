@@ -5,14 +5,6 @@
 using namespace mlir;
 using namespace mlir::nd;
 
-static HostAxis selectAxis(const HostInt &condition, const HostAxis &a,
-                           HostAxis b) {
-  b.size = select(condition, a.size, b.size);
-  for (auto [chosen, stride] : llvm::zip(b.strides, a.strides))
-    chosen = select(condition, stride, chosen);
-  return b;
-}
-
 /// Takes from `axes` the first `count` that are `wanted` and longer than 1.
 static SmallVector<HostAxis> take(MutableArrayRef<HostAxis> axes,
                                   ArrayRef<HostInt> wanted, int64_t count) {
@@ -71,14 +63,15 @@ FlatAxes::FlatAxes(Launch &launch, ArrayRef<HostAxis> hostAxes,
     for (auto [number, stride] : llvm::enumerate(axis.strides))
       passed.strides.push_back(
           launch.signature.operands[number].isArray() && !stays(number)
-              ? launch.parameter(stride, static_cast<int64_t>(depth))
+              ? launch.parameter({"stride", number}, stride,
+                                 static_cast<int64_t>(depth))
               : 0);
   }
   const HostInt &size = hostAxes.front().size;
   grid = Grid(launch, ceilDiv(size, granule) * granule, hostAxes.drop_front());
   hostCount = grid.hostCount;
-  length = launch.parameter(size);
-  count = launch.parameter(hostCount);
+  length = launch.parameter("side_length", size);
+  count = launch.parameter("side_count", hostCount);
 }
 
 FlatAxes::Place FlatAxes::locate(KernelBuilder &builder,
@@ -120,9 +113,10 @@ LaneLayout::LaneLayout(Launch &launch, const Loops &loops, unsigned number,
   int alignment = std::min(width * operand->unit(), tuning::kAccessBytes);
   hostIsAligned =
       operand->isMemory() ? isDense & ((bits & (alignment - 1)) == 0) : 0;
-  kind = launch.specialization(select(
-      hostIsAligned, kAligned,
-      select(isDense, kDense, select(stride == 0, kRepeated, kScattered))));
+  kind = launch.specialization(
+      "access", select(hostIsAligned, kAligned,
+                       select(isDense, kDense,
+                              select(stride == 0, kRepeated, kScattered))));
 }
 
 int LaneLayout::words() const {

@@ -110,8 +110,8 @@ MatrixMultiplier::MatrixMultiplier(Launch &launch, const Geometry &geometry,
                     grain.depth * bytes * tuning::kPackedAhead;
   HostInt scratch =
       launch.scratch(select(packs, sizes[kLeft] + sizes[kRight] + overrun, 0));
-  packed = {launch.parameter(scratch),
-            launch.parameter(scratch + sizes[kLeft])};
+  packed = {launch.parameter("packed_left_address", scratch),
+            launch.parameter("packed_right_address", scratch + sizes[kLeft])};
   packingGrid =
       Grid(launch,
            {ceilDiv(geometry.hostSteps, tuning::kPackedSteps),
@@ -121,8 +121,8 @@ MatrixMultiplier::MatrixMultiplier(Launch &launch, const Geometry &geometry,
   hostPackingGroups = select(packs, packingGrid.hostCount, 0);
   hostPackingWork = select(packs, sizes[kLeft] + sizes[kRight], 0) / bytes *
                     launch.signature.costOfPoint();
-  packingGroups = launch.parameter(packingGrid.hostCount);
-  isPacked = launch.specialization(packs) != 0;
+  packingGroups = launch.parameter("packing_groups", packingGrid.hostCount);
+  isPacked = launch.specialization("is_packed", packs) != 0;
   turn = launch.turn();
 }
 

@@ -15,11 +15,13 @@ Panel::Panel(Launch &launch, const Geometry &geometry, Side side)
     if (launch.signature.operands[number].isFull())
       hostIsAligned = hostIsAligned & layouts.back().hostIsAligned;
   }
-  alongDepth = launch.specialization(hostAlongDepth) != 0;
+  alongDepth = launch.specialization("along_depth", hostAlongDepth) != 0;
   hasPartialVectors =
       launch.specialization(
+          "has_partial_vectors",
           (hostAlongDepth == 0) &
-          (geometry.loops.sides[side].front().size % factor.width() != 0)) != 0;
+              (geometry.loops.sides[side].front().size % factor.width() !=
+               0)) != 0;
 
   const Tiling<DeviceInt> &tiling = geometry.tiling;
   hasLinesOfTerms = geometry.parts.unit ? alongDepth == 0 : 1;

@@ -27,9 +27,10 @@ Results::Results(Launch &launch, const Geometry &geometry, ScalarBody &body)
                                  /*alongDepth=*/0);
 
   HostInt hostIsSliced = geometry.hostSlices > 1;
-  isSliced = launch.specialization(hostIsSliced) != 0;
-  slices = launch.parameter(geometry.hostSlices, /*depth=*/1);
+  isSliced = launch.specialization("is_sliced", hostIsSliced) != 0;
+  slices = launch.parameter("slices", geometry.hostSlices, /*depth=*/1);
   partials = launch.parameter(
+      "partials_address",
       launch.scratch(select(hostIsSliced, geometry.hostSlices, 0) *
                      geometry.batch.hostCount *
                      geometry.sides[kLeft].hostCount *

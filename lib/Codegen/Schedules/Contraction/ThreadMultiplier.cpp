@@ -74,8 +74,9 @@ public:
       : geometry(geometry), parts(geometry.parts), body(body),
         panels(launch, geometry, body), block(geometry.grain.block),
         sumWords(static_cast<int64_t>(parts.sums.words())),
-        zero(parts.isProduct && sumWords == 1 ? launch.parameter(0, /*depth=*/1)
-                                              : 0) {}
+        zero(parts.isProduct && sumWords == 1
+                 ? launch.parameter("zero", 0, /*depth=*/1)
+                 : 0) {}
 
   void accumulate(KernelBuilder &builder, const Assignment &assignment,
                   const Known &uniforms, Value local) override;

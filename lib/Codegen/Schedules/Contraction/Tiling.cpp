@@ -215,5 +215,5 @@ TilingChoice::TilingChoice(Launch &launch, const ContractionParts &parts,
     hostSlices = select(wins, slices, hostSlices);
   }
   host = decode(code);
-  device = decode(launch.specialization(code));
+  device = decode(launch.specialization("tiling", code));
 }

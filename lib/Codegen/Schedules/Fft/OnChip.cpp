@@ -139,16 +139,16 @@ OnChip::OnChip(Launch &launch, const Nest &nest, int64_t held,
       limits.threads));
   int64_t transforms = std::ssize(ops) * (method.isChirped ? 2 : 1);
   for (int64_t k = 0; k < transforms; ++k) {
-    DeviceInt address = launch.parameter(hostTables);
+    DeviceInt address = launch.parameter("tables_address", hostTables);
     copies.emplace_back(address, method.isChirped
-                                     ? launch.parameter(method.points)
+                                     ? launch.parameter("points", method.points)
                                      : method.points);
   }
   if (signalsInTile > 1) {
-    readsByColumns =
-        launch.specialization(liesByColumns(signature, nest, false));
-    writesByColumns =
-        launch.specialization(liesByColumns(signature, nest, true));
+    readsByColumns = launch.specialization(
+        "reads_by_columns", liesByColumns(signature, nest, false));
+    writesByColumns = launch.specialization(
+        "writes_by_columns", liesByColumns(signature, nest, true));
   }
   launch.setWork(signals.hostCount *
                  (static_cast<int64_t>(method.stages.cost) * transforms *

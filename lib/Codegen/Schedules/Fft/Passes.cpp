@@ -153,7 +153,8 @@ Passes::Passes(Launch &launch, const Nest &nest, int64_t held,
                const HostInt &hostTables)
     : signature(launch.signature), ops(findDfts(signature)),
       limits(ops.front(), held), method(ops.front(), limits),
-      signals(launch, nest, false), tables(launch.parameter(hostTables)) {
+      signals(launch, nest, false),
+      tables(launch.parameter("tables_address", hostTables)) {
   if (method.isChirped)
     addSeries(ops.front(), Subject::Chirp);
   for (DftOp op : ops) {
@@ -169,6 +170,7 @@ Passes::Passes(Launch &launch, const Nest &nest, int64_t held,
   HostInt rows = signals.hostCount;
   auto allocate = [&](const HostInt &count) {
     return launch.parameter(
+        "scratch_address",
         launch.scratch(count * (method.points * limits.words * 4)));
   };
   scratch[0] = allocate(rows);
@@ -181,8 +183,8 @@ Passes::Passes(Launch &launch, const Nest &nest, int64_t held,
 
   HostInt reads = hasColumns(signature, nest, false);
   HostInt writes = hasColumns(signature, nest, true);
-  readsByColumns = launch.specialization(reads);
-  writesByColumns = launch.specialization(writes);
+  readsByColumns = launch.specialization("reads_by_columns", reads);
+  writesByColumns = launch.specialization("writes_by_columns", writes);
   phase = launch.phase();
   for (auto [number, step] : llvm::enumerate(steps)) {
     const Stages &stages = method.passes[step.pass];

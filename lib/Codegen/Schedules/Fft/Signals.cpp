@@ -49,7 +49,8 @@ static bool isPlainRead(FetchOp fetch) {
 }
 
 Signals::Signals(Launch &launch, const Nest &nest, bool movesPairs)
-    : hostCount(countElements(nest.kept)), count(launch.parameter(hostCount)),
+    : hostCount(countElements(nest.kept)),
+      count(launch.parameter("signals", hostCount)),
       signature(launch.signature), body(launch, nest),
       addresses(launch.addresses(nest)), grid(launch, {}, nest.kept),
       keptAxes(launch.strides(nest.kept)),
@@ -59,8 +60,9 @@ Signals::Signals(Launch &launch, const Nest &nest, bool movesPairs)
     const Operand &operand = signature.operands[number];
     const HostInt &stride = nest.reduced.front().strides[number];
     HostInt isDense = stride == operand.unit();
-    rowAxis.strides[number] = select(launch.specialization(isDense),
-                                     operand.unit(), rowAxis.strides[number]);
+    rowAxis.strides[number] =
+        select(launch.specialization({"is_dense", number}, isDense),
+               operand.unit(), rowAxis.strides[number]);
     if (operand.role == Role::Ramp)
       continue;
     HostInt bits = nest.addresses[number];
@@ -71,7 +73,8 @@ Signals::Signals(Launch &launch, const Nest &nest, bool movesPairs)
     if (movesPairs)
       widest =
           select(isDense & ((bits & (2 * bytes - 1)) == 0), 2 * bytes, widest);
-    widestAccesses[number] = launch.specialization(widest);
+    widestAccesses[number] =
+        launch.specialization({"widest_access", number}, widest);
   }
 }
 

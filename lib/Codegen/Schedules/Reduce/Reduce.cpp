@@ -61,7 +61,8 @@ Reduce::Reduce(Launch &launch, const Nest &nest, const ReduceSchedule &schedule)
   };
   DeviceInt hasManySlices = 0;
   if (isFollowedBySlices(0)) {
-    hasManySlices = launch.specialization(team->hostHasManySlices) != 0;
+    hasManySlices =
+        launch.specialization("has_many_slices", team->hostHasManySlices) != 0;
     isSumming = phase >= kSumming;
     phase = phase % kSumming;
   }

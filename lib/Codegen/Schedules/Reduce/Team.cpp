@@ -46,7 +46,7 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
                    int64_t{tuning::kFewestPeeledVectors} * layout.width;
   }
   DeviceAxis passed = launch.strides(layout.axis);
-  passed.size = launch.parameter(layout.axis.size);
+  passed.size = launch.parameter("row_length", layout.axis.size);
   run = Run(launch, layout, passed);
 
   SmallVector<HostInt> vectors = {
@@ -56,8 +56,8 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
   stepGrid =
       Grid(launch, byColumns ? SmallVector<HostInt>() : vectors, hostStepAxes);
   hostTeams = teamGrid.hostCount;
-  teams = launch.parameter(hostTeams);
-  steps = launch.parameter(stepGrid.hostCount);
+  teams = launch.parameter("teams", hostTeams);
+  steps = launch.parameter("steps", stepGrid.hostCount);
   teamAxes = launch.strides(hostTeamAxes);
   stepAxes = launch.strides(hostStepAxes);
 
@@ -151,16 +151,18 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   // The driver then drops those steps' branches, and shares work between them.
   HostInt whole = select(inOneRound ? 0 : fits, filled / hostMembers, 0);
   whole = select((hostBatch > 8) & (whole < hostBatch), whole & -4, whole);
-  endWhole = launch.specialization(whole);
-  firstWhole = launch.specialization((whole > 0) & (run.hostHead > 0));
-  members = launch.specialization(hostMembers);
-  batch = launch.specialization(hostBatch);
-  hasOneRound = inOneRound ? 1 : launch.specialization(fits) != 0;
+  endWhole = launch.specialization("end_whole", whole);
+  firstWhole =
+      launch.specialization("first_whole", (whole > 0) & (run.hostHead > 0));
+  members = launch.specialization("members", hostMembers);
+  batch = launch.specialization("batch", hostBatch);
+  hasOneRound =
+      inOneRound ? 1 : launch.specialization("has_one_round", fits) != 0;
   exchange = Exchange(launch, workgroupSize);
-  rounds = launch.parameter(hostRounds);
-  slices = launch.parameter(hostSlices);
+  rounds = launch.parameter("rounds", hostRounds);
+  slices = launch.parameter("slices", hostSlices);
   groupGrid = Grid(launch, {hostGroupsPerSlice, hostSlices}, {});
-  groups = launch.parameter(groupGrid.hostCount);
+  groups = launch.parameter("groups", groupGrid.hostCount);
 }
 
 /// Private memory for `words` for each step of a batch, in scope everywhere.

@@ -54,5 +54,6 @@ DeviceInt Team::allocatePartials(Launch &launch,
                                  const Accumulators &sums) const {
   HostInt records = select(hostIsSliced, (hostSlices + 1) * hostTeams, 0);
   return launch.parameter(
+      "partials_address",
       launch.scratch(records * static_cast<int64_t>(4 * sums.words())));
 }

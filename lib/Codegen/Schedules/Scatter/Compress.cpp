@@ -64,9 +64,10 @@ Compress::Compress(Launch &launch, const Nest &nest)
   workgroupSize = kThreads;
   HostInt hostTiles = ceilDiv(updates.hostVectors, int64_t{kThreads} * steps);
   HostInt hostBlocks = ceilDiv(hostTiles, kThreads);
-  tiles = launch.parameter(hostTiles);
-  blocks = launch.parameter(hostBlocks);
-  starts = launch.parameter(launch.scratch(hostTiles * 12 + hostBlocks * 4));
+  tiles = launch.parameter("tiles", hostTiles);
+  blocks = launch.parameter("blocks", hostBlocks);
+  starts = launch.parameter("starts_address",
+                            launch.scratch(hostTiles * 12 + hostBlocks * 4));
   tileCounts = starts + tiles * 8;
   blockCounts = tileCounts + tiles * 4;
   launch.dispatch(select(hostTiles > 1, hostTiles, 0), kCountTiles);

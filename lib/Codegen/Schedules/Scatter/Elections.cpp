@@ -15,7 +15,7 @@ class Election : public Arbiter {
 protected:
   Election(Launch &launch, const Updates &updates, const HostInt &hostIsWide)
       : Arbiter(updates), table(launch, updates),
-        isWide(launch.specialization(hostIsWide)),
+        isWide(launch.specialization("is_wide", hostIsWide)),
         lows(table.allocate(launch,
                             table.hostSlots * select(hostIsWide, 8, 4))) {
     passes = {{kClear, table.hostClearedItems},

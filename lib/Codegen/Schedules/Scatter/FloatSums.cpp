@@ -194,15 +194,16 @@ FloatSums::FloatSums(Launch &launch, const Updates &updates)
                      tuning::kMostSumCopies);
   HostInt hostCopies = 1 << bitWidth(most / 2);
 
-  isExact = launch.specialization(hostIsExact) != 0;
-  cells = launch.parameter(hostCells);
-  limbCount = launch.parameter(hostLimbs);
-  spacing = launch.parameter(hostSpacing);
-  perSpacing = launch.parameter((1 << kPeriodBits) / hostSpacing + 1);
-  copies = launch.parameter(hostCopies);
+  isExact = launch.specialization("is_exact", hostIsExact) != 0;
+  cells = launch.parameter("cells", hostCells);
+  limbCount = launch.parameter("limb_count", hostLimbs);
+  spacing = launch.parameter("spacing", hostSpacing);
+  perSpacing =
+      launch.parameter("per_spacing", (1 << kPeriodBits) / hostSpacing + 1);
+  copies = launch.parameter("copies", hostCopies);
   HostInt limbBytes = inCopy * hostCopies * 8;
   limbs = table.allocate(launch, limbBytes + (2 * hostCells + 1) * 4);
-  marks = limbs + launch.parameter(limbBytes);
+  marks = limbs + launch.parameter("limb_bytes", limbBytes);
   passes = {{kClear, table.hostClearedItems},
             {kSurvey, select(hostIsExact, table.hostSlots, 0)},
             {kFirstLook, hostIsExact == 0},

@@ -11,9 +11,9 @@ namespace {
 
 /// A 64-bit term goes straight to the destination unless it is so small that
 /// all of a workgroup's fit in a word.
-constexpr int64_t kMostTalliedUpdates = int64_t{256} * tuning::kTallyRounds *
-                                        tuning::kScatterBatch *
-                                        tuning::kMostScatteredLanes;
+constexpr int64_t kMostTalliedUpdates =
+    int64_t{tuning::kLargestWorkgroup} * tuning::kTallyRounds *
+    tuning::kScatterBatch * tuning::kMostScatteredLanes;
 constexpr int64_t kTalliedRange = (int64_t{1} << 31) / kMostTalliedUpdates;
 /// Local memory has this many banks, so more copies of a tally gain nothing.
 constexpr int kMostTallyCopies = 32;
@@ -72,10 +72,11 @@ Scatter::Scatter(Launch &launch, const Nest &nest, bool tallies)
     HostInt hostRounds =
         min(max(groups / tuning::kFewestTallyGroups, 1), tuning::kTallyRounds);
     groups = ceilDiv(groups, hostRounds);
-    rounds = launch.parameter(hostRounds);
-    copies = launch.specialization(powerOfTwoCeiling(
-        tuning::kTallyWords / max(updates.hostSize, 1) / 2 + 1,
-        kMostTallyCopies));
+    rounds = launch.parameter("rounds", hostRounds);
+    copies = launch.specialization(
+        "copies", powerOfTwoCeiling(
+                      tuning::kTallyWords / max(updates.hostSize, 1) / 2 + 1,
+                      kMostTallyCopies));
   }
   for (const Arbiter::Pass &pass : arbiter->passes) {
     HostInt needed = pass.phase <= kUpdate ? select(pass.items, groups, 0)

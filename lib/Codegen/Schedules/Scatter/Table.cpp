@@ -17,19 +17,20 @@ Table::Table(Launch &launch, const Updates &updates) {
                             tuning::kSmallDestination);
   HostInt bits = bitWidth(max(updates.hostCount, 1) * 2 - 1);
   hostSlots = select(hostIsDense, size, 1 << bits);
-  slots = launch.parameter(hostSlots);
-  hashShift = launch.parameter(64 - bits, /*depth=*/1);
+  slots = launch.parameter("slots", hostSlots);
+  hashShift = launch.parameter("hash_shift", 64 - bits, /*depth=*/1);
   keyWords = launch.specialization(
-      select(hostIsDense, 0, select(size > kKeyMask, 2, 1)));
+      "key_words", select(hostIsDense, 0, select(size > kKeyMask, 2, 1)));
 }
 
 DeviceInt Table::allocate(Launch &launch, const HostInt &bytes) {
   HostInt keyBytes = select(hostIsDense, 0, hostSlots * kKeyBytes);
   hostClearedItems = ceilDiv(keyBytes + bytes, tuning::kAccessBytes);
-  clearedItems = launch.parameter(hostClearedItems, /*depth=*/1);
+  clearedItems =
+      launch.parameter("cleared_items", hostClearedItems, /*depth=*/1);
   HostInt start = launch.scratch(hostClearedItems * tuning::kAccessBytes);
-  keys = launch.parameter(start);
-  return launch.parameter(start + keyBytes);
+  keys = launch.parameter("keys_address", start);
+  return launch.parameter("table_address", start + keyBytes);
 }
 
 void Table::clear(KernelBuilder &builder, const DeviceInt &item) const {

@@ -15,8 +15,9 @@ Updates::Updates(Launch &launch, const Nest &nest)
     : aim(findAim(launch.signature.body)), width(tuning::kMostScatteredLanes),
       hostCount(countElements(nest.kept)),
       hostSize(getSize(launch.signature, nest)),
-      size(launch.parameter(hostSize)), signature(launch.signature),
-      body(launch, nest), addresses(launch.addresses(nest)) {
+      size(launch.parameter("destination_size", hostSize)),
+      signature(launch.signature), body(launch, nest),
+      addresses(launch.addresses(nest)) {
   for (unsigned number : signature.find(&Operand::isSource))
     width = std::min(width, 2 * tuning::kAccessBytes /
                                 signature.operands[number].bytes());
@@ -28,11 +29,11 @@ Updates::Updates(Launch &launch, const Nest &nest)
                      .addresses = nest.addresses,
                      .outer = {nest.kept.begin() + 1, nest.kept.end()}};
   DeviceAxis passed = launch.strides(layout.axis);
-  passed.size = length = launch.parameter(layout.axis.size);
+  passed.size = length = launch.parameter("row_length", layout.axis.size);
   run = Run(launch, layout, passed);
   grid = Grid(launch, ceilDiv(layout.axis.size, width), layout.outer);
   hostVectors = grid.hostCount;
-  vectors = launch.parameter(hostVectors);
+  vectors = launch.parameter("vectors", hostVectors);
   outer = launch.strides(layout.outer);
 }
 

@@ -6,14 +6,6 @@ using namespace mlir;
 using namespace mlir::nd;
 using Unroll = KernelBuilder::Unroll;
 
-static HostAxis selectAxis(const HostInt &condition, HostAxis a,
-                           const HostAxis &b) {
-  a.size = select(condition, a.size, b.size);
-  for (auto [stride, other] : llvm::zip(a.strides, b.strides))
-    stride = select(condition, stride, other);
-  return a;
-}
-
 PatchNest::PatchNest(const Signature &signature, const Nest &nest)
     : signature(signature),
       width(std::min(signature.vectorWidth(signature.find(&Operand::isArray)),
@@ -93,7 +85,7 @@ Patch::Patch(Launch &launch, const Nest &nest, const PatchNest &patchNest,
     extents[kTerms] = extents[kLines] = 1;
   HostInt hostSlide = patchNest.getSlide(number);
   if (operand.isSource() && !operand.perRow) {
-    slide = launch.specialization(hostSlide);
+    slide = launch.specialization({"slide", number}, hostSlide);
     overhang = slide * (extents[kLines] - 1);
     extents[kLanes] = ceilDiv(overhang + width, width) * width;
     extents[kLines] = select(slide > 0, 1, extents[kLines]);
@@ -102,11 +94,12 @@ Patch::Patch(Launch &launch, const Nest &nest, const PatchNest &patchNest,
   HostInt hostMoves = 0;
   for (int64_t bit = 0; const HostAxis &axis : patchNest.axes)
     hostMoves = hostMoves | select(axis.strides[number] != 0, 1 << bit++, 0);
-  DeviceInt moves = launch.specialization(hostMoves);
+  DeviceInt moves = launch.specialization({"moves", number}, hostMoves);
   for (int64_t bit = 0;
        auto [stride, axis] : llvm::zip(strides, patchNest.axes))
     stride =
-        select(moves & (1 << bit++), launch.parameter(axis.strides[number]), 0);
+        select(moves & (1 << bit++),
+               launch.parameter({"stride", number}, axis.strides[number]), 0);
   if (!operand.isMemory() || vectorBytes < 4)
     return;
   HostInt bits =
@@ -117,6 +110,7 @@ Patch::Patch(Launch &launch, const Nest &nest, const PatchNest &patchNest,
     bits = bits | axis.strides[number];
   HostInt lowest = bits & (0 - bits);
   alignment = launch.specialization(
+      {"alignment", number},
       select(patchNest.isDense(number) & (lowest >= 4), lowest, 0));
 }
 

@@ -52,12 +52,12 @@ Short::Short(Launch &launch, const Nest &nest)
   workgroupSize = tuning::kShortThreads;
   PatchNest patchNest(signature, nest);
   for (PatchAxis axis : {kChannels, kTerms, kLines})
-    extents[axis] = launch.specialization(patchNest.axes[axis].size);
+    extents[axis] = launch.specialization("extent", patchNest.axes[axis].size);
   extents[kLanes] = patchNest.width;
-  laneCount = launch.parameter(patchNest.axes[kLanes].size);
+  laneCount = launch.parameter("lane_count", patchNest.axes[kLanes].size);
   grid = Grid(launch, ceilDiv(patchNest.axes[kLanes].size, patchNest.width),
               patchNest.outer);
-  items = launch.parameter(grid.hostCount);
+  items = launch.parameter("items", grid.hostCount);
   for (unsigned number : arrays)
     patches.emplace_back(launch, nest, patchNest, number, extents);
   outer = launch.strides(patchNest.outer);

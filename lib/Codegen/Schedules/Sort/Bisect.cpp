@@ -30,7 +30,7 @@ Bisect::Bisect(Launch &launch, const Nest &nest)
       key(op.getValue().getType(), /*descending=*/false), rows(launch, nest) {
   workgroupSize = tuning::workgroupSize(launch.target);
   HostInt hostProbes = bitWidth(rows.hostLength);
-  probes = launch.parameter(hostProbes);
+  probes = launch.parameter("probes", hostProbes);
   launch.setWork(rows.hostCount * (hostProbes + 1) *
                  launch.signature.costOfPoint());
   launch.dispatch(ceilDiv(rows.hostCount, workgroupSize));

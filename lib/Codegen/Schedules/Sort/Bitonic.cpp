@@ -100,11 +100,11 @@ Bitonic::Bitonic(Launch &launch, const Nest &nest)
   workgroupSize = tuning::sortingThreads(launch.target);
   exchange = Exchange(launch, workgroupSize);
   HostInt hostLevels = bitWidth(max(rows.hostLength - 1, 0));
-  levels = launch.specialization(hostLevels);
-  readsByColumns =
-      launch.specialization(liesByColumns(launch.signature, nest, false));
-  writesByColumns =
-      launch.specialization(liesByColumns(launch.signature, nest, true));
+  levels = launch.specialization("levels", hostLevels);
+  readsByColumns = launch.specialization(
+      "reads_by_columns", liesByColumns(launch.signature, nest, false));
+  writesByColumns = launch.specialization(
+      "writes_by_columns", liesByColumns(launch.signature, nest, true));
   launch.setWork((rows.hostCount << hostLevels) *
                  (hostLevels * hostLevels * static_cast<int64_t>(format.words) +
                   launch.signature.costOfPoint()));

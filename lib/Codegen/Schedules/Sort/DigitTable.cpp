@@ -11,20 +11,23 @@ static constexpr int kSumBytes = 8;
 
 DigitTable::DigitTable(Launch &launch, const HostInt &hostRows,
                        const HostInt &hostLength, int threads, int64_t tileSize)
-    : threads(threads), tileSize(tileSize), rows(launch.parameter(hostRows)) {
+    : threads(threads), tileSize(tileSize),
+      rows(launch.parameter("rows", hostRows)) {
   HostInt hostTiles = ceilDiv(hostLength, tileSize);
   HostInt hostBlocks = ceilDiv(hostTiles, tuning::kTilesInBlock);
   tileGrid = Grid(launch, {hostTiles, hostRows}, {});
   blockGrid = Grid(launch, {hostBlocks, hostRows}, {});
   hostTileGroups = tileGrid.hostCount;
   hostBlockGroups = blockGrid.hostCount;
-  tiles = launch.parameter(hostTiles);
-  blocks = launch.parameter(hostBlocks);
-  entries =
-      launch.parameter(launch.scratch(hostTileGroups * kDigits * kEntryBytes));
+  tiles = launch.parameter("tiles", hostTiles);
+  blocks = launch.parameter("blocks", hostBlocks);
+  entries = launch.parameter(
+      "counts_address", launch.scratch(hostTileGroups * kDigits * kEntryBytes));
   sums = launch.parameter(
+      "sums_address",
       launch.scratch((hostBlockGroups + hostRows) * kDigits * kSumBytes));
-  uniformFlags = launch.parameter(launch.scratch(hostTileGroups * kEntryBytes));
+  uniformFlags = launch.parameter("uniform_flags_address",
+                                  launch.scratch(hostTileGroups * kEntryBytes));
 }
 
 Words DigitTable::ownDigits(KernelBuilder &builder) const {

@@ -22,7 +22,8 @@ public:
       : words(words), bytes(4 * static_cast<int>(words)) {
     for (int k = 0; k < 2 && words != 0; ++k)
       copies[k] = k + 1 < passes
-                      ? launch.parameter(launch.scratch(count * bytes))
+                      ? launch.parameter("records_address",
+                                         launch.scratch(count * bytes))
                       : copies[0];
   }
 

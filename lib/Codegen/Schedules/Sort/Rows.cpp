@@ -5,15 +5,17 @@ using namespace mlir::nd;
 
 Rows::Rows(Launch &launch, const Nest &nest)
     : hostCount(countElements(nest.kept)),
-      hostLength(nest.reduced.front().size), count(launch.parameter(hostCount)),
-      length(launch.parameter(hostLength)), signature(launch.signature),
-      body(launch, nest), addresses(launch.addresses(nest)),
-      grid(launch, {}, nest.kept), keptAxes(launch.strides(nest.kept)),
+      hostLength(nest.reduced.front().size),
+      count(launch.parameter("rows", hostCount)),
+      length(launch.parameter("row_length", hostLength)),
+      signature(launch.signature), body(launch, nest),
+      addresses(launch.addresses(nest)), grid(launch, {}, nest.kept),
+      keptAxes(launch.strides(nest.kept)),
       rowAxis(launch.strides(nest.reduced.front())) {
   for (unsigned number : signature.find(&Operand::isFull)) {
     int unit = signature.operands[number].unit();
-    DeviceInt isDense =
-        launch.specialization(nest.reduced.front().strides[number] == unit);
+    DeviceInt isDense = launch.specialization(
+        {"is_dense", number}, nest.reduced.front().strides[number] == unit);
     rowAxis.strides[number] = select(isDense, unit, rowAxis.strides[number]);
   }
 }

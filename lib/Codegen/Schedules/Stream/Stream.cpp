@@ -120,16 +120,16 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
       layout.peels = spreads == 0;
       layout.alignedLanes = inWord;
     }
-    shiftedHead = launch.parameter(layout.head);
+    shiftedHead = launch.parameter("shifted_head", layout.head);
   } else {
     layout.lead = signature.lead();
     layout.peels = spreads == 0;
   }
   DeviceAxis passed = launch.strides(layout.axis);
-  passed.size = launch.parameter(layout.axis.size);
+  passed.size = launch.parameter("row_length", layout.axis.size);
   run = Run(launch, layout, passed);
   if (layout.spreads)
-    opaqueZero = launch.parameter(0);
+    opaqueZero = launch.parameter("zero", 0);
   HostInt spacing = select(spreads, tuning::kSpread, 1);
   HostInt vectors = select(
       layout.axis.size > 0,
@@ -138,13 +138,13 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
 
   hostHeight = select(isStencil, tuning::kStencilRows, hostHeight);
   if (hasRows) {
-    height = launch.specialization(hostHeight);
+    height = launch.specialization("height", hostHeight);
     HostInt &size = layout.outer.front().size;
-    rowCount = launch.parameter(size);
+    rowCount = launch.parameter("row_count", size);
     size = ceilDiv(size, hostHeight);
   }
   grid = Grid(launch, vectors, layout.outer);
-  items = launch.parameter(grid.hostCount);
+  items = launch.parameter("items", grid.hostCount);
   outer = launch.strides(layout.outer);
   HostInt hostBatch = 1;
   int64_t cost = 0;
@@ -154,7 +154,7 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
       std::ssize(sources) <= tuning::kMostBatchedSources) {
     hostBatch = select(grid.hostCount >= tuning::kFewestBatchedVectors,
                        tuning::kStreamBatch, 1);
-    batch = launch.specialization(hostBatch);
+    batch = launch.specialization("batch", hostBatch);
   }
   launch.dispatch(
       ceilDiv(grid.hostCount, workgroupSize / hostHeight * hostBatch));

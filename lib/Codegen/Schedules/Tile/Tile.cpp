@@ -120,10 +120,11 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
   TileShape shape(signature, nest);
   ArrayRef<HostAxis> host = shape.axes;
   axes = launch.strides(host);
-  axes[0].size = launch.parameter(host[0].size);
-  axes[1].size = launch.parameter(host[1].size);
+  axes[0].size = launch.parameter("size0", host[0].size);
+  axes[1].size = launch.parameter("size1", host[1].size);
   HostInt hostThin = shape.isThin;
   stagedRunSize = launch.parameter(
+      "staged_run_size",
       select(hostThin, host[0].size * host[1].size, host[1].size));
 
   // A thin tile starts a whole number of vectors into its one run.
@@ -136,7 +137,8 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
   for (auto [number, isStaged] :
        llvm::zip(signature.find(&Operand::isSource), shape.isStaged)) {
     int bytes = signature.operands[number].bytes();
-    DeviceInt passed = launch.specialization(isStaged) != 0;
+    DeviceInt passed =
+        launch.specialization({"is_staged", number}, isStaged) != 0;
     Run::Layout layout{tuning::kAccessBytes / bytes,
                        {number},
                        host[1],
@@ -181,26 +183,28 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
   for (auto [source, isStaged] : llvm::zip(sources, shape.isStaged)) {
     if (!canTurn(source))
       continue;
-    source.together = launch.specialization(select(
-        turns & isStaged, 4 / signature.operands[source.operand].bytes(), 1));
+    source.together = launch.specialization(
+        {"together", source.operand},
+        select(turns & isStaged, 4 / signature.operands[source.operand].bytes(),
+               1));
     source.isTurned = source.together > 1;
   }
   hostLength = select(needed > localWords(), hostLength / 2, hostLength);
-  thin = launch.specialization(hostThin) != 0;
-  length = launch.specialization(hostLength);
-  breadth = launch.specialization(hostBreadth);
-  halo = launch.specialization(hostHalo);
+  thin = launch.specialization("thin", hostThin) != 0;
+  length = launch.specialization("length", hostLength);
+  breadth = launch.specialization("breadth", hostBreadth);
+  halo = launch.specialization("halo", hostHalo);
 
   // Tiles that run together form a block, so that both sides move long runs.
   HostInt tilesAcross = ceilDiv(host[1].size, hostBreadth);
   HostInt bands = max(ceilDiv(tilesAcross, tuning::kTilesInBand), 1);
   HostInt hostBand = ceilDiv(tilesAcross, bands);
-  band = launch.parameter(hostBand);
+  band = launch.parameter("band", hostBand);
   grid =
       Grid(launch,
            {hostBand, ceilDiv(host[0].size + run.hostHead, hostLength), bands},
            host.drop_front(2));
-  tiles = launch.parameter(grid.hostCount);
+  tiles = launch.parameter("tiles", grid.hostCount);
   launch.dispatch(grid.hostCount);
 }
 

@@ -68,9 +68,9 @@ Window::Window(Launch &launch, const Nest &nest, WindowParts windowParts)
   const HostAxis &hostOutputs = nest.kept.front();
   addresses = launch.addresses(oriented);
   outputs = launch.strides(hostOutputs);
-  outputs.size = launch.parameter(hostOutputs.size);
+  outputs.size = launch.parameter("outputs", hostOutputs.size);
   taps = launch.strides(hostTaps);
-  taps.size = launch.parameter(hostTaps.size);
+  taps.size = launch.parameter("taps", hostTaps.size);
 
   HostInt hostDecimation = max(decimationOf(parts, hostOutputs, hostTaps), 1);
   HostInt affordable = select(
@@ -81,16 +81,17 @@ Window::Window(Launch &launch, const Nest &nest, WindowParts windowParts)
   HostInt hostPerGroup =
       min(hostPerThread * workgroupSize,
           parts.mostOutputs * workgroupSize / hostDecimation);
-  decimation = launch.specialization(hostDecimation);
-  perThread = launch.specialization(hostPerThread);
-  perGroup = launch.specialization(hostPerGroup);
+  decimation = launch.specialization("decimation", hostDecimation);
+  perThread = launch.specialization("per_thread", hostPerThread);
+  perGroup = launch.specialization("per_group", hostPerGroup);
 
   grid = Grid(launch, ceilDiv(hostOutputs.size, hostPerGroup),
               ArrayRef(nest.kept).drop_front());
   tapRowGrid = Grid(launch, {}, ArrayRef(nest.reduced).drop_front());
-  groups = launch.parameter(grid.hostCount);
-  tapRows =
-      nest.reduced.size() > 1 ? launch.parameter(tapRowGrid.hostCount) : 1;
+  groups = launch.parameter("groups", grid.hostCount);
+  tapRows = nest.reduced.size() > 1
+                ? launch.parameter("tap_rows", tapRowGrid.hostCount)
+                : 1;
   outerAxes = launch.strides(ArrayRef(nest.kept).drop_front());
   tapRowAxes = launch.strides(ArrayRef(nest.reduced).drop_front());
   launch.dispatch(grid.hostCount);

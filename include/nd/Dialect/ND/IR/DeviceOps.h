@@ -9,6 +9,11 @@ inline constexpr llvm::StringLiteral kUnrollAttrName = "unroll";
 
 /// On a `gpu.func`: how many parameters it is passed, used or not.
 inline constexpr llvm::StringLiteral kParameterCountAttrName = "parameters";
+/// On a `gpu.module`: what each of those is, and each specialization constant.
+inline constexpr llvm::StringLiteral kParameterNamesAttrName =
+    "parameter_names";
+inline constexpr llvm::StringLiteral kSpecializationNamesAttrName =
+    "specialization_names";
 
 /// How an operand reaches a kernel's body.
 enum class Role : uint8_t {
