@@ -52,6 +52,22 @@ typedef enum NdElementType {
   NdFloat64,
   NdComplex64,
   NdComplex128,
+  // Storage types: an element lies in the low bits of a byte of its own.
+  NdInt2,
+  NdInt4,
+  NdUInt2,
+  NdUInt4,
+  NdFloat8E3M4,
+  NdFloat8E4M3,
+  NdFloat8E4M3B11FNUZ,
+  NdFloat8E4M3FN,
+  NdFloat8E4M3FNUZ,
+  NdFloat8E5M2,
+  NdFloat8E5M2FNUZ,
+  NdFloat8E8M0FNU,
+  NdFloat6E2M3FN,
+  NdFloat6E3M2FN,
+  NdFloat4E2M1FN,
 } NdElementType;
 
 /// The message of this thread's latest failure, valid until its next one.

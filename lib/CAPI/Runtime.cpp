@@ -13,7 +13,7 @@ using namespace ndopt;
 namespace {
 
 static_assert(NdComplex128 == static_cast<int>(ElementType::Complex128) &&
-              NdComplex128 + 1 == kElementTypes.size());
+              NdFloat4E2M1FN + 1 == kElementTypes.size());
 static_assert(NdRuntimeError ==
               NdValueError + static_cast<int>(ErrorKind::Runtime));
 

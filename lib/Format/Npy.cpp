@@ -14,8 +14,9 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 
 /// NumPy's code for a type, without the byte order.
 std::string typeCode(const ElementInfo &element) {
-  char kind =
-      element.type == ElementType::BFloat16 ? 'V' : element.numpyName.front();
+  char kind = element.type == ElementType::BFloat16 || element.isStorage()
+                  ? 'V'
+                  : element.numpyName.front();
   return kind + std::to_string(element.bytes);
 }
 
@@ -24,7 +25,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 16>
     kAliases{{
         {"b1", " ? bool_ "},
         {"i1", " b byte "},
-        {"u1", " B ubyte "},
+        {"u1", " B ubyte V1 f1 "},
         {"i2", " h short "},
         {"u2", " H ushort "},
         {"i4", " i intc "},

@@ -149,9 +149,10 @@ private:
     case Opcode::ReadBack:
       checkIndex("element type", step.index, kElementTypes.size());
       if (const ElementInfo &element = kElementTypes[step.index];
-          element.kind == ElementKind::Float ||
+          element.isStorage() || element.kind == ElementKind::Float ||
           element.kind == ElementKind::Complex)
-        refuse("reads back a ", element.numpyName, ", which is no integer");
+        refuse("reads back a ", element.numpyName,
+               ", which is no integer of whole bytes");
       return;
     case Opcode::Check:
     case Opcode::FaultAddress:

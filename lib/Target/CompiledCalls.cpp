@@ -15,15 +15,24 @@ static Type getElementType(MLIRContext *context, const schema::ValueT &value) {
                          static_cast<ndopt::ElementType>(value.element));
 }
 
-Type nd::getPassedType(MLIRContext *context, const schema::ValueT &argument) {
-  Type element = getElementType(context, argument);
+static Type getPassedTypeOf(Type element, const schema::ValueT &argument) {
   if (argument.kind == schema::ValueKind::Scalar)
     return element;
   auto access = argument.kind == schema::ValueKind::View
                     ? static_cast<ndopt::Access>(argument.access)
                     : ndopt::Access::Read;
-  return ViewType::get(context, argument.sizes, element, argument.strides,
-                       access);
+  return ViewType::get(element.getContext(), argument.sizes, element,
+                       argument.strides, access);
+}
+
+Type nd::getPassedType(MLIRContext *context, const schema::ValueT &argument) {
+  return getPassedTypeOf(getElementType(context, argument), argument);
+}
+
+/// By now, storage types have been lowered.
+static Type getLoweredElement(CallCompiledOp call,
+                              const schema::ValueT &value) {
+  return getDeviceType(getElementType(call.getContext(), value));
 }
 
 static LogicalResult verifyTypes(CallCompiledOp call,
@@ -35,14 +44,15 @@ static LogicalResult verifyTypes(CallCompiledOp call,
                               << " outputs, as @" << function.name << " has";
   for (auto [k, given, argument] :
        llvm::enumerate(call.getArguments().getTypes(), function.arguments))
-    if (Type wanted = getPassedType(call.getContext(), *argument);
+    if (Type wanted =
+            getPassedTypeOf(getLoweredElement(call, *argument), *argument);
         given != wanted)
       return call.emitOpError()
              << "passes " << given << " as argument " << k << ", but @"
              << function.name << " takes " << wanted;
   for (auto [k, given, result] :
        llvm::enumerate(call.getOutputs().getTypes(), function.results)) {
-    Type element = getElementType(call.getContext(), *result);
+    Type element = getLoweredElement(call, *result);
     if (std::cmp_not_equal(cast<ViewType>(given).getRank(),
                            result->sizes.size()) ||
         getElementTypeOrSelf(given) != element)

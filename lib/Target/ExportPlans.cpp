@@ -107,10 +107,13 @@ private:
     return llvm::map_to_vector(values, [&](Value value) { return of(value); });
   }
 
-  std::unique_ptr<schema::ValueT> declare(Type type, Location location) {
+  std::unique_ptr<schema::ValueT> declare(Type type, Location location,
+                                          TypeAttr storage) {
     Type scalar = getElementTypeOrSelf(type);
     std::optional<ndopt::ElementType> element =
         type.isIndex() ? ndopt::ElementType::Int64 : toElementType(scalar);
+    if (storage && getDeviceType(storage.getValue()) == scalar)
+      element = toArrayElementType(storage.getValue());
     auto shaped = dyn_cast<ShapedType>(type);
     if (!element || (shaped && !isa<RankedTensorType, ViewType>(type))) {
       emitError(location) << "a compiled function cannot take or return "
@@ -137,8 +140,11 @@ private:
   }
 
   LogicalResult bindArgument(BlockArgument argument) {
+    auto source = cast<func::FuncOp>(argument.getOwner()->getParentOp());
     std::unique_ptr<schema::ValueT> value =
-        declare(argument.getType(), argument.getLoc());
+        declare(argument.getType(), argument.getLoc(),
+                source.getArgAttrOfType<TypeAttr>(argument.getArgNumber(),
+                                                  kStorageTypeAttrName));
     if (!value)
       return failure();
     if (value->kind != schema::ValueKind::Scalar)
@@ -541,8 +547,10 @@ private:
       if (!returned.getDefiningOp<ResultOp>())
         return op.emitOpError()
                << "can return only tensors, but found " << returned.getType();
-      std::unique_ptr<schema::ValueT> value =
-          declare(returned.getType(), op.getLoc());
+      std::unique_ptr<schema::ValueT> value = declare(
+          returned.getType(), op.getLoc(),
+          op->getParentOfType<func::FuncOp>().getResultAttrOfType<TypeAttr>(
+              function.results.size(), kStorageTypeAttrName));
       if (!value)
         return failure();
       const Array &array = arrays.at(returned);

@@ -92,6 +92,22 @@ static void bindViews(nb::class_<Array> &type) {
       });
 }
 
+/// These change the object itself. Deferred work is not affected, since it has
+/// its own copy of each layout.
+static void bindSetters(nb::class_<Array> &type) {
+  type.def("_set_shape",
+           [](Array &self, const Array::Sizes &sizes) {
+             std::optional<Array> view = self.tryReshape(sizes);
+             if (view)
+               self = *view;
+             return view.has_value();
+           })
+      .def("_set_mutable", [](Array &self, bool isMutable) {
+        self =
+            Array(self.sharedStorage(), self.type(), self.layout(), isMutable);
+      });
+}
+
 void bindArrays(nb::module_ &module) {
   nb::class_<Array> type(module, "Array", nb::is_weak_referenceable());
   type.def(nb::init<const Array &>())
@@ -124,6 +140,7 @@ void bindArrays(nb::module_ &module) {
         return toPython(self.toDevice(device.open()));
       });
   bindViews(type);
+  bindSetters(type);
 
   module.def("wrap", wrap, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg(), nb::arg().none());
@@ -149,9 +166,11 @@ void bindArrays(nb::module_ &module) {
     toScalar(number, findElementType(element));
   });
   nb::list names;
+  nb::list storageNames;
   for (const ElementInfo &element : kElementTypes)
-    names.append(element.numpyName);
+    (element.isStorage() ? storageNames : names).append(element.numpyName);
   module.attr("TYPE_NAMES") = nb::tuple(names);
+  module.attr("STORAGE_NAMES") = nb::tuple(storageNames);
   module.attr("MAX_RANK") = kMaxArrayRank;
 }
 

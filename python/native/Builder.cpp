@@ -134,6 +134,19 @@ static LogicalResult infer(OpBuilder &builder, OperationState &state,
   return success();
 }
 
+/// For an op that is invalid, which a storage type then explains.
+static void refuseStorage(const OperationState &state) {
+  SmallVector<Type> types(ValueRange(state.operands).getTypes());
+  if (auto given =
+          dyn_cast_if_present<TypeAttr>(state.attributes.get("element_type")))
+    types.push_back(given.getValue());
+  for (Type type : types)
+    if (Type element = getElementTypeOrSelf(type); nd::isStorageType(element))
+      fail(ErrorKind::Type, nd::elementInfo(element).numpyName,
+           " can only be stored, moved and converted; to compute with it, cast "
+           "it first, with astype");
+}
+
 Builder::Value Builder::create(const std::string &name,
                                const std::vector<Value> &operands,
                                const Attributes &attributes,
@@ -159,7 +172,10 @@ Builder::Value Builder::create(const std::string &name,
   if (!isTyped || failed(verify(op))) {
     // Shapes were checked before, so an elementwise op objects to a type.
     ErrorKind kind = nd::isElementwise(op) ? ErrorKind::Type : ErrorKind::Value;
+    bool isView = isa<nd::ViewOpInterface>(op);
     op->erase();
+    if (!isView)
+      refuseStorage(state);
     diagnostics.require(false, kind);
   }
   Value first =

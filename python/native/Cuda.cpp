@@ -17,8 +17,20 @@ static nb::dlpack::dtype toDLPack(const ElementInfo &element) {
   Code code = element.type == ElementType::BFloat16
                   ? Code::Bfloat
                   : kCodes[static_cast<size_t>(element.kind)];
-  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * element.bytes),
+  // From here on, DLPack numbers the small floats in the order that we do.
+  constexpr int kFloat8E3M4 = 7;
+  int number = element.type < ElementType::Float8E3M4
+                   ? static_cast<int>(code)
+                   : kFloat8E3M4 + static_cast<int>(element.type) -
+                         static_cast<int>(ElementType::Float8E3M4);
+  return {static_cast<uint8_t>(number), static_cast<uint8_t>(element.bits()),
           1};
+}
+
+static void requireWholeBytes(const ElementInfo &element) {
+  if (element.bits() < 8)
+    fail(ErrorKind::Type, "DLPack packs ", element.numpyName,
+         ", but here each element has a byte; view it as uint8");
 }
 
 /// The strides must be whole elements.
@@ -29,6 +41,7 @@ lend(const Array &array, std::shared_ptr<void> (*share)(const Array &),
     std::shared_ptr<void> token;
     std::shared_ptr<void> pointer;
   };
+  requireWholeBytes(info(array.type()));
   std::shared_ptr<void> token = deferral::noteLoan(array);
   deferral::catchUp(array, Access::ReadWrite);
   auto *loan = new Loan{std::move(token), share(array)};
@@ -64,6 +77,7 @@ static nb::object copy(DeviceHandle device, const nb::ndarray<nb::ro> &source) {
   if (element == kElementTypes.end())
     fail(ErrorKind::Type, "arrays cannot hold DLPack's type ",
          +source.dtype().code, " of ", +source.dtype().bits, " bits");
+  requireWholeBytes(*element);
   Array::Sizes sizes;
   Array::Sizes strides;
   for (size_t axis = 0; axis < source.ndim(); ++axis) {

@@ -50,7 +50,16 @@ static T unlessRaised(T value) {
   return value;
 }
 
+static Scalar toStorage(nb::handle number, const ElementInfo &element) {
+  nb::object type = nb::module_::import_("ml_dtypes")
+                        .attr(std::string(element.numpyName).c_str());
+  return Scalar::load(element.type,
+                      nb::bytes(type(number).attr("tobytes")()).data());
+}
+
 Scalar toScalar(nb::handle number, ElementType type) {
+  if (info(type).isStorage())
+    return toStorage(number, info(type));
   ElementKind kind = info(type).kind;
   if (kind == ElementKind::Bool)
     return fromValue(type, unlessRaised(PyObject_IsTrue(number.ptr())) != 0);

@@ -8,6 +8,7 @@ _T = TypeVar("_T")
 
 VERSION: str
 TYPE_NAMES: tuple[str, ...]
+STORAGE_NAMES: tuple[str, ...]
 MAX_RANK: int
 
 class Device:

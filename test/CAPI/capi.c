@@ -74,7 +74,7 @@ int main(void) {
   report(ndArrayCopy(host, x));
 
   report(ndArrayView(x, 4, NdInt32, 1, sizes, NULL, &y));
-  report(ndArrayView(x, 0, (NdElementType)15, 1, sizes, NULL, &y));
+  report(ndArrayView(x, 0, (NdElementType)30, 1, sizes, NULL, &y));
   report(ndArrayView(x, 0, NdInt32, -1, sizes, NULL, &y));
   report(ndModuleCall(module, "cube", 1, &x, 1, &y));
   report(ndModuleCall(module, NULL, 1, &x, 0, NULL));

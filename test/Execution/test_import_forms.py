@@ -60,6 +60,28 @@ def test_reductions_with_two_results(ndrun, name):
     assert is_loop == (name == "no search")
 
 
+@pytest.mark.parametrize("shape", [(37, 2, 27), (4, 3, 1), (0, 2, 3)])
+def test_an_associative_body_is_applied_in_order_by_a_tree(ndrun, shape):
+    """It composes the functions `a * x + b`, which do not commute."""
+    program = """
+    func.func @main(%as: tensor<?x?x?xi32>, %bs: tensor<?x?x?xi32>, %a0: tensor<?xi32>,
+                    %b0: tensor<?xi32>) -> (tensor<?xi32>, tensor<?xi32>) {
+      %r:2 = linalg.reduce ins(%as, %bs : tensor<?x?x?xi32>, tensor<?x?x?xi32>)
+          outs(%a0, %b0 : tensor<?xi32>, tensor<?xi32>) dimensions = [0, 2]
+        (%a: i32, %b: i32, %slope: i32, %offset: i32) {
+          %steeper = arith.muli %a, %slope : i32
+          %scaled = arith.muli %a, %offset : i32
+          %moved = arith.addi %scaled, %b : i32
+          linalg.yield %steeper, %moved : i32, i32
+        }
+      return %r#0, %r#1 : tensor<?xi32>, tensor<?xi32>
+    }"""
+    draw = np.random.default_rng(0).integers
+    inputs = [draw(-99, 99, size, np.int32) | 1 for size in (shape, shape, shape[1], shape[1])]
+    check(ndrun, program, *inputs)
+    assert ndrun.stats["dispatches"] <= 4 * (shape[0] * shape[2]).bit_length() + 8
+
+
 def test_counts_of_bits(ndrun):
     for element, dtype in [("i8", np.int8), ("i64", np.int64)]:
         ops = [(f"math.{name} %a", element) for name in ("ctpop", "ctlz", "cttz")]

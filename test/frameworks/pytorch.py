@@ -235,3 +235,13 @@ def test_the_docstring():
     test = doctest.DocTestParser().get_doctest(ndopt.torch.backend.__doc__, {}, "", "", 0)
     failed, attempted = doctest.DocTestRunner().run(test)
     assert attempted and not failed
+
+
+def test_weights_in_float8_are_viewed_and_widened():
+    def project(x, weights):
+        return x @ weights[1:].T.to(x.dtype), weights[0]
+
+    x = torch.randn(2, 3, device=DEVICE)
+    weights = torch.randn(5, 3, device=DEVICE).to(torch.float8_e4m3fn)
+    for ours, theirs in zip(compiled(project)(x, weights), project(x, weights), strict=True):
+        assert_close(ours.float(), theirs.float())

@@ -45,6 +45,18 @@ def symbolic(text, dtype="float32", **options):
     return jax.ShapeDtypeStruct(jax.export.symbolic_shape(text, **options), dtype)
 
 
+@pytest.mark.parametrize("dtype", [jnp.int4, jnp.float8_e4m3fn])
+def test_small_types_are_moved_cast_and_computed_on(dtype):
+    def function(x, y):
+        rounded = (y * 4).astype(dtype)
+        joined = jnp.pad(jnp.concatenate([x, rounded]).T, 1)[jnp.array([2, 0])]
+        total, _ = lax.scan(lambda kept, row: (jnp.maximum(kept * row, row), ()), x[0], x)
+        octets = lax.bitcast_convert_type(x, jnp.uint8)
+        return joined, total, x.astype(y.dtype) @ y.T, lax.bitcast_convert_type(octets, dtype)
+
+    check(function, np.float32([[1, -2], [3, 0.5], [-1, 5]]).astype(dtype), normal(3, 2))
+
+
 @pytest.mark.parametrize("name", ["mlp", "cnn", "transformer", "rnn"])
 def test_a_model_and_its_gradient_take_any_batch(name):
     apply, parameters, shape = getattr(jax_models, name)()

@@ -15,6 +15,32 @@ constexpr int64_t kEdgeItems = 3;
 
 /// Of a float, or of each part of a complex number.
 const llvm::fltSemantics &semanticsOf(const ElementInfo &element) {
+  switch (element.type) {
+  case ElementType::Float8E3M4:
+    return APFloat::Float8E3M4();
+  case ElementType::Float8E4M3:
+    return APFloat::Float8E4M3();
+  case ElementType::Float8E4M3B11FNUZ:
+    return APFloat::Float8E4M3B11FNUZ();
+  case ElementType::Float8E4M3FN:
+    return APFloat::Float8E4M3FN();
+  case ElementType::Float8E4M3FNUZ:
+    return APFloat::Float8E4M3FNUZ();
+  case ElementType::Float8E5M2:
+    return APFloat::Float8E5M2();
+  case ElementType::Float8E5M2FNUZ:
+    return APFloat::Float8E5M2FNUZ();
+  case ElementType::Float8E8M0FNU:
+    return APFloat::Float8E8M0FNU();
+  case ElementType::Float6E2M3FN:
+    return APFloat::Float6E2M3FN();
+  case ElementType::Float6E3M2FN:
+    return APFloat::Float6E3M2FN();
+  case ElementType::Float4E2M1FN:
+    return APFloat::Float4E2M1FN();
+  default:
+    break;
+  }
   if (element.alignment() == 2)
     return element.type == ElementType::Float16 ? APFloat::IEEEhalf()
                                                 : APFloat::BFloat();
@@ -32,14 +58,29 @@ bool parseInteger(std::string_view text, Int most, Scalar &scalar) {
          (value < 0 ? ~value : value) <= most;
 }
 
+/// False if the small format `to` has nothing like `value`.
+bool narrow(APFloat &value, const llvm::fltSemantics &to) {
+  if ((value.isNaN() && !APFloat::semanticsHasNaN(to)) ||
+      (value.isInfinity() && !APFloat::semanticsHasInf(to)) ||
+      (value.isZero() && !APFloat::semanticsHasZero(to)) ||
+      (value.isNegative() && !APFloat::semanticsHasSignedRepr(to)))
+    return false;
+  bool isInexact = false;
+  value.convert(to, APFloat::rmNearestTiesToEven, &isInexact);
+  return true;
+}
+
 bool parsePart(std::string_view text, int64_t part, Scalar &scalar) {
   const ElementInfo &element = info(scalar.type);
-  APFloat value(semanticsOf(element));
+  APFloat value(element.isStorage() ? APFloat::IEEEdouble()
+                                    : semanticsOf(element));
   if (text.starts_with('+'))
     text.remove_prefix(1);
   if (llvm::errorToBool(
           value.convertFromString(text, APFloat::rmNearestTiesToEven)
               .takeError()))
+    return false;
+  if (element.isStorage() && !narrow(value, semanticsOf(element)))
     return false;
   uint64_t bits = value.bitcastToAPInt().getZExtValue();
   std::memcpy(reinterpret_cast<std::byte *>(scalar.bits.data()) +
@@ -65,14 +106,16 @@ std::string formatPart(const ElementInfo &element, const std::byte *first) {
   uint64_t bits = 0;
   std::memcpy(&bits, first, element.alignment());
   APFloat value(semanticsOf(element),
-                llvm::APInt(8 * element.alignment(), bits));
+                llvm::APInt(64, bits).trunc(
+                    APFloat::getSizeInBits(semanticsOf(element))));
   if (value.isNaN())
     return "nan";
   std::array<char, 32> text{};
   if (element.alignment() == 8)
     std::to_chars(text.begin(), text.end(), value.convertToDouble());
   else
-    std::to_chars(text.begin(), text.end(), value.convertToFloat());
+    std::to_chars(text.begin(), text.end(),
+                  static_cast<float>(value.convertToDouble()));
   return text.data();
 }
 
@@ -81,9 +124,9 @@ std::string formatElement(const ElementInfo &element, const std::byte *first) {
   if (element.kind == ElementKind::Bool)
     return bits != 0 ? "True" : "False";
   if (element.kind == ElementKind::Unsigned)
-    return std::to_string(bits);
+    return std::to_string(bits & llvm::maxUIntN(element.bits()));
   if (element.kind == ElementKind::Signed)
-    return std::to_string(llvm::SignExtend64(bits, 8 * element.bytes));
+    return std::to_string(llvm::SignExtend64(bits, element.bits()));
   if (element.kind == ElementKind::Float)
     return formatPart(element, first);
   std::string imaginary = formatPart(element, first + element.alignment());
@@ -116,7 +159,7 @@ void printNested(std::ostream &out, const Array &array, size_t depth,
 
 std::optional<Scalar> parseScalar(std::string_view text, ElementType type) {
   Scalar scalar{type};
-  int unused = 64 - 8 * info(type).bytes;
+  int unused = 64 - info(type).bits();
   bool valid = false;
   switch (info(type).kind) {
   case ElementKind::Bool:
@@ -126,6 +169,7 @@ std::optional<Scalar> parseScalar(std::string_view text, ElementType type) {
     break;
   case ElementKind::Signed:
     valid = parseInteger<int64_t>(text, INT64_MAX >> unused, scalar);
+    scalar.bits[0] &= UINT64_MAX >> unused;
     break;
   case ElementKind::Unsigned:
     valid = parseInteger<uint64_t>(text, UINT64_MAX >> unused, scalar);

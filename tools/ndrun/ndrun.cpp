@@ -60,8 +60,11 @@ std::optional<Module> loadProgram(const Options &options,
   return Module(device, std::move(file->plan), source);
 }
 
-Array loadArray(const std::string &path) {
+Array loadArray(const std::string &path, ElementType wanted) {
   NpyArray file = parseFile(path, parseNpy);
+  // A file cannot say which storage type its bytes are.
+  if (info(wanted).isStorage() && file.type == ElementType::UInt8)
+    file.type = wanted;
   return Array::wrap(file.elements.data.data(), file.type, file.layout.sizes,
                      file.layout.strides, file.elements.owner);
 }
@@ -72,7 +75,7 @@ Scalar loadScalar(const std::string &word, ElementType type) {
   if (!word.ends_with(".npy") && !fs::exists(word))
     fail(ErrorKind::Value, "'", word, "' is neither a value of ",
          info(type).numpyName, " nor a file");
-  Array array = loadArray(word);
+  Array array = loadArray(word, type);
   if (array.rank() != 0)
     fail(ErrorKind::Value, word, ": expected a scalar, but found shape ",
          formatTuple(array.sizes()));
@@ -99,11 +102,11 @@ struct Inputs {
            declared.size(), " arguments, but ", words.size(), " were given");
     std::list<Array> files;
     for (size_t i = 0; i < words.size(); ++i) {
+      auto type = static_cast<ElementType>(declared[i]->element);
       if (declared[i]->kind == schema::ValueKind::Scalar)
-        arguments.emplace_back(loadScalar(
-            words[i], static_cast<ElementType>(declared[i]->element)));
+        arguments.emplace_back(loadScalar(words[i], type));
       else
-        arguments.emplace_back(files.emplace_back(loadArray(words[i])));
+        arguments.emplace_back(files.emplace_back(loadArray(words[i], type)));
     }
     arrays = function.upload(arguments);
     for (size_t i = 0; i < words.size(); ++i) {

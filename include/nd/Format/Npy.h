@@ -16,7 +16,8 @@ struct NpyArray {
 };
 
 /// Reads versions 1 to 3, reusing the memory of `file`. NumPy saves bfloat16
-/// as two raw bytes, so that is how they are read.
+/// as two raw bytes, so that is how they are read. It saves every storage type
+/// as one raw byte, which is read as uint8.
 NpyArray parseNpy(Bytes file);
 
 /// What precedes row-major elements in a `.npy` file.

@@ -108,6 +108,9 @@ static Scalars lowerOp(Emitter &e, Operation *op, bool fastmath) {
   if (isa<GroupOp, KernelOp, ScheduledOp>(op->getParentOp()))
     return {};
   Type type = op->getResult(0).getType();
+  // These are for `nd-lower-storage-types`.
+  if (isStorageType(type) || llvm::any_of(op->getOperandTypes(), isStorageType))
+    return {};
   if (auto immediate = dyn_cast<ImmediateOp>(op)) {
     auto values = immediate.getValue().tryGetValues<Attribute>();
     return values ? Scalars{bridge(constantCarrier(e, *values->begin(), type),

@@ -1,5 +1,6 @@
 nd_add_library(UpstreamToND
   ArrayBuilder.cpp
+  Associativity.cpp
   ControlFlow.cpp
   HostValues.cpp
   IndexingPatterns.cpp

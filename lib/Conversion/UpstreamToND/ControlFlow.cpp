@@ -75,7 +75,7 @@ static void countInIndex(scf::ForOp loop) {
 
 static void carryScalarsAsTensors(Operation *op) {
   auto isOnDevice = [](Value value) {
-    return toElementType(value.getType()) && !value.getType().isInteger(1);
+    return getDeviceType(value.getType()) && !value.getType().isInteger(1);
   };
   auto wrapOperands = [&](Operation *user) {
     OpBuilder builder(user);

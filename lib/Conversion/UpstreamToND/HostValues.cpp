@@ -74,6 +74,8 @@ std::optional<IntExpr> HostElements::getScalar(Value scalar) {
     return toInteger(bits);
   if (Operation *op = scalar.getDefiningOp())
     return getLiteral(op, 0);
+  if (isStorageType(scalar.getType()))
+    return std::nullopt;
   if (!scalar.getType().isInteger(1))
     scalar =
         arith::IndexCastOp::create(builder, builder.getIndexType(), scalar);
@@ -179,7 +181,8 @@ static bool isPlanArithmetic(Operation *op) {
   using namespace arith;
   if (isa<IndexCastOp>(op))
     return op->getResult(0).getType().isIndex() &&
-           isa<BlockArgument>(op->getOperand(0));
+           isa<BlockArgument>(op->getOperand(0)) &&
+           !isStorageType(op->getOperand(0).getType());
   return isa<AddIOp, SubIOp, MulIOp, DivSIOp, FloorDivSIOp, CeilDivSIOp,
              RemSIOp, MinSIOp, MaxSIOp, AndIOp, OrIOp, XOrIOp, ShLIOp, ShRSIOp,
              ShRUIOp, CmpIOp, SelectOp>(op) &&

@@ -19,6 +19,10 @@ Type nd::getLiftedType(Type type) {
   return type.isIndex() ? IntegerType::get(type.getContext(), 64) : type;
 }
 
+bool nd::hasLiftedType(Type type) {
+  return getDeviceType(getLiftedType(type)) != nullptr;
+}
+
 bool nd::isInProgram(Operation *op) {
   Operation *parent = op->getParentOp();
   while (
@@ -82,16 +86,14 @@ static void visitInputsFirst(Value root, function_ref<bool(Value)> done,
 
 bool nd::canLift(Operation *op) {
   if (isChoice(op))
-    return llvm::all_of(op->getResultTypes(), [](Type type) {
-      return toElementType(getLiftedType(type)).has_value();
-    });
+    return llvm::all_of(op->getResultTypes(), hasLiftedType);
   if (op->getNumResults() != 1)
     return false;
   Value result = op->getResult(0);
   if (auto extract = dyn_cast<tensor::ExtractOp>(op))
-    return getArray(extract.getTensor()) && toElementType(result.getType());
+    return getArray(extract.getTensor()) != nullptr;
   if (getScalarConstant(result))
-    return toElementType(getLiftedType(result.getType())).has_value();
+    return hasLiftedType(result.getType());
   return isa<linalg::IndexOp, DimOp, ImmediateOp>(op) || canTranslate(op);
 }
 
@@ -106,7 +108,7 @@ static bool canLiftOne(Value scalar, Operation *user) {
   if (!op && isWithin(scalar, user))
     return scalar.getParentRegion()->getParentOp() == user;
   if (!op || isFromPlan(scalar))
-    return toElementType(getLiftedType(scalar.getType())).has_value();
+    return hasLiftedType(scalar.getType());
   if (isa<tensor::ExtractOp, DimOp>(op) && isWithin(op->getOperand(0), user))
     return false;
   if (isa<linalg::IndexOp>(op))

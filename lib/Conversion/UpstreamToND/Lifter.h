@@ -22,6 +22,8 @@ Value translateReduction(ArrayBuilder &builder, Operation *combiner,
 
 /// The element type that stands for a scalar type; `index` is `i64`.
 Type getLiftedType(Type type);
+/// Whether that is an element type or a storage type.
+bool hasLiftedType(Type type);
 
 /// Whether `op` is in a function, or in its loops and branches, and so in no
 /// kernel or body that works on elements.

@@ -31,10 +31,10 @@ inline bool hasArrays(Operation *op) {
          });
 }
 
-/// The same, where every result also has an element type, not a storage type.
+/// The same, where nd also has a type for every other result.
 inline bool computesArrays(Operation *op) {
   return hasArrays(op) && llvm::all_of(op->getResults(), [](Value result) {
-           return toElementType(getElementTypeOrSelf(result)).has_value();
+           return getDeviceType(getElementTypeOrSelf(result)) != nullptr;
          });
 }
 

@@ -1,5 +1,6 @@
 #include "Reductions.h"
 
+#include "Associativity.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -67,6 +68,70 @@ static SmallVector<Value> reduceInOrder(ArrayBuilder &builder,
   for (int64_t loop = 0; loop < std::ssize(reduction.loops); ++loop)
     lifter.bindLoop(loop, pick(builder.iota(reduction.loops, loop)));
   return applyBody(reduction, lifter, partials);
+}
+
+// By a tree.
+
+/// Memory whose first axis runs over `initial` and then the terms, in order.
+static Value lineUp(ArrayBuilder &builder, const Reduction &reduction,
+                    Value initial, Value terms) {
+  SmallVector<int64_t> order = reduction.axes;
+  Sizes sizes{1};
+  for (auto [loop, size] : llvm::enumerate(reduction.loops)) {
+    if (llvm::is_contained(reduction.axes, static_cast<int64_t>(loop))) {
+      sizes.front() = sizes.front() * size;
+    } else {
+      order.push_back(static_cast<int64_t>(loop));
+      sizes.push_back(size);
+    }
+  }
+  terms = builder.transpose(terms, order);
+  if (reduction.axes.size() > 1)
+    terms = builder.reshape(terms, sizes);
+  return builder.copyToMemory(
+      builder.concat({builder.expandDims(initial, 0), terms}, 0));
+}
+
+/// Each turn combines neighbouring runs of `span` terms, whose results lie
+/// where they begin: of five, 0 with 1 and 2 with 3, then 0 with 2, then 0
+/// with 4.
+static SmallVector<Value>
+reduceByTree(ArrayBuilder &builder, const Reduction &reduction, Lifter &terms) {
+  ValueRange inputs =
+      getBody(reduction).getArguments().take_front(reduction.initial.size());
+  SmallVector<Value> lines;
+  for (auto [initial, input] : llvm::zip(reduction.initial, inputs))
+    lines.push_back(lineUp(builder, reduction, initial, terms.lift(input)));
+  IntExpr count = builder.size(lines.front(), 0);
+  auto test = [&](OpBuilder &, Location, ValueRange span) {
+    scf::ConditionOp::create(
+        builder, (builder.integer(span[0]) < count).getCondition(builder),
+        span);
+  };
+  auto turn = [&](OpBuilder &, Location, ValueRange carried) {
+    IntExpr span = builder.integer(carried[0]);
+    IntExpr twice = span * 2;
+    Sizes sizes = getKeptSizes(reduction);
+    sizes.insert(sizes.begin(), (count + span - 1) / twice);
+    Lifter lifter(builder, reduction.op, sizes);
+    SmallVector<Value> firsts;
+    SmallVector<Value> partials;
+    for (auto [line, input] : llvm::zip(lines, inputs)) {
+      firsts.push_back(builder.take(line, 0, 0, sizes.front(), twice));
+      partials.push_back(builder.load(firsts.back()));
+      lifter.bind(input, builder.load(builder.take(line, 0, span, sizes.front(),
+                                                   twice)));
+    }
+    for (auto [result, first] :
+         llvm::zip(applyBody(reduction, lifter, partials), firsts))
+      builder.store(result, first);
+    scf::YieldOp::create(builder, twice.get(builder));
+  };
+  Value one = IntExpr(1).get(builder);
+  scf::WhileOp::create(builder, one.getType(), one, test, turn);
+  return llvm::map_to_vector(lines, [&](Value line) {
+    return builder.load(builder.pick(line, 0, 0));
+  });
 }
 
 // Searches for an extreme.
@@ -147,7 +212,8 @@ std::optional<Search> Search::find(const Reduction &reduction, size_t output) {
     search.index = findRival(search.bestIndex);
     if (!search.index || search.index == search.value ||
         !search.index.getType().isSignlessInteger() ||
-        search.index.getType().isInteger(1))
+        search.index.getType().isInteger(1) ||
+        isStorageType(search.index.getType()))
       return std::nullopt;
   }
   // A term must not depend on the partial results.
@@ -159,6 +225,7 @@ std::optional<Search> Search::find(const Reduction &reduction, size_t output) {
       running.insert_range(op.getResults());
   if (!search.value || running.contains(search.value) ||
       running.contains(search.index) || search.value.getType().isInteger(1) ||
+      isStorageType(search.value.getType()) ||
       !search.value.getType().isSignlessIntOrFloat() || !search.findRules())
     return std::nullopt;
   return search;
@@ -355,6 +422,8 @@ SmallVector<Value> nd::reduceByBody(ArrayBuilder &builder,
   for (size_t output = 0; output < reduction.initial.size(); ++output)
     if (std::optional<Search> search = Search::find(reduction, output))
       return search->build(builder, reduction, terms);
+  if (mayReassociate(getBody(reduction)))
+    return reduceByTree(builder, reduction, terms);
   // Before the loop, so that each turn only takes a view.
   for (Value input :
        getBody(reduction).getArguments().drop_back(reduction.initial.size()))

@@ -20,8 +20,8 @@ struct Reduction {
 /// shape of all the loops.
 ///
 /// A search for an extreme and its index, however it is written, becomes plain
-/// reductions. Nothing shows any other body to be associative, so it is applied
-/// to the terms one by one, in a loop.
+/// reductions. An associative body is applied in a tree that keeps the terms'
+/// order, and any other to the terms one by one.
 SmallVector<Value> reduceByBody(ArrayBuilder &builder,
                                 const Reduction &reduction, Lifter &terms);
 

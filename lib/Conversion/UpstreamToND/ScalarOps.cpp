@@ -12,8 +12,9 @@ using namespace mlir::nd;
 
 namespace {
 
-/// How an op reads integers. As a number, an `i1` is widened to 8 bits.
-enum class Reads : uint8_t { Bits, Signed, Unsigned };
+/// How an op reads integers. As a number, an `i1` is widened to 8 bits. A
+/// storage type is widened too, unless it is `Untouched`.
+enum class Reads : uint8_t { Bits, Signed, Unsigned, Untouched };
 
 /// One application of an op, to operands that are already read its way.
 struct Call {
@@ -48,7 +49,7 @@ static Type getUnsigned(Type integer) {
 
 static Value read(ArrayBuilder &builder, Value x, Reads reads) {
   Type type = getElementTypeOrSelf(x);
-  if (reads == Reads::Bits || !type.isInteger())
+  if (reads == Reads::Bits || reads == Reads::Untouched || !type.isInteger())
     return x;
   if (reads == Reads::Signed)
     return type.isInteger(1)
@@ -62,6 +63,16 @@ static Value read(ArrayBuilder &builder, Value x, Reads reads) {
       wide, APInt::getLowBitsSet(wide.getIntOrFloatBitWidth(),
                                  type.getIntOrFloatBitWidth()));
   return builder.apply("bitwise_and", {x, builder.spread(mask, x)});
+}
+
+/// As `read`, for an op that computes, which none does on a storage type.
+static Value readNumber(ArrayBuilder &builder, Value x, Reads reads) {
+  x = read(builder, x, reads);
+  Type type = getElementTypeOrSelf(x);
+  if (reads == Reads::Untouched || !isStorageType(type))
+    return x;
+  return builder.cast(x, type.isInteger() ? getDeviceType(type)
+                                          : builder.getF32Type());
 }
 
 /// Converts to `type`; unlike `nd.cast`, a boolean is an integer's lowest bit.
@@ -145,7 +156,7 @@ static Value roundHalfAway(const Call &c) {
 static Value raiseToInteger(const Call &c) {
   // Converting the exponent may lose its parity, which decides the sign.
   Value odd = narrow(c.builder, c.x[1], c.builder.getI1Type());
-  Value exponent = c.builder.cast(c.x[1], c.getResultType());
+  Value exponent = c.builder.cast(c.x[1], getElementTypeOrSelf(c.x[0]));
   Value magnitude = c("pow", c("abs", c.x[0]), exponent);
   return c("where", odd, c("copysign", magnitude, c.x[0]), magnitude);
 }
@@ -182,7 +193,15 @@ static Value countOf(const Call &c) {
   bool isBit = c.getResultType().isInteger(1);
   if (isBit && Formula != countOnes)
     return c("equal", c.x[0], c.builder.constant(0, c.x[0]));
-  return Formula(c.builder, c.x[0]);
+  Value count = Formula(c.builder, c.x[0]);
+  if (!isStorageType(c.getResultType()) || Formula == countOnes)
+    return count;
+  // The zeros that widening added do not count.
+  unsigned width = c.getResultType().getIntOrFloatBitWidth();
+  unsigned added = getElementTypeOrSelf(count).getIntOrFloatBitWidth() - width;
+  return Formula == countLeadingZeros
+             ? c("sub", count, c.builder.constant(added, count))
+             : c("minimum", count, c.builder.constant(width, count));
 }
 
 static Value fuse(const Call &c) {
@@ -195,7 +214,7 @@ static llvm::StringMap<Meaning> listMeanings() {
       {"arith.addf", {"add", Bits, nullptr, Combiner::Add}},
       {"arith.addi", {"add", Signed, nullptr, Combiner::Add}},
       {"arith.andi", {"bitwise_and", Bits, nullptr, Combiner::And}},
-      {"arith.bitcast", {"", Bits, reinterpret}},
+      {"arith.bitcast", {"", Untouched, reinterpret}},
       {"arith.ceildivsi", {"", Signed, divideUpwards}},
       {"arith.ceildivui", {"", Unsigned, divideUpwards}},
       {"arith.cmpf", {"", Bits, compareFloats}},
@@ -226,7 +245,7 @@ static llvm::StringMap<Meaning> listMeanings() {
       {"arith.remf", {"fmod"}},
       {"arith.remsi", {"fmod", Signed}},
       {"arith.remui", {"remainder", Unsigned}},
-      {"arith.select", {"where"}},
+      {"arith.select", {"where", Untouched}},
       {"arith.shli", {"bitwise_left_shift", Signed}},
       {"arith.shrsi", {"bitwise_right_shift", Signed}},
       {"arith.shrui", {"bitwise_right_shift", Unsigned}},
@@ -262,7 +281,7 @@ static llvm::StringMap<Meaning> listMeanings() {
       {"math.round", {"", Bits, roundHalfAway}},
       {"math.roundeven", {"round"}},
       {"math.rsqrt", {"", Bits, reciprocalRoot}},
-      {"tensor.bitcast", {"", Bits, reinterpret}},
+      {"tensor.bitcast", {"", Untouched, reinterpret}},
   };
   for (StringRef name :
        {"abs", "angle", "conj", "cos", "div", "exp", "expm1", "log", "log1p",
@@ -313,26 +332,24 @@ bool nd::canTranslate(Operation *op) {
                       arith::RoundingMode::to_nearest_even) !=
                       arith::RoundingMode::to_nearest_even)
     return false;
-  auto takes = [](Value value, bool storageToo) {
-    if (isa<TensorType>(value.getType()))
-      return getArray(value) &&
-             (storageToo || toElementType(getElementTypeOrSelf(value)));
-    Type type = getLiftedType(value.getType());
-    return storageToo ? getDeviceType(type) != nullptr
-                      : toElementType(type).has_value();
+  bool keepsBits = findMeaning(op)->expand == reinterpret;
+  auto takes = [&](Value value) {
+    if (keepsBits && !toArrayElementType(getElementTypeOrSelf(value)))
+      return false;
+    return isa<TensorType>(value.getType()) ? getArray(value) != nullptr
+                                            : hasLiftedType(value.getType());
   };
-  bool widens =
-      isa<arith::ExtSIOp, arith::ExtUIOp, arith::SIToFPOp, arith::UIToFPOp>(op);
-  return takes(op->getResult(0), false) &&
-         llvm::all_of(op->getOperands(),
-                      [&](Value operand) { return takes(operand, widens); });
+  return takes(op->getResult(0)) && llvm::all_of(op->getOperands(), takes);
 }
 
 Value nd::translate(ArrayBuilder &builder, Operation *op, ValueRange operands) {
   const Meaning &meaning = *findMeaning(op);
   Call call{builder, op, {}};
+  bool onlyConverts = !meaning.expand && meaning.mnemonic.empty();
   for (Value operand : operands)
-    call.x.push_back(read(builder, operand, meaning.reads));
+    call.x.push_back(onlyConverts
+                         ? read(builder, operand, meaning.reads)
+                         : readNumber(builder, operand, meaning.reads));
   Value result = call.x.front();
   if (meaning.expand)
     result = meaning.expand(call);
@@ -350,6 +367,11 @@ Value nd::translateReduction(ArrayBuilder &builder, Operation *combiner,
                              Value initial) {
   const Meaning &meaning = *findMeaning(combiner);
   Combiner kind = meaning.reducesAs.value_or(Combiner::Add);
+  // A storage type is rounded once, at the end.
+  if (isStorageType(getElementTypeOrSelf(tensor))) {
+    tensor = readNumber(builder, tensor, meaning.reads);
+    initial = readNumber(builder, initial, meaning.reads);
+  }
   Value anyNumber;
   if (meaning.expand == extremeOfNumbers) {
     Value isNumber = builder.apply("equal", {tensor, tensor});

@@ -88,12 +88,12 @@ static bool waitsForAnother(Operation *op) {
 /// Empty if the op is simply not one that is taken.
 static StringRef explainRefusal(Operation *op) {
   auto isUnknown = [](Type type) {
-    return isa<ShapedType>(type) && !toElementType(getElementTypeOrSelf(type));
+    return isa<ShapedType>(type) && !getDeviceType(getElementTypeOrSelf(type));
   };
   if (llvm::any_of(op->getOperandTypes(), isUnknown) ||
       llvm::any_of(op->getResultTypes(), isUnknown))
-    return "nd computes on booleans, integers of 8, 16, 32 or 64 bits, f16, "
-           "bf16, f32, f64, and complex numbers of f32 or f64";
+    return "nd has integers of up to 64 bits, floats of up to 8, f16, bf16, "
+           "f32, f64, and complex numbers of f32 or f64";
   if (isa<linalg::LinalgOp>(op))
     return "each output must be indexed by the parallel loops alone, and a "
            "reduction that asserts must be a plain one, such as a sum";
@@ -183,6 +183,21 @@ static void dropAxesOfConditions(Operation *op) {
                         ArrayRef<ReassociationIndices>()));
 }
 
+/// StableHLO's lowering leaves each scalar of a reduction's body in a tensor
+/// with no axes. Folding takes those away, unless a pattern gets to them first.
+static void unwrapScalars(linalg::LinalgOp structured) {
+  SmallVector<Operation *> ops;
+  bool hasTensors = false;
+  structured->getRegion(0).walk([&](Operation *op) {
+    ops.push_back(op);
+    hasTensors |= llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+  });
+  if (hasTensors)
+    (void)applyOpPatternsGreedily(ops, {},
+                                  GreedyRewriteConfig().setStrictness(
+                                      GreedyRewriteStrictness::ExistingOps));
+}
+
 /// A global that nothing stores to is its initial value.
 static void inlineGlobals(ModuleOp module) {
   SmallVector<ml_program::GlobalOp> globals;
@@ -265,6 +280,7 @@ struct ConvertToND : impl::ConvertToNDBase<ConvertToND> {
       addTosaConversions(upstream);
     if (!upstream.empty() && failed(runPipeline(upstream, module)))
       return failure();
+    module.walk(unwrapScalars);
     prepareControlFlow(module);
     RewritePatternSet patterns(&getContext());
     populateUpstreamToNDPatterns(patterns);

@@ -20,27 +20,53 @@ INT64 = np.dtype(np.int64)
 FLOAT16 = np.dtype(np.float16)
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
+_OF_ML_DTYPES = ("bfloat16", *_native.STORAGE_NAMES)
 
 
 @functools.cache
 def named(name: str) -> DType:
-    if name == "bfloat16":
+    if name in _OF_ML_DTYPES:
         import ml_dtypes  # Slow, and seldom needed.
 
-        dtype: DType = np.dtype(ml_dtypes.bfloat16)
+        dtype: DType = np.dtype(getattr(ml_dtypes, name))
         return dtype
     return np.dtype(name)
 
 
 @functools.cache
 def name_of(dtype: DType) -> str:
-    if dtype.name not in _native.TYPE_NAMES:
-        raise TypeError(f"arrays cannot hold {dtype}, only {', '.join(_native.TYPE_NAMES)}")
+    if dtype.name not in (*_native.TYPE_NAMES, *_native.STORAGE_NAMES):
+        raise TypeError(
+            f"arrays cannot hold {dtype}, only {', '.join(_native.TYPE_NAMES)} "
+            "and the small types of ml_dtypes"
+        )
     return dtype.name
 
 
 def as_dtype(dtype: DTypeLike) -> DType:
-    return named(dtype if dtype == "bfloat16" else name_of(np.dtype(dtype)))
+    is_name = isinstance(dtype, str) and dtype in _OF_ML_DTYPES
+    return named(dtype if is_name else name_of(np.dtype(dtype)))
+
+
+@functools.lru_cache(maxsize=1024, typed=True)
+def is_storage(kind: Kind) -> bool:
+    """Whether it is one of the small types of `ml_dtypes`, which are only moved and converted."""
+    return isinstance(kind, np.dtype) and kind.name in _native.STORAGE_NAMES
+
+
+def unpacked(dtype: DType) -> DType:
+    """A type to compute in that has all its values: itself, unless it is a storage type."""
+    if not is_storage(dtype):
+        return dtype
+    return FLOAT32 if "float" in dtype.name else np.dtype(dtype.name[:-1] + "8")
+
+
+def require_computable(kind: Kind) -> None:
+    if isinstance(kind, np.dtype) and is_storage(kind):
+        raise TypeError(
+            f"{kind} can only be stored, moved and converted; to compute with it, cast it first, "
+            f"as with x.astype(nd.{unpacked(kind)})"
+        )
 
 
 def is_bfloat16(kind: Kind) -> bool:
@@ -48,10 +74,12 @@ def is_bfloat16(kind: Kind) -> bool:
 
 
 def is_integer(dtype: DType) -> bool:
+    require_computable(dtype)
     return dtype.kind in "iu"
 
 
 def is_inexact(dtype: DType) -> bool:
+    require_computable(dtype)
     return dtype.kind not in "biu"
 
 
@@ -80,6 +108,8 @@ def fits(number: int, dtype: DType) -> bool:
 
 def _without_bfloat16(kinds: Sequence[Kind]) -> tuple[list[Kind], DType]:
     """Lets bfloat16 promote as float16 does; also gives what float16 then stands for."""
+    for kind in kinds:
+        require_computable(kind)
     if not any(map(is_bfloat16, kinds)):
         return list(kinds), FLOAT16
     both_halves = any(kind is FLOAT16 for kind in kinds)
@@ -90,6 +120,12 @@ def _without_bfloat16(kinds: Sequence[Kind]) -> tuple[list[Kind], DType]:
 # With `typed`, because a dtype equals the Python type that it is made from.
 @functools.lru_cache(maxsize=1024, typed=True)
 def promote(*kinds: Kind) -> DType:
+    """A storage type mixes only with itself, with booleans and with numbers of its kind."""
+    for stored in kinds:
+        if isinstance(stored, np.dtype) and is_storage(stored):
+            numbers = (int, float) if unpacked(stored) == FLOAT32 else (int,)
+            if all(k in ((stored, BOOL) if isinstance(k, np.dtype) else numbers) for k in kinds):
+                return stored
     substituted, half = _without_bfloat16(kinds)
     result = np.result_type(*(k if isinstance(k, np.dtype) else k(0) for k in substituted))
     return half if result == FLOAT16 else as_dtype(result)
@@ -106,6 +142,8 @@ def resolve(ufunc: np.ufunc, *kinds: Kind) -> tuple[DType, ...]:
 
 
 def can_cast(source: DType, target: DType, casting: Any = "safe") -> bool:
+    if is_storage(source) or is_storage(target):
+        return np.can_cast(source, target, casting)
     if casting == "safe":
         return promote(source, target) == target
     first, second = _without_bfloat16([source, target])[0]

@@ -23,6 +23,20 @@ R = TypeVar("R", bound=Rule)
 
 RULES: dict[str, Rule] = {}
 
+# The rules of these take storage types as they are. Any other gets them `dtypes.unpacked`.
+_PASS_STORAGE_ON = frozenset(
+    "bitcast_convert_type broadcast_in_dim call checkpoint closed_call concatenate cond "  # noqa: SIM905
+    "convert_element_type copy custom_jvp_call custom_vjp_call device_put dynamic_slice "
+    "dynamic_update_slice gather jit name optimization_barrier pad reduce reduce_window remat2 "
+    "reshape rev scan scatter select_n slice split squeeze stack stop_gradient tile transpose "
+    "unstack while".split()
+)
+# Their results would then differ.
+_DEPEND_ON_WIDTH = frozenset(
+    "clz mulhi nextafter population_count reduce_precision shift_right_arithmetic "  # noqa: SIM905
+    "shift_right_logical".split()
+)
+
 
 def rule(*primitives: str) -> Callable[[R], R]:
     def register(function: R) -> R:
@@ -65,6 +79,10 @@ def _refusal(equation: Any, what: str) -> NotImplementedError:
 def _rule_for(equation: Any) -> Rule:
     if equation.primitive.name not in RULES:
         raise _refusal(equation, f"the JAX primitive {equation.primitive.name}")
+    if equation.primitive.name in _DEPEND_ON_WIDTH:
+        dtype = element_type(equation.invars[0].aval.dtype)
+        if dtypes.is_storage(dtype):
+            raise _refusal(equation, f"{equation.primitive.name} of {dtype}")
     return RULES[equation.primitive.name]
 
 
@@ -92,7 +110,12 @@ class Step(NamedTuple):
     @property
     def dtype(self) -> DType:
         """Of the first result."""
-        return element_type(self.equation.outvars[0].aval.dtype)
+        return self.working_type(self.equation.outvars[0])
+
+    def working_type(self, atom: Any) -> DType:
+        """In which the rule sees an operand or a result."""
+        dtype = element_type(atom.aval.dtype)
+        return dtype if self.name in _PASS_STORAGE_ON else dtypes.unpacked(dtype)
 
     @property
     def shape(self) -> list[Dim]:
@@ -111,7 +134,9 @@ class Step(NamedTuple):
 
     def literal(self, position: int, otherwise: Array) -> Any:
         atom = self.equation.invars[position]
-        return np.asarray(atom.val, atom.aval.dtype)[()] if is_literal(atom) else otherwise
+        if not is_literal(atom):
+            return otherwise
+        return np.asarray(atom.val, atom.aval.dtype).astype(self.working_type(atom))[()]
 
     def call(self, jaxpr: Any, operands: Sequence[Array]) -> list[Array]:
         return run(jaxpr, operands, self.variables)
@@ -141,8 +166,13 @@ def run(jaxpr: Any, arguments: Sequence[Array], variables: Mapping[str, Dim]) ->
     def read(atom: Any) -> Array:
         return _constant(atom.val, atom.aval) if is_literal(atom) else values[atom]
 
+    def operand(step: Step, atom: Any) -> Array:
+        is_stored = dtypes.is_storage(element_type(atom.aval.dtype))
+        return lift(read(atom), step.working_type(atom)) if is_stored else read(atom)
+
     for equation in jaxpr.eqns:
-        found = _rule_for(equation)(Step(equation, variables), *map(read, equation.invars))
+        step = Step(equation, variables)
+        found = _rule_for(equation)(step, *(operand(step, atom) for atom in equation.invars))
         results = [found] if isinstance(found, Array) else found
         for var, result in zip(equation.outvars, results, strict=True):
             values[var] = lift(result, element_type(var.aval.dtype))

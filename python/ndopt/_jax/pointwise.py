@@ -12,7 +12,7 @@ from .._core import dtypes
 from .._core.array import Array
 from .._frontends import arrays, special
 from .._frontends.arrays import widened, with_sign
-from .._ops import copies, elementwise, maths, views
+from .._ops import copies, elementwise, manipulation, maths, views
 from .._ops.elementwise import where
 from .._tracing.operands import lift
 from .interpreter import RULES, Rule, Step, rule
@@ -157,6 +157,19 @@ def _convert(step: Step, x: Array) -> Array:
 
 @rule("bitcast_convert_type")
 def _reinterpret(step: Step, x: Array) -> Array:
+    """XLA packs elements of less than a byte, the first in the lowest bits."""
+    given, wanted = (jax.dtypes.itemsize_bits(dtype) for dtype in (x.dtype, step.dtype))
+    if given < min(wanted, 8):
+        count = min(wanted, 8) // given
+        parts = x.view(np.uint8) & (1 << given) - 1
+        fields = (parts[..., k::count] << k * given for k in range(count))
+        return copies.copy(functools.reduce(elementwise.bitwise_or, fields)).view(step.dtype)[
+            ..., 0
+        ]
+    if wanted < min(given, 8):
+        octets = copies.copy(x)[..., None].view(np.uint8)
+        fields = (octets >> k & (1 << wanted) - 1 for k in range(0, min(given, 8), wanted))
+        return views.reshape(manipulation.stack([*fields], -1), step.shape).view(step.dtype)
     if step.dtype.itemsize == x.itemsize:
         return x.view(step.dtype)
     if step.dtype.itemsize < x.itemsize:

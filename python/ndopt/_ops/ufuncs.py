@@ -71,7 +71,8 @@ def apply(op: str, operands: Sequence[Operand], loop: Sequence[DType]) -> Tracer
     """`loop` has the type of each operand, then that of the result."""
     trace = current()
     if trace.saved_numbers and op != "div" and loop[-1] != BOOL:
-        has_floats = any(isinstance(x, Tracer) and dtypes.is_inexact(x.dtype) for x in operands)
+        types = (dtypes.unpacked(x.dtype) for x in operands if isinstance(x, Tracer))
+        has_floats = any(map(dtypes.is_inexact, types))
         for x in () if has_floats else operands:
             trace.saved_numbers.require_kind(x)
     tensors, model = align(operands, loop)

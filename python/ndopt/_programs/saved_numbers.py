@@ -196,7 +196,7 @@ def _evaluate(number: Number) -> Tracer | None:
 
 def as_array(number: Number, dtype: DType) -> Tracer | None:
     """A 0-d array to cast to `dtype`, unless `as_scalar` serves as well."""
-    number.is_used = True
+    number.is_used, dtype = True, dtypes.unpacked(dtype)
     if (integer := as_integer(number)) is not None:
         return integer.real() if integer.may_be_float and dtypes.is_inexact(dtype) else None
     is_truncated = isinstance(number, float) and not isinstance(number, np.generic)

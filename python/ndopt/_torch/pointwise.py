@@ -130,6 +130,7 @@ def _where(step: Step, condition: Array, a: Array, b: Array) -> Array:
 
 @rule("_to_copy", "clone", "lift_fresh_copy", "prims.convert_element_type")
 def _convert(step: Step, x: Array, dtype: Any = None) -> Array:
+    x = lift(x, dtypes.unpacked(x.dtype))
     x = x if step.dtype.kind in "bc" else views.real(x)
     # On its way to a narrow integer, a float wraps.
     is_narrowed = dtypes.is_inexact(x.dtype) and step.dtype.kind in "iu" and step.dtype.itemsize < 4

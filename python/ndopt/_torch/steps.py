@@ -15,13 +15,14 @@ from .._core.dtypes import DType
 from .._tracing.operands import lift
 from .._tracing.trace import Dim
 from . import symbols
-from .tensors import can_hold, element_type
+from .tensors import can_hold, element_type, is_float8
 
 F = TypeVar("F", bound=Callable[..., Any])
 Node = Any
 
 # The result's type, place and layout are read from the graph's example of it.
 _IMPLIED = ("device", "dtype", "layout", "memory_format", "non_blocking", "pin_memory")
+_VIEWS = ("_unsafe_view", "alias", "expand", "permute", "select", "slice", "unsqueeze", "view")
 
 
 class Rule(NamedTuple):
@@ -58,6 +59,13 @@ def rule_for(op: Any) -> Rule | None:
     return RULES.get(name) or RULES.get(name.rpartition(".")[0])
 
 
+def _takes_float8(node: Node) -> bool:
+    """Views and casts from it do. How a cast to it overflows depends on PyTorch's version."""
+    name = node.target.overloadpacket.__name__
+    is_cast = name in ("_to_copy", "convert_element_type")
+    return name in _VIEWS or (is_cast and not is_float8(example_of(node)))
+
+
 def can_translate(node: Node) -> bool:
     found = rule_for(node.target)
     if found is None or node.target._schema.is_mutable:
@@ -68,6 +76,8 @@ def can_translate(node: Node) -> bool:
     except TypeError:
         return False
     tensors = [x for x in tree_leaves((args, options, example_of(node))) if torch.is_tensor(x)]
+    if any(map(is_float8, tensors)) and not _takes_float8(node):
+        return False
     return all(map(can_hold, tensors)) and (not found.when or bool(found.when(*args, **options)))
 
 

@@ -34,7 +34,13 @@ def element_type(dtype: Any) -> DType:
 def can_hold(tensor: Tensor) -> bool:
     is_plain = tensor.layout == torch.strided and not tensor.is_nested and not tensor.is_conj()
     is_reachable = tensor.device.type in ("cpu", "cuda")
-    return is_plain and is_reachable and _name_of(tensor.dtype) in _native.TYPE_NAMES
+    is_known = _name_of(tensor.dtype) in _native.TYPE_NAMES or is_float8(tensor)
+    return is_plain and is_reachable and is_known
+
+
+def is_float8(tensor: Tensor) -> bool:
+    name = _name_of(tensor.dtype)
+    return name.startswith("float8") and name in _native.STORAGE_NAMES
 
 
 def memory_order(strides: Sequence[int]) -> list[int]:
@@ -47,7 +53,9 @@ def inverse(order: Sequence[int]) -> list[int]:
 
 
 def _as_bits(tensor: Tensor) -> Tensor:
-    """NumPy's DLPack has no bfloat16."""
+    """NumPy's DLPack has no bfloat16, and no float8."""
+    if is_float8(tensor):
+        return tensor.view(torch.uint8)
     return tensor.view(torch.int16) if tensor.dtype == torch.bfloat16 else tensor
 
 
@@ -66,7 +74,8 @@ def _version(tensor: Tensor) -> int:
 
 def _share(array: Array, dtype: Any) -> Tensor:
     """The same memory as a CUDA tensor, once the work on it is done."""
-    return torch.from_dlpack(array.view(np.int16) if dtype == torch.bfloat16 else array).view(dtype)
+    is_foreign = dtype == torch.bfloat16 or dtypes.is_storage(array.dtype)
+    return torch.from_dlpack(array.view(f"i{array.itemsize}") if is_foreign else array).view(dtype)
 
 
 class _Kept:

@@ -16,7 +16,16 @@ import numpy as np
 
 from .. import _native
 from .._core.array import Array
-from .._core.dtypes import INT64, DType, as_dtype, fits, is_inexact, kind_of_number, name_of
+from .._core.dtypes import (
+    INT64,
+    DType,
+    as_dtype,
+    fits,
+    is_inexact,
+    kind_of_number,
+    name_of,
+    unpacked,
+)
 from .trace import Dim, Size, Trace
 
 
@@ -284,7 +293,7 @@ class Extent(Number):
 
     def scalar(self, dtype: DType) -> int:
         trace, index = self.trace, self.trace.index(self.dim)
-        if dtype != INT64 and not is_inexact(dtype) and not trace.varies(self.dim):
+        if dtype != INT64 and not is_inexact(unpacked(dtype)) and not trace.varies(self.dim):
             return trace.literal(self.pin(), dtype)
         if dtype.kind in "iu" and dtype.itemsize < 8:
             limit = trace.index(np.iinfo(dtype).max)

@@ -104,7 +104,7 @@ def scalar(number: Any, dtype: DType) -> int:
     kind = kind_of(number)
     if isinstance(kind, np.dtype) and kind != dtype and isinstance(peek(number), np.generic):
         return current().emit("nd.cast", [scalar(number, kind)], element=name_of(dtype))
-    if kind is float and dtypes.is_integer(dtype):
+    if kind is float and dtypes.is_integer(dtypes.unpacked(dtype)):
         number = derive(int, number)
     return number.scalar(dtype) if isinstance(number, Number) else current().literal(number, dtype)
 

@@ -21,7 +21,7 @@ func.func @unknown_op_in_a_body(%x: tensor<4xf32>) -> tensor<4xf32> {
 
 func.func @unknown_element(%x: tensor<4xf80>) -> tensor<4xf80> {
   // expected-error @below {{cannot import 'arith.addf' of type '(tensor<4xf80>, tensor<4xf80>) -> tensor<4xf80>'}}
-  // expected-note @below {{nd computes on booleans, integers of}}
+  // expected-note @below {{nd has integers of up to 64 bits}}
   %0 = arith.addf %x, %x : tensor<4xf80>
   return %0 : tensor<4xf80>
 }

@@ -73,6 +73,10 @@ Attribute nd::foldConstantView(ViewOpInterface view, Attribute constant) {
   if (!source || view->getNumOperands() != 1 ||
       (!view.isIndexMap() && type.getElementType().isInteger(1)))
     return {};
+  // Nor do the device bytes of a storage type have the upper bits of memory.
+  if (!view.isIndexMap() && (isStorageType(type.getElementType()) ||
+                             isStorageType(source.getElementType())))
+    return {};
   if (type.getNumElements() == 0)
     return getFromDeviceBytes(type, {});
   OpError quiet{view.getContext()};
@@ -134,6 +138,11 @@ Attribute nd::foldConstantCast(Value source, Attribute constant, Type result) {
   if (!elements)
     return {};
   auto type = cast<ShapedType>(result);
+  // What these casts mean is written once, in `nd-lower-storage-types`.
+  if (Type stored = elements.getElementType();
+      isStorageType(type.getElementType()) ||
+      (isStorageType(stored) && !stored.isInteger()))
+    return {};
   bool isSplat = isDenseSplat(elements);
   if (!isSplat && !isWorthFolding(source, type))
     return {};

@@ -26,6 +26,9 @@ OpFoldResult ReinterpretOp::fold(FoldAdaptor) { return foldIdentity(*this); }
 LogicalResult ReinterpretOp::verify() {
   Type from = getElementTypeOrSelf(getInput());
   Type to = getElementTypeOrSelf(getResult());
+  if (failed(checkArrayElement(from, OpError::at(*this))) ||
+      failed(checkArrayElement(to, OpError::at(*this))))
+    return failure();
   if (elementInfo(from).bytes != elementInfo(to).bytes)
     return emitOpError() << "expects types of one size, but " << from << " has "
                          << elementInfo(from).bytes << " bytes and " << to

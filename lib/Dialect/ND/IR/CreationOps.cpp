@@ -19,9 +19,9 @@ Sizes ConstantOp::computeSizes(Evaluator &) {
 }
 
 LogicalResult FillOp::checkForm(Adaptor op, EmitError error) {
-  return success(
-      succeeded(checkElement(op.getValue().getType(), error)) &&
-      succeeded(checkIntegers(op.getDynamic(), op.getIntegers(), error)));
+  if (Type type = op.getValue().getType(); !getDeviceType(type))
+    return checkElement(type, error);
+  return checkIntegers(op.getDynamic(), op.getIntegers(), error);
 }
 
 Sizes FillOp::computeSizes(Adaptor op, Evaluator &evaluator) {
@@ -49,7 +49,7 @@ LogicalResult ConcatOp::checkForm(Adaptor op, EmitError error) {
     return error() << "expects at least one input";
   Value first = op.getInputs().front();
   for (Value input : op.getInputs()) {
-    if (failed(checkTensor(input.getType(), error)))
+    if (failed(checkStorageTensor(input.getType(), error)))
       return failure();
     if (getRank(input) != getRank(first) ||
         getElementTypeOrSelf(input) != getElementTypeOrSelf(first))
@@ -95,7 +95,7 @@ SmallVector<OpFoldResult> PadOp::getHigh() {
 }
 
 LogicalResult PadOp::checkForm(Adaptor op, EmitError error) {
-  if (failed(checkTensor(op.getSource().getType(), error)))
+  if (failed(checkStorageTensor(op.getSource().getType(), error)))
     return failure();
   int64_t rank = getRank(op.getSource());
   if (static_cast<int64_t>(op.getIntegers().size()) != 2 * rank)
@@ -126,7 +126,7 @@ OpFoldResult PadOp::fold(FoldAdaptor) {
 }
 
 LogicalResult GatherOp::checkForm(Adaptor op, EmitError error) {
-  if (failed(checkTensor(op.getSource().getType(), error)))
+  if (failed(checkStorageTensor(op.getSource().getType(), error)))
     return failure();
   return Indexing{op.getSource(), op.getIndices(), op.getAxes()}.checkForm(
       error);

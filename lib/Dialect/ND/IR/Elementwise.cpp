@@ -67,10 +67,10 @@ static unsigned kindOf(Type element) {
                               : ElementwiseSignature::Integers;
 }
 
-static bool isOddInteger(Type element) {
-  auto integer = dyn_cast<IntegerType>(element);
-  return integer && !integer.isSigned() && integer.getWidth() > 0 &&
-         integer.getWidth() < 64 && !toElementType(element);
+/// Only ops that choose or convert take and give storage types.
+static bool takesStorage(const ElementwiseSignature &signature) {
+  return signature.result == Result::Chosen ||
+         signature.result == Result::Given;
 }
 
 static constexpr StringLiteral kLoadHint = "; nd.load makes a tensor of a view";
@@ -96,7 +96,8 @@ static LogicalResult verifyShapes(Operation *op) {
 static LogicalResult verifyResult(const ElementwiseSignature &signature,
                                   Operation *op) {
   Type found = elementOf(op->getResult(0).getType());
-  if (!toElementType(found))
+  if (!toElementType(found) &&
+      !(takesStorage(signature) && isStorageType(found)))
     return op->emitOpError()
            << "expects a result of booleans, 8- to 64-bit integers, f16, bf16, "
               "f32, f64, or complex of f32 or f64, but found "
@@ -127,11 +128,14 @@ LogicalResult ElementwiseSignature::verify(Operation *op) const {
     if (elementOf(type) != element)
       return op->emitOpError() << "expects one element type, but found "
                                << element << " and " << elementOf(type);
-  if (isOddInteger(element)) {
-    if (op->getName().stripDialect() != "cast")
+  if (isStorageType(element)) {
+    if (!takesStorage(*this))
       return op->emitOpError()
-             << "expects integers of 8, 16, 32 or 64 bits, but found "
-             << element << ", which is for storage: widen it with nd.cast";
+             << "expects "
+             << (element.isInteger() ? "integers of 8, 16, 32 or 64 bits"
+                                     : "floats of 16, 32 or 64 bits")
+             << ", but found " << element
+             << ", which is for storage: widen it with nd.cast";
   } else if ((kindOf(element) & kinds) == 0) {
     return op->emitOpError() << "expects scalars or ranked tensors of "
                              << kindsText << ", but found " << values.front();

@@ -71,6 +71,8 @@ LogicalResult nd::verifyUpdate(Operation *op, Combiner kind, ViewType view) {
     return op->emitOpError()
            << "expects add, min or max, but found " << stringifyCombiner(kind);
   Type element = view.getElementType();
+  if (failed(checkElement(element, OpError::at(op))))
+    return failure();
   if (!element.isF32() && (!element.isInteger() || element.isInteger(1)))
     return op->emitOpError()
            << "expects integers or f32, but found " << element;

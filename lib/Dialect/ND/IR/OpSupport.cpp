@@ -44,10 +44,14 @@ LogicalResult nd::checkArray(Type type, EmitError error) {
   return verifyShape(tensor.getShape(), error);
 }
 
-LogicalResult nd::checkTensor(Type type, EmitError error) {
+LogicalResult nd::checkStorageTensor(Type type, EmitError error) {
   if (!isa<TensorType>(type))
     return error() << "expects a tensor, but found " << type;
-  if (failed(checkArray(type, error)))
+  return checkArray(type, error);
+}
+
+LogicalResult nd::checkTensor(Type type, EmitError error) {
+  if (failed(checkStorageTensor(type, error)))
     return failure();
   return checkElement(getElementTypeOrSelf(type), error);
 }
@@ -58,10 +62,15 @@ LogicalResult nd::checkElement(Type type, EmitError error) {
   if (Type wider = getDeviceType(type))
     return error() << "expects an element type, but " << type
                    << " is a storage type; nd.cast it, for example to "
-                   << wider;
+                   << (type.isInteger() ? wider
+                                        : Float32Type::get(type.getContext()));
   return error() << "expects a boolean, an 8- to 64-bit integer, f16, bf16, "
                     "f32, f64, or a complex of f32 or f64, but found "
                  << type;
+}
+
+LogicalResult nd::checkArrayElement(Type type, EmitError error) {
+  return toArrayElementType(type) ? success() : checkElement(type, error);
 }
 
 LogicalResult nd::checkAxis(int64_t axis, int64_t rank, EmitError error) {

@@ -32,9 +32,13 @@ int64_t getDeviceBytes(Type element);
 
 /// A view, or a tensor of an element type or a storage type.
 LogicalResult checkArray(Type type, EmitError error);
+/// Such a tensor.
+LogicalResult checkStorageTensor(Type type, EmitError error);
 /// A tensor of an element type.
 LogicalResult checkTensor(Type type, EmitError error);
 LogicalResult checkElement(Type type, EmitError error);
+/// A type that a view can hold.
+LogicalResult checkArrayElement(Type type, EmitError error);
 LogicalResult checkCombiner(Combiner kind, Type element, EmitError error);
 LogicalResult checkAxis(int64_t axis, int64_t rank, EmitError error);
 /// Each is in range, and none repeats.

@@ -21,14 +21,15 @@ static LogicalResult verifyCombiner(Operation *op, std::optional<Combiner> kind,
            << "expects add, min or max, but found " << stringifyCombiner(*kind);
   if (isUnordered)
     return op->emitOpError() << "expects no combiner if it is unordered";
-  return checkCombiner(*kind, element, OpError::at(op));
+  return success(succeeded(checkElement(element, OpError::at(op))) &&
+                 succeeded(checkCombiner(*kind, element, OpError::at(op))));
 }
 
 /// `selector` has an index, or a truth, for each of `values`.
 static LogicalResult verifyWrite(SizedOpInterface op, Value values,
                                  ViewType view, Value selector) {
   OpError error = OpError::at(op);
-  if (failed(checkTensor(values.getType(), error)) ||
+  if (failed(checkStorageTensor(values.getType(), error)) ||
       failed(verifyStore(op, view)))
     return failure();
   if (getElementTypeOrSelf(values) != view.getElementType())

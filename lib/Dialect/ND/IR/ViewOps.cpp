@@ -240,7 +240,8 @@ ByteLayout ImagOp::mapLayout(Adaptor op, ByteLayout layout, Evaluator &) {
 LogicalResult BitcastOp::checkForm(Adaptor op, EmitError error) {
   Type from = getElementTypeOrSelf(op.getSource());
   Type to = op.getElementType();
-  if (failed(checkElement(from, error)) || failed(checkElement(to, error)))
+  if (failed(checkArrayElement(from, error)) ||
+      failed(checkArrayElement(to, error)))
     return failure();
   if (getRank(op.getSource()) == 0 &&
       getDeviceBytes(from) != getDeviceBytes(to))

@@ -64,7 +64,8 @@ LogicalResult ViewType::verify(EmitError error, ArrayRef<int64_t> shape,
                                Type element, ArrayRef<int64_t> strides,
                                ndopt::Access access,
                                ndopt::AddressSpace space) {
-  if (failed(checkElement(element, error)) || failed(verifyShape(shape, error)))
+  if (failed(checkArrayElement(element, error)) ||
+      failed(verifyShape(shape, error)))
     return failure();
   if (!strides.empty() && strides.size() != shape.size())
     return error() << "expects " << shape.size() << " strides, but found "

@@ -24,6 +24,8 @@ nd_add_library(Transforms
   Prepare/CheckShapes.cpp
   Prepare/ExpandRandom.cpp
   Prepare/InlineCalls.cpp
+  Prepare/LowerStorageTypes.cpp
+  Prepare/StorageCasts.cpp
   Prepare/Supported.cpp
   Stages/CarryMemory.cpp
   Stages/InlineStages.cpp

@@ -21,6 +21,7 @@ static void addKernelPasses(OpPassManager &functions, bool remarks) {
 
 void buildFusionPipeline(OpPassManager &manager, bool remarks) {
   manager.addPass(createNDInlineCalls());
+  manager.addPass(createNDLowerStorageTypes());
   manager.addPass(createNDExpandRandom());
   manager.addPass(createNDOutlineStages({remarks}));
   OpPassManager &functions = manager.nest<func::FuncOp>();

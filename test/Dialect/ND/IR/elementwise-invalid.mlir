@@ -40,6 +40,14 @@ func.func @view(%a: !nd.view<3xf32>) {
 
 // -----
 
+func.func @small_float(%a: tensor<3xf8E5M2>) {
+  // expected-error @below {{but found 'f8E5M2', which is for storage: widen it with nd.cast}}
+  %0 = nd.add %a, %a : tensor<3xf8E5M2>
+  return
+}
+
+// -----
+
 func.func @odd_width(%a: tensor<3xi3>) {
   // expected-error @below {{but found 'i3', which is for storage: widen it with nd.cast}}
   %0 = nd.mul %a, %a : tensor<3xi3>
@@ -50,7 +58,7 @@ func.func @odd_width(%a: tensor<3xi3>) {
 
 func.func @odd_result(%a: i32) {
   // expected-error @below {{expects a result of booleans, 8- to 64-bit integers}}
-  %0 = nd.cast %a : i32 to i3
+  %0 = nd.cast %a : i32 to i65
   return
 }
 

@@ -216,9 +216,9 @@ func.func @imag_of_reals(%x: tensor<4x6xf32>) {
 
 // -----
 
-func.func @bitcast_storage_type(%x: tensor<4xi4>) {
-  // expected-error @below {{'i4' is a storage type}}
-  %y = nd.bitcast %x : tensor<4xi4> to i8
+func.func @bitcast_storage_type(%x: tensor<4xi3>) {
+  // expected-error @below {{'i3' is a storage type}}
+  %y = nd.bitcast %x : tensor<4xi3> to i8
   return
 }
 

@@ -1,7 +1,7 @@
 // The bytes of constants. Nothing else knows how attributes store elements.
 //
 // "Device bytes" are row-major and little-endian, with each element widened to
-// its `getDeviceType`: a boolean is one byte, 0 or 1, and an odd width is
+// its `getDeviceType`: a boolean is one byte, 0 or 1, and an odd integer is
 // extended by its signedness. Constants given here have passed
 // `verifyConstantData`, as that of a verified `nd.constant` has.
 

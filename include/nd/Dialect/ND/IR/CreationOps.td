@@ -10,8 +10,8 @@ def ND_ConstantOp : ND_Op<"constant", [Pure, ConstantLike, AllTypesMatch<["value
                                        DeclareOpInterfaceMethods<ND_SizedOpInterface>]> {
   let summary = "A tensor known at compile time";
   let description = [{
-    Besides the element types, it takes integers of any width up to 64 bits.
-    These storage types can only be viewed and cast.
+    Besides the element types, it takes the
+    [storage types](constants.md#storage-types), which are only moved and cast.
 
     Rules: the value is `dense` or `dense_resource`; a resource holds exactly
     the bytes that its type needs.
@@ -44,7 +44,8 @@ def ND_FillOp : ND_TensorOp<"fill", [ND_CostOpInterface]> {
     }
     ```
   }];
-  let arguments = !con((ins ND_Element:$value), ND_Integers);
+  let arguments = !con((ins ND_StorageElement:$value), ND_Integers);
+  let results = (outs ND_StorageTensor:$result);
   let builders = [OpBuilder<(ins "Value":$value, "ArrayRef<OpFoldResult>":$sizes), [{
     auto [dynamic, integers] = splitIntegers(sizes);
     build($_builder, $_state, value, dynamic, integers);
@@ -88,7 +89,8 @@ def ND_ConcatOp : ND_TensorOp<"concat"> {
     }
     ```
   }];
-  let arguments = (ins Variadic<ND_ElementTensor>:$inputs, I64Attr:$axis);
+  let arguments = (ins Variadic<ND_StorageTensor>:$inputs, I64Attr:$axis);
+  let results = (outs ND_StorageTensor:$result);
   let assemblyFormat = "$inputs `axis` $axis attr-dict `:` type($inputs)";
   let hasFolder = 1;
 }
@@ -108,7 +110,8 @@ def ND_PadOp : ND_TensorOp<"pad", [ND_CostOpInterface, ND_Positional,
     ```
   }];
   // `integers` holds the low widths, then the high ones.
-  let arguments = !con((ins ND_ElementTensor:$source, ND_Element:$value), ND_Integers);
+  let arguments = !con((ins ND_StorageTensor:$source, ND_StorageElement:$value), ND_Integers);
+  let results = (outs ND_StorageTensor:$result);
   let builders = [OpBuilder<(ins "Value":$source, "Value":$value, "ArrayRef<OpFoldResult>":$low,
                                  "ArrayRef<OpFoldResult>":$high)>];
   let declarations = [{
@@ -140,7 +143,8 @@ def ND_GatherOp : ND_TensorOp<"gather", [ND_CostOpInterface, ND_Positional]> {
     }
     ```
   }];
-  let arguments = (ins ND_ElementTensor:$source, Variadic<ND_ElementTensor>:$indices, DenseI64ArrayAttr:$axes);
+  let arguments = (ins ND_StorageTensor:$source, Variadic<ND_ElementTensor>:$indices, DenseI64ArrayAttr:$axes);
+  let results = (outs ND_StorageTensor:$result);
   let assemblyFormat = "$source ` ` `[` $indices `]` `axes` $axes attr-dict `:` type($source) `,` type($indices)";
   let declarations = [{
     static int64_t getCost() { return 8; }

@@ -174,7 +174,8 @@ def ND_CastOp : ND_Conversion<"cast", "Converts to another element type"> {
     NumPy's `astype`, with one rounding. A float becomes an integer by
     truncation and saturates, NaN giving 0; a complex number loses its imaginary
     part, except that it is true if either part is. This is the one op that
-    takes integers of odd widths.
+    gives meaning to the bits of a [storage type](constants.md#storage-types),
+    as its operand or its result.
 
         %y = nd.cast %x : tensor<4xi3> to tensor<4xf32>
   }];

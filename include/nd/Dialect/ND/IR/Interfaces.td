@@ -33,8 +33,6 @@ def ND_ViewOpInterface : OpInterface<"ViewOpInterface"> {
     }], "bool", "isIndexMap">];
 }
 
-def ND_StorageElement : Type<CPred<"::mlir::nd::getDeviceType($_self) != nullptr">,
-    "element type, or integer of at most 64 bits">;
 def ND_ElementTensor : RankedTensorOf<[ND_Element]>;
 def ND_StorageTensor : RankedTensorOf<[ND_StorageElement]>;
 def ND_Array : AnyTypeOf<[ND_StorageTensor, ND_ViewType], "", "::mlir::ShapedType">;

@@ -78,7 +78,7 @@ def ND_YieldOp : ND_Op<"yield", [Pure, Terminator, ReturnLike]> {
 def ND_ImmediateOp : ND_Op<"immediate", [Pure,
     TypesMatchWith<"the result is the value's element", "value", "result",
                    "::mlir::getElementTypeOrSelf($_self)">]> {
-  let summary = "A scalar constant of any element type, written as a rank-0 tensor";
+  let summary = "A scalar constant of any element or storage type, written as a rank-0 tensor";
   let description = [{
     ```mlir
     func.func @example() {
@@ -88,7 +88,7 @@ def ND_ImmediateOp : ND_Op<"immediate", [Pure,
     ```
   }];
   let arguments = (ins ElementsAttr:$value);
-  let results = (outs ND_Element:$result);
+  let results = (outs ND_StorageElement:$result);
   let assemblyFormat = "attr-dict $value";
   let hasVerifier = 1;
 }

@@ -14,7 +14,7 @@ class ND_OpaqueOp<string mnemonic, list<Trait> traits = []>
   let hasVerifier = 1;
 }
 
-def ND_LaunchOperand : AnyTypeOf<[ND_ViewType, Index, ND_Element]>;
+def ND_LaunchOperand : AnyTypeOf<[ND_ViewType, Index, ND_StorageElement]>;
 
 def ND_LaunchOp : ND_OpaqueOp<"launch", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs a hand-written `gpu.func` on a grid of workgroups";

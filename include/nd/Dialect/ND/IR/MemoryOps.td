@@ -25,7 +25,7 @@ def ND_LoadOp : ND_MemoryOp<"load", [InferTypeOpAdaptor]> {
     ```
   }];
   let arguments = (ins Arg<ND_ViewType, "", [MemRead]>:$view);
-  let results = (outs ND_ElementTensor:$result);
+  let results = (outs ND_StorageTensor:$result);
   let assemblyFormat = "$view attr-dict `:` qualified(type($view))";
 }
 
@@ -46,7 +46,7 @@ def ND_StoreOp : ND_MemoryOp<"store"> {
     }
     ```
   }];
-  let arguments = (ins ND_ElementTensor:$value, Arg<ND_ViewType, "", [MemWrite]>:$view);
+  let arguments = (ins ND_StorageTensor:$value, Arg<ND_ViewType, "", [MemWrite]>:$view);
   let assemblyFormat = "$value `,` $view attr-dict `:` custom<StoredTypes>(type($value), type($view))";
 }
 

@@ -46,6 +46,8 @@ def ND_MatrixUse : ND_Enum<"MatrixUse", "place of a matrix in a product", ["Left
 
 def ND_Element : Type<CPred<"::mlir::nd::toElementType($_self).has_value()">,
     "boolean, 8- to 64-bit integer, f16, bf16, f32, f64, or complex of f32 or f64">;
+def ND_StorageElement : Type<CPred<"::mlir::nd::getDeviceType($_self) != nullptr">,
+    "element type, integer of at most 64 bits, or float of at most 8">;
 
 def ND_ViewType : TypeDef<ND_Dialect, "View", [ShapedTypeInterface]> {
   let mnemonic = "view";

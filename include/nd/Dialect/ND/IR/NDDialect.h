@@ -22,16 +22,24 @@
 
 namespace mlir::nd {
 
-/// Signless integers are signed. Odd widths, being storage types, have none.
+/// For the types that ops compute on; signless integers are signed.
 std::optional<ndopt::ElementType> toElementType(Type type);
+/// Also for the storage types that views, arguments and results can hold.
+std::optional<ndopt::ElementType> toArrayElementType(Type type);
 Type fromElementType(MLIRContext *context, ndopt::ElementType type);
-/// Assumes that `toElementType` knows `type`.
+/// Assumes that `toArrayElementType` knows `type`.
 const ndopt::ElementInfo &elementInfo(Type type);
 
+/// A storage type is only moved and cast: an integer of any other width up to
+/// 64 bits, or a float of at most 8.
+bool isStorageType(Type type);
 /// The type that holds `type` in device memory: itself for an element type, and
-/// the next wider one for a storage type (i3 gives i8, ui12 gives ui16). Null
-/// for any other type.
+/// an integer for a storage type (i3 gives i8, ui12 gives ui16, and a float
+/// ui8). Null for any other type.
 Type getDeviceType(Type type);
+/// On an argument or a result that `nd-lower-storage-types` gave its device
+/// type: the storage type that callers see.
+inline constexpr llvm::StringLiteral kStorageTypeAttrName = "nd.storage_type";
 
 using ndopt::kMaxArrayRank;
 using ndopt::kMaxElements;

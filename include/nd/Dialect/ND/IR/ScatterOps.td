@@ -28,7 +28,7 @@ def ND_ScatterOp : ND_Op<"scatter", [DeclareOpInterfaceMethods<ND_SizedOpInterfa
     }
     ```
   }];
-  let arguments = (ins OptionalAttr<ND_Combiner>:$kind, ND_ElementTensor:$values,
+  let arguments = (ins OptionalAttr<ND_Combiner>:$kind, ND_StorageTensor:$values,
                        Arg<ND_ViewType, "", [MemRead, MemWrite]>:$view, Variadic<ND_ElementTensor>:$indices,
                        DenseI64ArrayAttr:$axes, UnitAttr:$unordered, UnitAttr:$drop);
   let assemblyFormat = [{
@@ -58,7 +58,7 @@ def ND_CompressOp : ND_Op<"compress", [DeclareOpInterfaceMethods<ND_SizedOpInter
     }
     ```
   }];
-  let arguments = (ins ND_ElementTensor:$values, Arg<ND_ViewType, "", [MemWrite]>:$view,
+  let arguments = (ins ND_StorageTensor:$values, Arg<ND_ViewType, "", [MemWrite]>:$view,
                        RankedTensorOf<[I1]>:$mask);
   let assemblyFormat = [{
     $values `,` $view `if` $mask attr-dict `:` type($values) `,` qualified(type($view)) `,` type($mask)

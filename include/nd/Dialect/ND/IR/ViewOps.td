@@ -213,7 +213,7 @@ def ND_BitcastOp : ND_ViewOp<"bitcast", /*indexMap=*/0> {
     As with NumPy's `view(dtype)`, the last axis grows or shrinks if the element
     sizes differ. Where strides cannot express the result, a tensor is copied.
 
-    Rules: neither type is a storage type; if the element sizes differ, there is
+    Rules: a view could hold either type; if the element sizes differ, there is
     a last axis and it holds a whole number of new elements. On a view, that
     axis is then contiguous, the other strides are whole numbers of new
     elements, and the address is aligned for them.

@@ -13,6 +13,16 @@ def NDInlineCalls : Pass<"nd-inline-calls", "::mlir::ModuleOp"> {
   }];
 }
 
+def NDLowerStorageTypes : Pass<"nd-lower-storage-types", "::mlir::ModuleOp"> {
+  let summary = "Turns storage types into integers, and their casts into arithmetic on bits";
+  let description = [{
+    An argument or a result keeps its first type in the attribute
+    `nd.storage_type`. A function is left alone if it only views and casts
+    integer constants, which kernels read as they are. No result changes.
+  }];
+  let dependentDialects = ["::mlir::nd::NDDialect"];
+}
+
 def NDExpandRandom : Pass<"nd-expand-random", "::mlir::ModuleOp"> {
   let summary = "Spells out `nd.random` and `nd.advance` as arithmetic on tables";
   let description = [{

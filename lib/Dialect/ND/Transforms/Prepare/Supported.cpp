@@ -56,6 +56,24 @@ std::vector<Operation *> listProgramOps(Block &block) {
   return ops;
 }
 
+bool holdsStorage(Type type) {
+  return isStorageType(getElementTypeOrSelf(type));
+}
+
+bool needsStorageLowering(Operation *op) {
+  bool takes = llvm::any_of(op->getOperandTypes(), holdsStorage);
+  bool gives = llvm::any_of(op->getResultTypes(), holdsStorage);
+  if (!takes && !gives)
+    return false;
+  Type type = takes ? op->getOperand(0).getType() : op->getResult(0).getType();
+  if (!isa<TensorType>(type) || !getElementTypeOrSelf(type).isInteger())
+    return true;
+  if (auto view = dyn_cast<ViewOpInterface>(op))
+    return !view.isIndexMap();
+  return !isa<ConstantOp, DimOp>(op) &&
+         (gives || op->getName().getStringRef() != "nd.cast");
+}
+
 static bool isLaunchInteger(Type type) {
   return type.isIndex() || type.isSignlessInteger(1);
 }
@@ -109,6 +127,9 @@ static LogicalResult verifySignature(func::FuncOp function) {
     };
     auto tensor = dyn_cast<RankedTensorType>(type);
     auto view = dyn_cast<ViewType>(type);
+    if (holdsStorage(type) && toArrayElementType(getElementTypeOrSelf(type)) &&
+        (tensor || view || !isa<ShapedType>(type)))
+      return error() << ", but expects nd-lower-storage-types to have run";
     if (!view && !type.isIndex() &&
         !toElementType(tensor ? tensor.getElementType() : type))
       return error() << ", but expects a ranked tensor, a view or a scalar of "
@@ -183,22 +204,37 @@ static bool isFunctionArgument(Value value) {
          isa<func::FuncOp>(value.getParentBlock()->getParentOp());
 }
 
+bool isArrayOp(OperationName name) {
+  return name.hasTrait<ElementwiseTrait>() ||
+         ((name.hasInterface<SizedOpInterface>() ||
+           name.hasInterface<RootOpInterface>()) &&
+          !name.hasInterface<ViewOpInterface>());
+}
+
+LogicalResult verifyOpCount(Operation *function) {
+  size_t count = 0;
+  for (Region &region : function->getRegions())
+    count += llvm::count_if(
+        region.getOps(), [](Operation &op) { return isArrayOp(op.getName()); });
+  return verifyOpCount(function->getLoc(), count);
+}
+
+LogicalResult verifyOpCount(Location function, size_t count) {
+  if (count <= kMaxProgramOps)
+    return success();
+  return emitError(function)
+         << "the function has " << count << " array ops, but the limit is "
+         << kMaxProgramOps;
+}
+
 LogicalResult verifySupported(func::FuncOp function, bool hasStages) {
   if (failed(verifySignature(function)))
     return failure();
   if (!function.getBody().hasOneBlock())
     return function.emitOpError()
            << "expects one block, without branches" << kImportHint;
-  // Checks, and the arithmetic for them, are added later and do not count. Nor
-  // do views, which become nothing.
-  size_t count = llvm::count_if(function.front(), [](Operation &op) {
-    return isElementwise(&op) || (isa<SizedOpInterface, RootOpInterface>(op) &&
-                                  !isa<ViewOpInterface>(op));
-  });
-  if (count > kMaxProgramOps)
-    return function.emitOpError()
-           << "has " << count << " array ops, but the limit is "
-           << kMaxProgramOps;
+  if (failed(verifyOpCount(function)))
+    return failure();
 
   DenseMap<Value, AddressSpace> actualSpaces;
   std::vector<Operation *> ops = listProgramOps(function.front());
@@ -241,10 +277,8 @@ LogicalResult verifySupported(func::FuncOp function, bool hasStages) {
     }
     if (isa<AddressOp, StrideOp>(op) && !isFunctionArgument(op.getOperand(0)))
       return op.emitOpError() << "expects an argument of the function";
-    if (isElementwise(&op) &&
-        !toElementType(getElementTypeOrSelf(op.getResult(0))))
-      return op.emitOpError() << "cannot compute the storage type "
-                              << getElementTypeOrSelf(op.getResult(0));
+    if (needsStorageLowering(&op))
+      return op.emitOpError() << "expects nd-lower-storage-types to have run";
     if (!isa<ViewOpInterface>(op))
       continue;
     if (auto source = dyn_cast<ViewType>(op.getOperand(0).getType())) {

@@ -15,6 +15,12 @@ inline constexpr size_t kMaxProgramResults = 50'000;
 /// kernels.
 bool isArrayProgram(func::FuncOp function);
 
+/// Whether it is a storage type, or an array of one.
+bool holdsStorage(Type type);
+/// Whether `op` does more with a storage type than kernels can, which is to
+/// view and cast a constant of integers.
+bool needsStorageLowering(Operation *op);
+
 /// Whether it is a loop, a branch or a read-back, at which fusion stops.
 bool endsStage(Operation *op);
 /// Whether it is one of those, or a terminator.
@@ -22,6 +28,13 @@ bool endsStageOrBlock(Operation *op);
 
 /// The ops of `block` and of its loops and branches, in the order of the text.
 std::vector<Operation *> listProgramOps(Block &block);
+
+/// Whether it counts towards `kMaxProgramOps`. Checks, and the arithmetic for
+/// them, are added later and do not. Nor do views, which become nothing.
+bool isArrayOp(OperationName name);
+/// Reports a function with more of those, outside its loops and branches.
+LogicalResult verifyOpCount(Operation *function);
+LogicalResult verifyOpCount(Location function, size_t count);
 
 /// Reports the first op, type or address space that cannot become a plan. Only
 /// a function that `hasStages` may hold ops that end one.
