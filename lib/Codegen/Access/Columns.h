@@ -5,8 +5,12 @@
 
 namespace mlir::nd {
 
-/// In a kernel with one reduced axis: whether the first input or output that
-/// moves both ways has neighbouring rows closer than neighbouring elements.
+/// Whether the first of `arrays` that moves both ways has neighbouring rows
+/// closer than neighbouring elements. If none does, it is `otherwise`.
+HostInt liesByColumns(const Nest &nest, ArrayRef<unsigned> arrays,
+                      const HostInt &otherwise);
+
+/// The same for the inputs or the outputs of a kernel with one reduced axis.
 HostInt liesByColumns(const Signature &signature, const Nest &nest,
                       bool ofOutputs);
 

@@ -1,5 +1,6 @@
 #include "Team.h"
 
+#include "Codegen/Access/Columns.h"
 #include "ReduceTuning.h"
 
 using namespace mlir;
@@ -10,17 +11,11 @@ HostInt TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
                             const ndopt::Target &, const Nest &nest) {
   if (!byColumns)
     return 1;
-  HostInt result =
+  HostInt hasOneColumn =
       (nest.kept.front().size > 1) & (nest.reduced.front().size <= 1);
-  // The first operand that moves both ways decides.
   SmallVector<unsigned> arrays = signature.find(
       [](const Operand &o) { return o.isFull() && o.role != Role::Ramp; });
-  for (unsigned number : llvm::reverse(arrays)) {
-    HostInt kept = magnitude(nest.kept.front().strides[number]);
-    HostInt reduced = magnitude(nest.reduced.front().strides[number]);
-    result = select((kept > 0) & (reduced > 0), kept < reduced, result);
-  }
-  return result;
+  return liesByColumns(nest, arrays, hasOneColumn);
 }
 
 Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
