@@ -13,6 +13,7 @@ nd_add_library(Codegen
   Builder/Accumulator.cpp
   Builder/Arithmetic.cpp
   Builder/Concealment.cpp
+  Builder/Faults.cpp
   Builder/KernelBuilder.cpp
   Builder/Launch.cpp
   Builder/ScalarBody.cpp

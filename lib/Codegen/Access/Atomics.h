@@ -18,11 +18,6 @@ void updateAtomically(KernelBuilder &builder, const ndopt::Target &target,
                       Combiner kind, Type element, const Words &value,
                       const DeviceInt &address);
 
-/// Fills the fault's record that Module.fbs describes with these 64-bit
-/// integers, if no other thread was first.
-void reportFault(KernelBuilder &builder, const DeviceInt &record,
-                 ValueRange reported);
-
 } // namespace mlir::nd
 
 #endif // ND_LIB_CODEGEN_ACCESS_ATOMICS_H

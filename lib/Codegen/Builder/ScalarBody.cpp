@@ -1,6 +1,6 @@
 #include "ScalarBody.h"
 
-#include "Codegen/Access/Atomics.h"
+#include "Faults.h"
 #include "mlir/IR/IRMapping.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/ScatterOps.h"

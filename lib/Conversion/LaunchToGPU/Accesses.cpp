@@ -1,6 +1,7 @@
 #include "Accesses.h"
 
 #include "Codegen/Access/Atomics.h"
+#include "Codegen/Builder/Faults.h"
 #include "Supported.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
