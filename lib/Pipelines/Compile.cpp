@@ -1,5 +1,6 @@
 #include "nd/Pipelines/Compile.h"
 
+#include "Dialect/ND/Transforms/Prepare/Supported.h"
 #include "Fallbacks.h"
 #include "KernelPipeline.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -17,8 +18,19 @@ using namespace mlir;
 using ndopt::schema::KernelT;
 using ndopt::schema::ModuleT;
 
+/// Before anything else looks at a million ops. They need not be valid.
+static LogicalResult verifySizes(ModuleOp module) {
+  for (Region &region : module->getRegions())
+    for (Operation &function : region.getOps())
+      if (failed(nd::verifyOpCount(&function)))
+        return failure();
+  return success();
+}
+
 std::optional<ModuleT> nd::compilePlan(ModuleOp module,
                                        const CompileOptions &options) {
+  if (failed(verifySizes(module)))
+    return std::nullopt;
   PassManager passes(module.getContext());
   if (needsImport(module))
     passes.addPass(createConvertToND());
@@ -83,13 +95,20 @@ struct ParsedFile {
     std::unique_ptr<llvm::MemoryBuffer> source = nd::openSource(path);
     if (!source)
       return;
+    llvm::MemoryBufferRef contents = *source;
     sources->AddNewSourceBuffer(std::move(source), SMLoc());
     DialectRegistry registry;
     nd::registerAllDialects(registry);
     context.appendDialectRegistry(registry);
     context.printOpOnDiagnostic(false);
-    nd::guardParser(
-        path, [&] { module = parseSourceFile<ModuleOp>(sources, &context); });
+    if (failed(nd::verifyTextSize(context, contents)))
+      return;
+    nd::guardParser(contents, [&] {
+      module = parseSourceFile<ModuleOp>(
+          sources, ParserConfig(&context, /*verifyAfterParse=*/false));
+      if (module && (failed(verifySizes(*module)) || failed(verify(*module))))
+        module = nullptr;
+    });
   }
 
   std::shared_ptr<llvm::SourceMgr> sources =

@@ -220,3 +220,14 @@ def test_damaged_bytecode_is_an_error(ndrun, tmp_path):
         for damaged in (whole[:k], whole[:k] + b"\0" + whole[k:]):
             path.write_bytes(damaged)
             assert "error: " in refusal(ndrun, "ndcompile", path)
+
+
+@pytest.mark.parametrize("tool", ["ndopt", "ndcompile"])
+def test_bytecode_on_which_upstreams_reader_loops_is_an_error(ndrun, tmp_path, tool):
+    path, program = tmp_path / "cycle.mlirbc", "module attributes {my.a = [[[unit]]]} {}"
+    assert capped(ndrun, "ndopt", program, "--emit-bytecode", "-o", path).returncode == 0
+    # Makes the outer array hold the dictionary that holds it.
+    arrays, cycle = bytes.fromhex("010307 010309"), bytes.fromhex("010301 010309")
+    assert path.read_bytes().count(arrays) == 1
+    path.write_bytes(path.read_bytes().replace(arrays, cycle))
+    assert "stuck on" in refusal(ndrun, tool, path)

@@ -10,18 +10,18 @@
 
 using namespace mlir;
 
-static LogicalResult optimize(raw_ostream &output, StringRef path,
+static LogicalResult optimize(raw_ostream &output,
                               std::unique_ptr<llvm::MemoryBuffer> source,
                               DialectRegistry &registry,
                               const MlirOptMainConfig &config) {
   // A crash in a pass is not the input's fault, so it keeps its stack trace.
   MlirOptMainConfig guarded = config;
   guarded.setPassPipelineSetupFn([&](PassManager &passes) {
-    llvm::CrashRecoveryContext::Disable();
+    nd::endParserGuard();
     return config.setupPassPipeline(passes);
   });
   LogicalResult result = failure();
-  nd::guardParser(path, [&] {
+  nd::guardParser(*source, [&] {
     result = MlirOptMain(output, std::move(source), registry, guarded);
   });
   return result;
@@ -45,11 +45,11 @@ int main(int argc, char **argv) {
     return EXIT_FAILURE;
   if (output == "-")
     return asMainReturnCode(
-        optimize(llvm::outs(), input, std::move(source), registry, config));
+        optimize(llvm::outs(), std::move(source), registry, config));
   // Held back, so that a failure leaves an earlier output as it was.
   std::string contents;
   llvm::raw_string_ostream stream(contents);
-  if (failed(optimize(stream, input, std::move(source), registry, config)))
+  if (failed(optimize(stream, std::move(source), registry, config)))
     return EXIT_FAILURE;
   try {
     ndopt::writeFile(output, std::as_bytes(std::span(contents)));

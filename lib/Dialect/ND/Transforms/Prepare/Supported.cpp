@@ -15,8 +15,6 @@
 #include "nd/Dialect/ND/IR/Root.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 
-#include <thread>
-
 namespace mlir::nd {
 
 using ndopt::AddressSpace;
@@ -292,15 +290,6 @@ LogicalResult verifySupported(func::FuncOp function, bool hasStages) {
     }
   }
   return success();
-}
-
-bool isSupported(func::FuncOp function) {
-  // Other threads may have diagnostics of their own.
-  ScopedDiagnosticHandler quiet(
-      function.getContext(), [self = std::this_thread::get_id()](Diagnostic &) {
-        return success(std::this_thread::get_id() == self);
-      });
-  return succeeded(verifySupported(function));
 }
 
 } // namespace mlir::nd

@@ -39,8 +39,6 @@ LogicalResult verifyOpCount(Location function, size_t count);
 /// Reports the first op, type or address space that cannot become a plan. Only
 /// a function that `hasStages` may hold ops that end one.
 LogicalResult verifySupported(func::FuncOp function, bool hasStages = false);
-/// The same, with no report.
-bool isSupported(func::FuncOp function);
 
 } // namespace mlir::nd
 
