@@ -14,8 +14,9 @@ inline constexpr int kAccessBytes = 16;
 /// The least that memory delivers at a time.
 inline constexpr int kSectorBytes = 32;
 
+inline constexpr int kLargestWorkgroup = 256;
 inline int workgroupSize(const ndopt::Target &target) {
-  return target.maxWorkgroupSize >= 256 ? 256 : 128;
+  return target.maxWorkgroupSize >= kLargestWorkgroup ? kLargestWorkgroup : 128;
 }
 
 /// Strides of up to this many elements are constants to the driver.

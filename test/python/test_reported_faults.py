@@ -147,3 +147,40 @@ def test_sign_beside_a_remainder_compiles():
 
     x = np.arange(-80, 80, dtype=np.float32)
     np.testing.assert_array_equal(nd.jit(lambda x: both(nd, x))(nd.asarray(x)), both(np, x))
+
+
+def scan_into_the_indices(xp, indices, table):
+    indices[...] = xp.cumsum(table[indices], axis=1, dtype=np.int32)
+
+
+def centre_into_the_indices(xp, indices, table):
+    values = table[indices]
+    indices[...] = values - values.min(1, keepdims=True)
+
+
+def transform_into_the_indices(xp, z, table):
+    z[...] = xp.fft.fft(z) * table[xp.astype(z.real, np.int32)]
+
+
+@pytest.mark.parametrize(
+    ("function", "dtype", "length"),
+    [
+        (scan_into_the_indices, np.int32, 24),
+        (centre_into_the_indices, np.int32, 24),
+        (transform_into_the_indices, c64, 101),
+    ],
+)
+def test_rows_that_overwrite_their_indices_report_no_fault(function, dtype, length):
+    indices = np.random.default_rng(0).integers(0, 10, (3, length)).astype(dtype)
+    table = np.arange(10, dtype=np.int32) * 1000
+    found = nd.asarray(indices)
+    nd.jit(lambda *arrays: function(nd, *arrays))(found, nd.asarray(table))
+    function(np, indices, table)
+    np.testing.assert_allclose(np.asarray(found), indices, atol=2e-7 * abs(indices).max())
+
+
+def test_a_window_of_many_short_rows_keeps_a_nan_in_its_last():
+    x, weights = np.ones((1365, 1154), c64), nd.ones((1365, 3), c64)
+    x[-1] = nan
+    convolve = nd.jit(lambda x, w: (nd.sliding_window_view(x, w.shape) * w).sum((2, 3)))
+    assert np.isnan(np.asarray(convolve(nd.asarray(x), weights))).all()

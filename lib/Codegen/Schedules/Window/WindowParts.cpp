@@ -204,6 +204,8 @@ HostInt WindowSchedule::suits(ImplicitLocOpBuilder &,
       tuning::kMostWindowTaps, signature.mostEvaluations() / parts.mostOutputs);
   HostInt fits = (taps.size >= tuning::kFewestWindowTaps) &
                  (countElements(nest.reduced) <= mostTaps) &
+                 (countElements(ArrayRef(nest.reduced).drop_front()) <=
+                  tuning::kMostWindowRows) &
                  (nest.kept.front().size >= tuning::kFewestWindowOutputs);
   return fits & slides(parts, nest.kept.front(), taps);
 }

@@ -17,6 +17,8 @@ constexpr int kWindowTapStep = 16;
 /// limit.
 constexpr int kFewestWindowTaps = 3;
 constexpr int kMostWindowTaps = 4096;
+/// Each row of taps costs turns of its own, towards the same limit.
+constexpr int kMostWindowRows = 512;
 constexpr int kLargestDecimation = 16;
 constexpr int kFewestWindowOutputs = 64;
 

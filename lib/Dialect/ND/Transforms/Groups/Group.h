@@ -103,10 +103,14 @@ struct Group {
   /// `array` as seen from the group's indices, through `map`.
   StridedArray locate(const StridedArray &array, const IndexMap &map) const;
   void setFootprint(GroupInput &input) const;
-  /// Whether the two may share memory at equal indices.
+  /// Whether the two may share memory at equal indices. In a kernel of rows,
+  /// spare threads repeat the reads of others, perhaps after those have
+  /// written; they store nothing, but would report what they read as a bad
+  /// index.
   bool isSafeInPlace(const GroupInput &input, const GroupOutput &output) const {
     return input.kind == GroupInput::Kind::Element && !atomic &&
-           output.array.sizes.size() == sizes.size();
+           output.array.sizes.size() == sizes.size() &&
+           (reduced == 0 || effects.empty());
   }
   /// The ops that outputs and effects need, each after its operands.
   SmallVector<Operation *> getLiveOps() const;
