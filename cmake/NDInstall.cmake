@@ -26,7 +26,7 @@ install(EXPORT NDCompilerTargets NAMESPACE ND:: DESTINATION ${package})
 set(public
   "nd-c/[A-Za-z]+"
   nd/InitAll
-  "nd/Conversion/(GPUToSPIRV|LaunchToGPU|Leftover|NDToGPU|ScalarLowering|UpstreamToND)"
+  "nd/Conversion/(GPUToSPIRV|Leftover|NDToGPU|ScalarLowering|UpstreamToND)"
   "nd/Dialect/ND/IR/(Creation|Elementwise|Fft|Memory|Random|Reduce|Scatter|Sort|View)Ops"
   "nd/Dialect/ND/IR/(Elementwise|IntExpr|Interfaces|NDBase|NDDialect|NDEnums|NDTypes|Root|Traits)"
   nd/Dialect/ND/Transforms/Passes

@@ -42,7 +42,8 @@ PIPELINES = """\
 Passes are grouped by stage, from first to last. The pipelines `--nd-to-kernels`, `--nd-to-plan`,
 `--nd-to-gpu` and `--nd-to-spirv` run them from fusion up to that stage, and take the options
 `target`, `leftover`, `fastmath` and `remarks`. In C++, `nd/Pipelines/Pipelines.h` builds the same
-pipelines, and each stage's header declares its passes.
+pipelines, and each stage's header declares its passes. Those marked internal may change or go in any
+release.
 """
 PREFACE = """\
 The type after an op's colon is its operand's; result types are inferred. Shapes that must be equal
@@ -126,10 +127,10 @@ def passes(tblgen: Path) -> Iterator[str]:
     yield PIPELINES
     for name, title in STAGES.items():
         records = {record["!name"]: record for record in read_file(name, tblgen)}
-        yield f"## {title} (`nd/{name}.h`)\n"
-        for record in records.values():
-            if "PassBase" not in record["!superclasses"]:
-                continue
+        listed = [record for record in records.values() if "PassBase" in record["!superclasses"]]
+        is_internal = all(record["summary"].endswith("(internal)") for record in listed)
+        yield f"## {title} ({'internal' if is_internal else f'`nd/{name}.h`'})\n"
+        for record in listed:
             yield from filter(str.strip, section(f"--{record['argument']}", record))
             options = [records[option["def"]] for option in record["options"]]
             yield from (f"- `{option['argument']}`: {option['description']}." for option in options)

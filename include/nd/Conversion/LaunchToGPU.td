@@ -4,7 +4,7 @@
 include "mlir/Pass/PassBase.td"
 
 def NDLowerLaunches : Pass<"nd-lower-launches", "::mlir::ModuleOp"> {
-  let summary = "Lowers `nd.launch` to a dispatch, and its kernel to the form that schedules write";
+  let summary = "Lowers `nd.launch` to a dispatch, and its kernel to the form that schedules write (internal)";
   let description = [{
     Checks each launched `gpu.func` against the module's target. Its arguments
     become parameters, its accesses and ids arithmetic on those, its `index`

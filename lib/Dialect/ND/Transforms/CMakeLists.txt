@@ -27,6 +27,7 @@ nd_add_library(Transforms
   Prepare/LowerStorageTypes.cpp
   Prepare/StorageCasts.cpp
   Prepare/Supported.cpp
+  SinkViewsPass.cpp
   Stages/CarryMemory.cpp
   Stages/InlineStages.cpp
   Stages/OutlineStages.cpp

@@ -1,6 +1,5 @@
-// The order of the fusion passes, and the passes that run several of them.
+// The order of the fusion passes, and the pass that runs several of them.
 
-#include "Prepare/Supported.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -10,7 +9,6 @@
 namespace mlir::nd {
 
 #define GEN_PASS_DEF_NDFORMKERNELS
-#define GEN_PASS_DEF_NDSINKVIEWS
 #include "nd/Dialect/ND/Transforms/Passes.h.inc"
 
 static void addKernelPasses(OpPassManager &functions, bool remarks) {
@@ -40,19 +38,6 @@ struct FormKernels : impl::NDFormKernelsBase<FormKernels> {
     OpPassManager passes(func::FuncOp::getOperationName());
     addKernelPasses(passes, remarks);
     if (failed(runPipeline(passes, getOperation())))
-      signalPassFailure();
-  }
-};
-
-struct SinkViews : impl::NDSinkViewsBase<SinkViews> {
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    if (!isArrayProgram(function) || !isSupported(function))
-      return markAllAnalysesPreserved();
-    OpPassManager passes(func::FuncOp::getOperationName());
-    passes.addPass(createNDCheckShapes());
-    passes.addPass(createNDFormGroups());
-    if (failed(runPipeline(passes, function)))
       signalPassFailure();
   }
 };

@@ -42,7 +42,7 @@ def ND_FftOp : ND_TensorOp<"fft", [ND_ResizesRow, DeclareOpInterfaceMethods<ND_R
 }
 
 def ND_DftOp : ND_Op<"dft", [Pure, InferTypeOpAdaptor, ND_OwnsRow]> {
-  let summary = "The element that `nd.fft` gives at this place of a kernel's row";
+  let summary = "The element that `nd.fft` gives at this place of a kernel's row (internal)";
   let description = [{
     It stands only in a kernel's body, whose row is as long as the result of
     `nd.fft`. `element` is computed at each place of that op's source, which for

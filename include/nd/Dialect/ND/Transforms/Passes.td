@@ -14,7 +14,7 @@ def NDInlineCalls : Pass<"nd-inline-calls", "::mlir::ModuleOp"> {
 }
 
 def NDLowerStorageTypes : Pass<"nd-lower-storage-types", "::mlir::ModuleOp"> {
-  let summary = "Turns storage types into integers, and their casts into arithmetic on bits";
+  let summary = "Turns storage types into integers, and their casts into arithmetic on bits (internal)";
   let description = [{
     An argument or a result keeps its first type in the attribute
     `nd.storage_type`. A function is left alone if it only views and casts
@@ -24,7 +24,7 @@ def NDLowerStorageTypes : Pass<"nd-lower-storage-types", "::mlir::ModuleOp"> {
 }
 
 def NDExpandRandom : Pass<"nd-expand-random", "::mlir::ModuleOp"> {
-  let summary = "Spells out `nd.random` and `nd.advance` as arithmetic on tables";
+  let summary = "Spells out `nd.random` and `nd.advance` as arithmetic on tables (internal)";
   let description = [{
     A small tensor holds every 1024th state of a stream, which leaves one product
     of 128 bits for each word.
@@ -33,7 +33,7 @@ def NDExpandRandom : Pass<"nd-expand-random", "::mlir::ModuleOp"> {
 }
 
 def NDOutlineStages : Pass<"nd-outline-stages", "::mlir::ModuleOp"> {
-  let summary = "Cuts programs at their loops, branches and read-backs";
+  let summary = "Cuts programs at their loops, branches and read-backs (internal)";
   let description = [{
     Each straight run of ops becomes a private function, which `nd.call_stage`
     calls. A tensor that a later stage uses is recomputed there if that is cheap,
@@ -46,7 +46,7 @@ def NDOutlineStages : Pass<"nd-outline-stages", "::mlir::ModuleOp"> {
 }
 
 def NDInlineStages : Pass<"nd-inline-stages", "::mlir::ModuleOp"> {
-  let summary = "Puts each stage, once it is made of kernels, in the place of its call";
+  let summary = "Puts each stage, once it is made of kernels, in the place of its call (internal)";
   let dependentDialects = ["::mlir::nd::NDDialect"];
 }
 
@@ -61,7 +61,7 @@ def NDCheckShapes : Pass<"nd-check-shapes", "::mlir::func::FuncOp"> {
 }
 
 def NDFormGroups : Pass<"nd-form-groups", "::mlir::func::FuncOp"> {
-  let summary = "Replaces array ops by `nd.group` ops between loads and stores";
+  let summary = "Replaces array ops by `nd.group` ops between loads and stores (internal)";
   let description = [{
     Sinks views to memory, and makes a group for each store, each result, each
     root and each tensor that is cheaper to keep than to recompute. It assumes
@@ -71,7 +71,7 @@ def NDFormGroups : Pass<"nd-form-groups", "::mlir::func::FuncOp"> {
 }
 
 def NDMergeGroups : Pass<"nd-merge-groups", "::mlir::func::FuncOp"> {
-  let summary = "Merges groups that can share their loops, and orders them";
+  let summary = "Merges groups that can share their loops, and orders them (internal)";
   let description = [{
     A stored value that the same group loads again is used directly, and a store
     that nothing loads is dropped. No elementwise result changes.
@@ -82,7 +82,7 @@ def NDMergeGroups : Pass<"nd-merge-groups", "::mlir::func::FuncOp"> {
 }
 
 def NDAssignMemory : Pass<"nd-assign-memory", "::mlir::func::FuncOp"> {
-  let summary = "Turns groups, with their loads and stores, into `nd.kernel` ops on memory";
+  let summary = "Turns groups, with their loads and stores, into `nd.kernel` ops on memory (internal)";
   let description = [{
     Allocates temporaries, copies what is overwritten between its load and its
     use, and guards kernels whose operands may overlap. No result changes.
@@ -99,9 +99,11 @@ def NDFormKernels : Pass<"nd-form-kernels", "::mlir::func::FuncOp"> {
 }
 
 def NDSinkViews : Pass<"nd-sink-views", "::mlir::func::FuncOp"> {
-  let summary = "Runs `nd-check-shapes` and `nd-form-groups` where they apply";
+  let summary = "Moves views of elementwise results onto their operands";
   let description = [{
-    A function that holds calls, branches or ops of other dialects is left as it is.
+    A result with other uses stays, so no op is repeated, and no internal op
+    appears. `nd-form-kernels` does this and more by itself; this pass serves other
+    pipelines. It assumes that the rules of all ops hold. No result changes.
   }];
   let dependentDialects = ["::mlir::nd::NDDialect"];
 }
