@@ -217,6 +217,7 @@ from ._ops.layouts import (
     asarray_chkfinite as asarray_chkfinite,
     ascontiguousarray as ascontiguousarray,
     asfortranarray as asfortranarray,
+    isfortran as isfortran,
     may_share_memory as may_share_memory,
     require as require,
     shares_memory as shares_memory,

@@ -51,7 +51,7 @@ def test_many_short_rows_are_joined_without_a_kernel():
 
 
 def test_a_traced_number_does_not_take_the_call_to_the_host():
-    assert_same(nd.jit(lambda n, x: np.append(n, x))(7, ramp(2)), np.append(7, ramp(2)))
+    assert_same(nd.jit(lambda n, x: np.append(n, x))(7, ramp(2, dtype=int)), np.array([7, 0, 1]))
 
 
 @pytest.mark.parametrize(

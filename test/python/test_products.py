@@ -228,7 +228,7 @@ def test_numpy_does_what_the_device_cannot():
     host = ramp(3, 3)
     x = nd.asarray(host)
     for function in [
-        lambda x: np.einsum("ij,jk", x, x, order="F"),
+        lambda x: np.matmul(x, x, order="F"),
         lambda x: np.outer(x, host.astype(object)),
         lambda x: np.concatenate([np.ma.masked_equal(host, 1), x]).data,
         lambda x: da.from_array(x, chunks=2).argmax(0).compute(scheduler="sync"),

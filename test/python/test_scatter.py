@@ -353,9 +353,9 @@ def test_a_plain_assignment_checks_its_indices_before_it_writes():
 def test_at_takes_any_key_and_converts_its_values():
     def update(xp, x, y, mask):
         xp.add.at(x, slice(1, None), 2)
-        xp.add.at(x, (1, 2), -7)
+        xp.add.at(x, (1, 2), np.int64(-7))
         xp.add.at(x, mask, 1)
-        xp.maximum.at(x, [0, 0], -5)
+        xp.maximum.at(x, [0, 0], np.int64(-5))
         xp.minimum.at(y, ([0, 0], [1, 1]), [2, -3])
         np.add.at(y, [2, 2], 0.5)
 

@@ -228,6 +228,7 @@ class Array(_native.Array):
     cumsum: Callable[..., Array]
     diagonal: Callable[..., Array]
     dot: Callable[..., Array]
+    flags: Any
     flatten: Callable[..., Array]
     max: Callable[..., Array]
     mean: Callable[..., Array]

@@ -50,7 +50,6 @@ from numpy import (
     integer as integer,
     intp as intp,
     iscomplexobj as iscomplexobj,
-    isfortran as isfortran,
     isnat as isnat,
     isrealobj as isrealobj,
     isscalar as isscalar,

@@ -41,7 +41,7 @@ def wants_columns(order: str | None, like: Any = None) -> bool:
         raise ValueError(f"order must be one of 'C', 'F', 'A', or 'K' (got {order!r})")
     if letter == "A" and isinstance(like, Array):
         return is_column_major(like) and not is_row_major(like)
-    return letter == "F" or (letter == "A" and isinstance(like, np.ndarray) and np.isfortran(like))
+    return letter == "F" or (letter == "A" and isinstance(like, np.ndarray) and like.flags.fnc)
 
 
 def device_for(device: Device | None, like: Any) -> Device | None:

@@ -177,6 +177,15 @@ def require(
     return x if suits else copies.copy(x, order or "A")
 
 
+def isfortran(a: Array | HostArray) -> bool:
+    """Whether the array `a` is column-major, and not row-major too.
+
+    >>> nd.isfortran(nd.zeros((2, 3)).T)
+    True
+    """
+    return bool(a.flags.fnc)
+
+
 def shares_memory(a: Any, b: Any, /, max_work: int | None = None) -> bool:
     """Whether `a` and `b` have a byte in common. It ignores `max_work`, and cannot be traced.
 

@@ -229,7 +229,6 @@ class _Methods:
         axis: int = -1,
         kind: str = "introselect",
         order: None = None,
-        *,
         descending: bool = False,
     ) -> None:
         """Puts element `kth` along `axis` where sorting would, in place; see `partition`.

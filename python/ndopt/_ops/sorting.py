@@ -138,7 +138,6 @@ def partition(
     axis: int | None = -1,
     kind: str = "introselect",
     order: None = None,
-    *,
     descending: bool = False,
 ) -> Array:
     """A copy with element `kth` in its sorted place, none greater before and none lesser after.
@@ -160,7 +159,6 @@ def argpartition(
     axis: int | None = -1,
     kind: str = "introselect",
     order: None = None,
-    *,
     descending: bool = False,
 ) -> Array:
     """The positions from which `partition` takes its elements.
