@@ -1,5 +1,7 @@
 #include "Call.h"
 
+#include "StableAbi.h"
+
 namespace ndopt::python {
 namespace {
 
@@ -171,9 +173,9 @@ bool Call::addNode(nb::handle object) {
 
 void Call::addItems(nb::handle sequence) {
   Descent descent;
-  signature.words.push_back(PySequence_Fast_GET_SIZE(sequence.ptr()));
-  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(sequence.ptr()); ++i)
-    add(nb::borrow(PySequence_Fast_GET_ITEM(sequence.ptr(), i)));
+  signature.words.push_back(countItems(sequence));
+  for (Py_ssize_t i = 0; i < countItems(sequence); ++i)
+    add(nb::borrow(getItem(sequence, i)));
 }
 
 void Call::addEntries(nb::handle dict) {
@@ -215,7 +217,7 @@ void Call::addArray(nb::handle object, nb::object wrapper) {
 void Call::addStatic(nb::handle object) {
   if (PyFloat_CheckExact(object.ptr())) {
     signature.words.push_back(
-        std::bit_cast<int64_t>(PyFloat_AS_DOUBLE(object.ptr())));
+        std::bit_cast<int64_t>(PyFloat_AsDouble(object.ptr())));
     return addType(object);
   }
   nb::object key =
@@ -233,10 +235,12 @@ void Call::addStatic(nb::handle object) {
 void Call::addIdentity(nb::handle object) {
   // A dead reference equals no other, so an address that is reused is no match.
   signature.words.push_back(reinterpret_cast<intptr_t>(object.ptr()));
-  signature.statics.push_back(
-      PyType_SUPPORTS_WEAKREFS(Py_TYPE(object.ptr())) != 0
-          ? checked(PyWeakref_NewRef(object.ptr(), nullptr))
-          : nb::borrow(object));
+  PyObject *reference = PyWeakref_NewRef(object.ptr(), nullptr);
+  if (!reference && PyErr_ExceptionMatches(PyExc_TypeError) != 0) {
+    PyErr_Clear();
+    reference = Py_NewRef(object.ptr());
+  }
+  signature.statics.push_back(checked(reference));
 }
 
 void Call::addType(nb::handle object) {
@@ -301,7 +305,8 @@ void bindCalls(nb::module_ &module) {
       nb::arg().none(), nb::arg());
   module.def("is_written_in_python", [](const nb::type_object &type) {
     auto destructorOf = [](nb::handle type) {
-      return reinterpret_cast<PyTypeObject *>(type.ptr())->tp_dealloc;
+      return PyType_GetSlot(reinterpret_cast<PyTypeObject *>(type.ptr()),
+                            Py_tp_dealloc);
     };
     return destructorOf(type) == destructorOf(package.deferred) &&
            !PyType_HasFeature(reinterpret_cast<PyTypeObject *>(type.ptr()),

@@ -2,6 +2,7 @@
 // program here runs no Python code.
 
 #include "Program.h"
+#include "StableAbi.h"
 
 namespace ndopt::python {
 
@@ -29,8 +30,8 @@ bool suits(Role role, nb::handle argument) {
     return role == Role::Operands ? kind <= Kind::HostArray
                                   : kind > Kind::HostArray;
   // Anything nested more deeply takes the slow way.
-  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(argument.ptr()); ++i) {
-    Kind item = getKind(PySequence_Fast_GET_ITEM(argument.ptr(), i));
+  for (Py_ssize_t i = 0; i < countItems(argument); ++i) {
+    Kind item = getKind(getItem(argument, i));
     if (role == Role::Operands ? item > Kind::Number
                                : item != Kind::Number && item != Kind::Static)
       return false;
@@ -185,8 +186,10 @@ PyObject *callSlot(PyObject *self, PyObject *positional, PyObject *keywords) {
 
 /// Binds to an instance, as a Python function does.
 PyObject *getSlot(PyObject *self, PyObject *instance, PyObject *) {
-  return instance && instance != Py_None ? PyMethod_New(self, instance)
-                                         : Py_NewRef(self);
+  if (!instance || instance == Py_None)
+    return Py_NewRef(self);
+  return PyObject_CallFunctionObjArgs(methodType.ptr(), self, instance,
+                                      nullptr);
 }
 
 } // namespace

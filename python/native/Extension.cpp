@@ -1,4 +1,4 @@
-#include "Bindings.h"
+#include "StableAbi.h"
 
 #include <unistd.h>
 
@@ -26,7 +26,7 @@ static void translate(const std::exception_ptr &exception, void *) {
 }
 
 void waitWithoutGil(const std::function<void()> &block) {
-  if (Py_IsInitialized() == 0 || PyGILState_Check() == 0)
+  if (Py_IsInitialized() == 0 || !holdsGil())
     return block();
   PyThreadState *thread = PyEval_SaveThread();
   std::exception_ptr failure;
@@ -57,6 +57,11 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   ndopt::setWaitHook(waitWithoutGil);
+
+  nb::module_ types = nb::module_::import_("types");
+  cellType = nb::getattr(types, "CellType").release();
+  methodType = nb::getattr(types, "MethodType").release();
+  cellContents = checked(PyUnicode_InternFromString("cell_contents")).release();
 
   module.attr("VERSION") = ND_VERSION;
   module.def("register", [](const nb::kwargs &given) {

@@ -1,4 +1,4 @@
-#include "Bindings.h"
+#include "StableAbi.h"
 
 #include "nd/Runtime/Profile.h"
 
@@ -9,7 +9,7 @@ thread_local constinit const std::string *attributedLines = nullptr;
 std::string describeCaller() {
   if (attributedLines)
     return *attributedLines;
-  if (PyGILState_Check() == 0)
+  if (!holdsGil())
     return "";
   for (nb::object frame =
            nb::borrow(reinterpret_cast<PyObject *>(PyEval_GetFrame()));

@@ -1,6 +1,7 @@
 #include "Program.h"
 
 #include "Deferral/Deferrable.h"
+#include "StableAbi.h"
 #include "nd/Runtime/LateError.h"
 
 namespace ndopt::python {
@@ -92,9 +93,9 @@ void Program::noticeRebinding() const {
       continue;
     PyObject *holder = watch.holder.ptr();
     nb::object value =
-        PyCell_Check(holder)
-            ? nb::borrow(PyCell_GET(holder))
-            : nb::steal(PyObject_GetItem(holder, watch.name.ptr()));
+        nb::steal(watch.holder.type().is(cellType)
+                      ? PyObject_GetAttr(holder, cellContents.ptr())
+                      : PyObject_GetItem(holder, watch.name.ptr()));
     if (!value.is_valid())
       PyErr_Clear();
     if (value.is(watch.value))

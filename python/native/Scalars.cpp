@@ -67,7 +67,12 @@ Scalar toScalar(nb::handle number, ElementType type) {
     return toFloat(unlessRaised(PyFloat_AsDouble(number.ptr())), type);
   if (kind != ElementKind::Complex)
     return toInteger(number, info(type));
-  auto [real, imag] = unlessRaised(PyComplex_AsCComplex(number.ptr()));
+  // Before Python 3.13, the two calls below do not ask for this themselves.
+  nb::object value = nb::hasattr(number, "__complex__")
+                         ? number.attr("__complex__")()
+                         : nb::borrow(number);
+  double real = unlessRaised(PyComplex_RealAsDouble(value.ptr()));
+  double imag = unlessRaised(PyComplex_ImagAsDouble(value.ptr()));
   if (type == ElementType::Complex128)
     return fromValue(type, std::array{real, imag});
   return fromValue(
