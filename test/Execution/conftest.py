@@ -23,6 +23,8 @@ class NdRun:
         self.folder = folder
         self.stats = {}
         self.schedules = set()
+        # For code that is compiled ahead, in the flavour of the device that the tests use.
+        self.target = "opencl" if ON_OPENCL else "desktop"
 
     def __call__(self, program, *inputs, outputs=1, flags=()):
         """Gives the results, then the written views; a list unless there is one output."""
@@ -41,9 +43,8 @@ class NdRun:
         return arrays[0] if outputs == 1 else arrays
 
     def compile(self, program, module):
-        """Saves a module in the flavour of the device that the tests use."""
-        flags = ["--target=opencl"] if ON_OPENCL else []
-        done = self.tool("ndcompile", *self.files(program, []), *flags, "-o", module)
+        flags = [f"--target={self.target}", "-o", module]
+        done = self.tool("ndcompile", *self.files(program, []), *flags)
         assert done.returncode == 0, done.stderr
 
     def error(self, program, *inputs, flags=()):

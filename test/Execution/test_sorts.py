@@ -20,7 +20,7 @@ def test_a_sort_and_a_search_with_the_work_around_them(ndrun):
 
 def test_positions_of_two_words(ndrun):
     """Rows of 2^31 elements are too much for a test, so the plan's threshold is lowered."""
-    plan = ndrun.tool("ndopt", *ndrun.files(SORT, []), "--nd-to-plan").stdout
+    plan = ndrun.tool("ndopt", *ndrun.files(SORT, []), f"--nd-to-plan=target={ndrun.target}").stdout
     assert "constant 2147483647 " in plan
     x = np.random.default_rng(0).integers(-999, 999, (2, 9000), np.int16)
     found = ndrun(plan.replace("constant 2147483647 ", "constant 0 "), x, outputs=2)

@@ -59,7 +59,7 @@ std::string_view name(Feature feature);
 std::optional<Feature> parseFeature(std::string_view name);
 
 /// Code that is written a longer way because some driver's compiler gets the
-/// short one wrong. docs/drivers.md describes each fault.
+/// short one wrong. docs/driver-faults.md describes each fault.
 enum class Workaround : uint8_t {
   SpellOutLongOps,
   ConcealLongFactors,

@@ -1,6 +1,7 @@
 #include "Kernels.h"
 
 #include "nd/Format/Module.h"
+#include "nd/Format/Spirv.h"
 #include "nd/Runtime/Profile.h"
 
 namespace ndopt::detail {
@@ -8,9 +9,8 @@ namespace ndopt::detail {
 void Kernels::check(const schema::KernelT &kernel) const {
   if (!kernel.fallbacks.empty())
     return check(chooseForm(kernel, gpu.info().target));
-  constexpr uint32_t kSpirvMagic = 0x07230203;
-  constexpr size_t kSpirvHeaderWords = 5;
-  if (kernel.spirv.size() < kSpirvHeaderWords || kernel.spirv[0] != kSpirvMagic)
+  if (kernel.spirv.size() < spirv::kHeaderWords ||
+      kernel.spirv[0] != spirv::kMagic)
     fail(ErrorKind::Value, "the module is invalid: kernel ", kernel.name,
          " is not SPIR-V");
 

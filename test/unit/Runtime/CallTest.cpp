@@ -216,7 +216,7 @@ TEST(Call, UnsuitableKernelsAreRefusedByName) {
   Plan plan = increment();
   plan.module.kernels[0]->workgroup_bytes = 1 << 30;
   EXPECT_ERROR(Runtime, "needs a maxWorkgroupBytes", plan.load());
-  plan.module.kernels[0]->features = {"shaderTelepathy"};
+  plan.module.kernels[0]->features.emplace_back("shaderTelepathy");
   EXPECT_ERROR(Runtime, "needs the feature shaderTelepathy", plan.load());
 }
 
@@ -225,8 +225,10 @@ TEST(Call, TheFirstFormThatSuitsTheDeviceRuns) {
   schema::KernelT &kernel = *plan.module.kernels[0];
   schema::KernelT suitable = kernel;
   kernel.spirv = {0};
-  kernel.features = {"shaderTelepathy"};
-  addFallback(kernel, {.spirv = suitable.spirv, .features = {"shaderLuck"}});
+  kernel.features.emplace_back("shaderTelepathy");
+  schema::KernelT lucky = suitable;
+  lucky.features.emplace_back("shaderLuck");
+  addFallback(kernel, lucky);
   Plan unlucky = increment();
   *unlucky.module.kernels[0] = kernel;
   EXPECT_ERROR(Runtime, "needs the feature shaderLuck", unlucky.load());

@@ -38,7 +38,10 @@ Ints elements(const Array &array) {
   return values;
 }
 
-schema::KernelT addKernel(bool indirect) {
+/// Up to the definitions of %count, %from, %fromStride, %to and %toStride, and
+/// of the workgroup's number, %i. If `indirect`, %rest stands for %to and
+/// %toStride.
+static std::string vulkanPrologue(bool indirect) {
   std::string text = R"(
     OpCapability Shader
     OpCapability Int64
@@ -66,27 +69,67 @@ schema::KernelT addKernel(bool indirect) {
     %push = OpVariable %PushPointer PushConstant
     %group = OpVariable %InputPointer Input  %groups = OpVariable %InputPointer Input
     %main = OpFunction %void None %Main  %entry = OpLabel
-    %s0 = OpAccessChain %SlotPointer %push %c0 %c0  %count = OpLoad %u64 %s0
-    %s1 = OpAccessChain %SlotPointer %push %c0 %c1  %from = OpLoad %u64 %s1
-    %s2 = OpAccessChain %SlotPointer %push %c0 %c2  %fromStride = OpLoad %u64 %s2
-    %s3 = OpAccessChain %SlotPointer %push %c0 %c3
-  )";
-  text += indirect ? R"(
-    %rest = OpLoad %u64 %s3  %next = OpIAdd %u64 %rest %eight
-    %r0 = OpConvertUToPtr %LongPointer %rest  %to = OpLoad %u64 %r0 Aligned 8
-    %r1 = OpConvertUToPtr %LongPointer %next  %toStride = OpLoad %u64 %r1 Aligned 8
-  )"
-                   : R"(
-    %to = OpLoad %u64 %s3
-    %s4 = OpAccessChain %SlotPointer %push %c0 %c4  %toStride = OpLoad %u64 %s4
-  )";
-  text += R"(
     %id = OpLoad %u32x3 %group  %grid = OpLoad %u32x3 %groups
     %x = OpCompositeExtract %u32 %id 0  %y = OpCompositeExtract %u32 %id 1
     %z = OpCompositeExtract %u32 %id 2  %nx = OpCompositeExtract %u32 %grid 0
     %ny = OpCompositeExtract %u32 %grid 1  %plane = OpIMul %u32 %ny %z
     %rows = OpIAdd %u32 %plane %y  %row = OpIMul %u32 %nx %rows
     %flat = OpIAdd %u32 %row %x  %i = OpUConvert %u64 %flat
+    %s0 = OpAccessChain %SlotPointer %push %c0 %c0  %count = OpLoad %u64 %s0
+    %s1 = OpAccessChain %SlotPointer %push %c0 %c1  %from = OpLoad %u64 %s1
+    %s2 = OpAccessChain %SlotPointer %push %c0 %c2  %fromStride = OpLoad %u64 %s2
+    %s3 = OpAccessChain %SlotPointer %push %c0 %c3
+  )";
+  return text + (indirect ? "%rest = OpLoad %u64 %s3" : R"(
+    %to = OpLoad %u64 %s3
+    %s4 = OpAccessChain %SlotPointer %push %c0 %c4  %toStride = OpLoad %u64 %s4
+  )");
+}
+
+/// Likewise.
+static std::string openCLPrologue(bool indirect) {
+  std::string text = R"(
+    OpCapability Kernel  OpCapability Addresses  OpCapability Int64
+    OpMemoryModel Physical64 OpenCL
+    OpEntryPoint Kernel %main "nd_main" %group
+    OpExecutionMode %main LocalSize 1 1 1
+    OpDecorate %group BuiltIn WorkgroupId
+    OpDecorate %addend SpecId 0
+    %void = OpTypeVoid  %bool = OpTypeBool
+    %u32 = OpTypeInt 32 0  %u64 = OpTypeInt 64 0  %u64x3 = OpTypeVector %u64 3
+    %eight = OpConstant %u64 8  %addend = OpSpecConstant %u32 0
+    %InputPointer = OpTypePointer Input %u64x3
+    %WordPointer = OpTypePointer CrossWorkgroup %u32
+    %LongPointer = OpTypePointer CrossWorkgroup %u64
+    %group = OpVariable %InputPointer Input
+    %Main = OpTypeFunction %void %u64 %u64 %u64 %u64 )";
+  text += indirect ? "" : "%u64";
+  text += R"(
+    %main = OpFunction %void None %Main
+    %count = OpFunctionParameter %u64  %from = OpFunctionParameter %u64
+    %fromStride = OpFunctionParameter %u64
+  )";
+  text += indirect ? "%rest = OpFunctionParameter %u64" : R"(
+    %to = OpFunctionParameter %u64  %toStride = OpFunctionParameter %u64
+  )";
+  return text + R"(
+    %entry = OpLabel
+    %id = OpLoad %u64x3 %group  %i = OpCompositeExtract %u64 %id 0
+  )";
+}
+
+schema::KernelT addKernel(bool indirect) {
+  const char *chosen = std::getenv("NDOPT_DEVICE");
+  bool isOpenCL = chosen && std::string_view(chosen) == "opencl";
+  std::string text =
+      isOpenCL ? openCLPrologue(indirect) : vulkanPrologue(indirect);
+  if (indirect)
+    text += R"(
+    %next = OpIAdd %u64 %rest %eight
+    %r0 = OpConvertUToPtr %LongPointer %rest  %to = OpLoad %u64 %r0 Aligned 8
+    %r1 = OpConvertUToPtr %LongPointer %next  %toStride = OpLoad %u64 %r1 Aligned 8
+  )";
+  text += R"(
     %inside = OpULessThan %bool %i %count
     OpSelectionMerge %done None  OpBranchConditional %inside %body %done
     %body = OpLabel
@@ -99,8 +142,11 @@ schema::KernelT addKernel(bool indirect) {
   )";
   schema::KernelT kernel{
       .name = "add", .workgroup_size = 1, .push_slots = indirect ? 4U : 5U};
-  EXPECT_TRUE(
-      spvtools::SpirvTools(SPV_ENV_VULKAN_1_2).Assemble(text, &kernel.spirv));
+  if (isOpenCL)
+    kernel.features = {"opencl"};
+  spvtools::SpirvTools tools(isOpenCL ? SPV_ENV_UNIVERSAL_1_1
+                                      : SPV_ENV_VULKAN_1_2);
+  EXPECT_TRUE(tools.Assemble(text, &kernel.spirv));
   return kernel;
 }
 
