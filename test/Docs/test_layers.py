@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from checkout import ROOT
+
 # A public header that holds one enum and includes nothing of ours.
 EXEMPT = Path("Conversion/Leftover.h")
 

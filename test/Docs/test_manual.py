@@ -13,9 +13,10 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from checkout import ROOT, TOOLS
+from doctests import run_examples
 from markdown_it import MarkdownIt
 
-ROOT = Path(__file__).resolve().parents[2]
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "CONTRIBUTING.md", ROOT / "bench/README.md"]
 PAGES += sorted(ROOT.glob("docs/*.md"))
@@ -84,14 +85,6 @@ def test_the_readme_shows_the_program_that_was_timed():
     assert set(lines) <= set(timed)
 
 
-def run_python_session(text, names):
-    session = doctest.DocTestParser().get_doctest(text, names, "the manual", None, 0)
-    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
-    failed, attempted = runner.run(session, clear_globs=False)
-    assert attempted and not failed
-    names.update(session.globs)
-
-
 def run_shell_session(text):
     for step in re.split(r"^\$ ", text, flags=re.M)[1:]:
         command, _, shown = step.partition("\n")
@@ -104,8 +97,7 @@ def run_shell_session(text):
 
 @pytest.mark.parametrize("name", RUNNABLE)
 def test_the_examples_run(name, tmp_path, monkeypatch):
-    tools = Path(os.environ.get("NDOPT_BIN", ROOT / "build/bin")).resolve()
-    monkeypatch.setenv("PATH", f"{tools}:{Path(sys.executable).parent}", prepend=os.pathsep)
+    monkeypatch.setenv("PATH", f"{TOOLS}:{Path(sys.executable).parent}", prepend=os.pathsep)
     monkeypatch.chdir(tmp_path)
     Path("examples").symlink_to(ROOT / "examples")
     names, ran = {}, 0
@@ -116,7 +108,7 @@ def test_the_examples_run(name, tmp_path, monkeypatch):
         elif language == "python":
             exec(text, names)
         elif language == "pycon":
-            run_python_session(text, names)
+            names.update(run_examples(text, names, doctest.ELLIPSIS))
         elif language == "console":
             run_shell_session(text)
         else:

@@ -1,4 +1,4 @@
-"""Runs programs through ndrun. NDOPT_BIN names the folder that holds the tools."""
+"""Runs programs through ndrun."""
 
 import os
 import re
@@ -11,8 +11,8 @@ import elementwise
 import ml_dtypes
 import numpy as np
 import pytest
+from checkout import TOOLS
 
-TOOLS = Path(os.environ.get("NDOPT_BIN", Path(__file__).parents[2] / "build" / "bin")).resolve()
 ON_OPENCL = os.environ.get("NDOPT_DEVICE") == "opencl"
 
 

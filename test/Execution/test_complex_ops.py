@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 import ulps
-from conftest import TOOLS
+from checkout import TOOLS
 from elementwise import (
     COMPLEXES,
     Program,

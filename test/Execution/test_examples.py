@@ -1,12 +1,11 @@
 """The programs of examples/programs, as they stand."""
 
-from pathlib import Path
-
 import numpy as np
+from checkout import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
 from tracing import LARGE
 
-PROGRAMS = Path(__file__).parents[2] / "examples" / "programs"
+PROGRAMS = ROOT / "examples" / "programs"
 RANDOM = np.random.default_rng(0)
 
 

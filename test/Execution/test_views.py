@@ -1,9 +1,8 @@
 """Every view op, on memory and on computed tensors, and the ops that arrange tensors."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
+from checkout import ROOT
 from tracing import Program
 
 DATA = np.arange(120, dtype=np.int32).reshape(4, 5, 6)
@@ -130,5 +129,5 @@ def test_constants_of_odd_widths(ndrun, type_):
 def test_constant_and_generic_address_spaces(ndrun):
     # Far more than OpenCL's constant memory need hold.
     table = np.arange(100_000, dtype=np.float32)
-    program = Path(__file__).parents[1] / "Pipelines" / "address-spaces.mlir"
+    program = ROOT / "test" / "Pipelines" / "address-spaces.mlir"
     assert np.array_equal(ndrun(program, table, table * 2), table * 3)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from checkout import ROOT
 
 import ndopt as nd
 
-ROOT = Path(__file__).parents[2]
 RELEASE = Path(__file__).parent / "Inputs" / "0.1"
 DIGESTS = dict(line.split()[::-1] for line in (RELEASE / "files.sha256").read_text().splitlines())
 WIDER_KINDS = {kind: {kind} for kind in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)} | {

@@ -1,13 +1,13 @@
 """The back end of `torch.compile` against PyTorch's own results. `scripts/test --torch` runs it."""
 
 import copy
-import doctest
 import importlib.metadata
 import tomllib
-from pathlib import Path
 
 import pytest
 import torch
+from checkout import ROOT
+from doctests import run_examples
 from torch import nn
 from torch.nn import functional
 
@@ -226,15 +226,13 @@ def test_an_index_out_of_range_raises(index):
 
 
 def test_the_entry_point_names_the_back_end():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     target = project["entry-points"]["torch_dynamo_backends"]["ndopt"]
     assert importlib.metadata.EntryPoint("ndopt", target, "").load() is ndopt.torch.backend
 
 
 def test_the_docstring():
-    test = doctest.DocTestParser().get_doctest(ndopt.torch.backend.__doc__, {}, "", "", 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted and not failed
+    run_examples(ndopt.torch.backend.__doc__)
 
 
 def test_weights_in_float8_are_viewed_and_widened():

@@ -1,17 +1,17 @@
 """`ndopt.jax` against JAX on the CPU."""
 
-import doctest
 import gc
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import jax_models
 import numpy as np
 import pytest
+from checkout import ROOT
+from doctests import run_examples
 from jax import lax
 from jax.scipy import special
 from jax_models import normal
@@ -264,12 +264,10 @@ def test_importing_ndopt_imports_no_framework():
 
 def test_the_manual(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    manual = (Path(__file__).parents[2] / "docs" / "frameworks.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "frameworks.md").read_text(encoding="utf-8")
     exec(re.findall(r"```python\n(.*?)```", manual, re.S)[0], {})
     assert (tmp_path / "gradient.ndm").exists()
 
 
 def test_the_docstring():
-    test = doctest.DocTestParser().get_doctest(ndopt.jax.compile.__doc__, {}, "", "", 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted and not failed
+    run_examples(ndopt.jax.compile.__doc__)

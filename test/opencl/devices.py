@@ -5,14 +5,13 @@ import re
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
 import numpy as np
 import pytest
+from checkout import TOOLS
 
 import ndopt as nd
 
-TOOLS = Path(os.environ.get("NDOPT_BIN", Path(__file__).parents[2] / "build" / "bin")).resolve()
 LAYER = {"OPENCL_LAYERS": str(TOOLS.parent / "test" / "Loader" / "opencl-layer.so")}
 RAMP = np.arange(24, dtype=np.float32).reshape(4, 6)
 

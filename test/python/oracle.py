@@ -1,8 +1,8 @@
 """Compares a function of a namespace and its arguments, run by NumPy and by ndopt."""
 
 import contextlib
-import gc
 import functools
+import gc
 import warnings
 
 import ml_dtypes

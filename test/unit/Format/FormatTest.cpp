@@ -162,7 +162,8 @@ TEST(Module, ReadsBackOnlyIntegersAndOnlyOutsideLaunchers) {
   };
   EXPECT_NO_THROW(validateModule(reading(0)));
   EXPECT_ERROR(Value, "reads back a float32", validateModule(reading(11)));
-  EXPECT_ERROR(Value, "names element type 15", validateModule(reading(15)));
+  EXPECT_ERROR(Value, "no integer of whole bytes", validateModule(reading(15)));
+  EXPECT_ERROR(Value, "names element type 99", validateModule(reading(99)));
   EXPECT_ERROR(Value, "step 3 of @f is a ReadBack inside a launcher",
                validateModule(moduleWithLauncher(
                    [](auto &steps) { steps[3]->opcode = Opcode::ReadBack; })));

@@ -3,10 +3,10 @@
 import io
 import re
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
+from checkout import ROOT
 from oracle import assert_same, counting, ramp
 
 import ndopt as nd
@@ -164,7 +164,7 @@ def test_an_iterator_loses_no_writes():
 
 
 def test_the_manuals_example_runs():
-    manual = (Path(__file__).parents[2] / "docs" / "numpy.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "numpy.md").read_text(encoding="utf-8")
     (example,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     exec(example, names := {})
     assert len(names["seen"]) == 1

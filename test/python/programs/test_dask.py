@@ -1,8 +1,9 @@
 import subprocess
 import sys
-from pathlib import Path
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "dask_cluster.py"
+from checkout import ROOT
+
+EXAMPLE = ROOT / "examples" / "dask_cluster.py"
 
 
 def test_two_workers_take_an_array_too_large_for_their_devices():

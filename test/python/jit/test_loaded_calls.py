@@ -1,9 +1,8 @@
 """A loaded module is called inside `jit`, and saved again with its caller."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
+from checkout import ROOT
 from oracle import assert_same, counting, ramp, sample
 from routes import every_route, prepare
 
@@ -85,7 +84,7 @@ def test_it_writes_its_arguments_in_order(route, reload, tmp_path):
 
 
 def test_modules_of_the_first_release_with_constants_and_tensors():
-    path = Path(__file__).parents[1] / "Execution" / "Inputs" / "frozen" / "v1.ndm"
+    path = ROOT / "test" / "Execution" / "Inputs" / "frozen" / "v1.ndm"
     energy, look_up = (nd.load(path, entry=name) for name in ("energy", "look_up"))
     x, indices = sample((4, 6)), nd.asarray(np.int32([2, 9, -2, 9, 0]))
     function = nd.jit(lambda x, i: (energy(x + 1), look_up(i[::2], 2.0) + 1))

@@ -1,8 +1,6 @@
 """`nd.fft` against NumPy: values, the schedules that ran, and what is traced or compiled again."""
 
 import functools
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,11 +8,7 @@ from routes import every_route, prepare
 from schedules import run
 
 import ndopt as nd
-
-ROOT = Path(__file__).parents[2]
-sys.path.insert(0, str(ROOT))
-
-from bench.fft_lengths import Case, measure  # noqa: E402
+from bench.fft_lengths import Case, measure
 
 # Its workgroups are small, so that short rows take the paths of long ones.
 SMALL = "portable"

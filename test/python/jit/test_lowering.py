@@ -2,15 +2,13 @@
 
 import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
+from checkout import TOOLS
 from oracle import assert_same, counting, ramp, sample
 
 import ndopt as nd
-
-TOOLS = Path(os.environ.get("NDOPT_BIN", Path(__file__).parents[2] / "build" / "bin"))
 
 
 def reload(function, *arguments, folder, **options):

@@ -1,17 +1,17 @@
 """Hand-written kernels give NumPy's answers, on every route."""
 
 import re
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
+from checkout import ROOT
 from oracle import assert_same, counting, ramp, sample
 from routes import every_route, prepare
 
 import ndopt as nd
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "kernels.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs" / "kernels.md").read_text(encoding="utf-8")
 EXAMPLE = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)[0]
 TRANSPOSE = nd.Kernel(EXAMPLE.split('"""')[1])
 TYPES = {

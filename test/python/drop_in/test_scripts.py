@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from checkout import ROOT
 
 SCRIPT = Path(__file__).with_name("Inputs") / "plain_numpy.py"
 
@@ -62,6 +63,6 @@ def test_errors_are_the_scripts_own(tmp_path):
 
 
 def test_the_example_gives_numpys_answer():
-    example = Path(__file__).parents[2] / "examples" / "heat.py"
+    example = ROOT / "examples" / "heat.py"
     for command in ([example], ["-m", "ndopt", example]):
         assert python(*command, "16", "3").stdout.startswith("1.562500 degrees")

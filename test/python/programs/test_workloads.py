@@ -2,16 +2,16 @@
 
 import runpy
 import types
-from pathlib import Path
 
 import numpy as np
 import pytest
+from checkout import ROOT
 from numpy.lib.stride_tricks import sliding_window_view
 from oracle import agree, assert_same, counting, sample
 
 import ndopt as nd
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 
 
 def under_numpy(example):

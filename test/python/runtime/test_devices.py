@@ -6,10 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-import test_process
-from test_process import LOADER, UNDER_LOADER
-
-python = test_process.python
+from loader import LOADER, UNDER_LOADER
 
 FOLDER = Path(UNDER_LOADER["LD_LIBRARY_PATH"].split(os.pathsep)[0])
 WITH_CUDA = {

@@ -1,10 +1,10 @@
 """`nd.linalg`. Each kernel is slow to compile here, so a stack holds all the kinds of matrix."""
 
-import doctest
 import inspect
 
 import numpy as np
 import pytest
+from doctests import run_examples
 from lapack_checks import (
     adjoint,
     assert_small,
@@ -330,6 +330,4 @@ def test_all_of_numpys_names_have_examples_that_run():
     for name in nd.linalg.__all__:
         function = getattr(nd.linalg, name)
         if "_linalg" in inspect.unwrap(function).__module__ and function is not LinAlgError:
-            test = doctest.DocTestParser().get_doctest(function.__doc__, {"nd": nd}, name, "", 0)
-            failed, attempted = doctest.DocTestRunner().run(test)
-            assert attempted and not failed, name
+            run_examples(function.__doc__, {"nd": nd})

@@ -10,19 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from checkout import ROOT
 
 import ndopt as nd
-
-ROOT = Path(__file__).parents[2]
-sys.path.insert(0, str(ROOT))
-
-from bench import checking, product_sweep, program_cases, program_sweep, report, sweep_cases  # noqa: E402
-from bench.catalogue import PROGRAMS, ROWS  # noqa: E402
-from bench.contenders.ours import Ndopt  # noqa: E402
-from bench.data import PERIOD, Input  # noqa: E402
-from bench.products import PRODUCTS  # noqa: E402
-from bench.worker import Worker, WorkerError  # noqa: E402
-from bench.workloads import WORKLOADS  # noqa: E402
+from bench import checking, product_sweep, program_cases, program_sweep, report, sweep_cases
+from bench.catalogue import PROGRAMS, ROWS
+from bench.contenders.ours import Ndopt
+from bench.data import PERIOD, Input
+from bench.products import PRODUCTS
+from bench.worker import Worker, WorkerError
+from bench.workloads import WORKLOADS
 
 SIDE = 128
 

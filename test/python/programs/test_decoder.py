@@ -2,15 +2,15 @@
 
 import functools
 import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
+from checkout import ROOT
 from oracle import counting
 
 import ndopt as nd
 
-DECODER = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "decoder.py"))
+DECODER = runpy.run_path(str(ROOT / "examples" / "decoder.py"))
 VOCABULARY, HIDDEN, INNER, HEADS, KEY_HEADS, WIDTH = 50, 24, 40, 6, 2, 4
 CONFIG = {
     "model_type": "llama",

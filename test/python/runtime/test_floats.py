@@ -6,12 +6,10 @@ import sys
 
 import numpy as np
 import pytest
-import test_process
-from test_process import TOOLS, UNDER_LOADER
+from checkout import TOOLS
+from loader import UNDER_LOADER
 
 import ndopt as nd
-
-python = test_process.python
 
 PRELUDE = """
 import numpy as np

@@ -2,21 +2,19 @@
 
 import collections
 import dataclasses
-import doctest
 import functools
 import runpy
 import signal
-from pathlib import Path
 
 import numpy as np
 import pytest
+from checkout import ROOT
+from doctests import run_examples
 from fuzz.reference import ControlFlow
 from oracle import assert_same, counting, ramp, sample
 from routes import every_route, on_device, prepare
 
 import ndopt as nd
-
-ROOT = Path(__file__).parents[2]
 
 
 class NumPy(ControlFlow):
@@ -398,10 +396,7 @@ def test_what_depends_on_data_is_not_counted_or_inlined(tmp_path):
 
 @pytest.mark.parametrize("function", [nd.fori_loop, nd.while_loop, nd.cond])
 def test_docstring(function):
-    test = doctest.DocTestParser().get_doctest(function.__doc__, {"nd": nd}, "", "", 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted
-    assert not failed
+    run_examples(function.__doc__, {"nd": nd})
 
 
 def test_kmeans_reaches_a_fixed_point():

@@ -1,9 +1,8 @@
 """Each of NumPy's functions that we have shows an example, and it is true."""
 
-import doctest
-
 import numpy as np
 import pytest
+from doctests import run_examples
 
 import ndopt as nd
 
@@ -26,6 +25,4 @@ def documented():
 @pytest.mark.parametrize("text", documented(), ids=documented().get)
 def test_the_example_runs(text, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    test = doctest.DocTestParser().get_doctest(text, {"nd": nd}, "", "", 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted and not failed
+    run_examples(text, {"nd": nd})

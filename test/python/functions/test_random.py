@@ -1,12 +1,12 @@
 """`nd.random`: NumPy's own stream where it promises that, and otherwise the right distribution."""
 
-import doctest
 import math
 import pickle
 import statistics
 
 import numpy as np
 import pytest
+from doctests import run_examples
 from oracle import assert_same, counting, ramp
 
 import ndopt as nd
@@ -309,6 +309,4 @@ def test_an_unseeded_generator_inside_jit_is_reported():
 
 def test_the_docstrings_example():
     text = nd.random.Generator.__doc__
-    test = doctest.DocTestParser().get_doctest(text, {"nd": nd}, "Generator", "", 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted and not failed
+    run_examples(text, {"nd": nd})

@@ -1,13 +1,8 @@
 """examples/spectrogram.py, on files as people save them."""
 
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 import soundfile
-
-sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from examples import spectrogram
 

@@ -2,13 +2,11 @@
 
 import concurrent.futures
 import os
-import subprocess
 import sys
-import textwrap
-from pathlib import Path
 
 import numpy as np
 import pytest
+from loader import LOADER, UNDER_LOADER
 from oracle import assert_same, counting, ramp
 
 import ndopt as nd
@@ -20,35 +18,6 @@ def work():
     for _ in range(20):
         nd.evaluate(nd.sin(x, out=x))
 """
-
-
-# Under test/Loader, a script can stall the device or have a Vulkan call fail.
-TOOLS = Path(os.environ.get("NDOPT_BIN", Path(__file__).parents[2] / "build" / "bin"))
-LIBRARIES = [str(TOOLS.resolve().parent / "test" / "Loader"), os.environ.get("LD_LIBRARY_PATH")]
-UNDER_LOADER = {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, LIBRARIES))}
-LOADER = """
-import ctypes
-loader = ctypes.CDLL("libvulkan.so.1")
-"""
-
-
-@pytest.fixture
-def python(tmp_path):
-    def run(*pieces, **environment):
-        script = tmp_path / "script.py"
-        script.write_text("import ndopt as nd\n" + "\n".join(map(textwrap.dedent, pieces)))
-        done = subprocess.run(
-            [sys.executable, script],
-            env={**os.environ, "NDOPT_CACHE_DIR": str(tmp_path / "cache"), **environment},
-            capture_output=True,
-            text=True,
-            timeout=900,
-            check=False,
-        )
-        assert (done.returncode, done.stderr) == (0, "")
-        return done.stdout.split()
-
-    return run
 
 
 def test_import_needs_no_device(python):

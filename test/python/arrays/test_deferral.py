@@ -1,7 +1,6 @@
 """Operations outside `jit` are recorded and fused, and nothing but the counters shows it."""
 
 import copy
-import doctest
 import inspect
 import pickle
 import sys
@@ -10,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from doctests import run_examples
 from fuzz.plain import running
 from oracle import assert_same, counting, ramp, sample
-from test_process import python  # noqa: F401
 
 import ndopt as nd
 from ndopt._tracing import deferral
@@ -112,8 +111,7 @@ def test_evaluate_queues_work_and_a_jitted_call_needs_no_help():
 
 
 def test_the_example_of_evaluate():
-    test = doctest.DocTestParser().get_doctest(nd.evaluate.__doc__, {"nd": nd}, "evaluate", "", 0)
-    assert doctest.DocTestRunner().run(test) == (0, 3)
+    run_examples(nd.evaluate.__doc__, {"nd": nd})
 
 
 def test_a_profile_names_the_lines_that_were_fused(fused):
@@ -397,7 +395,7 @@ def test_a_thread_waits_for_work_that_another_is_queueing(fused, monkeypatch):
 # Memory, and the variable.
 
 
-def test_memory_stays_bounded_and_running_out_of_it_loses_nothing(python):  # noqa: F811
+def test_memory_stays_bounded_and_running_out_of_it_loses_nothing(python):
     script = """
         import numpy as np
         MIB = 1 << 20
@@ -434,7 +432,7 @@ def test_the_record_stays_short():
     assert x.tolist() == [0, 1, 2, 3]
 
 
-def test_a_variable_turns_deferral_off(python, monkeypatch):  # noqa: F811
+def test_a_variable_turns_deferral_off(python, monkeypatch):
     script = "nd.asarray([1]) + 1; print(nd.stats()['dispatches'])"
     assert [python(script, NDOPT_DEFER=setting) for setting in "01"] == [["1"], ["0"]]
     with monkeypatch.context() as patch:

@@ -3,10 +3,10 @@
 import collections
 import functools
 import inspect
+import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -167,7 +167,7 @@ assert np.array_equal(nd.jit(functools.partial(relax, 3))(u), relax(3, x))
 def test_running_out_of_memory_is_an_error(stage, megabytes):
     done = subprocess.run(
         [sys.executable, "-c", SHORT_OF_MEMORY, stage, str(megabytes)],
-        cwd=Path(__file__).parent,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         capture_output=True,
         text=True,
         check=False,
