@@ -42,8 +42,8 @@ PIPELINES = """\
 Passes are grouped by stage, from first to last. The pipelines `--nd-to-kernels`, `--nd-to-plan`,
 `--nd-to-gpu` and `--nd-to-spirv` run them from fusion up to that stage, and take the options
 `target`, `leftover`, `fastmath` and `remarks`. In C++, `nd/Pipelines/Pipelines.h` builds the same
-pipelines, and each stage's header declares its passes. Those marked internal may change or go in any
-release.
+pipelines, and each stage's header declares its passes. Those marked internal may change or go in
+any release.
 """
 PREFACE = """\
 The type after an op's colon is its operand's; result types are inferred. Shapes that must be equal

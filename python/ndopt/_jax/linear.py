@@ -11,8 +11,9 @@ import jax.numpy as jnp
 
 from .._core.array import Array
 from .._linalg import decompositions, equations, spectral, triangular
-from .._linalg.stacks import adjoint, conjugated, stacked, unstacked
+from .._linalg.stacks import adjoint, stacked, unstacked
 from .._ops import creation, elementwise, fourier_axes, reductions, views
+from .._ops.products import conjugated
 from .interpreter import Step, rule
 
 

@@ -8,11 +8,12 @@ from .._core.array import Array
 from .._core.dtypes import part_of
 from .._ops.creation import triu
 from .._ops.elementwise import where
+from .._ops.products import conjugated
 from .._programs.control import fori_loop
 from .._tracing.memory import uninitialized
 from .._tracing.numbers import as_dim
 from .kernels import reflection, teams
-from .stacks import conjugated, each_block, identity, offsets, scale_of, stored, stored_zeros
+from .stacks import each_block, identity, offsets, scale_of, stored, stored_zeros
 from .triangular import substitute
 
 _SMALL_THREADS = 128

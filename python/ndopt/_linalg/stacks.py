@@ -15,6 +15,7 @@ from .._core.array import Array, ArrayLike
 from .._core.dtypes import FLOAT64, DType
 from .._ops import elementwise, maths, reductions, views
 from .._ops.guards import unless
+from .._ops.products import conjugated
 from .._programs.control import fori_loop
 from .._tracing.operands import cast, iota, lift, spread
 from .._tracing.trace import Dim
@@ -79,10 +80,6 @@ def stored(x: Array) -> Array:
 
 def stored_zeros(dtype: DType, dims: Sequence[Dim]) -> Array:
     return stored(spread(False, dtype, dims))
-
-
-def conjugated(x: Array) -> Array:
-    return elementwise.conj(x) if x.dtype.kind == "c" else x
 
 
 def adjoint(x: Array) -> Array:

@@ -48,7 +48,7 @@ def _contract(a: Array, b: Array, count: int = 1, mask: Array | None = None) -> 
     return lift(sum_of_products([terms], count), dtype)
 
 
-def _conjugated(x: Array) -> Array:
+def conjugated(x: Array) -> Array:
     return elementwise.conj(x) if x.dtype.kind == "c" else x
 
 
@@ -107,7 +107,7 @@ def _matvec(a: Array, b: Array) -> Array:
 
 def _vecmat(a: Array, b: Array) -> Array:
     _require_ranks("vecmat", (a, 1), (b, 2))
-    return _contract(views.expand_dims(_conjugated(a), -2), b.mT)
+    return _contract(views.expand_dims(conjugated(a), -2), b.mT)
 
 
 @operation
@@ -168,7 +168,7 @@ def vecdot(
     """
 
     def compute(a: Array, b: Array) -> Array:
-        total = _contract(_conjugated(views.moveaxis(a, axis, -1)), views.moveaxis(b, axis, -1))
+        total = _contract(conjugated(views.moveaxis(a, axis, -1)), views.moveaxis(b, axis, -1))
         return views.expand_dims(total, axis) if keepdims else total
 
     return _as_ufunc(compute, (1, 1), x1, x2, out, **options)

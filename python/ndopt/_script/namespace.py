@@ -21,7 +21,7 @@ from .._interop import counterparts
 from .._interop.classes import StandIn, ndarray
 from .._interop.hosted import nditer, uploaded, vectorize
 from .._ops import grids
-from .._tracing.operation import Operation
+from .._tracing.operation import UFUNC_METHODS, Operation
 from .arrays import is_scalar, names_other_byte_order
 
 _MODULES = (
@@ -42,7 +42,6 @@ _MAKERS: set[Any] = {
 _BORROWERS = (np.frombuffer, np.from_dlpack)
 # A NumPy array of fewer elements is not worth an upload.
 _MANY_ELEMENTS = 1 << 16
-_METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
 
 script_folders: list[str] = []
 
@@ -121,7 +120,7 @@ class _Function:
 
     def __getattr__(self, name: str) -> Any:
         attribute = getattr(self.__wrapped__, name)
-        return _function_for(self._function, name) if name in _METHODS else attribute
+        return _function_for(self._function, name) if name in UFUNC_METHODS else attribute
 
     def __repr__(self) -> str:
         return repr(self.__wrapped__)

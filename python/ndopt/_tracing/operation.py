@@ -17,7 +17,7 @@ from .program_builder import run_traced
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_UFUNC_METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
+UFUNC_METHODS = ("accumulate", "at", "outer", "reduce", "reduceat")
 
 
 class Operation(CompiledFunction):
@@ -41,7 +41,7 @@ class Operation(CompiledFunction):
             f"'function' object has no attribute {name!r}",
             vars(self).get("__name__", ""),
         )
-        if name in _UFUNC_METHODS and getattr(getattr(np, own, None), "nin", 0) == 2:
+        if name in UFUNC_METHODS and getattr(getattr(np, own, None), "nin", 0) == 2:
             message += f"; use numpy.{own}.{name}, which runs on the host"
         raise AttributeError(message)
 
