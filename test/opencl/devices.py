@@ -154,3 +154,30 @@ def test_values_that_opencl_leaves_undefined_do_not_spread():
     found = nd.jit(lambda x: function(nd, x))(nd.asarray(RAMP))
     for actual, expected in zip(found, function(np, RAMP), strict=True):
         np.testing.assert_array_equal(np.asarray(actual), expected)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_nan_that_only_the_driver_foresees_is_rounded_to_nan(dtype):
+    def function(xp, x):
+        return xp.maximum(xp.floor(x), x), xp.floor_divide(x % 3, np.nan), xp.ceil(x / np.nan)
+
+    x = RAMP.astype(dtype).ravel() / 4
+    found = nd.jit(lambda x: function(nd, x))(nd.asarray(x)[::3])
+    for actual, expected in zip(found, function(np, x[::3]), strict=True):
+        np.testing.assert_array_equal(np.asarray(actual), expected)
+
+
+@pytest.mark.parametrize("instructions", ["avx2", "avx512"])
+def test_masked_logic_is_right_whatever_pocl_compiles_for(instructions):
+    script = """
+        import numpy as np, ndopt as nd
+        x, y = np.random.default_rng(0).normal(0, 3, (2, 99)).astype(np.float32)
+        for f in (
+            lambda xp, x, y: xp.round(x),
+            lambda xp, x, y: xp.where(x < y, xp.copysign(y + 1, x), x),
+        ):
+            found = nd.jit(lambda x, y: f(nd, x, y))(nd.asarray(x), nd.asarray(y))
+            print(np.array_equal(np.asarray(found), f(np, x, y)))
+    """
+    done = run(sys.executable, "-c", textwrap.dedent(script), POCL_KERNELLIB_NAME=instructions)
+    assert done.stdout.split() == ["True", "True"], done.stderr

@@ -123,6 +123,11 @@ gpu.module @floats attributes {nd.target = "opencl"} {
 //       CHECK:   spirv.Constant 2.14748352E+9 : f32
 //       CHECK:   %[[CLAMPED:.+]] = spirv.Select
 //       CHECK:   spirv.ConvertFToS %[[CLAMPED]]
+//       CHECK:   %[[WHOLE:.+]] = spirv.Constant 0x4B000000 : f32
+//       CHECK:   %[[SMALL:.+]] = spirv.FOrdLessThan %{{.+}}, %[[WHOLE]]
+//       CHECK:   %[[FRACTION:.+]] = spirv.Select %[[SMALL]], %[[REAL:.+]], %[[WHOLE]]
+//       CHECK:   %[[FLOOR:.+]] = spirv.CL.floor %[[FRACTION]]
+//       CHECK:   spirv.Select %[[SMALL]], %[[FLOOR]], %[[REAL]]
 //       CHECK:   spirv.BitCount
 //       CHECK:   %[[POSITION:.+]] = spirv.CL.u_min %[[X]], %cst63_i32
 //       CHECK:   spirv.AccessChain %{{.+}}[%[[POSITION]]]
@@ -136,6 +141,7 @@ gpu.module @total attributes {nd.target = "opencl"} {
     %third = arith.divui %x, %three : i32
     %real = arith.bitcast %x : i32 to f32
     %whole = arith.fptosi %real : f32 to i32
+    %floor = math.floor %real : f32
     %zeros = math.ctlz %x : i32
     %shared = nd.staging : !nd.view<64xi32, space = local>
     %word = nd.get %shared[%x] : !nd.view<64xi32, space = local>

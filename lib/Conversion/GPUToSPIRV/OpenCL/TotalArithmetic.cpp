@@ -6,6 +6,8 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
+#include <cmath>
+
 using namespace mlir;
 
 namespace {
@@ -59,6 +61,22 @@ struct Guard : ImplicitLocOpBuilder {
     op->setOperand(0, x);
   }
 
+  /// PoCL rounds by way of an integer, so it gets only numbers that may have a
+  /// fraction.
+  void roundOnlyFractions() {
+    Value x = op->getOperand(0);
+    auto real = cast<FloatType>(getElementTypeOrSelf(x));
+    int fraction = static_cast<int>(real.getFPMantissaWidth()) - 1;
+    Value whole = splat(type, getFloatAttr(real, std::ldexp(1.0, fraction)));
+    Value isSmall =
+        arith::CmpFOp::create(*this, arith::CmpFPredicate::OLT,
+                              math::AbsFOp::create(*this, x), whole);
+    op->setOperand(0, arith::SelectOp::create(*this, isSmall, x, whole));
+    Value rounded = insert(op->clone())->getResult(0);
+    op->replaceAllUsesWith(arith::SelectOp::create(*this, isSmall, rounded, x));
+    op->erase();
+  }
+
   /// Sets every bit below the leading one, and counts the others.
   void spellOutLeadingZeros() {
     Value x = op->getOperand(0);
@@ -94,6 +112,8 @@ void clampPosition(spirv::AccessChainOp element) {
 void nd::makeArithmeticTotal(Operation *root) {
   root->walk(clampPosition);
   root->walk([](Operation *op) {
+    if (isa<math::FloorOp, math::CeilOp, math::RoundEvenOp>(op))
+      return Guard(op).roundOnlyFractions();
     if (op->getNumResults() != 1 ||
         !isa<IntegerType>(getElementTypeOrSelf(op->getResult(0))))
       return;

@@ -8,8 +8,9 @@ namespace mlir::nd {
 /// Kernels may shift too far, divide by zero, convert a NaN to an integer or
 /// read past their `nd.staging`, in an idle lane or where any value will do.
 /// Vulkan's drivers then give some value. OpenCL's trap, or drop all that
-/// depends on it, so this keeps the operands in range. It also spells out the
-/// one op that upstream cannot convert for OpenCL, `math.ctlz`.
+/// depends on it, so this keeps the operands in range, those of the library's
+/// rounding functions too. It also spells out the one op that upstream cannot
+/// convert for OpenCL, `math.ctlz`.
 void makeArithmeticTotal(Operation *root);
 
 } // namespace mlir::nd

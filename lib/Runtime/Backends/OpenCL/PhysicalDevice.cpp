@@ -5,6 +5,7 @@
 #include "Runtime/Core/Process.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace ndopt::detail::opencl {
 namespace {
@@ -151,11 +152,25 @@ PhysicalDevice::PhysicalDevice(DeviceId handle)
   info.missing = findMissing(*this);
 }
 
+bool PhysicalDevice::mayMiscompileForAvx512() const {
+#ifdef __x86_64__
+  // PoCL names a CPU device after its target, which for AVX2 is Haswell.
+  return isPocl() && __builtin_cpu_supports("avx512f") &&
+         info.name.starts_with("cpu-") &&
+         !info.name.starts_with("cpu-haswell-");
+#else
+  return false;
+#endif
+}
+
 std::vector<PhysicalDevice> listPhysicalDevices() {
   constexpr uint64_t kAllTypes = 0xFFFFFFFF;
   requireUsableDriver();
   const Api &functions = api();
   watchForks("OpenCL");
+  // See `mayMiscompileForAvx512`. PoCL reads this when it first lists its
+  // devices, and ignores it on a processor without AVX2.
+  setenv("POCL_KERNELLIB_NAME", "avx2", /*overwrite=*/0);
   std::vector<PhysicalDevice> devices;
   int found = 0;
   for (Platform platform : listAll<Platform>(functions.getPlatformIDs))

@@ -14,6 +14,10 @@ struct PhysicalDevice {
     return info.driver.find("Portable Computing Language") != std::string::npos;
   }
 
+  /// Optimizing for AVX-512, LLVM gets masked logic wrong
+  /// (llvm-project#157929).
+  bool mayMiscompileForAvx512() const;
+
   DeviceId handle;
   Platform platform;
   DeviceInfo info;

@@ -7,11 +7,14 @@
 namespace ndopt::detail::opencl {
 namespace {
 
-Status build(const Owned<Program> &program, DeviceId device) {
-  return api().buildProgram(program.get(), 1, &device, "", nullptr, nullptr);
+Status build(const Owned<Program> &program, const PhysicalDevice &device) {
+  const char *options =
+      device.mayMiscompileForAvx512() ? "-cl-opt-disable" : "";
+  return api().buildProgram(program.get(), 1, &device.handle, options, nullptr,
+                            nullptr);
 }
 
-Owned<Program> compile(DeviceId device, Context context,
+Owned<Program> compile(const PhysicalDevice &device, Context context,
                        std::span<const uint32_t> spirv) {
   // PoCL's loader is not safe on several threads at once.
   static std::mutex loading;
@@ -21,17 +24,18 @@ Owned<Program> compile(DeviceId device, Context context,
   lock.unlock();
   if (Status status = build(program, device))
     fail(ErrorKind::Runtime, describeFailure(status, "compile a kernel"), "\n",
-         askText(api().getBuildInfo, program.get(), device, ProgramBuildLog));
+         askText(api().getBuildInfo, program.get(), device.handle,
+                 ProgramBuildLog));
   return program;
 }
 
 /// Null if the driver no longer takes it.
-Owned<Program> restore(DeviceId device, Context context,
+Owned<Program> restore(const PhysicalDevice &device, Context context,
                        std::span<const std::byte> binary) {
   size_t size = binary.size();
   const void *bytes = binary.data();
   Owned<Program> program(api().createProgramWithBinary(
-      context, 1, &device, &size, &bytes, nullptr, nullptr));
+      context, 1, &device.handle, &size, &bytes, nullptr, nullptr));
   if (program && build(program, device) != kSuccess)
     program.reset();
   return program;
@@ -69,15 +73,15 @@ Owned<Program> buildProgram(const PhysicalDevice &device, Context context,
   const DeviceInfo &info = device.info;
   // PoCL has a cache of its own, and compiles again when asked for a binary.
   if (device.isPocl())
-    return compile(device.handle, context, spirv);
+    return compile(device, context, spirv);
 
   static const DiskCache &cache = *new auto(DiskCache::standard("pipelines"));
   std::string key = info.name + "\n" + info.driver + "\n";
   key.append(reinterpret_cast<const char *>(spirv.data()), spirv.size_bytes());
   if (std::optional<Bytes> saved = cache.get(key))
-    if (Owned<Program> program = restore(device.handle, context, saved->data))
+    if (Owned<Program> program = restore(device, context, saved->data))
       return program;
-  Owned<Program> program = compile(device.handle, context, spirv);
+  Owned<Program> program = compile(device, context, spirv);
   if (auto binary = readBinary(program.get(), device.handle); !binary.empty())
     cache.put(key, binary);
   return program;
