@@ -21,9 +21,20 @@ struct Header {
   uint64_t payloadChecksum = 0;
 };
 
+void requireWellFormed(bool condition) {
+  if (!condition)
+    fail(ErrorKind::Value, "the module is damaged: its tables are malformed");
+}
+
 template <class T>
 size_t bytesOf(const flatbuffers::Vector<T> *vector) {
-  return vector ? vector->size() * sizeof(T) : 0;
+  if (!vector || vector->size() == 0)
+    return 0;
+  // FlatBuffers' verifier checks only that the length is aligned.
+  if constexpr (std::is_arithmetic_v<T>)
+    requireWellFormed(std::bit_cast<uintptr_t>(vector->Data()) % alignof(T) ==
+                      0);
+  return vector->size() * sizeof(T);
 }
 
 template <class T>
@@ -68,19 +79,18 @@ size_t unpackedBytes(const flatbuffers::Vector<flatbuffers::Offset<T>> *items) {
   return total;
 }
 
-bool isWellFormed(std::span<const std::byte> payload) {
-  if (payload.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
-    return false;
+void verifyTables(std::span<const std::byte> payload) {
+  requireWellFormed(payload.size() < FLATBUFFERS_MAX_BUFFER_SIZE);
   constexpr unsigned kMaxDepth = 8;
   flatbuffers::Verifier verifier(
       reinterpret_cast<const uint8_t *>(payload.data()), payload.size(),
       kMaxDepth, payload.size());
-  if (!schema::VerifyModuleBuffer(verifier))
-    return false;
+  requireWellFormed(schema::VerifyModuleBuffer(verifier));
   const schema::Module *module = schema::GetModule(payload.data());
-  return unpackedBytes(module->kernels()) + unpackedBytes(module->constants()) +
-             unpackedBytes(module->functions()) <=
-         payload.size();
+  requireWellFormed(unpackedBytes(module->kernels()) +
+                        unpackedBytes(module->constants()) +
+                        unpackedBytes(module->functions()) <=
+                    payload.size());
 }
 
 } // namespace
@@ -145,8 +155,7 @@ schema::ModuleT parseModule(std::span<const std::byte> bytes) {
     std::ranges::copy(payload, aligned.data.begin());
     payload = aligned.data;
   }
-  if (!isWellFormed(payload))
-    fail(ErrorKind::Value, "the module is damaged: its tables are malformed");
+  verifyTables(payload);
   schema::ModuleT module;
   schema::GetModule(payload.data())->UnPackTo(&module);
   validateModule(module);

@@ -3,6 +3,7 @@
 #include "nd/Format/Module.h"
 
 #include <csignal>
+#include <cstring>
 
 #include <sys/resource.h>
 
@@ -77,6 +78,22 @@ TEST(Module, RefusesEveryFlippedOrMissingByte) {
   }
   file.data[8] = std::byte{99};
   EXPECT_ERROR(Value, "format version 99, newer", parseModule(file.data));
+}
+
+TEST(Module, RefusesMisalignedNumbers) {
+  schema::ModuleT module = moduleWith(Opcode::Add, 0, {0, 1}, {1});
+  // Read from four bytes on, these are the length and the element of a vector.
+  module.functions[0]->registers = {1, 0};
+  Bytes file = serializeModule(module);
+  constexpr size_t kHeaderBytes = 32;
+  std::span payload = file.data.subspan(kHeaderBytes);
+  auto *function =
+      reinterpret_cast<flatbuffers::Table *>(const_cast<schema::Function *>(
+          schema::GetModule(payload.data())->functions()->Get(0)));
+  *function->GetAddressOf(schema::Function::VT_REGISTERS) += 4;
+  uint64_t seal = checksum(payload);
+  std::memcpy(&file.data[kHeaderBytes - sizeof(seal)], &seal, sizeof(seal));
+  EXPECT_ERROR(Value, "its tables are malformed", parseModule(file.data));
 }
 
 TEST(Module, RefusesPlansThatReachOutside) {

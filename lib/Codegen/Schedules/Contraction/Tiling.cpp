@@ -146,7 +146,8 @@ static std::array<Int *, 7> getMembers(Tiling<Int> &tiling) {
 /// Four bits hold the logarithm of each member.
 static int64_t encode(Fixed tiling) {
   int64_t code = 0;
-  for (int64_t *member : llvm::reverse(getMembers(tiling)))
+  std::array members = getMembers(tiling);
+  for (int64_t *member : llvm::reverse(members))
     code = code << 4 | llvm::Log2_64(*member);
   return code;
 }
