@@ -107,6 +107,8 @@ private:
 
   FailureOr<Value> convert(SpecializationOp op) {
     uint64_t slot = op.getSlot();
+    if (!llvm::isUInt<31>(slot))
+      return op.emitOpError("expects a slot below 2^31");
     StringAttr name = builder.getStringAttr("specialization" + Twine(slot));
     if (specializations.insert(slot).second) {
       OpBuilder::InsertionGuard guard(builder);

@@ -54,6 +54,16 @@ gpu.module @float_atomics attributes {nd.target = "portable"} {
 
 // -----
 
+gpu.module @far_slot {
+  gpu.func @main() kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+    // expected-error @below {{expects a slot below 2^31}}
+    %word = nd.specialization 4294967296
+    gpu.return
+  }
+}
+
+// -----
+
 gpu.module @atomic_product {
   gpu.func @main() kernel attributes {known_block_size = array<i32: 64, 1, 1>, parameters = 1} {
     %address = nd.parameter 0
