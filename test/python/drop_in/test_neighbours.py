@@ -11,7 +11,7 @@ import neighbours
 def test_results_are_right_and_on_the_device():
     output = subprocess.check_output(
         [sys.executable, neighbours.__file__],
-        env=os.environ | {"SCIPY_ARRAY_API": "1"},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "SCIPY_ARRAY_API": "1"},
         timeout=900,
     )
     failures = json.loads(output)
