@@ -156,8 +156,7 @@ bool PhysicalDevice::mayMiscompileForAvx512() const {
 #ifdef __x86_64__
   // PoCL names a CPU device after its target, which for AVX2 is Haswell.
   return isPocl() && __builtin_cpu_supports("avx512f") &&
-         info.name.starts_with("cpu-") &&
-         !info.name.starts_with("cpu-haswell-");
+         info.kind == DeviceKind::Cpu && !info.name.starts_with("cpu-haswell-");
 #else
   return false;
 #endif
