@@ -49,6 +49,29 @@ def test_arithmetic(ndrun, flushes, dtype, flags):
     assert_exact(ndrun, numpy_results("reciprocal", x[:1]), x[:1], *flags, flushes=flushes)
 
 
+def test_bfloat16_arithmetic_near_a_tie(ndrun):
+    """With a fused multiply-add it rounds another way, which needs a gap around each tie."""
+    dtype = FLOATS[1]
+    significands = np.arange(128, 256, dtype=f32)
+    others = np.ldexp(significands, np.arange(-11, 1)[:, None]).ravel()
+    x = [side.ravel().astype(dtype) for side in np.meshgrid(significands, others)]
+    assert_exact(ndrun, numpy_results("add sub mul div", x), x)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_extremes_with_a_constant(ndrun, dtype):
+    x = special(dtype)
+    program = Program(dtype)
+    results, expected = [], []
+    for bound in map(dtype.type, (0.0, -0.0, 1.0, -1.5, inf)):
+        for name, want in extremes(x, np.full_like(x, bound)).items():
+            results.append(program.op(name, (0, program.constant(bound)), dtype))
+            expected.append(want)
+    found = ndrun(program.text(results), x, outputs=len(results))
+    for got, want in zip(found, expected, strict=True):
+        assert_none(differs(got, want), "extreme", [x], got, want)
+
+
 @pytest.mark.parametrize(("dtype", "flags"), CASES)
 def test_order_and_signs_keep_subnormals(ndrun, dtype, flags):
     a, b = x = operands(dtype, 2)

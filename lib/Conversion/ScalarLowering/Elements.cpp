@@ -163,12 +163,25 @@ Scalar narrow(Scalar value, Type type, bool isExact) {
   if (type.isF16())
     return narrowToHalf(value, Format(type));
   if (type.isBF16())
-    return select(eitherNan(value, value), Format(type).nan,
-                  roundOff(bitsOf(value), 16));
+    return isExact ? bitsOf(value) >> 16
+                   : select(eitherNan(value, value), Format(type).nan,
+                            roundOff(bitsOf(value), 16));
   if (type.isInteger(1))
     return value.width() == 1 ? value : notEqual(value, 0);
   unsigned width = type.getIntOrFloatBitWidth();
   return width < value.width() ? value & llvm::maxUIntN(width) : value;
+}
+
+Scalar narrowResult(Scalar value, Type type, bool isScaled) {
+  if (!type.isBF16() || !hasFma(value) || !mayFlush(value))
+    return narrow(value, type);
+  if (isScaled)
+    return bitsOf(value) >> 16;
+  // The sign, the exponent, and the last bit that stays. The product is just
+  // under half a place if that bit is 0, and just over if it is 1. Unlike a sum
+  // of integers, this one keeps a NaN.
+  Scalar unit = fromBits(bitsOf(value) & 0xff810000);
+  return bitsOf(mad(unit, 255 * twoTo(-16), value)) >> 16;
 }
 
 } // namespace mlir::nd::scalar

@@ -28,6 +28,11 @@ Scalar widen(Element x);
 /// The carrier of such a value, wrapped or rounded to `type`.
 /// `isExact` says that `type` holds the value.
 Scalar narrow(Scalar value, Type type, bool isExact = false);
+/// Like `narrow`, but quicker for bf16, where it may lose a subnormal, and may
+/// round either way within 2^-9 places of a tie. No sum, product or quotient of
+/// two bf16 is that close without being a tie. `isScaled` says that `value` is
+/// a number of `type` times a power of two.
+Scalar narrowResult(Scalar value, Type type, bool isScaled = false);
 
 /// The same integer, but if it has 64 bits, drivers cannot see where it came
 /// from. NVIDIA's multiplies one that it knows to fit in 32 by -2^31 for 2^31.

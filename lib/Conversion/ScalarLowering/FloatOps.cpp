@@ -75,8 +75,30 @@ static Scalar compare(Scalar (*test)(Operand, Operand), Scalar a, Scalar b) {
   return test(x.rank(x.a), x.rank(x.b)) & ~eitherNan(a, b);
 }
 
+/// Whether the constant `bound` is the extreme, if one comparison can tell; or
+/// else null. It is not if `x` is NaN.
+static Scalar reachesBound(Element x, Element bound, bool greatest) {
+  if (!bound.carrier.constant())
+    return {};
+  auto known = dyn_cast_if_present<FloatAttr>(widen(bound).constant());
+  if (!known || isEmulated(widen(bound)))
+    return {};
+  if (known.getValue().isNormal())
+    return greatest ? widen(x) < widen(bound) : widen(x) > widen(bound);
+  if (!greatest || !known.getValue().isPosZero())
+    return {};
+  // As signed integers, -0 to -infinity are the least.
+  Scalar bits = bitsOf(widen(x));
+  Format format(widen(bound));
+  return bits <= (format.sign | format.infinity);
+}
+
 /// Orders the bits themselves, which puts -0 below +0.
 static Scalar extreme(Element first, Element second, bool greatest) {
+  if (first.carrier.constant())
+    std::swap(first, second);
+  if (Scalar reaches = reachesBound(first, second, greatest); reaches.value)
+    return select(reaches, second.carrier, first.carrier);
   Format format(first.type);
   int spare = static_cast<int>(first.carrier.width()) - format.width;
   Scalar a = bitsOf(first.carrier);
@@ -196,17 +218,36 @@ static auto valueRule(StringRef name) {
   return rules.at(name);
 }
 
-/// An f32 that rounds as the result should, for less work; or else null.
-static Scalar lowerForF16(const Function &function, Element a, Element b) {
+/// For halves, an f32 that rounds as the result should, for less work; or else
+/// null.
+static Scalar lowerForHalves(const Function &function, Element a, Element b) {
   const ndopt::Target &target = a.carrier.emitter->target;
-  if (!a.type.isF16() || !target.computesFloat(32))
+  if (!isHalf(a.type) || !target.computesFloat(32))
     return {};
-  if (function.name == "exp" &&
-      !bitEnumContainsAll(function.flags, arith::FastMathFlags::afn))
-    return real::halfExp(widen(a));
-  if (function.name == "div" && target.has(ndopt::Feature::FusedMultiplyAdd))
+  StringRef name = function.name;
+  if (name == "div" && a.type.isF16() &&
+      target.has(ndopt::Feature::FusedMultiplyAdd))
     return real::divideHalves(widen(a), widen(b));
-  return {};
+  if (bitEnumContainsAll(function.flags, arith::FastMathFlags::afn))
+    return {};
+  if (name == "exp")
+    return a.type.isF16() ? real::halfExp(widen(a)) : real::brainExp(widen(a));
+  if (name != "sin" && name != "cos")
+    return {};
+  Scalar x = widen(a);
+  Scalar usual = name == "sin" ? real::halfSin(x) : real::halfCos(x);
+  return a.type.isF16() ? usual : unless(abs(x) >= twoTo(16), usual, [&] {
+    return valueRule(name)(x, x);
+  });
+}
+
+static bool onlyScales(StringRef name, Scalar a, Scalar b) {
+  auto isPowerOfTwo = [](Scalar x) {
+    auto known = dyn_cast_if_present<FloatAttr>(x.constant());
+    return known && known.getValue().getExactLog2Abs() != INT_MIN;
+  };
+  return (name == "mul" && isPowerOfTwo(a)) ||
+         ((name == "mul" || name == "div") && isPowerOfTwo(b));
 }
 
 Scalar lowerFloatOp(const Function &function, ArrayRef<Element> operands) {
@@ -227,16 +268,22 @@ Scalar lowerFloatOp(const Function &function, ArrayRef<Element> operands) {
         valueRule(name)(toNativeHalf(a.carrier), toNativeHalf(b.carrier)),
         function.flags));
 
-  if (Scalar shortcut = lowerForF16(function, a, b); shortcut.value)
-    return narrow(shortcut, a.type, /*isExact=*/false);
-  Scalar result = valueRule(name)(widen(a), widen(b));
+  if (Scalar shortcut = lowerForHalves(function, a, b); shortcut.value)
+    return narrowResult(shortcut, a.type);
+  Scalar x = widen(a);
+  Scalar y = widen(b);
+  Scalar result = valueRule(name)(x, y);
   if (!isa<FloatType>(function.resultType))
     return result;
   if (auto op = result.value.getDefiningOp<math::TanhOp>();
       op && isHalf(a.type) && name == "tanh")
     op->setAttr(real::kHalfResultAttrName, UnitAttr::get(op.getContext()));
-  return narrow(withFlags(result, function.flags), function.resultType,
-                llvm::is_contained({"floor", "ceil", "trunc", "round"}, name));
+  withFlags(result, function.flags);
+  if (llvm::is_contained({"floor", "ceil", "trunc", "round"}, name))
+    return narrow(result, function.resultType, /*isExact=*/true);
+  if (llvm::is_contained({"sqrt", "fmod", "remainder", "floor_divide"}, name))
+    return narrow(result, function.resultType);
+  return narrowResult(result, function.resultType, onlyScales(name, x, y));
 }
 
 } // namespace mlir::nd::scalar

@@ -111,3 +111,19 @@ gpu.module @not_yet_a_function {
     nd.yield %y : f32
   }
 }
+
+// -----
+
+module attributes {nd.target = "desktop+fusedMultiplyAdd"} {
+// CHECK-LABEL: @bfloats_round_without_a_test_for_nan
+// CHECK: %[[SUM:.*]] = arith.addf
+// CHECK: math.fma %{{.*}}, %{{.*}}, %[[SUM]]
+// CHECK-NOT: arith.select
+func.func @bfloats_round_without_a_test_for_nan(%v: i32, %w: i32) -> i32 {
+  %a = nd.from_words %v : bf16
+  %b = nd.from_words %w : bf16
+  %sum = nd.add %a, %b : bf16
+  %word = nd.to_words %sum : bf16
+  return %word : i32
+}
+}

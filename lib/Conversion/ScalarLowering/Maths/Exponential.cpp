@@ -130,6 +130,12 @@ Scalar real::halfExp(Scalar x) {
   return select(x < -32, 0, select(x < 32, power, x * twoTo(16)));
 }
 
+Scalar real::brainExp(Scalar x) {
+  Scalar half = withFlags(x * 0.5, arith::FastMathFlags::contract);
+  Scalar root = approximate(apply<math::ExpOp>(half));
+  return select(x < -128, 0, select(x < 128, root * root, x * twoTo(127)));
+}
+
 Scalar real::erf(Scalar x) {
   Scalar size = atMost(magnitude(x), x.width() == 32 ? 4 : 6);
   Scalar small = mad(polynomial(size * size, kErf), size, size);

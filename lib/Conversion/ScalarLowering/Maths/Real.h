@@ -53,6 +53,11 @@ Scalar atan2(Scalar y, Scalar x);
 Scalar halfTanh(Scalar x);
 /// For a result that will be rounded to f16: good to 17 bits within its range.
 Scalar halfExp(Scalar x);
+/// Likewise for bf16, and good to 15 bits.
+Scalar brainExp(Scalar x);
+/// Good to 16 bits, for halves below 2^16. An infinity gives NaN.
+Scalar halfSin(Scalar x);
+Scalar halfCos(Scalar x);
 /// Close enough to half an ULP that exact powers come out exact.
 Scalar expOfPair(Pair x);
 

@@ -121,6 +121,27 @@ real::SinCos real::sincos(Scalar x) {
           negatedInLowerHalf(select(odd, part.sin, part.cos), quadrant + 1)};
 }
 
+/// `sin(size - halfTurns * pi)`, for an angle within a right angle of zero, and
+/// negated if the i32 `parity` is odd.
+static Scalar roughSine(Scalar size, Scalar halfTurns, Scalar parity) {
+  static constexpr std::array kTaylor = {-1.0 / 6, 1.0 / 120, -1.0 / 5040,
+                                         1.0 / 362880};
+  std::span<const double> halfPi = kHalfPi.of(size);
+  Scalar r =
+      mad(halfTurns, -2 * halfPi[1], residual(size, halfTurns, 2 * halfPi[0]));
+  return fromBits(bitsOf(oddPolynomial(r, {kTaylor, {}})) ^ parity << 31);
+}
+
+Scalar real::halfSin(Scalar x) {
+  Rounded k = roundProduct(abs(x), 1 / pi);
+  return timesSign(roughSine(abs(x), k.real, k.integer), x);
+}
+
+Scalar real::halfCos(Scalar x) {
+  Rounded k = roundProduct(abs(x) + pi / 2, 1 / pi);
+  return roughSine(abs(x), k.real - 0.5, k.integer);
+}
+
 Scalar real::tan(Scalar x) {
   auto [part, quadrant] = sincosInQuadrant(x);
   Scalar odd = notEqual(quadrant & 1, 0);
