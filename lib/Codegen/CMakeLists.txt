@@ -6,6 +6,7 @@ nd_add_library(Codegen
   Access/Exchange.cpp
   Access/Grid.cpp
   Access/Lookback.cpp
+  Access/Margins.cpp
   Access/Run.cpp
   Access/RunFetches.cpp
   Access/Staging.cpp
@@ -45,6 +46,7 @@ nd_add_library(Codegen
   Schedules/Reduce/Reduce.cpp
   Schedules/Reduce/Scan.cpp
   Schedules/Reduce/Team.cpp
+  Schedules/Reduce/TeamFolds.cpp
   Schedules/Reduce/TeamSlices.cpp
   Schedules/Scatter/Compress.cpp
   Schedules/Scatter/Elections.cpp

@@ -225,6 +225,7 @@ Words Run::request(KernelBuilder &builder, const Chunk &chunk,
     return words;
   };
   DeviceInt isWhole =
+      chunk.hasMargins |
       isInside(builder, chunk, builder.narrow(select(reaches, width, 0)));
   return builder.choose(
       width == 1 ? 1 : isWhole,

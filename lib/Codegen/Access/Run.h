@@ -17,6 +17,8 @@ struct Chunk {
   bool isShifted = false;
   /// A constant to the driver: whether every lane is known to be active.
   DeviceInt isWhole = 0;
+  /// Whether idle lanes may be requested too. See `Margins`.
+  DeviceInt hasMargins = 0;
 };
 
 /// Vectorized loads and stores along one axis, whose elements are called a run.

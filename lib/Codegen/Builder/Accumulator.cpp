@@ -44,6 +44,23 @@ size_t Accumulator::words() const {
   return wordCount(type) + (locates() ? 2 : 0);
 }
 
+void Accumulator::boundPositions(Launch &launch, const Nest &nest) {
+  auto ramp = locates() ? dyn_cast<BlockArgument>(op->getOperand(1)) : nullptr;
+  if (!ramp ||
+      launch.signature.operands[ramp.getArgNumber()].role != Role::Ramp)
+    return;
+  HostInt least = nest.addresses[ramp.getArgNumber()];
+  HostInt most = least;
+  for (const HostAxis &axis :
+       llvm::concat<const HostAxis>(nest.kept, nest.reduced)) {
+    HostInt reach = (axis.size - 1) * axis.strides[ramp.getArgNumber()];
+    least = least + min(reach, 0);
+    most = most + max(reach, 0);
+  }
+  hasShortPositions = launch.specialization("has_short_positions",
+                                            (least >= 0) & (most < INT32_MAX));
+}
+
 /// The minimum or maximum of floats is the greatest of their ranks: integers
 /// that order as they do, or the reverse, and put every NaN on top.
 bool Accumulator::ranks() const {
@@ -65,10 +82,11 @@ Words Accumulator::rank(KernelBuilder &builder, const Words &words,
   };
   // Where positions break ties, both zeros are equal, and so are all NaNs.
   auto place = [&](const DeviceInt &x) {
-    DeviceInt size = x & magnitude;
-    DeviceInt isLow = kind == Combiner::ArgMin ? x >= 0 : x < 0;
-    return select(size > magnitude - nans, magnitude,
-                  select(isLow, 0 - size, size));
+    int64_t infinity = magnitude - nans;
+    DeviceInt shifted = kind == Combiner::ArgMin
+                            ? select(x < 0, x + infinity, -(nans + 1) - x)
+                            : select(x < 0, infinity - x, x - (nans + 1));
+    return min(shifted, infinity - nans);
   };
   return builder.call(
       Twine(undoes ? "unrank_" : "rank_") + stringifyCombiner(kind) + "_" +
@@ -141,8 +159,9 @@ Words Accumulator::term(KernelBuilder &builder, const Known &known) const {
   return state;
 }
 
-Words Accumulator::mergeLocated(KernelBuilder &builder, ArrayRef<DeviceInt> a,
-                                ArrayRef<DeviceInt> b) const {
+std::pair<DeviceInt, DeviceInt>
+Accumulator::compare(KernelBuilder &builder, ArrayRef<DeviceInt> a,
+                     ArrayRef<DeviceInt> b) const {
   Type as = isa<FloatType>(type)
                 ? builder.getIntegerType(type.getIntOrFloatBitWidth())
                 : type;
@@ -152,24 +171,36 @@ Words Accumulator::mergeLocated(KernelBuilder &builder, ArrayRef<DeviceInt> a,
     return builder.wrap(
         createElementwise(builder, builder.getLoc(), mnemonic, values));
   };
+  return {test(kind == Combiner::ArgMax || ranks() ? "greater" : "less"),
+          test("equal")};
+}
+
+Words Accumulator::mergeLocated(KernelBuilder &builder, ArrayRef<DeviceInt> a,
+                                ArrayRef<DeviceInt> b,
+                                const DeviceInt &isShort) const {
   auto position = [&](ArrayRef<DeviceInt> state) {
-    return builder.join(state.drop_back().back(), state.back());
+    return builder.join(state.drop_back().back(),
+                        select(isShort, 0, state.back()));
   };
-  DeviceInt wins =
-      test(kind == Combiner::ArgMax || ranks() ? "greater" : "less");
-  wins = wins | (test("equal") & (position(b) < position(a)));
-  return selectWords(wins, Words(b), Words(a));
+  auto [beats, ties] = compare(builder, a, b);
+  Words state = selectWords(beats | (ties & (position(b) < position(a))),
+                            Words(b), Words(a));
+  state.back() = select(isShort, 0, state.back());
+  return state;
 }
 
 Words Accumulator::merge(KernelBuilder &builder, const Words &a,
                          const Words &b) const {
+  Words arguments = concatenate({a, b});
+  if (locates())
+    arguments.push_back(hasShortPositions);
   return builder.call(
       stringifyCombiner(kind) + "_" + elementInfo(type).numpyName,
-      builder.i32(concatenate({a, b})), [&](ArrayRef<DeviceInt> states) {
+      builder.i32(arguments), [&](ArrayRef<DeviceInt> states) {
         ArrayRef<DeviceInt> first = states.take_front(words());
-        ArrayRef<DeviceInt> second = states.take_back(words());
+        ArrayRef<DeviceInt> second = states.slice(words(), words());
         if (locates())
-          return mergeLocated(builder, first, second);
+          return mergeLocated(builder, first, second, states.back() != 0);
         Type as = ranks() ? builder.getIntegerType(type.getIntOrFloatBitWidth())
                           : type;
         return builder.toWords(createElementwise(
@@ -180,13 +211,11 @@ Words Accumulator::merge(KernelBuilder &builder, const Words &a,
 
 Words Accumulator::append(KernelBuilder &builder, const Words &a,
                           const Words &b) const {
-  // Every rank exceeds the identity, but an integer may equal it.
-  if (!locates() || !ranks())
+  if (!locates())
     return merge(builder, a, b);
-  auto rankOf = [&](ArrayRef<DeviceInt> state) {
-    return builder.join(builder.wrap(builder.i32(state.drop_back(2))));
-  };
-  return selectWords(rankOf(b) > rankOf(a), b, a);
+  // A term may equal the identity, which only its position tells apart.
+  DeviceInt isFirst = a.back() == INT32_MAX;
+  return selectWords(compare(builder, a, b).first | isFirst, b, a);
 }
 
 /// Drivers drop the +0 that a sum starts from, and may then give -0. Here it is

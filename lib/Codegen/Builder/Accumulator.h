@@ -16,6 +16,9 @@ public:
   Value result() const { return op->getResult(0); }
   size_t words() const;
 
+  /// Lets the driver know if positions have only one word.
+  void boundPositions(Launch &launch, const Nest &nest);
+
   Words identity(KernelBuilder &builder) const;
   /// The state that holds only the term in `known`.
   Words term(KernelBuilder &builder, const Known &known) const;
@@ -37,10 +40,15 @@ private:
   Words addIdentity(KernelBuilder &builder, const Words &state) const;
   bool ranks() const;
   Words rank(KernelBuilder &builder, const Words &words, bool undoes) const;
+  /// Whether the term in `b` beats that in `a`, and whether they tie.
+  std::pair<DeviceInt, DeviceInt> compare(KernelBuilder &builder,
+                                          ArrayRef<DeviceInt> a,
+                                          ArrayRef<DeviceInt> b) const;
   Words mergeLocated(KernelBuilder &builder, ArrayRef<DeviceInt> a,
-                     ArrayRef<DeviceInt> b) const;
+                     ArrayRef<DeviceInt> b, const DeviceInt &isShort) const;
 
   Operation *op;
+  DeviceInt hasShortPositions = 0;
 };
 
 /// Several accumulators, each repeated for `copies` rows, as one list of words.

@@ -56,10 +56,14 @@ func.func @faults_take_no_box(%x: tensor<?xi32>, %i: tensor<?x?xi32>) -> tensor<
 // CHECK-LABEL: func @sums_by_columns_or_rows
 //       CHECK:   scf.if
 //       CHECK:     %[[SCRATCH:.+]] = nd.alloc
-//       CHECK:     nd.dispatch @[[COLUMNS:reduce_[0-9a-f]+]]
+//       CHECK:     nd.dispatch @[[CHANNELS:reduce_[0-9a-f]+]]
 //       CHECK:     nd.dealloc %[[SCRATCH]]
 //       CHECK:   else
+//       CHECK:     nd.dispatch @[[COLUMNS:reduce_[0-9a-f]+]]
+//       CHECK:   else
 //       CHECK:     nd.dispatch @[[ROWS:reduce_[0-9a-f]+]]
+//       CHECK: gpu.module @[[CHANNELS]]
+//  CHECK-NEXT:   nd.scheduled reduce {by_columns = false, folded} kept 1 reduced 1 operands [memory, row_memory]
 //       CHECK: gpu.module @[[COLUMNS]]
 //  CHECK-NEXT:   nd.scheduled reduce {by_columns = true} kept 1 reduced 1 operands [memory, row_memory]
 //       CHECK: gpu.module @[[ROWS]]

@@ -44,3 +44,12 @@ def test_shifted_vectors_start_at_words(dtype):
 def test_an_element_repeated_along_rows_reaches_partial_vectors(leftover):
     x, y = sample((5, 301), "i2", 99), sample((5, 1), "i2", 98)
     check("stream", lambda xp, x, y: x * y, x, y, leftover=leftover)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("dtype", ["u1", "f2"])
+def test_what_lies_between_rows_is_not_reduced(dtype, axis):
+    x = np.full((70, 211), 200, dtype)
+    x[:, 3:-5] = sample((70, 203), dtype, 99)
+    for view in (np.s_[:, 3:-5], np.s_[::-1, -6:2:-1]):
+        np.testing.assert_array_equal(nd.asarray(x)[view].max(axis), x[view].max(axis))

@@ -32,10 +32,12 @@ def test_only_a_few_long_columns_are_written_apart(shape, axis, last):
     check(last, lambda xp, x: normalize(xp, x, axis), sample(shape, "i4", 9999))
 
 
-@pytest.mark.parametrize(("dtype", "channels"), [("u1", 3), ("f2", 4), ("i2", 2)])
-def test_channels_last(dtype, channels):
+@pytest.mark.parametrize(
+    ("dtype", "channels", "last"), [("u1", 3, "reduce"), ("f2", 4, "reduce"), ("i2", 5, "stream")]
+)
+def test_channels_last(dtype, channels, last):
     x = sample((2, 130, 131, channels), dtype, 20) * np.arange(1, channels + 1).astype(dtype)
-    check("stream", lambda xp, x: normalize(xp, x, (1, 2)), x)
+    check(last, lambda xp, x: normalize(xp, x, (1, 2)), x)
 
 
 def test_turned_rows_go_through_tiles():

@@ -35,6 +35,8 @@ private:
   std::unique_ptr<Team> team;
   DeviceInt phase;
   DeviceInt isSumming = 0;
+  /// Every other pass over the slices starts with those still in the cache.
+  DeviceInt goesBack = 0;
 };
 
 } // namespace
@@ -49,10 +51,9 @@ Reduce::Reduce(Launch &launch, const Nest &nest, const ReduceSchedule &schedule)
       Known(), groups.empty() ? fullResults : groups.front().inputs());
 
   auto count = static_cast<int>(groups.size());
-  team =
-      std::make_unique<Team>(launch, nest, schedule.byColumns, body, batched,
-                             std::max(count + (fullResults.empty() ? 0 : 1), 1),
-                             schedule.isNarrow ? tuning::kFewColumns : INT_MAX);
+  team = std::make_unique<Team>(
+      launch, nest, Team::Lanes{schedule.byColumns, schedule.folds}, body,
+      batched, std::max(count + (fullResults.empty() ? 0 : 1), 1));
   workgroupSize = team->workgroupSize;
 
   // The last dispatch has one slice unless it writes whole rows.
@@ -65,9 +66,13 @@ Reduce::Reduce(Launch &launch, const Nest &nest, const ReduceSchedule &schedule)
         launch.specialization("has_many_slices", team->hostHasManySlices) != 0;
     isSumming = phase >= kSumming;
     phase = phase % kSumming;
+    goesBack = (isSumming == 0) & (phase != kUnsliced) & (phase % 2 == 0) &
+               (phase <= count + (fullResults.empty() ? 0 : 1));
   }
   for (Accumulators &sums : groups) {
     sums.copies = team->rowCount();
+    for (Accumulator &member : sums.members)
+      member.boundPositions(launch, nest);
     passes.push_back(
         {sums, team->allocatePartials(launch, sums),
          isFollowedBySlices(std::ssize(passes)) ? hasManySlices : 0});
@@ -95,7 +100,7 @@ void Reduce::reduce(KernelBuilder &builder, const Pass &pass, int64_t number) {
       [&] {
         return team->gather(builder, pass.sums, pass.partials,
                             select(wasSummed, 1, team->slices),
-                            select(wasSummed, team->slices, 0));
+                            select(wasSummed, team->slices, 0), sumsNow);
       },
       [&] {
         return team->accumulate(builder, pass.sums, number == 0,
@@ -114,6 +119,7 @@ void Reduce::writeOutputs(KernelBuilder &builder) {
   team->storeRows(builder);
   if (fullResults.empty())
     return;
+  team->beginPass(builder);
   builder.loop(team->rounds, KernelBuilder::Unroll::No, [&](DeviceInt round) {
     team->visitBatch(builder, round, passes.empty(), {},
                      [&](const Team::Step &step, const Words &) {
@@ -128,7 +134,7 @@ void Reduce::writeOutputs(KernelBuilder &builder) {
 }
 
 void Reduce::emit(KernelBuilder &builder) {
-  team->enter(builder, builder.workgroup(), [&] {
+  team->enter(builder, team->order(builder.workgroup(), goesBack), [&] {
     // Before its phase a row's total is partial, and nothing may follow from
     // it.
     auto from = [&](auto &self, size_t number) -> void {
@@ -149,22 +155,29 @@ void Reduce::emit(KernelBuilder &builder) {
   });
 }
 
-SmallVector<ReduceSchedule, 2> ReduceSchedule::propose(const KernelSite &site) {
-  SmallVector<ReduceSchedule, 2> schedules(2);
-  schedules.front().byColumns = true;
-  const Signature &signature = site.signature;
-  if (signature.vectorWidth(signature.find(&Operand::isArray)) >
-      tuning::kFewColumns)
-    schedules.insert(schedules.begin(), schedules.front())->isNarrow = true;
-  return schedules;
+SmallVector<ReduceSchedule, 2> ReduceSchedule::propose(const KernelSite &) {
+  SmallVector<ReduceSchedule, 2> all(4);
+  all[0].folds = all[1].folds = true;
+  all[1].byColumns = all[2].byColumns = true;
+  return all;
+}
+
+/// In a folded vector, an idle lane may pair one row's totals with another's
+/// elements, which must not set off a fault.
+static bool canFold(const Signature &signature, bool byColumns) {
+  if (!signature.body.getOps<FaultOp>().empty() ||
+      signature.body.getOps<CombineOp>().empty())
+    return false;
+  return byColumns ? signature.reducedRank > 1
+                   : signature.vectorWidth(signature.find(&Operand::isFull)) >=
+                         tuning::kMostChannels;
 }
 
 HostInt ReduceSchedule::suits(ImplicitLocOpBuilder &builder,
                               const Signature &signature,
                               const ndopt::Target &target, const Nest &nest) {
-  HostInt result = TeamSchedule::suits(builder, signature, target, nest);
-  return isNarrow ? result & (nest.kept.front().size <= tuning::kFewColumns)
-                  : result;
+  return folds ? Team::paysToFold(signature, nest, byColumns)
+               : TeamSchedule::suits(builder, signature, target, nest);
 }
 
 HostInt ReduceSchedule::writesRowsBadly(const Signature &signature,
@@ -194,7 +207,13 @@ HostInt ReduceSchedule::writesRowsBadly(const Signature &signature,
     HostInt isFaster = (axis.size > 1) & (own > 0) & (own < step);
     step = select(isFaster, own, step);
     HostInt scatters = magnitude(axis.strides[*output]) >= kSectorBytes;
-    HostInt wastesLanes = axis.isReduced ? 0 : row > kLongestRewrittenColumn;
+    HostInt isFolded =
+        canFold(signature, /*byColumns=*/false)
+            ? (axis.size <= kMostChannels) &
+                  (axis.strides[*output] == signature.operands[*output].bytes())
+            : 0;
+    HostInt wastesLanes =
+        axis.isReduced ? 0 : (row > kLongestRewrittenColumn) & (isFolded == 0);
     isBad = select(
         isFaster, select(axis.size >= kShortestTiledRow, scatters, wastesLanes),
         isBad);
@@ -203,7 +222,8 @@ HostInt ReduceSchedule::writesRowsBadly(const Signature &signature,
 }
 
 bool ReduceSchedule::accepts(const Signature &signature) const {
-  return signature.reducedRank > 0 && !findRowOwner(signature.body);
+  return signature.reducedRank > 0 && !findRowOwner(signature.body) &&
+         (!folds || canFold(signature, byColumns));
 }
 
 std::unique_ptr<KernelWriter> ReduceSchedule::lower(Launch &launch,

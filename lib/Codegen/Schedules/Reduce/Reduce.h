@@ -23,7 +23,7 @@ public:
 
   void visit(Options &options) override {
     TeamSchedule::visit(options);
-    options.flag("narrow", isNarrow);
+    options.flag("folded", folds);
   }
   bool accepts(const Signature &signature) const override;
   HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
@@ -31,8 +31,8 @@ public:
   std::unique_ptr<KernelWriter> lower(Launch &launch,
                                       const Nest &nest) const override;
 
-  /// Whether vectors have few lanes, as for the channels of an image.
-  bool isNarrow = false;
+  /// Whether lanes cross a short axis first, such as an image's channels.
+  bool folds = false;
 };
 
 } // namespace mlir::nd

@@ -34,8 +34,14 @@ constexpr int kKeptColumnVectors = 8;
 constexpr int kFewColumnVectors = 128;
 constexpr int kShortestCrowdedColumn = 4096;
 constexpr int kThreadsAcrossFewColumns = 8;
-/// The lanes of a vector when there are no more columns than this.
-constexpr int kFewColumns = 4;
+/// Lanes that follow a row may cross this many neighbouring rows.
+constexpr int kMostChannels = 4;
+/// With this many members, those that work read whole sectors together.
+constexpr int kFewestPairedWorkers = 32;
+/// Lanes that follow the columns may cross a reduced axis below this size, if
+/// the other reduced axes leave each of them this many terms.
+constexpr int kShortestUnfoldedRow = 16;
+constexpr int kFewestFoldedTerms = 24;
 /// Columns shorter than this are walked by one thread.
 constexpr int kShortestSharedColumn = 64;
 /// Long rows are cut until there are about this many workgroups...

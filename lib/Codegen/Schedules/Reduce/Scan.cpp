@@ -48,9 +48,11 @@ Scan::Scan(Launch &launch, const Nest &nest, const ScanSchedule &schedule)
   SmallVector<unsigned> batched = body.missingInputs(Known(), sums.inputs());
 
   team = std::make_unique<Team>(
-      launch, nest, schedule.byColumns, body, batched, 1,
-      schedule.byColumns ? tuning::kMostScannedColumns : INT_MAX,
-      schedule.looksBack);
+      launch, nest,
+      Team::Lanes{.byColumns = schedule.byColumns,
+                  .most = schedule.byColumns ? tuning::kMostScannedColumns
+                                             : INT_MAX},
+      body, batched, 1, schedule.looksBack);
   workgroupSize = team->workgroupSize;
   sums.copies = team->rowCount();
   if (schedule.looksBack) {
@@ -109,6 +111,7 @@ Words Scan::scanStep(KernelBuilder &builder, const Team::Step &step,
 
 void Scan::scanSlice(KernelBuilder &builder, const Words &start,
                      bool isRequested) {
+  team->beginPass(builder);
   builder.loop(team->rounds, start, KernelBuilder::Unroll::No,
                [&](DeviceInt round, const Words &carried) {
                  return team->visitBatch(

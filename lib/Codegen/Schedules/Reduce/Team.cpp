@@ -18,21 +18,21 @@ HostInt TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
   return liesByColumns(nest, arrays, hasOneColumn);
 }
 
-Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
-           SmallVector<unsigned> batched, int passes, int mostLanes,
-           bool inOneRound)
-    : byColumns(byColumns), workgroupSize(tuning::workgroupSize(launch.target)),
+Team::Team(Launch &launch, const Nest &nest, Lanes lanes, ScalarBody &body,
+           SmallVector<unsigned> batched, int passes, bool inOneRound)
+    : byColumns(lanes.byColumns),
+      workgroupSize(tuning::workgroupSize(launch.target)), folds(lanes.fold),
       signature(launch.signature), body(body), batched(std::move(batched)),
       addresses(launch.addresses(nest)) {
   ArrayRef<HostAxis> hostTeamAxes =
-      ArrayRef(nest.kept).drop_front(byColumns ? 1 : 0);
+      ArrayRef(nest.kept).drop_front(byColumns || folds ? 1 : 0);
   ArrayRef<HostAxis> hostStepAxes =
-      ArrayRef(nest.reduced).drop_front(byColumns ? 0 : 1);
+      ArrayRef(nest.reduced).drop_front(!byColumns || folds ? 1 : 0);
   SmallVector<unsigned> arrays =
       signature.find(byColumns ? &Operand::isArray : &Operand::isFull);
-  Run::Layout layout{std::min(signature.vectorWidth(arrays), mostLanes), arrays,
-                     byColumns ? nest.kept.front() : nest.reduced.front(),
-                     nest.addresses};
+  Run::Layout layout{
+      std::min(signature.vectorWidth(arrays), lanes.most), arrays,
+      byColumns ? nest.kept.front() : nest.reduced.front(), nest.addresses};
   llvm::append_range(layout.outer,
                      llvm::concat<const HostAxis>(hostTeamAxes, hostStepAxes));
   if (!byColumns) {
@@ -40,12 +40,19 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
     layout.peels = layout.axis.size >=
                    int64_t{tuning::kFewestPeeledVectors} * layout.width;
   }
+  if (folds)
+    layout = layOutFolded(launch, nest, layout);
   DeviceAxis passed = launch.strides(layout.axis);
-  passed.size = launch.parameter("row_length", layout.axis.size);
+  passed.size = length = launch.parameter("row_length", layout.axis.size);
   run = Run(launch, layout, passed);
+  if (byColumns)
+    rowRun = run;
 
   SmallVector<HostInt> vectors = {
       ceilDiv(layout.axis.size + run.hostHead, run.width)};
+  // A member's lanes then have the same channels in every run.
+  if (hasChannels())
+    vectors[0] = ceilDiv(vectors[0], hostCycle) * hostCycle;
   teamGrid =
       Grid(launch, byColumns ? vectors : SmallVector<HostInt>(), hostTeamAxes);
   stepGrid =
@@ -61,9 +68,12 @@ Team::Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
            signature.operands[number].perRow;
   });
   batchWords = run.requestedWords(this->batched);
-  HostInt isOneRun = byColumns ? 0 : countElements(hostStepAxes) == 1;
+  margins = Margins(launch, layout, this->batched, run.hostHead);
+  HostInt isOneRun = (countElements(hostStepAxes) == 1) & (hostCycle == 1);
   divide(launch, stepGrid.hostCount,
-         select(isOneRun, layout.axis.size / run.width, 0), passes, inOneRound);
+         byColumns ? stepGrid.hostCount
+                   : select(isOneRun, layout.axis.size / run.width, 0),
+         passes, inOneRound);
 }
 
 void Team::divide(Launch &launch, const HostInt &hostSteps,
@@ -101,7 +111,7 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
             workgroupSize /
                 min(abreast, powerOfTwoCeiling(hostTeams, workgroupSize)));
     // Narrower strips of columns may stay in registers between passes.
-    if (passes > 1) {
+    if (passes > 1 && !folds) {
       int64_t most = workgroupSize / tuning::kFewestColumnThreads;
       HostInt enough = powerOfTwoCeiling(
           ceilDiv(hostSteps, min(mostKept, tuning::kKeptColumnVectors)), most);
@@ -109,8 +119,11 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
                            max(hostMembers, enough), hostMembers);
     }
   }
-  HostInt share = max(ceilDiv(hostSteps, hostMembers), 1);
-  HostInt fits = share <= mostKept;
+  if (hasChannels())
+    hostMembers = max(hostMembers, powerOfTwoCeiling(hostCycle, workgroupSize));
+  HostInt hostWorkers = countWorkers(hostMembers);
+  HostInt share = max(ceilDiv(hostSteps, hostWorkers), 1);
+  HostInt fits = hasSharedColumns() ? 0 : share <= mostKept;
   // Few classes of row length, since each costs a pipeline.
   HostInt hostBatch =
       select(fits, select(share > 8, min((share + 3) & -4, mostKept), share),
@@ -139,7 +152,7 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   HostInt hostRounds = inOneRound ? 1 : ceilDiv(allRounds, wanted);
   hostSlices = ceilDiv(allRounds, hostRounds);
 
-  hostIsSliced = hostSlices > 1;
+  hostIsSliced = hasSharedColumns() ? 1 : hostSlices > 1;
   hostHasManySlices = hostSlices > max(hostMembers, 2 * tuning::kBatch);
   hostGroups = hostGroupsPerSlice * hostSlices;
 
@@ -150,6 +163,8 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   firstWhole =
       launch.specialization("first_whole", (whole > 0) & (run.hostHead > 0));
   members = launch.specialization("members", hostMembers);
+  workers =
+      hasChannels() ? launch.specialization("workers", hostWorkers) : members;
   batch = launch.specialization("batch", hostBatch);
   hasOneRound =
       inOneRound ? 1 : launch.specialization("has_one_round", fits) != 0;
@@ -192,9 +207,9 @@ void Team::enter(KernelBuilder &builder, const DeviceInt &group,
     rows.assign(rowCount(), body.uniforms(builder));
     SmallVector<unsigned> inputs = signature.find(
         [](const Operand &o) { return o.perRow && !o.isOutput; });
-    if (byColumns) {
-      columns = {addresses, at.front() * run.width};
-      run.load(builder, columns, inputs, rows);
+    if (byColumns || folds) {
+      columns = {addresses, byColumns ? at.front() * run.width : 0};
+      rowRun.load(builder, columns, inputs, rows);
     } else {
       loadElements(builder, signature, addresses, inputs, rows.front());
     }
@@ -205,17 +220,27 @@ void Team::enter(KernelBuilder &builder, const DeviceInt &group,
 Team::Step Team::locate(KernelBuilder &builder, const DeviceInt &round,
                         const DeviceInt &number) {
   DeviceInt index =
-      (slice * rounds * batch + (round * batch + number)) * members + member;
+      (slice * rounds * batch + (round * batch + number)) * workers + member;
   SmallVector<DeviceInt> at = stepGrid.coordinates(builder, index);
   PerOperand<DeviceInt> starts =
       advance(addresses, stepAxes, ArrayRef(at).take_back(stepAxes.size()));
   if (byColumns)
-    return {{starts, columns.start}, index < steps, number};
+    return {
+        {starts, columns.start}, (number < endWhole) | (index < steps), number};
   Chunk chunk{starts, at.front() * run.width - run.peeledHead(builder, starts)};
   chunk.isWhole = (number >= firstWhole) & (number < endWhole);
   DeviceInt exists =
       (stepAxes.empty() ? 1 : index < steps) & run.exists(builder, chunk);
+  if (hasChannels())
+    exists = exists & ((workers == members) | (member < workers));
   return {chunk, (number < endWhole) | exists, number};
+}
+
+void Team::beginPass(KernelBuilder &builder) {
+  if (hasChannels())
+    laneRows = spreadChannels(builder);
+  else
+    laneRows = byColumns ? rows : SmallVector<Known>(run.width, rows.front());
 }
 
 Words Team::visitBatch(KernelBuilder &builder, const DeviceInt &round,
@@ -225,6 +250,7 @@ Words Team::visitBatch(KernelBuilder &builder, const DeviceInt &round,
                [&] {
                  builder.loop(batch, Unroll::Yes, [&](DeviceInt number) {
                    Step step = locate(builder, round, number);
+                   step.chunk.hasMargins = margins.surround(step.chunk.rows);
                    requests.request(builder, number, step.exists, [&] {
                      return run.request(builder, step.chunk, batched);
                    });
@@ -252,8 +278,7 @@ void Team::compute(KernelBuilder &builder, const Step &step,
 }
 
 SmallVector<Known> Team::recall(KernelBuilder &builder, const Step &step) {
-  SmallVector<Known> lanes =
-      byColumns ? rows : SmallVector<Known>(run.width, rows.front());
+  SmallVector<Known> lanes = laneRows;
   for (auto [value, memory] : carried) {
     auto again = [&] {
       SmallVector<Known> copies(lanes.begin(), lanes.end());
@@ -278,8 +303,8 @@ Words Team::terms(KernelBuilder &builder, const Step &step,
   return run.withActive(builder, step.chunk, [&](const ActiveLanes &active) {
     Words masked;
     for (int lane = 0; lane < run.width; ++lane)
-      masked.append(
-          selectWords(active.has(lane), all[lane], sums.identity(builder)));
+      masked.append(selectWords(active.has(lane), all[lane],
+                                sums.single().identity(builder)));
     return masked;
   });
 }
@@ -319,6 +344,8 @@ Words Team::accumulate(KernelBuilder &builder, const Accumulators &sums,
           builder, static_cast<int64_t>(wordsIn(value)) * run.width);
   llvm::append_range(wanted, fresh.keys());
 
+  beginPass(builder);
+  Accumulators own(sums.members, hasChannels() ? run.width : sums.copies);
   auto add = [&](const Step &step, const Words &state) {
     return builder.computeIf(step.exists, state, [&] {
       SmallVector<Known> lanes = recall(builder, step);
@@ -332,15 +359,15 @@ Words Team::accumulate(KernelBuilder &builder, const Accumulators &sums,
                   .merge(builder, Words(ArrayRef(all).take_front(half)),
                          Words(ArrayRef(all).take_back(half)));
       }
-      return sums.merge(builder, state, all);
+      return own.merge(builder, state, all);
     });
   };
-  Words total = sumInBlocks(builder, sums, rounds, [&](DeviceInt round) {
-    return visitBatch(builder, round, isFirstPass, sums.identity(builder), add);
+  Words total = sumInBlocks(builder, own, rounds, [&](DeviceInt round) {
+    return visitBatch(builder, round, isFirstPass, own.identity(builder), add);
   });
   for (auto entry : fresh)
     carried.insert(entry);
-  return total;
+  return hasChannels() ? mergeChannels(builder, sums, total) : total;
 }
 
 void Team::store(KernelBuilder &builder, const Step &step,
@@ -361,8 +388,10 @@ void Team::storeRows(KernelBuilder &builder) {
         SmallVector<Known> results = rows;
         for (Known &row : results)
           body.evaluate(builder, row, signature.valuesOf(outputs));
-        if (byColumns)
-          return run.store(builder, columns, outputs, results);
+        if (hasSharedColumns())
+          return storeSharedColumns(builder, outputs, results);
+        if (byColumns || folds)
+          return rowRun.store(builder, columns, outputs, results);
         storeElements(builder, signature, addresses, outputs, results.front());
       });
 }

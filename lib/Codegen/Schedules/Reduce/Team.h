@@ -3,6 +3,7 @@
 
 #include "Codegen/Access/Exchange.h"
 #include "Codegen/Access/Grid.h"
+#include "Codegen/Access/Margins.h"
 #include "Codegen/Access/Run.h"
 #include "Codegen/Schedules/Schedule.h"
 
@@ -28,15 +29,28 @@ public:
 /// vectors at a time, for as many rounds as it takes. A long row is cut into
 /// slices, each with a team of its own; slices meet only through memory,
 /// between dispatches.
+///
+/// Where the fastest axis is too short to fill vectors, the lanes may be
+/// folded: they run on over the next axis. TeamFolds.cpp has the details.
 class Team {
 public:
+  struct Lanes {
+    /// Whether most of their way is along a kept axis.
+    bool byColumns = false;
+    /// Whether they first cross a short axis of the other kind.
+    bool fold = false;
+    int most = INT_MAX;
+  };
+
   /// The kernel goes over its rows `passes` times. `batched` are the inputs
   /// that the first pass needs; they stay in registers if one round covers a
-  /// row, or if slices are to be so short that it does, `inOneRound`. A vector
-  /// has no more than `mostLanes`.
-  Team(Launch &launch, const Nest &nest, bool byColumns, ScalarBody &body,
-       SmallVector<unsigned> batched, int passes, int mostLanes,
-       bool inOneRound = false);
+  /// row, or if slices are to be so short that it does, `inOneRound`.
+  Team(Launch &launch, const Nest &nest, Lanes lanes, ScalarBody &body,
+       SmallVector<unsigned> batched, int passes, bool inOneRound = false);
+
+  /// Whether lanes should be folded, `byColumns` or not.
+  static HostInt paysToFold(const Signature &signature, const Nest &nest,
+                            bool byColumns);
 
   /// Whether lanes are separate rows.
   const bool byColumns;
@@ -56,16 +70,20 @@ public:
   /// The number of the running thread's team.
   DeviceInt team;
   /// The body's values that are the same all along a row, such as finished
-  /// totals: one set, or one for each lane if lanes are separate rows.
+  /// totals: one set for each row that the team takes.
   SmallVector<Known> rows;
 
   int width() const { return run.width; }
-  int rowCount() const { return byColumns ? run.width : 1; }
+  int rowCount() const { return rowRun.width; }
 
   /// Passes the address of memory for each slice's total of `sums`, and one
   /// more.
   DeviceInt allocatePartials(Launch &launch, const Accumulators &sums) const;
 
+  /// `group`, or its like from the other end of `hostGroups` if `goesBack`.
+  DeviceInt order(const DeviceInt &group, const DeviceInt &goesBack) const {
+    return select(goesBack & (group < groups), groups - 1 - group, group);
+  }
   /// Runs `work` if `group` was asked for, after filling `rows`.
   void enter(KernelBuilder &builder, const DeviceInt &group,
              function_ref<void()> work);
@@ -80,6 +98,8 @@ public:
   };
   using Visitor = function_ref<Words(const Step &, const Words &)>;
 
+  /// Gives each lane its row of `rows` as they are now, for the steps to come.
+  void beginPass(KernelBuilder &builder);
   /// Visits a batch in order, threading a state through. All members take
   /// each step together.
   Words visitBatch(KernelBuilder &builder, const DeviceInt &round,
@@ -110,10 +130,11 @@ public:
   /// Stores total `number` of the array at `partials`.
   void publish(KernelBuilder &builder, const DeviceInt &partials,
                const DeviceInt &number, const Words &total);
-  /// This member's part of `count` totals, from number `first` on.
+  /// This member's part of `count` totals, from number `first` on. Unless they
+  /// are to be published again, they include the lanes that share a row.
   Words gather(KernelBuilder &builder, const Accumulators &sums,
                const DeviceInt &partials, const DeviceInt &count,
-               const DeviceInt &first = 0);
+               const DeviceInt &first = 0, const DeviceInt &republishes = 0);
 
   /// Stores the full-shaped outputs of a step.
   void store(KernelBuilder &builder, const Step &step, ArrayRef<Known> lanes);
@@ -136,6 +157,26 @@ private:
   DeviceInt partialOf(const DeviceInt &partials, const DeviceInt &number,
                       size_t words) const;
 
+  // TeamFolds.cpp
+  bool hasChannels() const { return folds && !byColumns; }
+  bool hasSharedColumns() const { return folds && byColumns; }
+  Run::Layout layOutFolded(Launch &launch, const Nest &nest,
+                           Run::Layout layout);
+  /// How many of `count` members take steps.
+  HostInt countWorkers(const HostInt &count) const;
+  DeviceInt channelOf(KernelBuilder &builder, int lane) const;
+  SmallVector<Known> spreadChannels(KernelBuilder &builder) const;
+  /// From a state for each lane to one for each channel.
+  Words mergeChannels(KernelBuilder &builder, const Accumulators &sums,
+                      const Words &state) const;
+  Words gatherSharedColumns(KernelBuilder &builder, const Accumulators &sums,
+                            const DeviceInt &partials, const DeviceInt &count,
+                            const DeviceInt &first,
+                            const DeviceInt &republishes);
+  void storeSharedColumns(KernelBuilder &builder, ArrayRef<unsigned> outputs,
+                          ArrayRef<Known> results) const;
+
+  const bool folds;
   const Signature &signature;
   ScalarBody &body;
   SmallVector<unsigned> batched;
@@ -143,6 +184,14 @@ private:
   int64_t largestBatch = 1;
 
   Run run;
+  Margins margins;
+  /// Across the team's rows.
+  Run rowRun;
+  /// The size of the short axis that folded lanes cross.
+  HostInt hostPeriod = 1;
+  DeviceInt period = 1;
+  /// After this many vectors along a row, lanes have the same channels again.
+  HostInt hostCycle = 1;
   Exchange exchange;
   Grid teamGrid;
   Grid stepGrid;
@@ -153,9 +202,13 @@ private:
   HostInt hostTeams;
   DeviceInt teams;
   DeviceInt steps;
+  /// Of the run.
+  DeviceInt length;
   DeviceInt groups;
   // Specialization constants.
   DeviceInt members;
+  /// The first members, which take all the steps.
+  DeviceInt workers;
   DeviceInt batch;
   DeviceInt hasOneRound;
   /// Every member has the steps of a batch before `endWhole`, and from
@@ -168,6 +221,8 @@ private:
   /// A team past the last repeats it, to meet the barriers, but stores nothing.
   DeviceInt isReal;
   Chunk columns;
+  /// Each lane's row.
+  SmallVector<Known> laneRows;
   Batch requests;
   /// Values of earlier passes.
   llvm::MapVector<Value, Batch> carried;

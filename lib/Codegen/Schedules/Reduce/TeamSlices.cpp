@@ -26,7 +26,10 @@ void Team::publish(KernelBuilder &builder, const DeviceInt &partials,
 
 Words Team::gather(KernelBuilder &builder, const Accumulators &sums,
                    const DeviceInt &partials, const DeviceInt &count,
-                   const DeviceInt &first) {
+                   const DeviceInt &first, const DeviceInt &republishes) {
+  if (hasSharedColumns())
+    return gatherSharedColumns(builder, sums, partials, count, first,
+                               republishes);
   DeviceInt limit = builder.narrow(count);
   int64_t together = sums.words() > 8 ? 1 : 2 * tuning::kBatch;
   return sumInBlocks(
