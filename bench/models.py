@@ -18,6 +18,8 @@ import ndopt.torch
 from .clock import microseconds
 
 TOLERANCE = 1e-4
+# The second first moves the parameters with `ndopt.torch.share`.
+OURS = ("ndopt", "ndopt-shared")
 
 
 def resnet18(pretrained: bool, small: bool) -> tuple[Any, Any]:
@@ -38,7 +40,9 @@ MODELS = {"resnet18": resnet18, "gpt2": gpt2}
 def make_step(model: Any, x: Any, backend: str, trains: bool) -> Callable[[], list[Any]]:
     """It gives the scores, and in training the gradients too. There is no dropout."""
     model = copy.deepcopy(model).eval()
-    chosen = ndopt.torch.backend if backend == "ndopt" else backend
+    if backend == "ndopt-shared":
+        ndopt.torch.share(model)
+    chosen = ndopt.torch.backend if backend in OURS else backend
     run = model if backend == "eager" else torch.compile(model, backend=chosen)
 
     def step() -> list[Any]:
@@ -67,7 +71,7 @@ def error_of(actual: list[Any], expected: list[Any]) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=[*MODELS])
-    parser.add_argument("--backends", nargs="+", default=["ndopt", "inductor", "eager"])
+    parser.add_argument("--backends", nargs="+", default=[*OURS, "inductor", "eager"])
     parser.add_argument("--device", default="cuda", help="where PyTorch keeps the tensors")
     parser.add_argument("--train", action="store_true", help="computes gradients too")
     parser.add_argument("--pretrained", action="store_true", help="downloads the real weights")
@@ -91,7 +95,7 @@ def main() -> int:
                 report += f", then {microseconds(step, lambda _: wait()):.0f} us"
             print(report, flush=True)
             # A gradient jumps where rounding tips a ReLU.
-            is_right &= backend != "ndopt" or error < TOLERANCE * (10 if options.train else 1)
+            is_right &= backend not in OURS or error < TOLERANCE * (10 if options.train else 1)
     return 0 if is_right else 1
 
 

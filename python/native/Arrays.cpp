@@ -48,6 +48,19 @@ static nb::object expandDims(Array array, const Array::Sizes &axes) {
   return toPython(std::move(array));
 }
 
+/// Any view of the same memory. As DLPack does, it counts in elements, and from
+/// the array's first.
+static nb::object restride(const Array &array, std::string_view element,
+                           int64_t offset, const Array::Sizes &sizes,
+                           Array::Sizes strides) {
+  ElementType type = findElementType(element);
+  int64_t unit = info(type).bytes;
+  for (int64_t &stride : strides)
+    stride *= unit;
+  return toPython(array.strided(type, {array.layout().offset + offset * unit,
+                                       sizes, std::move(strides)}));
+}
+
 static nb::object wrap(uintptr_t address, std::string_view type,
                        const Array::Sizes &sizes, const Array::Sizes &strides,
                        bool isMutable, nb::object owner) {
@@ -150,6 +163,7 @@ void bindArrays(nb::module_ &module) {
     return toPython(
         Array::allocate(device.open(), findElementType(element), sizes));
   });
+  module.def("restride", restride);
   module.def("checksum", [](const Array &host) {
     return checksum(
         std::span(host.data(), checkedBytes(host.type(), host.sizes())));

@@ -2,6 +2,7 @@
 
 #include "Deferral/Deferral.h"
 #include "nd/Runtime/Interop.h"
+#include "nd/Runtime/Lending.h"
 
 #include <nanobind/ndarray.h>
 
@@ -56,8 +57,9 @@ lend(const Array &array, std::shared_ptr<void> (*share)(const Array &),
           strides.data(),      toDLPack(element), deviceType,   ordinal};
 }
 
-static nb::ndarray<nb::array_api> lendAsCuda(const Array &array) {
-  return lend(array, lendToCuda, nb::device::cuda::value,
+static nb::ndarray<nb::array_api> lendAsCuda(const Array &array, bool waits) {
+  return lend(array, waits ? lendToCuda : promiseToCuda,
+              nb::device::cuda::value,
               findCudaOrdinal(*array.device()).value_or(0));
 }
 
@@ -108,7 +110,8 @@ void bindCuda(nb::module_ &module) {
   module.def("cuda_ordinal", [](DeviceHandle device) {
     return findCudaOrdinal(device.open());
   });
-  module.def("lend_to_cuda", lendAsCuda, nb::rv_policy::reference);
+  module.def("lend_to_cuda", lendAsCuda, nb::arg(), nb::arg("waits") = true,
+             nb::rv_policy::reference);
   module.def("lend_to_sycl", lendAsSycl, nb::rv_policy::reference);
   module.def("copy_from_cuda", copy);
 }

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch._decomp import core_aten_decompositions, get_decompositions
 from torch._dynamo.backends.common import aot_autograd
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from ._torch import convolutions, layout, pointwise, reductions, symbols  # noqa: F401
+from ._torch import convolutions, layout, pointwise, reductions, sharing, symbols  # noqa: F401
 from ._torch.graphs import Graph
 from ._torch.steps import rule_for
 from ._torch.tensors import inverse
 
-__all__ = ["backend"]
+__all__ = ["backend", "share"]
+
+_T = TypeVar("_T")
 
 # Core ATen has these too, but PyTorch can write them in simpler ops.
 _ALSO_DECOMPOSED = """
@@ -88,3 +90,21 @@ def backend(
     with sdpa_kernel(SDPBackend.MATH):
         compiled: Callable[..., Any] = compiler(module, examples)
     return compiled
+
+
+def share(x: _T, /) -> _T:
+    """Moves a CUDA tensor, or a module's parameters and buffers, into memory that `ndopt` can address.
+
+    Compiled calls then read them in place, and no longer copy them. They remain CUDA tensors, and
+    the same objects, so tied weights and optimizers keep working. As after `Module.to`, earlier
+    views, pointers and captured CUDA graphs refer to the old memory. Tensors on any other device
+    than ours are left alone. Returns `x`.
+
+    >>> import torch, ndopt.torch
+    >>> model = ndopt.torch.share(torch.nn.Linear(2, 3))
+    >>> torch.compile(model, backend=ndopt.torch.backend)(torch.ones(2)).shape
+    torch.Size([3])
+    """
+    given: Any = x
+    sharing.move([given] if torch.is_tensor(given) else [*given.parameters(), *given.buffers()])
+    return x

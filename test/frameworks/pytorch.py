@@ -165,10 +165,21 @@ def test_parameters_stay_on_the_device_until_they_change():
     assert uploaded() > model.weight.nbytes
 
 
+def test_views_of_a_parameter_need_no_upload():
+    weight = nn.Parameter(torch.randn(6, 6))
+    compiled(lambda: weight + 1)()
+    part, before = weight.detach()[1::2, 2:].T, nd.stats()["bytes_to_device"]
+    assert_close(compiled(lambda x: x * 2)(part), part * 2)
+    assert nd.stats()["bytes_to_device"] == before
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
 @pytest.mark.parametrize("how", ["foreach", "fused"])
-def test_optimizers_that_write_many_tensors_at_once_are_seen(how):
+def test_optimizers_that_write_many_tensors_at_once_are_seen(how, is_shared):
     model, x = nn.Linear(4, 4).to(DEVICE), torch.randn(4, device=DEVICE)
     run, optimizer = compiled(model), torch.optim.Adam(model.parameters(), 0.1, **{how: True})
+    if is_shared:
+        ndopt.torch.share(model)
     for _ in range(3):
         y = run(x)
         y *= 2
@@ -222,7 +233,7 @@ def test_uniform_and_bernoulli_draws_are_independent():
 @pytest.mark.parametrize("index", [3, -1])
 def test_an_index_out_of_range_raises(index):
     with pytest.raises(IndexError):
-        compiled(nn.Embedding(3, 2))(torch.tensor([0, index]))
+        compiled(nn.Embedding(3, 2).to(DEVICE))(torch.tensor([0, index], device=DEVICE))
 
 
 def test_the_entry_point_names_the_back_end():
@@ -231,8 +242,9 @@ def test_the_entry_point_names_the_back_end():
     assert importlib.metadata.EntryPoint("ndopt", target, "").load() is ndopt.torch.backend
 
 
-def test_the_docstring():
-    run_examples(ndopt.torch.backend.__doc__)
+@pytest.mark.parametrize("name", ndopt.torch.__all__)
+def test_the_docstrings(name):
+    run_examples(getattr(ndopt.torch, name).__doc__)
 
 
 def test_weights_in_float8_are_viewed_and_widened():

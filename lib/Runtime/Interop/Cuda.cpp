@@ -5,6 +5,7 @@
 #include "CudaDriver.h"
 #include "Runtime/Core/State.h"
 #include "nd/Runtime/Interop.h"
+#include "nd/Runtime/Lending.h"
 
 #include <unistd.h>
 
@@ -86,9 +87,6 @@ public:
     }
   }
 
-  /// Not only for this array's work: its memory's last owner may be running.
-  void wait() const { array.device()->state().wait(queue().newest()); }
-
 private:
   Queue &queue() const { return array.device()->state().queue; }
 
@@ -131,17 +129,21 @@ static std::byte *pointerTo(const Array &array, const CudaMapping &mapping) {
          (array.address() - array.storage().lease.block->address);
 }
 
+/// Not only for the array's own work: its memory's last owner may be running.
+static void awaitLoan(const Array &array) {
+  DeviceState &device = array.device()->state();
+  device.wait(device.queue.newest());
+}
+
 std::optional<int> findCudaOrdinal(const Device &device) {
   requireUsableDriver();
   return device.state().gpu->exportsMemory() ? findOrdinal(device.info())
                                              : std::nullopt;
 }
 
-std::shared_ptr<void> lendToCuda(const Array &array) {
+std::shared_ptr<void> promiseToCuda(const Array &array) {
   const CudaMapping &mapping = mapBlock(array);
   auto loan = std::make_shared<Loan>(array);
-  loan->wait();
-  array.device()->state().faults.requireSound(array);
   // Consumers let go while their kernels are queued, and the pool would reuse
   // the memory at once.
   return {pointerTo(array, mapping), [loan, context = mapping.context](void *) {
@@ -150,6 +152,13 @@ std::shared_ptr<void> lendToCuda(const Array &array) {
             Current current(context);
             attempt("cuCtxSynchronize");
           }};
+}
+
+std::shared_ptr<void> lendToCuda(const Array &array) {
+  std::shared_ptr<void> pointer = promiseToCuda(array);
+  awaitLoan(array);
+  array.device()->state().faults.requireSound(array);
+  return pointer;
 }
 
 Array copyFromCuda(const Device &device, const void *data, ElementType type,
@@ -162,7 +171,7 @@ Array copyFromCuda(const Device &device, const void *data, ElementType type,
   Array copy = Array::allocate(device, ElementType::UInt8, {span.bytes});
   const CudaMapping &mapping = mapBlock(copy);
   Loan loan(copy);
-  loan.wait();
+  awaitLoan(copy);
   Current current(mapping.context);
   call("cuMemcpyDtoD_v2", pointerTo(copy, mapping), span.host,
        static_cast<size_t>(span.bytes));

@@ -12,8 +12,9 @@ from torch.utils._pytree import tree_leaves
 
 from .._core.array import Array
 from .._core.errors import HostFallbackWarning
-from . import symbols, tensors
+from . import symbols, tensors, transfers
 from .segments import Segment, is_number, sources
+from .sharing import Exchange
 from .steps import Node, can_translate, example_of
 
 
@@ -111,7 +112,9 @@ class Graph:
                 call.run_segment(step)
             else:
                 call.receive(step, call.run_op(step))
-        return [torch.fx.map_arg(result, call.on_host) for result in self.output.args[0]]
+        results = [torch.fx.map_arg(result, call.on_host) for result in self.output.args[0]]
+        call.finish()
+        return results
 
 
 class _Call:
@@ -123,6 +126,7 @@ class _Call:
         self._device: dict[Node, Array] = {}
         self._results: dict[Node, tuple[Array, list[int]]] = {}
         self._symbols: dict[Any, Any] = {}
+        self._exchange = Exchange()
 
     def receive(self, node: Node, value: Any) -> None:
         self._host[node] = value
@@ -131,24 +135,35 @@ class _Call:
 
     def run_op(self, node: Node) -> Any:
         args, options = torch.fx.map_arg((node.args, node.kwargs), self.on_host)
+        if node not in self._graph.views:
+            self._exchange.hand_back()
         return node.target(*args, **options)
+
+    def finish(self) -> None:
+        """Freeing the arguments takes time, so it comes before the wait."""
+        self._host.clear()
+        self._device.clear()
+        self._results.clear()
+        self._exchange.hand_back()
 
     def run_segment(self, segment: Segment) -> None:
         if not segment.outputs:
             return
-        absent = [x for x in segment.inputs if x not in self._device and x not in self._results]
-        keeps = [node in self._graph.static for node in absent]
-        uploaded = tensors.upload([self._host[node] for node in absent], keeps)
-        self._device.update(zip(absent, uploaded, strict=True))
-        results = segment.run([*map(self._on_device, segment.inputs)], self._symbols)
+        arrays = [*map(self._on_device, segment.inputs)]
+        self._exchange.take_over()
+        results = segment.run(arrays, self._symbols)
         for (node, order), result in zip(segment.outputs.items(), results, strict=True):
             self._results[node] = result, order
 
     def _on_device(self, node: Node) -> Array:
-        if node in self._device:
-            return self._device[node]
-        result, order = self._results[node]
-        return result._transpose(tensors.inverse(order))
+        if node in self._results:
+            result, order = self._results[node]
+            return result._transpose(tensors.inverse(order))
+        if node not in self._device:
+            tensor, exchange = self._host[node], self._exchange
+            take = exchange.borrow if exchange.reaches(tensor) else transfers.upload
+            self._device[node] = take(tensor, node in self._graph.static)
+        return self._device[node]
 
     def on_host(self, node: Node) -> Any:
         if node not in self._host:
@@ -162,8 +177,11 @@ class _Call:
 
     def _download(self, node: Node) -> Any:
         """With the strides that PyTorch expects, since it takes views by them."""
-        example, keeps = example_of(node), self._graph.keeps_results
-        tensor = tensors.download(*self._results[node], example, keeps=keeps)
+        example, (array, order) = example_of(node), self._results[node]
+        if array.size and self._exchange.reaches(example):
+            tensor = self._exchange.lend(self._on_device(node), example.dtype)
+        else:
+            tensor = transfers.download(array, order, example, keeps=self._graph.keeps_results)
         if node not in self._graph.has_gaps or not tensor.numel():
             return tensor
         layout = (*example.stride(), example.storage_offset())
@@ -171,5 +189,6 @@ class _Call:
         if 0 in strides:
             return tensor
         span = sum((size - 1) * stride for size, stride in zip(tensor.shape, strides, strict=True))
+        self._exchange.hand_back()
         storage = tensor.new_empty(offset + span + 1)
         return storage.as_strided(tensor.shape, strides, offset).copy_(tensor).detach()

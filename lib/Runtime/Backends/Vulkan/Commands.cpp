@@ -100,6 +100,7 @@ void VulkanCommands::extend() {
 }
 
 void VulkanCommands::makeRoom(int64_t work) {
+  pass();
   if (currentWork != 0 &&
       currentWork + work > workPerSubmission(driver.physical.info.kind)) {
     try {
@@ -166,6 +167,7 @@ void VulkanCommands::copy(const Block &from, const Block &to,
 
 void VulkanCommands::update(const Block &block, int64_t address,
                             std::span<const int64_t> words) {
+  pass();
   current.updateBuffer(bufferOf(block), address - block.address,
                        words.size_bytes(), words.data(), driver.api);
 }
@@ -182,12 +184,23 @@ void VulkanCommands::changeOwner(const Block &block, int64_t address,
       .size = static_cast<vk::DeviceSize>(bytes)};
   if (next == Owner::Us)
     std::swap(passage.srcQueueFamilyIndex, passage.dstQueueFamilyIndex);
+  if (!passages.empty() &&
+      passages.back().dstQueueFamilyIndex != passage.dstQueueFamilyIndex)
+    pass();
+  passages.push_back(passage);
+}
+
+void VulkanCommands::pass() {
+  if (passages.empty())
+    return;
   // The change itself happens in no particular stage.
   current.pipelineBarrier(Stage::eAllCommands, Stage::eAllCommands, {}, {},
-                          passage, {}, driver.api);
+                          passages, {}, driver.api);
+  passages.clear();
 }
 
 void VulkanCommands::submit(Ticket ticket) {
+  pass();
   VulkanGpu &gpu = queue.gpu;
   for (vk::CommandBuffer part : std::span(buffers).first(used - 1)) {
     gpu.checkOrLose(part.end(driver.api), "record commands");

@@ -61,6 +61,8 @@ private:
   void makeRoom(int64_t work);
   /// Makes all earlier commands precede `stages`, and their writes visible.
   void precede(vk::PipelineStageFlags stages, vk::AccessFlags uses);
+  /// Records `passages` as one barrier, before any command that uses memory.
+  void pass();
   void stamp(const std::shared_ptr<Timestamps> &into, uint32_t query);
 
   VulkanQueue &queue;
@@ -73,6 +75,8 @@ private:
   vk::CommandBuffer current;
   int64_t currentWork = 0;
   vk::Pipeline bound;
+  /// Changes of owner that are yet to be recorded, all in one direction.
+  std::vector<vk::BufferMemoryBarrier> passages;
   /// Those that its commands write, which must outlive them.
   std::vector<std::shared_ptr<Timestamps>> timestamps;
 };

@@ -104,6 +104,7 @@ void VulkanCommands::copyImage(const Image &image, const Block &block,
                             .imageExtent = {given.width, given.height, 1}};
   Layout copying =
       toImage ? Layout::eTransferDstOptimal : Layout::eTransferSrcOptimal;
+  pass();
   transition(borrowed.layout(), copying);
   if (toImage)
     current.copyBufferToImage(buffer, given.image, copying, whole, driver.api);
