@@ -19,6 +19,7 @@ nd_add_library(Codegen
   Builder/Launch.cpp
   Builder/ScalarBody.cpp
   Builder/Signature.cpp
+  Builder/SmallIndices.cpp
   Schedules/Box/Box.cpp
   Schedules/Box/BoxImage.cpp
   Schedules/Chain/Chain.cpp

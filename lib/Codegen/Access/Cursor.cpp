@@ -10,7 +10,8 @@ using namespace layout_class;
 
 static constexpr int kScattered = kFolded | kSpreadOut;
 static_assert(tuning::kLargestConstantStep + kStepBias <= kStepMask);
-static_assert((tuning::kLongestFoldedRow + tuning::kAccessBytes) *
+static_assert((tuning::kLongestFoldedRow +
+               tuning::kAccessBytes * tuning::kSpread) *
                   tuning::kLongestFoldedRow <
               1 << kPeriodBits);
 
@@ -99,8 +100,11 @@ DeviceInt Cursor::laneAddress(KernelBuilder &builder,
   DeviceInt result = address + builder.widen(lane) * stride;
   if (!folds)
     return result;
+  DeviceInt spacing =
+      builder.narrow(select(layoutClass & kSpreadOut, tuning::kSpread, 1));
   DeviceInt periods =
-      ((inPeriod + lane - lanes.skipped) * reciprocal) >> kPeriodBits;
+      ((inPeriod + (lane - lanes.skipped) * spacing) * reciprocal) >>
+      kPeriodBits;
   return result + builder.widen(periods) * jump;
 }
 

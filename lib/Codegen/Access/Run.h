@@ -152,7 +152,8 @@ private:
                 ArrayRef<Value> wanted, MutableArrayRef<Known> lanes,
                 const DeviceInt &mayBeVector) const;
   /// The lanes' elements, and then whether they came packed, as a vector.
-  Words requestFetch(KernelBuilder &builder, FetchOp op, ArrayRef<Known> lanes,
+  Words requestFetch(KernelBuilder &builder, const SmallIndices &indices,
+                     FetchOp op, ArrayRef<Known> lanes,
                      const DeviceInt &mayBeVector) const;
 
   const Signature *signature = nullptr;

@@ -57,8 +57,8 @@ static SmallVector<FetchOp> findFetches(ArrayRef<Operation *> ops) {
   return fetches;
 }
 
-Words Run::requestFetch(KernelBuilder &builder, FetchOp op,
-                        ArrayRef<Known> lanes,
+Words Run::requestFetch(KernelBuilder &builder, const SmallIndices &indices,
+                        FetchOp op, ArrayRef<Known> lanes,
                         const DeviceInt &mayBeVector) const {
   Vector vector{op.getType(), width};
   int total = vector.bytes() * width;
@@ -68,7 +68,7 @@ Words Run::requestFetch(KernelBuilder &builder, FetchOp op,
   };
   auto locate = [&](const Known &lane) {
     return get(lane, op.getPlace()) +
-           get(lane, op.getOffset()) * vector.bytes();
+           indices.shorten(builder, get(lane, op.getOffset())) * vector.bytes();
   };
   DeviceInt first = locate(lanes.front());
   DeviceInt isVector =
@@ -77,8 +77,11 @@ Words Run::requestFetch(KernelBuilder &builder, FetchOp op,
           classes[cast<BlockArgument>(op.getPlace()).getArgNumber()], 1) &
       ((builder.narrow(first) & (alignment - 1)) == 0);
   for (const Known &lane : lanes.drop_front())
-    for (Value value : getSteering(op))
-      isVector = isVector & (get(lane, value) == get(lanes.front(), value));
+    isVector =
+        isVector &
+        indices.areEqual(builder, get(lane, op.getOffset()),
+                         get(lanes.front(), op.getOffset())) &
+        (get(lane, op.getCondition()) == get(lanes.front(), op.getCondition()));
 
   auto readIf = [&](const Known &lane, size_t size,
                     function_ref<Words()> read) {
@@ -125,7 +128,7 @@ void Run::fetchAll(KernelBuilder &builder, ScalarBody &body,
     for (Known &lane : lanes)
       body.evaluate(builder, lane, steering);
     auto requests = llvm::map_to_vector(ready, [&](FetchOp op) {
-      return requestFetch(builder, op, lanes, mayBeVector);
+      return requestFetch(builder, body.getIndices(), op, lanes, mayBeVector);
     });
     for (auto [op, words] : llvm::zip(ready, requests)) {
       DeviceInt isVector = words.pop_back_val();

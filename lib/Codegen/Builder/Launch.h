@@ -32,6 +32,8 @@ struct Nest {
   PerOperand<HostInt> highBits;
   SmallVector<HostAxis> kept;
   SmallVector<HostAxis> reduced;
+  /// Whether every `nd.fetch` reads within 2^31 bytes of its place.
+  HostInt fetchesAreNear = 0;
 
   /// The same structure for a kernel compiled apart from any launch.
   static Nest unknown(const Signature &signature);

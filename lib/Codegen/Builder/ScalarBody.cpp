@@ -46,7 +46,7 @@ void nd::storeElements(KernelBuilder &builder, const Signature &signature,
 }
 
 ScalarBody::ScalarBody(Launch &launch, const Nest &nest)
-    : body(launch.signature.body), concealment(launch) {
+    : body(launch.signature.body), concealment(launch), indices(launch, nest) {
   for (auto [number, operand] : llvm::enumerate(launch.signature.operands)) {
     if (operand.isArray())
       continue;
@@ -146,14 +146,16 @@ SmallVector<Value> ScalarBody::sharedWithOthers(const Known &known,
   return shared;
 }
 
-static Value fetch(KernelBuilder &builder, FetchOp op,
-                   const IRMapping &values) {
+static Value fetch(KernelBuilder &builder, FetchOp op, const IRMapping &values,
+                   const SmallIndices &indices) {
   Type element = op.getType();
   Words words = builder.computeIf(
       builder.wrap(values.lookup(Value(op.getCondition()))),
       Words(wordCount(element), 0), [&] {
-        DeviceInt offset = builder.wrap(values.lookup(Value(op.getOffset()))) *
-                           elementInfo(element).bytes;
+        DeviceInt offset =
+            indices.shorten(
+                builder, builder.wrap(values.lookup(Value(op.getOffset())))) *
+            elementInfo(element).bytes;
         return builder.readElement(
             builder.wrap(values.lookup(Value(op.getPlace()))) + offset,
             element);
@@ -174,7 +176,7 @@ Words ScalarBody::emit(KernelBuilder &builder, const Part &part,
     if (!part.ops.contains(&op))
       continue;
     if (auto read = dyn_cast<FetchOp>(op)) {
-      values.map(read.getResult(), fetch(builder, read, values));
+      values.map(read.getResult(), fetch(builder, read, values, indices));
     } else if (auto fault = dyn_cast<FaultOp>(op)) {
       builder.when(builder.wrap(values.lookup(op.getOperand(0))), [&] {
         reportFault(builder, builder.reread(faultAddresses[&op]),
@@ -184,6 +186,8 @@ Words ScalarBody::emit(KernelBuilder &builder, const Part &part,
       });
     } else {
       builder.clone(op, values);
+      if (op.getNumResults() == 1)
+        values.map(op.getResult(0), indices.apply(builder, &op, values));
       for (Value value : op.getResults())
         values.map(value,
                    concealment.apply(builder, value, values.lookup(value)));

@@ -2,6 +2,7 @@
 #define ND_LIB_CODEGEN_BUILDER_SCALARBODY_H
 
 #include "Concealment.h"
+#include "SmallIndices.h"
 
 #include <map>
 
@@ -45,6 +46,8 @@ public:
   static SmallVector<Value> frontier(Block &body, const DenseSet<Value> &given,
                                      const DenseSet<Value> &drivers);
 
+  const SmallIndices &getIndices() const { return indices; }
+
 private:
   struct Part {
     llvm::SetVector<Value> leaves;
@@ -57,6 +60,7 @@ private:
 
   Block &body;
   Concealment concealment;
+  SmallIndices indices;
   SmallVector<std::pair<Value, SmallVector<DeviceInt, 2>>> scalars;
   llvm::MapVector<Operation *, DeviceInt> faultAddresses;
   std::map<std::vector<void *>, size_t> partNumbers;

@@ -102,6 +102,19 @@ Nest LaunchValues::getNest(ImplicitLocOpBuilder &builder,
     for (auto [axis, stride] : llvm::zip(axes, layout.strides))
       axis.strides.push_back(stride);
   }
+  nest.fetchesAreNear = 1;
+  for (auto [number, whole] :
+       llvm::zip(signature.find([](const Operand &operand) {
+         return operand.role == Role::Reference;
+       }),
+                 referenced)) {
+    auto [first, last] =
+        ndopt::span<HostInt>(getLayout(builder, operands[number]), whole.unit);
+    auto [begin, end] =
+        ndopt::span<HostInt>(getLayout(builder, whole), whole.unit);
+    nest.fetchesAreNear =
+        nest.fetchesAreNear & (max(last, end) - min(first, begin) <= INT32_MAX);
+  }
   // A scatter's output does not follow the loops. Its strides number their
   // indices instead, so that coalescing keeps them in order.
   if (findAim(signature.body)) {
