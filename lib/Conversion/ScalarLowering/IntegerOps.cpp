@@ -59,6 +59,13 @@ static Division truncatedDivision(const Integers &x) {
 }
 
 static Division flooredDivision(const Integers &x) {
+  if (auto known = dyn_cast_if_present<IntegerAttr>(x.b.constant());
+      known && known.getValue().isPowerOf2() &&
+      !known.getValue().isNegative()) {
+    unsigned count = known.getValue().logBase2();
+    return {x.hasSign ? shiftRightSigned(x.a, count) : x.a >> count,
+            x.a & (x.b - 1)};
+  }
   auto [quotient, remainder] = truncatedDivision(x);
   Scalar roundedUp = x.isNegative(x.a ^ x.b) & notEqual(remainder, 0);
   return {select(roundedUp, quotient - 1, quotient),
