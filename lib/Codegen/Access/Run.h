@@ -80,6 +80,9 @@ public:
   DeviceInt exists(KernelBuilder &builder, const Chunk &chunk) const {
     return roomAround(builder, chunk).second > 0;
   }
+  /// Whether `margin` elements on either side of the chunk are in the run too.
+  DeviceInt isInside(KernelBuilder &builder, const Chunk &chunk,
+                     const DeviceInt &margin) const;
   /// Builds `body` twice: with constants for a whole vector, and for the rest.
   Words withActive(KernelBuilder &builder, const Chunk &chunk,
                    function_ref<Words(const ActiveLanes &)> body) const;
@@ -134,9 +137,6 @@ private:
   /// Elements of the run before the chunk, and from it on, clamped into `i32`.
   std::pair<DeviceInt, DeviceInt> roomAround(KernelBuilder &builder,
                                              const Chunk &chunk) const;
-  /// Whether `margin` elements on either side of the chunk are in the run too.
-  DeviceInt isInside(KernelBuilder &builder, const Chunk &chunk,
-                     const DeviceInt &margin) const;
   ActiveLanes activeLanes(KernelBuilder &builder, const Chunk &chunk) const;
   /// `laneAddresses`, as two words each.
   Words laneWords(KernelBuilder &builder, const Chunk &chunk,

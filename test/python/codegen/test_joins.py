@@ -59,6 +59,7 @@ def test_results(name):
 def test_long_interleaved_parts(dtype):
     x, y = sample((4100,), dtype), sample((4100,), dtype, 2)
     check("stream", lambda xp, x, y: xp.stack([x, y, x], -1) + 1, x, y)
+    check("stream", lambda xp, x, y: xp.stack([x[1:], y[:-1]], -1), x, y)
 
 
 FETCHING = {
@@ -83,11 +84,39 @@ def test_a_bad_index_is_reported_from_any_lane():
             np.asarray(take(x, nd.asarray(indices + 10 * (np.arange(1000) == place))))
 
 
-def test_a_pooled_join_is_stored():
+def test_a_pooled_stack_is_read_in_place():
     def pool(xp, x):
         return xp.stack([x, -x], -1).reshape(x.shape[0] // 2, 2, 100, 2, 2).max((1, 3))
 
-    check("stream short", pool, sample((8, 200), "i4", 99))
+    check("short", pool, sample((8, 200), "i4", 99))
+
+
+UNROLLED = {
+    "centred": ("stream", lambda xp, z: z - z.max(-1, keepdims=True) + z.sum(-1, keepdims=True)),
+    "scanned": ("stream", lambda xp, z: z.cumsum(-1, dtype=z.dtype)),
+    "gathered": ("stream", lambda xp, z: z[xp.arange(5) - 2]),
+    "total": ("reduce", lambda xp, z: z.sum((1, 2))),
+    "channels": ("reduce", lambda xp, z: z - z.min(1, keepdims=True)),
+}
+
+
+@pytest.mark.parametrize("dtype", ["i2", "f2", "f4"])
+@pytest.mark.parametrize("name", UNROLLED)
+def test_a_thread_takes_every_part_of_a_stack(name, dtype):
+    schedule, use = UNROLLED[name]
+
+    def function(xp, x, y):
+        return use(xp, xp.stack([x, y + 1, x * y], -1))
+
+    x, y = (sample((3, 131), "i4", most).astype(dtype) for most in (2, 3))
+    check(schedule, function, x, y)
+    kernels = nd.jit(lambda *xs: function(nd, *xs)).lower(*map(nd.asarray, (x, y))).ir("kernels")
+    assert "greater_equal" not in kernels
+
+
+def test_an_unrolled_sum_starts_from_positive_zero():
+    total = nd.jit(lambda x: nd.stack([x, x], -1).sum(-1))(nd.full(3, -0.0, dtype=nd.float32))
+    assert not np.signbit(np.asarray(total)).any()
 
 
 @pytest.mark.parametrize("name", WITHOUT_TEMPORARIES)

@@ -24,3 +24,13 @@ def test_a_power_of_two_divides_cheaply(divisor, expected):
         return y[2:] + y[1:-1] + y[:-2]
 
     assert temporaries(smooth, "i4") == expected
+
+
+@pytest.mark.parametrize(("times", "expected"), [(1, 0), (3, 1)])
+def test_a_gather_computes_what_it_takes_unless_that_is_long(times, expected):
+    def take(x):
+        for _ in range(times):
+            x = nd.tanh(x)
+        return x[nd.arange(5)]
+
+    assert temporaries(take, "f4") == expected

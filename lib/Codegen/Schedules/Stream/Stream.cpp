@@ -19,6 +19,7 @@ public:
 
 private:
   HostInt readsNeighbouringRows(const Run::Layout &layout) const;
+  HostInt joinsOutputs(const Run::Layout &layout) const;
   std::pair<Chunk, DeviceInt> locate(KernelBuilder &builder,
                                      const DeviceInt &number) const;
   Words request(KernelBuilder &builder, Chunk chunk) const;
@@ -26,6 +27,8 @@ private:
                ArrayRef<DeviceInt> requested);
   void storeAtomically(KernelBuilder &builder, const Chunk &chunk,
                        ArrayRef<Known> lanes);
+  void storeJoined(KernelBuilder &builder, const Chunk &chunk,
+                   ArrayRef<Known> lanes) const;
 
   const Signature &signature;
   ndopt::Target target;
@@ -35,6 +38,7 @@ private:
   Grid grid;
   PerOperand<DeviceInt> addresses;
   SmallVector<unsigned> sources;
+  SmallVector<unsigned> outputs;
   SmallVector<DeviceAxis> outer;
   DeviceInt items;
   DeviceInt shiftedHead = 0;
@@ -45,6 +49,8 @@ private:
   DeviceInt batch = 1;
   /// Zero, though the driver cannot know it.
   DeviceInt opaqueZero = 0;
+  /// See `joinsOutputs`.
+  DeviceInt isJoined = 0;
 };
 
 } // namespace
@@ -63,11 +69,32 @@ HostInt Stream::readsNeighbouringRows(const Run::Layout &layout) const {
   return result & (rows.size >= int64_t{4} * tuning::kStencilRows);
 }
 
+/// Whether the outputs take turns in memory, as those of a stack do, so that
+/// one thread's elements of them all are a few aligned vectors.
+HostInt Stream::joinsOutputs(const Run::Layout &layout) const {
+  int64_t bytes = signature.operands[outputs[0]].bytes();
+  const HostInt &start = layout.addresses[outputs[0]];
+  HostInt result = 1;
+  HostInt bits = start;
+  for (int64_t place = 0; unsigned output : outputs) {
+    result = result & (layout.addresses[output] == start + bytes * place++) &
+             (layout.axis.strides[output] == bytes * std::ssize(outputs));
+    if (layout.fold)
+      result = result & (layout.fold->jumps[output] == 0);
+    for (const HostAxis &axis : layout.outer) {
+      result = result & (axis.strides[output] == axis.strides[outputs[0]]);
+      bits = bits | axis.strides[output];
+    }
+  }
+  return result & ((bits & (tuning::kAccessBytes - 1)) == 0);
+}
+
 Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
     : signature(launch.signature), target(launch.target),
       shifts(leftover == Leftover::Shift), body(launch, nest),
       addresses(launch.addresses(nest)),
-      sources(signature.find(&Operand::isSource)) {
+      sources(signature.find(&Operand::isSource)),
+      outputs(signature.find(&Operand::isOutput)) {
   workgroupSize = tuning::kStreamThreads;
   SmallVector<unsigned> arrays = signature.find(&Operand::isArray);
   Run::Layout layout{.width = signature.vectorWidth(arrays),
@@ -102,10 +129,18 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
       (layout.fold ? layout.fold->isUsed == 0 : 1);
   if (mayBeStencil && !shifts && layout.width == tuning::kAccessBytes / 4)
     layout.spreads = isStencil & isLong;
-  SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
   if (outputs.size() > 1 && !shifts && layout.width > 1) {
-    HostInt interleaves = magnitude(layout.axis.strides[outputs[0]]) >
-                          signature.operands[outputs[0]].bytes();
+    int bytes = signature.operands[outputs[0]].bytes();
+    HostInt interleaves = magnitude(layout.axis.strides[outputs[0]]) > bytes;
+    if (outputs.size() <= tuning::kMostJoinedOutputs && !signature.atomic &&
+        bytes * layout.width == tuning::kAccessBytes &&
+        llvm::all_of(outputs, [&](unsigned output) {
+          return signature.operands[output].bytes() == bytes;
+        })) {
+      HostInt joins = joinsOutputs(layout) & (layout.spreads.value_or(0) == 0);
+      isJoined = launch.specialization("is_joined", joins);
+      interleaves = interleaves & (joins == 0);
+    }
     layout.spreads = layout.spreads.value_or(0) | (interleaves & isLong);
   }
   HostInt spreads = layout.spreads.value_or(0);
@@ -163,7 +198,7 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
 void Stream::storeAtomically(KernelBuilder &builder, const Chunk &chunk,
                              ArrayRef<Known> lanes) {
   run.withActive(builder, chunk, [&](const ActiveLanes &active) {
-    for (unsigned output : signature.find(&Operand::isOutput)) {
+    for (unsigned output : outputs) {
       const Operand &operand = signature.operands[output];
       SmallVector<DeviceInt> places =
           run.laneAddresses(builder, chunk, active, output);
@@ -175,6 +210,22 @@ void Stream::storeAtomically(KernelBuilder &builder, const Chunk &chunk,
     }
     return Words();
   });
+}
+
+void Stream::storeJoined(KernelBuilder &builder, const Chunk &chunk,
+                         ArrayRef<Known> lanes) const {
+  Words elements;
+  for (const Known &lane : lanes)
+    for (Value value : signature.valuesOf(outputs))
+      elements.append(lane.at(value));
+  int64_t bytes = signature.operands[outputs[0]].bytes();
+  Words words = pack(elements, static_cast<int>(bytes));
+  DeviceInt address =
+      chunk.rows[outputs[0]] + chunk.start * (bytes * std::ssize(outputs));
+  constexpr int64_t kWords = tuning::kAccessBytes / 4;
+  for (int64_t k = 0; k < std::ssize(words); k += kWords)
+    builder.write(ArrayRef(words).slice(k, kWords), address + 4 * k,
+                  tuning::kAccessBytes, tuning::kAccessBytes);
 }
 
 /// The thread's vector `number`, and whether there is one.
@@ -203,12 +254,13 @@ void Stream::compute(KernelBuilder &builder, const Chunk &chunk,
                      ArrayRef<DeviceInt> requested) {
   SmallVector<Known> lanes(run.width, body.uniforms(builder));
   run.deliver(builder, sources, requested, lanes);
-  SmallVector<unsigned> outputs = signature.find(&Operand::isOutput);
   run.evaluate(builder, chunk, body, signature.valuesOf(outputs), lanes);
   if (signature.atomic)
-    storeAtomically(builder, chunk, lanes);
-  else
-    run.store(builder, chunk, outputs, lanes);
+    return storeAtomically(builder, chunk, lanes);
+  builder.either(
+      isJoined.is(0) ? 0 : (isJoined != 0) & run.isInside(builder, chunk, 0),
+      [&] { storeJoined(builder, chunk, lanes); },
+      [&] { run.store(builder, chunk, outputs, lanes); });
 }
 
 /// Only so many loads can wait for memory, however little each one fetches. So

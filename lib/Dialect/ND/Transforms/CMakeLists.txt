@@ -10,6 +10,7 @@ nd_add_library(Transforms
   Fusion/Roots.cpp
   Fusion/Scatters.cpp
   Fusion/Scope.cpp
+  Fusion/UnrollJoins.cpp
   Fusion/ViewSinker.cpp
   Groups/Group.cpp
   Groups/ReadGroups.cpp

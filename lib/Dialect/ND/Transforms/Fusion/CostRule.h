@@ -9,11 +9,13 @@
 
 namespace mlir::nd {
 
-/// How many times an element counts as computed where a broadcast, a window or
-/// a gather repeats it. Where a view with `SlidesTrait` is reduced, the
+/// How many times an element counts as computed where a broadcast or a window
+/// repeats it. Where a view with `SlidesTrait` is reduced, the
 /// kernel can stage its elements.
 inline constexpr int kRepeatedEvaluations = 4;
 inline constexpr int kStagedEvaluations = 2;
+/// A gather may take an element many times, but as often once or not at all.
+inline constexpr int kGatheredEvaluations = 2;
 
 /// Whether computing each element of `value` this many times costs less than
 /// a trip through memory.

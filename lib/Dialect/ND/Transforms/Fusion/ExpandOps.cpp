@@ -165,7 +165,8 @@ Use ViewSinker::followIndices(Operation *op, const Shape &from,
   }
   return {use.draft,
           &scopes.emplace_back(scope.narrow(loc, inRange, positions)),
-          use.outermost, std::move(map), kRepeatedEvaluations};
+          use.outermost, std::move(map),
+          std::max(use.evaluations, kGatheredEvaluations)};
 }
 
 } // namespace mlir::nd

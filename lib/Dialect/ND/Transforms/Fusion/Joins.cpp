@@ -144,6 +144,10 @@ bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
 /// pooling does. Only those in plain memory are then read as vectors.
 static bool isPooled(const Use &use, size_t joinAxis, bool isStacked) {
   const Draft &draft = *use.draft;
+  // Stacked parts end as plain memory, once their axis is unrolled.
+  if (size_t kept = draft.getKeptRank();
+      isStacked && kept != 0 && use.map[joinAxis].strides[kept - 1] != 0)
+    return false;
   return llvm::any_of(
       llvm::seq(draft.getKeptRank(), draft.sizes.size()), [&](size_t axis) {
         std::optional<int64_t> size = draft.sizes[axis].getConstant();

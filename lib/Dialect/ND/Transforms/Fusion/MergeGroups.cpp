@@ -6,6 +6,7 @@
 #include "AlignGroups.h"
 #include "Dialect/ND/Transforms/Groups/Aim.h"
 #include "Dialect/ND/Transforms/Groups/Rebuilder.h"
+#include "UnrollJoins.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Dialect/ND/Transforms/Passes.h"
@@ -312,20 +313,36 @@ struct MergeGroups : impl::NDMergeGroupsBase<MergeGroups> {
     func::FuncOp function = getOperation();
     if (!holdsGroups(function))
       return markAllAnalysesPreserved();
+    // Unrolled groups read plainly, so more of them can then merge.
+    FailureOr<bool> unrolled = regroup(function, /*unrolls=*/true);
+    if (failed(unrolled) ||
+        (*unrolled && failed(regroup(function, /*unrolls=*/false))))
+      signalPassFailure();
+  }
+
+  /// Returns whether it unrolled any group.
+  FailureOr<bool> regroup(func::FuncOp function, bool unrolls) {
     Block &block = function.front();
     IntegerAnalysis integers(function.getLoc());
     FailureOr<std::vector<Group>> unmerged = readGroups(block, integers);
     if (failed(unmerged))
-      return signalPassFailure();
+      return failure();
     std::vector<Group> groups = Merger().run(std::move(*unmerged));
     dropUnreadWrites(block, groups);
-    if (remarks && !groups.empty())
+    Block scratch;
+    bool unrolled = unrolls && unrollJoins(groups, scratch);
+    if (unrolled)
+      dropUnreadWrites(block, groups);
+    else if (remarks && !groups.empty())
       for (const Group &group : llvm::drop_begin(groups))
         emitRemark(group.loc, "needs another dispatch: " + group.refusal);
     Rebuilder rebuilder(block, integers.getSymbols(), Rebuilder::Views::Early);
-    if (failed(writeGroups(groups, rebuilder)))
-      return signalPassFailure();
+    if (failed(writeGroups(groups, rebuilder))) {
+      scratch.dropAllDefinedValueUses();
+      return failure();
+    }
     rebuilder.finish();
+    return unrolled;
   }
 };
 } // namespace
