@@ -58,6 +58,8 @@ nd_add_library(Codegen
   Schedules/Scatter/Updates.cpp
   Schedules/Schedule.cpp
   Schedules/Short/Patch.cpp
+  Schedules/Short/PatchNest.cpp
+  Schedules/Short/Relay.cpp
   Schedules/Short/Short.cpp
   Schedules/Sort/Bisect.cpp
   Schedules/Sort/Bitonic.cpp

@@ -22,6 +22,11 @@ def sample(shape, dtype, limit=3):
     return values.astype(dtype)
 
 
+def windows(xp, x, size, axis):
+    view = nd.sliding_window_view if xp is nd else np.lib.stride_tricks.sliding_window_view
+    return view(x, size, axis)
+
+
 def widen(x):
     if x.dtype.kind in "biu":
         return x

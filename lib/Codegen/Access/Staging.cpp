@@ -17,12 +17,7 @@ void StagedValues::fill(KernelBuilder &builder, int threads,
   auto stage = [&](const DeviceInt &position) {
     // Computing the last again, not branching, lets the loads overlap.
     Known known = compute(min(position, count - 1));
-    builder.when(position < count, [&] {
-      builder.set(memory, base + position,
-                  concatenate(llvm::map_to_vector(
-                      values, [&](Value value) { return known.at(value); })),
-                  capacity);
-    });
+    builder.when(position < count, [&] { write(builder, position, known); });
   };
   builder.loop(
       ceilDiv(count, together * threads), Unroll::No, [&](DeviceInt round) {
@@ -30,6 +25,14 @@ void StagedValues::fill(KernelBuilder &builder, int threads,
           stage((round * together + step) * threads + builder.thread());
         });
       });
+}
+
+void StagedValues::write(KernelBuilder &builder, const DeviceInt &position,
+                         const Known &known) const {
+  builder.set(memory, base + position,
+              concatenate(llvm::map_to_vector(
+                  values, [&](Value value) { return known.at(value); })),
+              capacity);
 }
 
 void StagedValues::read(KernelBuilder &builder, const DeviceInt &position,

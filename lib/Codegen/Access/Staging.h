@@ -16,6 +16,9 @@ struct StagedValues {
   /// what `compute` knows of each. A barrier must follow before any `read`.
   void fill(KernelBuilder &builder, int threads, const DeviceInt &count,
             function_ref<Known(const DeviceInt &position)> compute) const;
+  /// One thread's part of that.
+  void write(KernelBuilder &builder, const DeviceInt &position,
+             const Known &known) const;
   /// Adds the values at `position` to `known`.
   void read(KernelBuilder &builder, const DeviceInt &position,
             Known &known) const;

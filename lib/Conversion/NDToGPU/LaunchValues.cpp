@@ -81,7 +81,11 @@ static ndopt::Layout<HostInt> getLayout(ImplicitLocOpBuilder &builder,
   ndopt::Layout<HostInt> layout;
   for (auto [size, stride] : llvm::zip(array.sizes, array.strides)) {
     layout.sizes.push_back(wrap(builder, size));
-    layout.strides.push_back(wrap(builder, stride) * array.unit);
+    // Equal strides stay one value, by which schedules know a window.
+    size_t first = llvm::find(array.strides, stride) - array.strides.begin();
+    layout.strides.push_back(first < layout.strides.size()
+                                 ? layout.strides[first]
+                                 : wrap(builder, stride) * array.unit);
   }
   layout.offset = wrap(builder, array.offset) + wrap(builder, array.address);
   return layout;

@@ -10,11 +10,9 @@ def temporaries(function, dtype):
     return sum("needs a temporary" in remark for remark in remarks)
 
 
-@pytest.mark.parametrize(("axis", "expected"), [(0, 1), (1, 0)])
-def test_only_windows_along_rows_are_staged(axis, expected):
-    assert (
-        temporaries(lambda x: nd.sliding_window_view(nd.exp(x), 9, axis).sum(-1), "f4") == expected
-    )
+@pytest.mark.parametrize("axis", [0, 1])
+def test_windows_are_staged(axis):
+    assert temporaries(lambda x: nd.sliding_window_view(nd.exp(x), 9, axis).sum(-1), "f4") == 0
 
 
 @pytest.mark.parametrize(("divisor", "expected"), [(4, 0), (7, 1)])

@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
-from schedules import BFLOAT16, check, run, sample
+from schedules import BFLOAT16, check, run, sample, windows
 
 import ndopt as nd
 
 
-def pool(xp, x):
-    height, width = x.shape[0] // 2, x.shape[1] // 2
-    return x[: 2 * height, : 2 * width].reshape(height, 2, width, 2, *x.shape[2:]).max((1, 3))
+def pool(xp, x, size=2):
+    height, width = x.shape[0] // size, x.shape[1] // size
+    blocks = x[: size * height, : size * width].reshape(height, size, width, size, *x.shape[2:])
+    return blocks.max((1, 3))
 
 
 def store_sums(xp, x):
@@ -53,16 +54,52 @@ def test_pooling(shape, dtype, target):
 
 
 @pytest.mark.parametrize(
+    ("shape", "dtype", "size"),
+    [((21, 96), "f2", 3), ((12, 64), "f4", 2), ((33, 44), "f8", 4), ((9, 270, 3), "u1", 4)],
+)
+def test_pooling_of_any_blocks(shape, dtype, size):
+    def scale_and_pool(xp, x, scales):
+        return pool(xp, x * scales, size)
+
+    check("short", scale_and_pool, sample(shape, dtype), sample(shape[1:], dtype, 2))
+
+
+FETCHING = {
+    "padded": lambda xp, x, y: pool(xp, xp.pad(x, ((0, 0), (3, 3)))),
+    "stacked_scan": lambda xp, x, y: xp.cumsum(xp.stack([x + 1, y], -1), -1),
+    "stacked_passes": lambda xp, x, y: (z := xp.stack([x, y, x * y], -1)) - z.max(-1)[..., None],
+}
+
+
+@pytest.mark.parametrize("name", FETCHING)
+def test_joins_and_pads(name):
+    check("short", FETCHING[name], sample((6, 135), "f4"), sample((6, 135), "f4", 5))
+
+
+@pytest.mark.parametrize(("terms", "columns", "dtype"), [(2, 2, "f4"), (7, 3, "f4"), (3, 3, "f2")])
+def test_products(terms, columns, dtype):
+    x, weights = sample((3, 301, terms), dtype), sample((terms, columns), dtype)
+    check("short", lambda xp, x, w: x @ w, x, weights)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((1031, 7), "f4"), ((300, 7), "f8"), ((3, 403, 3), "f2"), ((999, 5), "u1")]
+)
+@pytest.mark.parametrize("turns", [False, True])
+def test_relayed_rows(shape, dtype, turns):
+    def centre(xp, x):
+        y = x[..., 1:, :] - x[..., 1:, :].min(-1, keepdims=True)
+        return y.swapaxes(-1, -2) + 1 if turns else y
+
+    check("short", centre, sample(shape, dtype))
+
+
+@pytest.mark.parametrize(
     ("schedule", "shape"),
     [("short", (64, 3)), ("reduce", (63, 3)), ("reduce", (64, 4)), ("reduce", (64, 7))],
 )
 def test_thresholds(schedule, shape):
     check(schedule, lambda xp, x: x.sum(-1), sample(shape, "f4"))
-
-
-def windows(xp, x, size, axis):
-    view = nd.sliding_window_view if xp is nd else np.lib.stride_tricks.sliding_window_view
-    return view(x, size, axis)
 
 
 @pytest.mark.parametrize(

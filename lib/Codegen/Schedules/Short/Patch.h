@@ -2,53 +2,20 @@
 #define ND_LIB_CODEGEN_SCHEDULES_SHORT_PATCH_H
 
 #include "Codegen/Builder/KernelBuilder.h"
-#include "Codegen/Builder/Launch.h"
+#include "PatchNest.h"
 
 namespace mlir::nd {
 
-/// The axes of a thread's *patch* of a nest, from the fastest in memory. Any
-/// but the lanes may have size 1.
-enum PatchAxis : uint8_t {
-  /// Kept, and short.
-  kChannels,
-  /// Reduced.
-  kTerms,
-  /// Kept, and long: a thread has a few indices of it.
-  kLanes,
-  /// Reduced, with any stride.
-  kLines,
-};
-
-/// A nest, with those axes picked out.
-struct PatchNest {
-  PatchNest(const Signature &signature, const Nest &nest);
-
-  /// Whether each line of the operand's patch is one run of memory.
-  HostInt isDense(unsigned number) const;
-  /// How many lanes further on each line is than the last, if they overlap as
-  /// in a window; or else 0.
-  HostInt getSlide(unsigned number) const;
-  /// The different ones in the operand's patch.
-  HostInt countElements(unsigned number) const;
-
-  const Signature &signature;
-  /// Lanes in a patch.
-  int width;
-  std::array<HostAxis, 4> axes;
-  /// The other kept axes.
-  SmallVector<HostAxis> outer;
-};
-
-/// One operand's elements in a patch, numbered as they would lie if dense. The
-/// driver unrolls every loop over them, so they stay in registers. A patch that
-/// slides has one line, with more lanes.
+/// One operand's elements in a patch, numbered run by run. The driver unrolls
+/// every loop over them, so they stay in registers. A patch that slides has one
+/// line, with more lanes.
 class Patch {
 public:
   using Index = std::array<DeviceInt, 4>;
 
   /// `extents` are those of a full operand, and constants to the driver.
-  Patch(Launch &launch, const Nest &nest, const PatchNest &patchNest,
-        unsigned number, const Index &extents);
+  Patch(Launch &launch, const PatchNest &patchNest, unsigned number,
+        const Index &extents);
 
   /// Precedes the rest. Lanes from `count` on, which is the rest of their axis,
   /// repeat the one before and are not stored.
@@ -66,36 +33,51 @@ public:
   const Operand &operand;
 
 private:
-  DeviceInt getAddress(KernelBuilder &builder, Index index) const;
-  DeviceInt getNumber(Index index) const;
-  DeviceInt countVectorsInLine() const {
-    return extents[kChannels] * extents[kTerms] * extents[kLanes] / width;
-  }
-  void forEachElement(
-      KernelBuilder &builder,
-      function_ref<void(const DeviceInt &, const Index &)> visit) const;
-  /// Gives each vector's number, its address, and that one's alignment.
-  void
-  forEachVector(KernelBuilder &builder,
-                function_ref<void(const DeviceInt &, const DeviceInt &, int)>
-                    visit) const;
+  friend class Relay;
 
-  int width;
-  int vectorBytes;
+  DeviceInt getOffset(KernelBuilder &builder, const Index &index) const;
+  DeviceInt getAddress(KernelBuilder &builder, Index index) const;
+  DeviceInt getNumber(const Index &index) const;
+  DeviceInt countElements() const {
+    return runLength * runs[kChannels] * runs[kTerms] * runs[kLines];
+  }
+  DeviceInt countPiecesInRun() const {
+    return runLength * operand.bytes() / max(pieceBytes, 1);
+  }
+  /// The word of that number, of the elements as they lie in memory.
+  DeviceInt getPackedWord(KernelBuilder &builder,
+                          const DeviceInt &number) const;
+  /// Gives each piece's first word's number, its address, and its bytes.
+  void
+  forEachPiece(KernelBuilder &builder,
+               function_ref<void(const DeviceInt &, const DeviceInt &, int)>
+                   visit) const;
+
+  // Constants to the driver.
   Index extents;
-  Index strides;
-  DeviceInt slide = 0;
+  /// Likewise, but 1 along the axes of a run.
+  Index runs;
+  /// What a step along each axis adds to an element's number.
+  Index pitches;
+  /// In elements, rounded up to whole pieces.
+  DeviceInt runLength;
   /// How many more lanes than a full operand it has.
   DeviceInt overhang = 0;
-  /// Of vectors; 0 if it is not dense.
-  DeviceInt alignment = 0;
+  DeviceInt pieceBytes = 0;
+
+  Index strides;
 
   // Of the running thread.
   DeviceInt start;
   DeviceInt lanes;
-  DeviceInt takesVectors;
-  Batch vectors, elements;
+  /// Whether every piece lies within the array.
+  DeviceInt isWhole;
+  Batch packed, elements;
 };
+
+/// Visits each index within `extents`, in a loop that the driver unrolls.
+void forEachIndex(KernelBuilder &builder, const Patch::Index &extents,
+                  function_ref<void(const Patch::Index &)> visit);
 
 } // namespace mlir::nd
 

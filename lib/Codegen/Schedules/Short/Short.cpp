@@ -2,7 +2,7 @@
 
 #include "Codegen/Access/Grid.h"
 #include "Codegen/Builder/Accumulator.h"
-#include "Patch.h"
+#include "Relay.h"
 #include "ShortTuning.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
@@ -28,6 +28,8 @@ private:
                  Known &known) const;
   void setOutputs(KernelBuilder &builder, const Patch::Index &index,
                   bool perRow, Known &known);
+  void fetch(KernelBuilder &builder, const Known &uniforms);
+  DeviceInt getNumber(const Patch::Index &index) const;
   void computeRow(KernelBuilder &builder, const Patch::Index &first, Known row);
 
   const Signature &signature;
@@ -41,9 +43,35 @@ private:
   SmallVector<unsigned> arrays;
   /// For each of `arrays`.
   std::vector<Patch> patches;
+  /// For one of the outputs.
+  std::optional<Relay> relay;
+  /// Each element's result of these `nd.fetch`es.
+  llvm::MapVector<Value, Batch> fetched;
 };
 
 } // namespace
+
+/// Those that change along a row, and wait for no reduction.
+static SmallVector<Value> findEarlyFetches(const Signature &signature) {
+  DenseSet<Value> varying(
+      llvm::from_range, signature.valuesOf(signature.find([](const Operand &o) {
+        return o.isFull() && !o.isOutput;
+      })));
+  DenseSet<Value> late;
+  SmallVector<Value> fetches;
+  for (Operation &op : signature.body) {
+    for (Value operand : op.getOperands()) {
+      if (worksAlongRow(&op) || late.contains(operand))
+        late.insert_range(op.getResults());
+      if (varying.contains(operand))
+        varying.insert_range(op.getResults());
+    }
+    if (isa<FetchOp>(op) && varying.contains(op.getResult(0)) &&
+        !late.contains(op.getResult(0)))
+      fetches.push_back(op.getResult(0));
+  }
+  return fetches;
+}
 
 Short::Short(Launch &launch, const Nest &nest)
     : signature(launch.signature), body(launch, nest),
@@ -53,13 +81,18 @@ Short::Short(Launch &launch, const Nest &nest)
   PatchNest patchNest(signature, nest);
   for (PatchAxis axis : {kChannels, kTerms, kLines})
     extents[axis] = launch.specialization("extent", patchNest.axes[axis].size);
-  extents[kLanes] = patchNest.width;
+  extents[kLanes] = launch.specialization("width", patchNest.width);
   laneCount = launch.parameter("lane_count", patchNest.axes[kLanes].size);
   grid = Grid(launch, ceilDiv(patchNest.axes[kLanes].size, patchNest.width),
               patchNest.outer);
   items = launch.parameter("items", grid.hostCount);
   for (unsigned number : arrays)
-    patches.emplace_back(launch, nest, patchNest, number, extents);
+    patches.emplace_back(launch, patchNest, number, extents);
+  std::optional<unsigned> lead = signature.lead();
+  unsigned relayed =
+      lead && signature.operands[*lead].isOutput ? *lead : arrays.back();
+  relay.emplace(launch, patchNest, relayed,
+                patches[llvm::find(arrays, relayed) - arrays.begin()]);
   outer = launch.strides(patchNest.outer);
   launch.dispatch(ceilDiv(grid.hostCount, workgroupSize));
 }
@@ -90,8 +123,35 @@ Words Short::walk(KernelBuilder &builder, Patch::Index index, const Known &row,
                         index[kLines] = number / extents[kTerms];
                         Known known = row;
                         getInputs(builder, index, /*perRow=*/false, known);
+                        for (auto [value, batch] : fetched)
+                          known[value] = batch.get(builder, getNumber(index));
                         return visit(index, known, state);
                       });
+}
+
+DeviceInt Short::getNumber(const Patch::Index &index) const {
+  DeviceInt number = 0;
+  for (PatchAxis axis : kPatchAxes)
+    number = number * extents[axis] + index[axis];
+  return number;
+}
+
+/// All at once, so that they wait for memory together, and once for all passes.
+void Short::fetch(KernelBuilder &builder, const Known &uniforms) {
+  SmallVector<Value> values = findEarlyFetches(signature);
+  if (values.empty())
+    return;
+  for (Value value : values)
+    fetched[value] = Batch(builder, tuning::kMostShortElements,
+                           static_cast<int64_t>(wordsIn(value)));
+  forEachIndex(builder, extents, [&](const Patch::Index &index) {
+    Known known = uniforms;
+    for (bool perRow : {true, false})
+      getInputs(builder, index, perRow, known);
+    body.evaluate(builder, known, values);
+    for (auto [value, batch] : fetched)
+      batch.set(builder, getNumber(index), known.at(value));
+  });
 }
 
 /// The driver computes only once what several passes have in common.
@@ -126,7 +186,9 @@ void Short::computeRow(KernelBuilder &builder, const Patch::Index &first,
 }
 
 void Short::emit(KernelBuilder &builder) {
-  DeviceInt item = builder.workgroup() * workgroupSize + builder.thread();
+  DeviceInt firstItem = builder.workgroup() * workgroupSize;
+  DeviceInt item = firstItem + builder.thread();
+  relay->enter(builder);
   builder.when(item < items, [&] {
     SmallVector<DeviceInt> at = grid.coordinates(builder, item);
     PerOperand<DeviceInt> starts =
@@ -141,6 +203,7 @@ void Short::emit(KernelBuilder &builder) {
         if (patch.operand.isSource())
           (patch.*step)(builder);
     Known uniforms = body.uniforms(builder);
+    fetch(builder, uniforms);
     builder.loop(
         extents[kLanes] * extents[kChannels], Unroll::Yes, [&](DeviceInt row) {
           computeRow(builder,
@@ -148,9 +211,12 @@ void Short::emit(KernelBuilder &builder) {
                      uniforms);
         });
     for (const Patch &patch : patches)
-      if (patch.operand.isOutput)
+      if (patch.operand.isOutput && &patch != &relay->patch)
         patch.store(builder);
+    relay->hand(builder);
   });
+  relay->store(builder,
+               builder.narrow(max(min(items - firstItem, workgroupSize), 0)));
 }
 
 bool ShortSchedule::accepts(const Signature &signature) const {
@@ -171,34 +237,42 @@ HostInt ShortSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
   PatchNest patchNest(signature, nest);
   auto [channels, terms, lanes, lines] = patchNest.axes;
   HostInt row = countElements(nest.reduced);
-  HostInt side = channels.size * terms.size;
   HostInt elements = patchNest.width * channels.size * row;
   bool writesRows =
       !signature.find([](const Operand &o) { return o.isOutput && !o.perRow; })
            .empty();
   HostInt words = 0;
+  int64_t fetchedWords = 0;
+  for (Value value : findEarlyFetches(signature))
+    fetchedWords += static_cast<int64_t>(wordsIn(value));
   HostInt gains = 0;
-  for (unsigned number : signature.find(&Operand::isMemory)) {
-    const Operand &operand = signature.operands[number];
-    if (!operand.isOutput)
+  HostInt widest = 1;
+  for (auto [number, operand] : llvm::enumerate(signature.operands)) {
+    if (operand.isSource())
       words =
           words + patchNest.countElements(number) * wordCount(operand.element);
-    if (operand.isOutput || operand.perRow)
+    if (!operand.isFull() || operand.role == Role::Ramp)
       continue;
     // Other schedules do well with a lane that is one vector, and with a long
     // one if they only read it.
+    const PatchNest::Layout &layout = patchNest.layouts[number];
+    HostInt side = select(layout.isDense[kLanes], layout.side, 1);
     HostInt bytes = side * operand.bytes();
     HostInt isAwkward = (bytes < kAccessBytes) | (side == 3) |
                         ((terms.size > 1) & (channels.size * lines.size > 1)) |
                         (writesRows ? bytes != kAccessBytes : 0);
-    gains = gains | (patchNest.getSlide(number) > 0) |
-            (patchNest.isDense(number) & (side > 1) & isAwkward);
+    HostInt slides =
+        (patchNest.getSlide(number) > 0) &
+        ((lines.size <= kMostUnstagedTaps) |
+         ((lanes.size < kFewestStagedOutputs) & (patchNest.width > 2)));
+    gains = gains | slides | ((side > 1) & isAwkward);
+    widest = max(widest, side);
   }
-  int64_t mostElements = std::min<int64_t>(
-      kMostShortElements, kMostShortCost / signature.costOfPoint());
   return gains & (row == terms.size * lines.size) & (row > 0) &
-         (side <= kWidestShortLane) & (lanes.size >= kFewestShortLanes) &
-         (elements <= mostElements) & (words <= kMostShortWords);
+         (widest <= kWidestShortLane) & (lanes.size >= kFewestShortLanes) &
+         (countElements(nest.kept) >= channels.size * kFewestShortRows) &
+         (elements <= patchNest.mostElements) &
+         (words + elements * fetchedWords <= kMostShortWords);
 }
 
 std::unique_ptr<KernelWriter> ShortSchedule::lower(Launch &launch,

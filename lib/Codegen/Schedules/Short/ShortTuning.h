@@ -10,15 +10,31 @@ constexpr int kMostShortLanes = 8;
 /// Elements side by side in a lane. With more, neighbouring threads would read
 /// too far apart.
 constexpr int kWidestShortLane = 12;
+/// A thread takes fewer lanes rather than a run of more bytes than this, or
+/// than that if it fetches them one by one.
+constexpr int kLongestShortRun = 64;
+constexpr int kLongestFetchedRun = 16;
 constexpr int kMostChannels = 7;
 /// What a thread holds: of one operand, in elements, and of all, in words.
 constexpr int kMostShortElements = 128;
 constexpr int kMostShortWords = 200;
 /// Each element is a copy of the body for the driver to compile.
 constexpr int kMostShortCost = 8192;
-constexpr int kMostShortOperands = 8;
-/// With fewer lanes along an axis, too many threads would have leftovers.
-constexpr int kFewestShortLanes = 64;
+constexpr int kMostShortOperands = 10;
+/// Fewer rows are not worth the longer compilation.
+constexpr int kFewestShortRows = 64;
+constexpr int kFewestShortLanes = 8;
+/// Along a shorter axis, too many threads would have leftovers.
+constexpr int kFewestRaggedLanes = 64;
+
+/// A run that takes more stores than this is relayed, if a thread has no more
+/// words than that.
+constexpr int kMostDirectStores = 2;
+constexpr int kMostRelayedWords = 16;
+
+/// Windows of more taps are staged, if their outputs fill a workgroup.
+constexpr int kMostUnstagedTaps = 12;
+constexpr int kFewestStagedOutputs = 256;
 
 } // namespace mlir::nd::tuning
 

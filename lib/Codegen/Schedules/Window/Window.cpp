@@ -18,15 +18,19 @@ public:
   void emit(KernelBuilder &builder) override;
 
 private:
-  void stage(KernelBuilder &builder, const StagedValues &staged,
-             ArrayRef<unsigned> inputs, const PerOperand<DeviceInt> &starts,
-             const DeviceInt &count);
+  void divide(Launch &launch, const WindowAxes &axes);
+  void stage(KernelBuilder &builder, const PerOperand<DeviceInt> &starts,
+             const DeviceInt &tapCount);
   Words addTap(KernelBuilder &builder, const DeviceInt &tap,
                const Words &states);
   Words addBlock(KernelBuilder &builder, const PerOperand<DeviceInt> &starts,
                  const DeviceInt &count);
   Words sumPlainly(KernelBuilder &builder, const PerOperand<DeviceInt> &starts);
   void finishOutput(KernelBuilder &builder, const DeviceInt &number);
+  /// Of the thread's column, in local memory.
+  DeviceInt getPosition(const DeviceInt &row) const {
+    return row * abreast + column;
+  }
   PerOperand<DeviceInt> tapRowStarts(KernelBuilder &builder,
                                      const PerOperand<DeviceInt> &starts,
                                      const DeviceInt &tapRow);
@@ -36,6 +40,7 @@ private:
   Accumulators sums;
   ScalarBody body;
   PerOperand<DeviceInt> addresses;
+  DeviceAxis columns;
   DeviceAxis outputs;
   DeviceAxis taps;
   SmallVector<DeviceAxis> outerAxes;
@@ -49,12 +54,22 @@ private:
   DeviceInt decimation;
   DeviceInt perThread;
   DeviceInt perGroup;
+  /// The number of taps, or 0 if they are many.
+  DeviceInt fixedTaps;
+  /// Columns in a workgroup, and threads in each.
+  DeviceInt abreast = 1;
+  DeviceInt inColumn;
   // Of the running workgroup.
   Value local;
   StagedValues stagedSamples;
   StagedValues stagedTaps;
   Known uniforms;
   DeviceInt outputCount;
+  // Of the running thread.
+  DeviceInt column;
+  DeviceInt member;
+  /// False for those left over when the columns do not divide the workgroup.
+  DeviceInt isMember;
 };
 
 } // namespace
@@ -63,52 +78,120 @@ Window::Window(Launch &launch, const Nest &nest, WindowParts windowParts)
     : signature(launch.signature), parts(std::move(windowParts)),
       sums(parts.combines, 1), body(launch, nest) {
   workgroupSize = tuning::kWindowThreads;
+  WindowAxes axes(parts, nest);
   Nest oriented = nest;
-  HostAxis hostTaps = orientTaps(parts, nest, oriented.addresses);
-  const HostAxis &hostOutputs = nest.kept.front();
+  oriented.addresses = axes.addresses;
   addresses = launch.addresses(oriented);
-  outputs = launch.strides(hostOutputs);
-  outputs.size = launch.parameter("outputs", hostOutputs.size);
-  taps = launch.strides(hostTaps);
-  taps.size = launch.parameter("taps", hostTaps.size);
+  outputs = launch.strides(axes.outputs);
+  outputs.size = launch.parameter("outputs", axes.outputs.size);
+  taps = launch.strides(axes.taps);
+  taps.size = launch.parameter("taps", axes.taps.size);
+  fixedTaps = launch.specialization(
+      "fixed_taps",
+      select(axes.taps.size <= tuning::kMostFixedTaps, axes.taps.size, 0));
+  divide(launch, axes);
 
-  HostInt hostDecimation = max(decimationOf(parts, hostOutputs, hostTaps), 1);
-  HostInt affordable = select(
-      launch.threadRegisters() > tuning::kFewRegisters, parts.mostOutputs,
-      std::min<int64_t>(parts.mostOutputs,
-                        tuning::kWindowOutputsInFewRegisters));
-  HostInt hostPerThread = max(affordable / hostDecimation, 1);
-  HostInt hostPerGroup =
-      min(hostPerThread * workgroupSize,
-          parts.mostOutputs * workgroupSize / hostDecimation);
-  decimation = launch.specialization("decimation", hostDecimation);
-  perThread = launch.specialization("per_thread", hostPerThread);
-  perGroup = launch.specialization("per_group", hostPerGroup);
-
-  grid = Grid(launch, ceilDiv(hostOutputs.size, hostPerGroup),
-              ArrayRef(nest.kept).drop_front());
   tapRowGrid = Grid(launch, {}, ArrayRef(nest.reduced).drop_front());
   groups = launch.parameter("groups", grid.hostCount);
   tapRows = nest.reduced.size() > 1
                 ? launch.parameter("tap_rows", tapRowGrid.hostCount)
                 : 1;
-  outerAxes = launch.strides(ArrayRef(nest.kept).drop_front());
+  outerAxes = launch.strides(axes.outer);
   tapRowAxes = launch.strides(ArrayRef(nest.reduced).drop_front());
   launch.dispatch(grid.hostCount);
 }
 
-/// Fills `staged` from `inputs`, for `count` steps along the taps' axis.
-void Window::stage(KernelBuilder &builder, const StagedValues &staged,
-                   ArrayRef<unsigned> inputs,
-                   const PerOperand<DeviceInt> &starts,
-                   const DeviceInt &count) {
-  staged.fill(builder, workgroupSize, count, [&](const DeviceInt &position) {
+void Window::divide(Launch &launch, const WindowAxes &axes) {
+  using namespace tuning;
+  HostInt hostAbreast = 1;
+  SmallVector<HostInt> blocks;
+  if (parts.byColumns) {
+    const HostInt &size = axes.columns.size;
+    HostInt room = parts.halo() / (min(axes.taps.size, kWindowTapBlock) - 1);
+    hostAbreast = min(select(size <= kMostOddWindowColumns, max(size, 1),
+                             powerOfTwoCeiling(size, kMostWindowColumns)),
+                      powerOfTwoCeiling(room / 2 + 1, kMostWindowColumns));
+    abreast = launch.specialization("abreast", hostAbreast);
+    columns = launch.strides(axes.columns);
+    columns.size = launch.parameter("columns", size);
+    blocks.push_back(ceilDiv(size, hostAbreast));
+  }
+  inColumn = workgroupSize / abreast;
+
+  HostInt hostInColumn = workgroupSize / hostAbreast;
+  HostInt affordable = select(
+      launch.threadRegisters() > kFewRegisters, parts.mostOutputs,
+      std::min<int64_t>(parts.mostOutputs, kWindowOutputsInFewRegisters));
+  HostInt hostPerThread = max(affordable / axes.decimation, 1);
+  HostInt hostPerGroup =
+      min(hostPerThread * hostInColumn,
+          parts.mostOutputs * hostInColumn / axes.decimation);
+  decimation = launch.specialization("decimation", axes.decimation);
+  perThread = launch.specialization("per_thread", hostPerThread);
+  perGroup = launch.specialization("per_group", hostPerGroup);
+  blocks.push_back(ceilDiv(axes.outputs.size, hostPerGroup));
+  grid = Grid(launch, blocks, axes.outer);
+}
+
+/// Computes the samples and the taps of a block into local memory. Threads past
+/// the last sample compute that again, which lets their loads overlap.
+void Window::stage(KernelBuilder &builder, const PerOperand<DeviceInt> &starts,
+                   const DeviceInt &tapCount) {
+  DeviceInt steps =
+      ceilDiv((perGroup - 1) * decimation +
+                  select(fixedTaps, fixedTaps, tuning::kWindowTapBlock),
+              inColumn);
+  DeviceInt lastRow = (outputCount - 1) * decimation + tapCount - 1;
+  auto load = [&](const DeviceInt &step, ArrayRef<unsigned> inputs,
+                  Known &known) {
+    DeviceInt row = min(step * inColumn + member, lastRow);
+    loadElements(builder, signature, advance(starts, taps, row), inputs, known);
+  };
+
+  int64_t mostSteps =
+      parts.mostOutputs +
+      llvm::divideCeilSigned(parts.halo(),
+                             workgroupSize - tuning::kMostOddWindowColumns);
+  SmallVector<unsigned> early, late;
+  llvm::MapVector<Value, Batch> requests;
+  for (int64_t words = 0; unsigned number : parts.slidingInputs) {
+    const Operand &operand = signature.operands[number];
+    words += operand.isMemory() ? mostSteps * wordCount(operand.element) : 0;
+    bool isEarly =
+        operand.isMemory() && words <= tuning::kMostRequestedSampleWords;
+    (isEarly ? early : late).push_back(number);
+    if (isEarly)
+      requests[operand.value] =
+          Batch(builder, mostSteps, wordCount(operand.element));
+  }
+  builder.loop(steps, Unroll::Yes, [&](DeviceInt step) {
+    Known known;
+    load(step, early, known);
+    for (auto [value, batch] : requests)
+      batch.set(builder, step, known.at(value));
+  });
+  builder.barrier();
+
+  stagedTaps.fill(builder, workgroupSize, tapCount, [&](const DeviceInt &tap) {
     Known known = uniforms;
-    loadElements(builder, signature, advance(starts, taps, position), inputs,
-                 known);
-    body.evaluate(builder, known, staged.values);
+    loadElements(builder, signature, advance(starts, taps, tap),
+                 parts.tapInputs, known);
+    body.evaluate(builder, known, parts.taps);
     return known;
   });
+  builder.loop(steps, Unroll::Yes, [&](DeviceInt step) {
+    Known known = uniforms;
+    for (auto [value, batch] : requests)
+      known[value] = batch.get(builder, step);
+    load(step, late, known);
+    body.evaluate(builder, known, parts.samples);
+    DeviceInt stride = inColumn * abreast;
+    DeviceInt position = getPosition(member) + step * stride;
+    builder.when(isMember & (((step + 1) * stride <= parts.planeSize()) |
+                             (position < parts.planeSize())),
+                 [&] { stagedSamples.write(builder, position, known); });
+  });
+  builder.barrier();
 }
 
 /// Adds one tap's term to the state of each of the thread's outputs.
@@ -116,15 +199,15 @@ Words Window::addTap(KernelBuilder &builder, const DeviceInt &tap,
                      const Words &states) {
   Known shared = uniforms;
   stagedTaps.read(builder, tap, shared);
-  DeviceInt first = builder.thread() * perThread;
+  DeviceInt first = getPosition(member * perThread * decimation);
 
   Words result;
   for (int64_t output = 0; output < parts.mostOutputs; ++output) {
     Words state(ArrayRef(states).slice(result.size(), parts.stateWords));
     result.append(builder.computeIf(perThread > output, state, [&] {
       Known known = shared;
-      stagedSamples.read(
-          builder, first * decimation + (tap + output * decimation), known);
+      stagedSamples.read(builder, first + (tap + output * decimation) * abreast,
+                         known);
       Words next;
       for (const Accumulator &sum : sums.members) {
         Words own(ArrayRef(state).slice(next.size(), sum.words()));
@@ -150,32 +233,30 @@ Words Window::addTap(KernelBuilder &builder, const DeviceInt &tap,
 Words Window::addBlock(KernelBuilder &builder,
                        const PerOperand<DeviceInt> &starts,
                        const DeviceInt &count) {
-  builder.barrier();
-  stage(builder, stagedSamples, parts.slidingInputs, starts,
-        (outputCount - 1) * decimation + count);
-  stage(builder, stagedTaps, parts.tapInputs, starts, count);
-  builder.barrier();
+  stage(builder, starts, count);
   Words states =
       Accumulators(parts.combines, static_cast<int>(parts.mostOutputs))
           .identity(builder);
-  return builder.computeIf(
-      builder.thread() * perThread < outputCount, states, [&] {
-        Words sum = states;
-        DeviceInt done = 0;
-        for (int size : {tuning::kWindowTapStep, 4, 1}) {
-          DeviceInt steps = (count - done) / size;
-          sum = builder.loop(
-              steps, sum, Unroll::No, [&](DeviceInt step, const Words &outer) {
-                return builder.loop(
-                    size, outer, Unroll::Yes,
-                    [&](DeviceInt tap, const Words &inner) {
-                      return addTap(builder, done + step * size + tap, inner);
-                    });
-              });
-          done = done + steps * size;
-        }
-        return sum;
-      });
+  return builder.computeIf(member * perThread < outputCount, states, [&] {
+    Words sum = states;
+    DeviceInt done = 0;
+    DeviceInt longest =
+        select(fixedTaps, min(fixedTaps, tuning::kWindowTapStep),
+               tuning::kWindowTapStep);
+    for (const DeviceInt &size : {longest, DeviceInt(4), DeviceInt(1)}) {
+      DeviceInt steps = (count - done) / size;
+      sum = builder.loop(
+          steps, sum, Unroll::No, [&](DeviceInt step, const Words &outer) {
+            return builder.loop(size, outer, Unroll::Yes,
+                                [&](DeviceInt tap, const Words &inner) {
+                                  return addTap(
+                                      builder, done + step * size + tap, inner);
+                                });
+          });
+      done = done + steps * size;
+    }
+    return sum;
+  });
 }
 
 PerOperand<DeviceInt> Window::tapRowStarts(KernelBuilder &builder,
@@ -206,7 +287,8 @@ Words Window::sumPlainly(KernelBuilder &builder,
 
 void Window::finishOutput(KernelBuilder &builder, const DeviceInt &number) {
   PerOperand<DeviceInt> starts = advance(addresses, outputs, number);
-  Words state = builder.get(local, number, parts.stateWords, parts.planeSize());
+  Words state = builder.get(local, getPosition(number), parts.stateWords,
+                            parts.planeSize());
   DeviceInt isSuspect = 0;
   ArrayRef<DeviceInt> rest = state;
   for (const Accumulator &sum : sums.members) {
@@ -219,9 +301,11 @@ void Window::finishOutput(KernelBuilder &builder, const DeviceInt &number) {
                             [&] { return sumPlainly(builder, starts); });
 
   Known known = uniforms;
-  loadElements(builder, signature, starts, parts.outputInputs, known);
-  sums.finish(builder, state, known);
   SmallVector<unsigned> results = signature.find(&Operand::isOutput);
+  loadElements(builder, signature, starts, parts.outputInputs, known);
+  loadElements(builder, signature, starts,
+               body.missingInputs(known, signature.valuesOf(results)), known);
+  sums.finish(builder, state, known);
   body.evaluate(builder, known, signature.valuesOf(results));
   storeElements(builder, signature, starts, results, known);
 }
@@ -234,9 +318,19 @@ void Window::emit(KernelBuilder &builder) {
   DeviceInt group = builder.workgroup();
   builder.when(group < groups, [&] {
     SmallVector<DeviceInt> at = grid.coordinates(builder, group);
-    DeviceInt firstOutput = at.front() * perGroup;
-    addresses = advance(advance(addresses, outputs, firstOutput), outerAxes,
-                        ArrayRef(at).drop_front());
+    column = builder.thread() % abreast;
+    member = builder.thread() / abreast;
+    isMember = (inColumn * abreast == workgroupSize) | (member < inColumn);
+    DeviceInt stores = isMember;
+    ArrayRef<DeviceInt> rest = at;
+    if (parts.byColumns) {
+      DeviceInt wanted = rest.consume_front() * abreast + column;
+      stores = stores & (wanted < columns.size);
+      addresses = advance(addresses, columns, min(wanted, columns.size - 1));
+    }
+    DeviceInt firstOutput = rest.consume_front() * perGroup;
+    addresses =
+        advance(advance(addresses, outputs, firstOutput), outerAxes, rest);
     outputCount = builder.narrow(min(outputs.size - firstOutput, perGroup));
     uniforms = body.uniforms(builder);
     loadElements(builder, signature, addresses, parts.uniformInputs, uniforms);
@@ -244,7 +338,8 @@ void Window::emit(KernelBuilder &builder) {
 
     constexpr int kBlock = tuning::kWindowTapBlock;
     Accumulators all(parts.combines, static_cast<int>(parts.mostOutputs));
-    DeviceInt tapCount = builder.narrow(taps.size);
+    DeviceInt tapCount =
+        select(fixedTaps, fixedTaps, builder.narrow(taps.size));
     Words states = builder.loop(
         tapRows, all.identity(builder), Unroll::No,
         [&](DeviceInt tapRow, const Words &outer) {
@@ -264,16 +359,16 @@ void Window::emit(KernelBuilder &builder) {
     // neighbours.
     builder.barrier();
     for (int64_t output = 0; output < parts.mostOutputs; ++output)
-      builder.when(perThread > output, [&] {
+      builder.when(isMember & (perThread > output), [&] {
         builder.set(
-            local, builder.thread() * perThread + output,
+            local, getPosition(member * perThread) + output * abreast,
             ArrayRef(states).slice(output * parts.stateWords, parts.stateWords),
             parts.planeSize());
       });
     builder.barrier();
     builder.loop(perThread, Unroll::No, [&](DeviceInt round) {
-      DeviceInt number = round * workgroupSize + builder.thread();
-      builder.when(number < outputCount,
+      DeviceInt number = round * inColumn + member;
+      builder.when(stores & (number < outputCount),
                    [&] { finishOutput(builder, number); });
     });
   });
@@ -282,5 +377,5 @@ void Window::emit(KernelBuilder &builder) {
 std::unique_ptr<KernelWriter> WindowSchedule::lower(Launch &launch,
                                                     const Nest &nest) const {
   return std::make_unique<Window>(launch, nest,
-                                  WindowParts(launch.signature, stays));
+                                  WindowParts(launch.signature, *this));
 }

@@ -13,12 +13,19 @@ namespace mlir::nd {
 /// Take a filter of 32 f32 taps with 10,000 outputs. Each of 128 threads keeps
 /// 9 outputs, so a workgroup has 1,152 and there are 9 workgroups. Each reads
 /// 1,183 samples from memory, where a plain reduction would read 36,864.
+///
+/// A window may also slide down columns, be they an image's 3 channels or a
+/// matrix's 1,000. A workgroup then takes up to 32 of them side by side, with 4
+/// threads in each, and each of those keeps 17 outputs.
 class WindowSchedule final : public Schedule {
 public:
   static constexpr StringLiteral kName = "window";
   static SmallVector<WindowSchedule, 2> propose(const KernelSite &site);
 
-  void visit(Options &options) override { options.option("stays", stays); }
+  void visit(Options &options) override {
+    options.option("stays", stays);
+    options.flag("by_columns", byColumns);
+  }
   bool accepts(const Signature &signature) const override;
   HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
                 const ndopt::Target &target, const Nest &nest) override;
@@ -27,6 +34,8 @@ public:
 
   /// For each operand, whether it stays put as the window slides.
   SmallVector<bool> stays;
+  /// Whether it slides along some other axis than the fastest.
+  bool byColumns = false;
 };
 
 } // namespace mlir::nd

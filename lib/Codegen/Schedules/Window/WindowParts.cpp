@@ -2,7 +2,6 @@
 
 #include "WindowParts.h"
 
-#include "Window.h"
 #include "nd/Dialect/ND/IR/ConstantData.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
@@ -67,8 +66,16 @@ static bool isSpareMask(Value value, ArrayRef<Value> staged) {
   });
 }
 
-WindowParts::WindowParts(const Signature &signature, ArrayRef<bool> stays) {
+WindowParts::WindowParts(const Signature &signature,
+                         const WindowSchedule &schedule)
+    : byColumns(schedule.byColumns),
+      mostOutputs(byColumns ? tuning::kWindowOutputsInColumn
+                            : tuning::kWindowOutputsPerThread) {
+  ArrayRef<bool> stays = schedule.stays;
   DenseSet<Value> uniform;
+  SmallVector<unsigned> termInputs;
+  for (const Accumulators &pass : groupIntoPasses(signature.body))
+    termInputs.append(signature.findInputs(pass.inputs()));
   for (auto [number, operand] : llvm::enumerate(signature.operands)) {
     if (operand.isOutput && !operand.perRow)
       return;
@@ -76,6 +83,9 @@ WindowParts::WindowParts(const Signature &signature, ArrayRef<bool> stays) {
       continue;
     if (operand.isFull())
       (stays[number] ? tapInputs : slidingInputs).push_back(number);
+    else if (byColumns && !stays[number] &&
+             llvm::is_contained(termInputs, number))
+      slidingInputs.push_back(number);
     else if (operand.isArray())
       (stays[number] ? uniformInputs : outputInputs).push_back(number);
     if (!operand.isFull() && (stays[number] || !operand.isArray()))
@@ -122,42 +132,86 @@ WindowParts::WindowParts(const Signature &signature, ArrayRef<bool> stays) {
   }
   while (mostOutputs > 1 && localWords() > tuning::kWindowWords)
     mostOutputs -= 2;
+  auto *first = llvm::find_if(slidingInputs, [&](unsigned number) {
+    const Operand &operand = signature.operands[number];
+    return operand.isFull() && operand.role != Role::Ramp;
+  });
   isUsable = !combines.empty() && localWords() <= tuning::kWindowWords &&
-             llvm::any_of(slidingInputs, [&](unsigned number) {
-               return signature.operands[number].role != Role::Ramp;
-             });
+             first != slidingInputs.end();
+  lead = isUsable ? *first : 0;
 }
 
-HostInt nd::decimationOf(const WindowParts &parts, const HostAxis &outputs,
-                         const HostAxis &taps) {
-  const HostInt &step = taps.strides[parts.slidingInputs.front()];
-  return outputs.strides[parts.slidingInputs.front()] /
-         select(step == 0, 1, step);
+static HostInt divide(const HostInt &stride, const HostInt &step) {
+  return stride / select(step == 0, 1, step);
 }
 
-static HostInt slides(const WindowParts &parts, const HostAxis &outputs,
-                      const HostAxis &taps) {
-  HostInt decimation = decimationOf(parts, outputs, taps);
-  HostInt result = (decimation > 0) & (decimation < taps.size) &
-                   (decimation <= tuning::kLargestDecimation);
+WindowAxes::WindowAxes(const WindowParts &parts, const Nest &nest)
+    : columns{1, PerOperand<HostInt>(nest.addresses.size(), 0)},
+      outputs(nest.kept.front()), taps(nest.reduced.front()),
+      addresses(nest.addresses), outer(ArrayRef(nest.kept).drop_front()) {
+  unsigned lead = parts.lead;
+  // Coalescing turns an axis for whichever operand comes first.
+  HostInt isBackward = (outputs.strides[lead] < 0) ^ (taps.strides[lead] < 0);
+  for (auto [address, stride] : llvm::zip(addresses, taps.strides)) {
+    address = address + select(isBackward, (taps.size - 1) * stride, 0);
+    stride = select(isBackward, 0 - stride, stride);
+  }
+  if (parts.byColumns)
+    findColumns(lead);
+  decimation = divide(outputs.strides[lead], taps.strides[lead]);
+}
+
+/// Coalescing may have made one axis of the columns and the outputs.
+void WindowAxes::findColumns(unsigned lead) {
+  columns = outputs;
+  HostInt period = max(divide(taps.strides[lead], columns.strides[lead]), 1);
+  HostInt isFound = (columns.size > period) & (columns.size % period == 0);
+  outputs.size = select(isFound, columns.size / period, 1);
+  for (HostInt &stride : outputs.strides)
+    stride = stride * period;
+  columns.size = select(isFound, period, columns.size);
+  for (HostAxis &axis : outer) {
+    HostInt takes = (isFound == 0) & (axis.strides[lead] == taps.strides[lead]);
+    outputs = selectAxis(takes, axis, outputs);
+    axis.size = select(takes, 1, axis.size);
+    isFound = isFound | takes;
+  }
+}
+
+HostInt WindowAxes::slides(const WindowParts &parts) const {
+  HostInt result =
+      (decimation > 0) & (decimation < taps.size) &
+      (decimation <= (parts.byColumns ? 1 : tuning::kLargestDecimation));
   for (unsigned number : parts.slidingInputs)
     result = result & (outputs.strides[number] ==
                        select(result, decimation, 0) * taps.strides[number]);
   for (unsigned number :
        llvm::concat<const unsigned>(parts.tapInputs, parts.uniformInputs))
-    result = result & (outputs.strides[number] == 0);
+    result =
+        result & ((outputs.strides[number] | columns.strides[number]) == 0);
   return result;
 }
 
-HostAxis nd::orientTaps(const WindowParts &parts, const Nest &nest,
-                        PerOperand<HostInt> &addresses) {
-  HostAxis taps = nest.reduced.front();
-  HostInt isBackward = decimationOf(parts, nest.kept.front(), taps) < 0;
-  for (auto [address, stride] : llvm::zip(addresses, taps.strides)) {
-    address = address + select(isBackward, (taps.size - 1) * stride, 0);
-    stride = select(isBackward, 0 - stride, stride);
+/// Only for a window as written, so that other reductions of columns have no
+/// more to test at launch. What ignores it, but not the columns, is a sample.
+static std::optional<WindowSchedule>
+proposeByColumns(const Signature &signature, const Nest &written) {
+  WindowSchedule window;
+  window.byColumns = true;
+  bool overlaps = false;
+  for (auto [number, operand] : llvm::enumerate(signature.operands)) {
+    window.stays.push_back(
+        llvm::all_of(written.kept, [&](const HostAxis &axis) {
+          return axis.strides[number].is(0);
+        }));
+    for (const HostAxis &outputs : written.kept)
+      for (const HostAxis &taps : written.reduced)
+        overlaps |= !taps.strides[number].is(0) &&
+                    !taps.strides[number].is(operand.unit()) &&
+                    taps.strides[number].isSameAs(outputs.strides[number]);
   }
-  return taps;
+  return overlaps && written.kept.size() > 1 ? std::optional(window)
+                                             : std::nullopt;
 }
 
 SmallVector<WindowSchedule, 2> WindowSchedule::propose(const KernelSite &site) {
@@ -169,14 +223,14 @@ SmallVector<WindowSchedule, 2> WindowSchedule::propose(const KernelSite &site) {
     WindowSchedule window;
     for (const HostInt &stride : candidate.strides)
       window.stays.push_back(stride.is(0));
-    WindowParts parts(site.signature, window.stays);
+    WindowParts parts(site.signature, window);
     if (!parts.isUsable ||
         llvm::any_of(windows, [&](const WindowSchedule &other) {
           return other.stays == window.stays;
         }))
       continue;
     // Rows that lie one after another, as most do, cannot overlap.
-    unsigned first = parts.slidingInputs.front();
+    unsigned first = parts.lead;
     if (llvm::all_of(written.reduced, [&](const HostAxis &axis) {
           return axis.strides[first].is(0) ||
                  candidate.strides[first].isSameAs(axis.size *
@@ -185,27 +239,31 @@ SmallVector<WindowSchedule, 2> WindowSchedule::propose(const KernelSite &site) {
       continue;
     windows.push_back(window);
   }
+  if (std::optional<WindowSchedule> window =
+          proposeByColumns(site.signature, written))
+    windows.push_back(*window);
   return windows;
 }
 
 bool WindowSchedule::accepts(const Signature &signature) const {
   return signature.reducedRank > 0 &&
          stays.size() == signature.operands.size() &&
-         WindowParts(signature, stays).isUsable;
+         WindowParts(signature, *this).isUsable;
 }
 
 HostInt WindowSchedule::suits(ImplicitLocOpBuilder &,
                               const Signature &signature, const ndopt::Target &,
                               const Nest &nest) {
-  WindowParts parts(signature, stays);
-  PerOperand<HostInt> addresses = nest.addresses;
-  HostAxis taps = orientTaps(parts, nest, addresses);
+  using namespace tuning;
+  WindowParts parts(signature, *this);
+  WindowAxes axes(parts, nest);
   int64_t mostTaps = std::min<int64_t>(
-      tuning::kMostWindowTaps, signature.mostEvaluations() / parts.mostOutputs);
-  HostInt fits = (taps.size >= tuning::kFewestWindowTaps) &
-                 (countElements(nest.reduced) <= mostTaps) &
-                 (countElements(ArrayRef(nest.reduced).drop_front()) <=
-                  tuning::kMostWindowRows) &
-                 (nest.kept.front().size >= tuning::kFewestWindowOutputs);
-  return fits & slides(parts, nest.kept.front(), taps);
+      kMostWindowTaps, signature.mostEvaluations() / parts.mostOutputs);
+  HostInt fits =
+      (axes.taps.size >= kFewestWindowTaps) &
+      (countElements(nest.reduced) <= mostTaps) &
+      (countElements(ArrayRef(nest.reduced).drop_front()) <= kMostWindowRows) &
+      (axes.outputs.size >=
+       (byColumns ? kFewestColumnOutputs : kFewestWindowOutputs));
+  return fits & axes.slides(parts);
 }

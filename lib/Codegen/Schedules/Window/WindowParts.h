@@ -2,27 +2,38 @@
 #define ND_LIB_CODEGEN_SCHEDULES_WINDOW_WINDOWPARTS_H
 
 #include "Codegen/Builder/Accumulator.h"
+#include "Window.h"
 #include "WindowTuning.h"
 
 namespace mlir::nd {
 
 /// A body's values, by what they vary with: *samples* slide past, as a filter's
 /// input does, and *taps* are the same for every output, as its coefficients
-/// are. `stays` marks operands that do not move from one output to the next.
+/// are.
 struct WindowParts {
-  WindowParts(const Signature &signature, ArrayRef<bool> stays);
+  WindowParts(const Signature &signature, const WindowSchedule &schedule);
+  const bool byColumns;
   /// Whether staging is possible, and fits.
   bool isUsable = false;
 
   SmallVector<Accumulator> combines;
   SmallVector<unsigned> uniformInputs, slidingInputs, tapInputs, outputInputs;
+  /// The sliding input by whose strides the axes are told apart.
+  unsigned lead = 0;
   SmallVector<Value> samples, taps;
   int64_t sampleWords = 0, tapWords = 0, stateWords = 0;
-  int64_t mostOutputs = tuning::kWindowOutputsPerThread;
+  int64_t mostOutputs;
 
+  /// How many more samples than outputs a workgroup has room for.
+  int64_t halo() const {
+    return std::max<int64_t>(tuning::kWindowTapBlock,
+                             byColumns ? tuning::kWindowHaloWords /
+                                             std::max<int64_t>(planes(), 1)
+                                       : 0);
+  }
   /// Of each word of a sample; each word has a plane of its own.
   int64_t planeSize() const {
-    return tuning::kWindowThreads * mostOutputs + tuning::kWindowTapBlock;
+    return tuning::kWindowThreads * mostOutputs + halo();
   }
   int64_t planes() const { return std::max(sampleWords, stateWords); }
   int64_t localWords() const {
@@ -39,13 +50,26 @@ Operation *productIn(const Accumulator &sum);
 /// result: because of a mask, or of Annex G.
 bool needsCareAtNaN(const Accumulator &sum);
 
-/// How many taps apart two outputs are, going by the first sliding operand.
-HostInt decimationOf(const WindowParts &parts, const HostAxis &outputs,
-                     const HostAxis &taps);
-/// Coalescing turns an axis for whichever operand comes first; the taps must
-/// run the way that the outputs do.
-HostAxis orientTaps(const WindowParts &parts, const Nest &nest,
-                    PerOperand<HostInt> &addresses);
+/// A nest's axes, by their part in a window.
+struct WindowAxes {
+  WindowAxes(const WindowParts &parts, const Nest &nest);
+  /// Whether the operands move along these axes as `parts` needs them to.
+  HostInt slides(const WindowParts &parts) const;
+
+  /// Of size 1 unless the window is by columns.
+  HostAxis columns;
+  HostAxis outputs;
+  /// They run the way that the outputs do, from `addresses` on.
+  HostAxis taps;
+  PerOperand<HostInt> addresses;
+  /// The other kept axes.
+  SmallVector<HostAxis> outer;
+  /// How many taps apart two outputs are, going by the lead.
+  HostInt decimation;
+
+private:
+  void findColumns(unsigned lead);
+};
 
 } // namespace mlir::nd
 

@@ -8,11 +8,21 @@ namespace mlir::nd::tuning {
 constexpr int kWindowThreads = 128;
 /// Odd, so that neighbouring threads read different banks of local memory.
 constexpr int kWindowOutputsPerThread = 9;
+constexpr int kWindowOutputsInColumn = 17;
 constexpr int kWindowOutputsInFewRegisters = 5;
 constexpr int kWindowWords = 4096;
 /// Taps staged at a time, and taps in one unrolled step.
 constexpr int kWindowTapBlock = 160;
 constexpr int kWindowTapStep = 16;
+/// So few taps are a constant to the driver.
+constexpr int kMostFixedTaps = 32;
+/// Words of samples that a thread requests before it waits for any.
+constexpr int kMostRequestedSampleWords = 80;
+/// Columns in a workgroup: any number up to the first, and then powers of two.
+constexpr int kMostOddWindowColumns = 8;
+constexpr int kMostWindowColumns = 32;
+/// Words of local memory for the samples past the columns' last outputs.
+constexpr int kWindowHaloWords = 1024;
 /// Shorter windows gain nothing from staging; longer ones meet `kMostRounds`'
 /// limit.
 constexpr int kFewestWindowTaps = 3;
@@ -21,6 +31,8 @@ constexpr int kMostWindowTaps = 4096;
 constexpr int kMostWindowRows = 512;
 constexpr int kLargestDecimation = 16;
 constexpr int kFewestWindowOutputs = 64;
+/// Shorter columns would leave most of a workgroup idle.
+constexpr int kFewestColumnOutputs = 32;
 
 } // namespace mlir::nd::tuning
 

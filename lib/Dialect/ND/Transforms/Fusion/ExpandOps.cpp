@@ -56,16 +56,6 @@ Value ViewSinker::expandScalar(Operation *op, const Use &use) {
                      type);
 }
 
-/// A kernel that reduces windows can stage their elements only along rows.
-static int countWindowEvaluations(Operation *op, ArrayRef<Sym> from,
-                                  ArrayRef<Sym> to) {
-  auto window = dyn_cast<WindowOp>(op);
-  if (!window || window.getAxis() + 1 == from.size())
-    return kStagedEvaluations;
-  return static_cast<int>(std::clamp<int64_t>(
-      to.back().getConstant().value_or(kRepeatedEvaluations), 1, INT16_MAX));
-}
-
 Value ViewSinker::expandView(ViewOpInterface view, const Use &use) {
   Value source = view.getSource();
   Value result = view->getResult(0);
@@ -85,7 +75,7 @@ Value ViewSinker::expandView(ViewOpInterface view, const Use &use) {
   if (view->hasTrait<RepeatsTrait>() && product(from) != product(to)) {
     int evaluations = kRepeatedEvaluations;
     if (view->hasTrait<SlidesTrait>() && use.draft->reduced != 0)
-      evaluations = countWindowEvaluations(view, from, to);
+      evaluations = kStagedEvaluations;
     inner.evaluations = std::max(use.evaluations, evaluations);
   }
   return request(source, std::move(inner));

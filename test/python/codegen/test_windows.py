@@ -1,0 +1,43 @@
+"""Windows that slide down columns, against NumPy, on small whole numbers."""
+
+import pytest
+from schedules import check, sample, windows
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis", "taps", "dtype"),
+    [
+        ((150, 70), 0, 3, "f4"),
+        ((2, 900, 3), 1, 32, "f4"),
+        ((400, 7), 0, 9, "f2"),
+        ((40, 5, 9), 0, 5, "f8"),
+        ((300, 20), 0, 170, "i4"),
+        ((70, 33), 0, 4, "c8"),
+    ],
+)
+def test_filters(shape, axis, taps, dtype):
+    def smooth(xp, x, weights):
+        return (windows(xp, x + 1, taps, axis) * weights[::-1]).sum(-1, dtype=x.dtype)
+
+    check("window", smooth, sample(shape, dtype), sample((taps,), dtype))
+
+
+PROGRAMS = {
+    "sliced": lambda xp, x, y: windows(xp, x[:, 1:], 5, 0).max(-1),
+    "scaled_columns": lambda xp, x, y: windows(xp, x * y[0], 5, 0).sum(-1),
+    "added_to": lambda xp, x, y: windows(xp, x, 5, 0).min(-1) + y[4:],
+    "flipped": lambda xp, x, y: windows(xp, x[::-1], 5, 0).argmax(-1),
+    "padded": lambda xp, x, y: windows(xp, xp.pad(x, ((2, 2), (0, 0))), 5, 0).sum(-1),
+}
+
+
+@pytest.mark.parametrize("target", ["desktop", "portable"])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_operands(name, target):
+    x, y = sample((90, 37), "f4"), sample((90, 37), "f4", 5)
+    check("window", PROGRAMS[name], x, y, target=target)
+
+
+@pytest.mark.parametrize(("schedule", "rows"), [("window", 34), ("reduce", 33)])
+def test_columns_must_be_long(schedule, rows):
+    check(schedule, lambda xp, x: windows(xp, x, 3, 0).sum(-1), sample((rows, 40), "f4"))
