@@ -32,6 +32,7 @@ nd_add_library(Codegen
   Schedules/Contraction/Geometry.cpp
   Schedules/Contraction/Loops.cpp
   Schedules/Contraction/MatrixMultiplier.cpp
+  Schedules/Contraction/Narrow.cpp
   Schedules/Contraction/Panels.cpp
   Schedules/Contraction/Results.cpp
   Schedules/Contraction/ThreadMultiplier.cpp

@@ -4,6 +4,7 @@
 
 // Sizes choose at launch: small products are plain reductions.
 // CHECK-LABEL: func @halves
+//       CHECK:   nd.scheduled contraction {{.*}} narrow}
 //       CHECK:   nd.scheduled contraction {ignores_columns = array<i1: true, false, false>, ignores_rows = array<i1: false, true, false>, matrix_units = false}
 //       CHECK:   nd.scheduled reduce
 // UNITS-LABEL: func @halves

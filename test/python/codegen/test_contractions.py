@@ -52,6 +52,22 @@ def test_large_tiles(rows, columns, dtype):
     check("contraction", matmul, *operands(rows, columns, 75, dtype))
 
 
+@pytest.mark.parametrize(
+    ("columns", "terms", "dtype", "batch"),
+    [(2, 38, BFLOAT16, ()), (3, 1100, "f4", ()), (8, 17, "f2", (2,)), (7, 132, "f8", ())],
+)
+def test_narrow_products(columns, terms, dtype, batch):
+    check("contraction", matmul, *operands(4099, columns, terms, dtype, batch))
+
+
+@pytest.mark.parametrize("target", ["desktop", "portable"])
+def test_work_around_a_narrow_product(target):
+    def layer(xp, a, b):
+        return xp.maximum((a[:, 1:] * a[0, 1:]).astype("f4") @ (b + 1), b[0])
+
+    check("contraction", layer, sample((4101, 41), "i1"), sample((40, 5), "f4"), target=target)
+
+
 VIEWS = {
     "transposed": lambda xp, a, b: a[:72, :64].T @ b[:80, :72].T,
     "offset": lambda xp, a, b: a[1:, 3:].T @ b[:-1, :-5],

@@ -1,4 +1,5 @@
 #include "ContractionTuning.h"
+#include "Narrow.h"
 #include "Results.h"
 
 using namespace mlir;
@@ -110,14 +111,18 @@ ContractionSchedule::propose(const KernelSite &site) {
         continue;
       ContractionSchedule inUnits = inThreads;
       inUnits.usesMatrixUnits = true;
-      return {inUnits, inThreads};
+      ContractionSchedule narrow = inThreads;
+      narrow.isNarrow = true;
+      return {narrow, inUnits, inThreads};
     }
   return {};
 }
 
 bool ContractionSchedule::accepts(const Signature &signature) const {
   ContractionParts parts(signature, *this);
-  return parts.isUsable && !listTilings(parts, Grain(parts)).empty();
+  return parts.isUsable &&
+         (isNarrow ? canMultiplyNarrowly(parts)
+                   : !listTilings(parts, Grain(parts)).empty());
 }
 
 /// Whether the next row or column reads some of this one's elements again.
@@ -157,6 +162,9 @@ HostInt ContractionSchedule::suits(ImplicitLocOpBuilder &,
   HostInt paysIfThin = (side > 1) & (depth >= kFewestThinTerms) &
                        (slides(loops, parts.factors[kLeft], kLeft) == 0) &
                        (slides(loops, parts.factors[kRight], kRight) == 0);
+  if (isNarrow)
+    return fits & paysIfThin & (results * depth >= kFewestContractedTerms) &
+           isNarrowProduct(parts, loops);
   // Matrix units have no smaller step, and no smaller tile.
   HostInt fillsUnits =
       !parts.unit ? 1
@@ -169,5 +177,7 @@ HostInt ContractionSchedule::suits(ImplicitLocOpBuilder &,
 
 std::unique_ptr<KernelWriter>
 ContractionSchedule::lower(Launch &launch, const Nest &nest) const {
+  if (isNarrow)
+    return multiplyNarrowly(launch, nest, *this);
   return std::make_unique<Contraction>(launch, nest, *this);
 }

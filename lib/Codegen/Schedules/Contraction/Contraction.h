@@ -25,6 +25,7 @@ public:
     options.option("ignores_rows", ignoresRows);
     options.option("ignores_columns", ignoresColumns);
     options.option("matrix_units", usesMatrixUnits);
+    options.flag("narrow", isNarrow);
   }
   bool accepts(const Signature &signature) const override;
   HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
@@ -37,6 +38,8 @@ public:
   SmallVector<bool> ignoresRows, ignoresColumns;
   /// Whether subgroups multiply cooperative matrices.
   bool usesMatrixUnits = false;
+  /// Whether teams of threads take whole rows instead; see Narrow.h.
+  bool isNarrow = false;
 };
 
 } // namespace mlir::nd

@@ -18,6 +18,23 @@ constexpr int kMostSideAxes = 3;
 /// A shorter reduced axis gives way to the longest as the one that is staged.
 constexpr int kShortestStagedAxis = 16;
 
+/// A narrow product has so few columns, and enough rows to fill the device.
+constexpr int kMostNarrowColumns = 8;
+constexpr int kFewestNarrowRows = 4096;
+constexpr int kFewestNarrowRowsInMatrix = 64;
+constexpr int kMostNarrowInputs = 4;
+/// Of local memory, for its right factor.
+constexpr int kNarrowVectors = 1024;
+/// Its teams grow until they read this much of a row at once, and there are
+/// this many threads, as long as each member has about this many pieces.
+constexpr int kNarrowLineBytes = 128;
+constexpr int64_t kWantedNarrowThreads = 1 << 17;
+constexpr int kFewestNarrowPieces = 4;
+constexpr int kMostNarrowMembers = 32;
+/// What a thread requests of each row before it waits: in bytes, and in pieces.
+constexpr int kNarrowBatchBytes = 32;
+constexpr int kMostNarrowBatch = 8;
+
 constexpr int kContractionThreads = 128;
 constexpr int kContractionSubgroups = 4;
 /// Local memory: for elements of one word, for wider ones, and for matrix
