@@ -65,15 +65,15 @@ def test_pooling_of_any_blocks(shape, dtype, size):
 
 
 FETCHING = {
-    "padded": lambda xp, x, y: pool(xp, xp.pad(x, ((0, 0), (3, 3)))),
-    "stacked_scan": lambda xp, x, y: xp.cumsum(xp.stack([x + 1, y], -1), -1),
-    "stacked_passes": lambda xp, x, y: (z := xp.stack([x, y, x * y], -1)) - z.max(-1)[..., None],
+    "padded": lambda xp, x: pool(xp, xp.pad(x, ((0, 0), (3, 3), (0, 0)))),
+    "joined_scan": lambda xp, x: xp.cumsum(xp.concatenate([x + 1, x * x], -1), -1),
+    "gathered_passes": lambda xp, x: (y := x[xp.arange(6) // 2]) - y.max(-1, keepdims=True),
 }
 
 
 @pytest.mark.parametrize("name", FETCHING)
-def test_joins_and_pads(name):
-    check("short", FETCHING[name], sample((6, 135), "f4"), sample((6, 135), "f4", 5))
+def test_fetches(name):
+    check("short", FETCHING[name], sample((6, 135, 3), "f4"))
 
 
 @pytest.mark.parametrize(("terms", "columns", "dtype"), [(2, 2, "f4"), (7, 3, "f4"), (3, 3, "f2")])
