@@ -99,3 +99,15 @@ def test_widened_values_compare_with_constants(ndrun, source, wide):
             results.append(program.op(name, [widened, constant], bool))
             expected.append(want)
     assert np.array_equal(ndrun(program.text(results), x, outputs=len(results)), expected)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS, ids=str)
+def test_division_by_a_constant_power_of_two(ndrun, dtype):
+    (x,) = operands(dtype, 1, count=20)
+    program = Program(dtype)
+    results, expected = [], []
+    for number in np.array([1, 8, 1 << 8 * dtype.itemsize - 1], "u8").astype(dtype):
+        for name, want in numpy_results("floor_divide remainder", [x, number]).items():
+            results.append(program.op(name, [0, program.constant(number)], dtype))
+            expected.append(want)
+    assert np.array_equal(ndrun(program.text(results), x, outputs=len(results)), expected)

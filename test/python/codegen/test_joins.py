@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from schedules import check, sample
+from schedules import check, run, sample
 
 import ndopt as nd
 
@@ -124,3 +124,20 @@ def test_nothing_is_joined_in_memory(name):
     x = nd.empty((6, 7), nd.int32)
     remarks = nd.jit(lambda *xs: PROGRAMS[name](nd, *xs)).lower(x, x + 1).remarks
     assert [remark for remark in remarks if "temporary" in remark] == []
+
+
+PADDED_AND_TRANSPOSED = {
+    "pad_first": lambda xp, x: xp.pad(x + 1, ((1, 2), (0, 0))).T * 2,
+    "pad_last": lambda xp, x: xp.pad(x.T, 3, constant_values=7) + xp.arange(len(x) + 6),
+    "cropped": lambda xp, x: xp.pad(x, ((2, 0), (4, 4))).T[5:, 1:] + 1,
+}
+
+
+@pytest.mark.parametrize("name", PADDED_AND_TRANSPOSED)
+def test_the_inside_of_a_padded_transpose_is_tiled(name):
+    function = PADDED_AND_TRANSPOSED[name]
+    for shape in [(2, 3), (64, 96)]:
+        x = sample(shape, "i4", 99)
+        result, ran = run(function, x)
+        np.testing.assert_array_equal(result, function(np, x))
+    assert "tile" in ran

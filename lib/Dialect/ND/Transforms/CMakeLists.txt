@@ -1,9 +1,11 @@
 nd_add_library(Transforms
   Fusion/AlignGroups.cpp
   Fusion/CostRule.cpp
+  Fusion/CutPadding.cpp
   Fusion/Destinations.cpp
   Fusion/ExpandOps.cpp
   Fusion/FormGroups.cpp
+  Fusion/GroupCopier.cpp
   Fusion/Joins.cpp
   Fusion/MergeGroups.cpp
   Fusion/Pieces.cpp

@@ -6,7 +6,7 @@
 #include "AlignGroups.h"
 #include "Dialect/ND/Transforms/Groups/Aim.h"
 #include "Dialect/ND/Transforms/Groups/Rebuilder.h"
-#include "UnrollJoins.h"
+#include "SettleGuards.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Dialect/ND/Transforms/Passes.h"
@@ -22,6 +22,8 @@ namespace mlir::nd {
 constexpr size_t kLookBack = 8;
 /// Each may have to be compared at launch with every other operand.
 constexpr size_t kMaxGuardedOutputs = 8;
+/// Enough for the sides of a padded volume.
+constexpr int kMostSettledAxes = 3;
 
 static bool mayShare(const GroupInput &input, const GroupOutput &output) {
   return input.readsMemory() &&
@@ -305,6 +307,38 @@ static void dropUnreadWrites(Block &block, std::vector<Group> &groups) {
   });
 }
 
+/// Returns whether any group changed.
+static bool settleGuards(std::vector<Group> &groups, Symbols &symbols,
+                         Block &scratch) {
+  int64_t wholes = 0;
+  for (const Group &group : groups)
+    for (const GroupOutput &output : group.outputs)
+      wholes = std::max(wholes, output.array.whole);
+  bool changed = false;
+  std::vector<Group> settled;
+  for (Group &group : groups) {
+    bool canChange =
+        !group.opaque && !group.atomic && !findAim(group) &&
+        llvm::none_of(group.outputs, [](const GroupOutput &output) {
+          return output.array.isOverwritable();
+        });
+    // The last piece may have more to settle.
+    for (int turn = 0; canChange && turn < kMostSettledAxes; ++turn) {
+      SmallVector<Group, 0> pieces = unrollJoin(group, ++wholes, scratch);
+      if (pieces.empty())
+        pieces = cutPadding(group, symbols, wholes, scratch);
+      if (pieces.empty())
+        break;
+      changed = true;
+      group = pieces.pop_back_val();
+      llvm::append_range(settled, pieces);
+    }
+    settled.push_back(std::move(group));
+  }
+  groups = std::move(settled);
+  return changed;
+}
+
 namespace {
 struct MergeGroups : impl::NDMergeGroupsBase<MergeGroups> {
   using Base::Base;
@@ -313,15 +347,16 @@ struct MergeGroups : impl::NDMergeGroupsBase<MergeGroups> {
     func::FuncOp function = getOperation();
     if (!holdsGroups(function))
       return markAllAnalysesPreserved();
-    // Unrolled groups read plainly, so more of them can then merge.
-    FailureOr<bool> unrolled = regroup(function, /*unrolls=*/true);
-    if (failed(unrolled) ||
-        (*unrolled && failed(regroup(function, /*unrolls=*/false))))
+    // Groups whose guards are settled read plainly, so more of them can then
+    // merge.
+    FailureOr<bool> changed = regroup(function, /*settles=*/true);
+    if (failed(changed) ||
+        (*changed && failed(regroup(function, /*settles=*/false))))
       signalPassFailure();
   }
 
-  /// Returns whether it unrolled any group.
-  FailureOr<bool> regroup(func::FuncOp function, bool unrolls) {
+  /// Returns whether it settled any guard.
+  FailureOr<bool> regroup(func::FuncOp function, bool settles) {
     Block &block = function.front();
     IntegerAnalysis integers(function.getLoc());
     FailureOr<std::vector<Group>> unmerged = readGroups(block, integers);
@@ -330,8 +365,9 @@ struct MergeGroups : impl::NDMergeGroupsBase<MergeGroups> {
     std::vector<Group> groups = Merger().run(std::move(*unmerged));
     dropUnreadWrites(block, groups);
     Block scratch;
-    bool unrolled = unrolls && unrollJoins(groups, scratch);
-    if (unrolled)
+    bool changed =
+        settles && settleGuards(groups, integers.getSymbols(), scratch);
+    if (changed)
       dropUnreadWrites(block, groups);
     else if (remarks && !groups.empty())
       for (const Group &group : llvm::drop_begin(groups))
@@ -342,7 +378,7 @@ struct MergeGroups : impl::NDMergeGroupsBase<MergeGroups> {
       return failure();
     }
     rebuilder.finish();
-    return unrolled;
+    return changed;
   }
 };
 } // namespace

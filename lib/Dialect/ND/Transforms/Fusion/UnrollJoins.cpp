@@ -1,18 +1,19 @@
-#include "UnrollJoins.h"
+// A group that chooses among the parts of a join by its position along a very
+// short axis does better without that axis: each index then computes all of
+// the positions, and knows which part each one reads.
+//
+// `mean(stack([x, y], -1), -1)` loops over `[n, 2]`, and fetches from `x` or
+// from `y` as a ramp says. Unrolled, it loops over `[n]`, and is `(x + y) / 2`.
 
-#include "mlir/IR/IRMapping.h"
+#include "GroupCopier.h"
+#include "SettleGuards.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
-#include "nd/Dialect/ND/IR/KernelOps.h"
 
 namespace mlir::nd {
 
 using Kind = GroupInput::Kind;
 
 constexpr int64_t kLongestUnrolledAxis = 4;
-
-static bool is(Operation *op, StringRef mnemonic) {
-  return op->getName().stripDialect() == mnemonic;
-}
 
 /// The elementwise op that does the work of an `nd.combine` or an `nd.prefix`
 /// on two terms; or else nothing.
@@ -41,8 +42,9 @@ static bool canUnroll(const Group &group, size_t axis,
   // Rows side by side would crowd the registers, unless they are interleaved.
   if (size < 2 || size > kLongestUnrolledAxis ||
       (group.reduced != 0 && axis + 1 < group.getKeptRank()) ||
-      ops.size() * *size > kMaxKernelOps ||
-      (group.inputs.size() + group.outputs.size()) * *size > kMaxKernelOperands)
+      ops.size() * kLongestUnrolledAxis > kMaxKernelOps ||
+      (group.inputs.size() + group.outputs.size()) * kLongestUnrolledAxis >
+          kMaxKernelOperands)
     return false;
   bool isReduced = axis >= group.getKeptRank();
   return llvm::all_of(ops, [&](Operation *op) {
@@ -54,20 +56,8 @@ static bool canUnroll(const Group &group, size_t axis,
 
 /// An axis that alone moves a ramp that guards some fetch.
 static std::optional<size_t> findAxis(const Group &group) {
-  if (group.opaque || group.atomic ||
-      llvm::any_of(group.outputs, [](const GroupOutput &output) {
-        return output.array.isOverwritable();
-      }))
-    return std::nullopt;
   SmallVector<Operation *> ops = group.getLiveOps();
-  DenseSet<Value> guards;
-  for (Operation *op : llvm::reverse(ops))
-    if (auto fetch = dyn_cast<FetchOp>(op))
-      guards.insert(fetch.getCondition());
-    else if ((is(op, "less") || is(op, "greater_equal") ||
-              is(op, "logical_and")) &&
-             guards.contains(op->getResult(0)))
-      guards.insert_range(op->getOperands());
+  DenseSet<Value> guards = findGuards(ops, [](FetchOp) { return true; });
   for (const GroupInput &input : group.inputs) {
     if (input.kind != Kind::Ramp || !guards.contains(input.argument))
       continue;
@@ -84,54 +74,36 @@ static std::optional<size_t> findAxis(const Group &group) {
 }
 
 namespace {
-class Unroller {
+class Unroller : GroupCopier {
 public:
   Unroller(const Group &group, size_t axis, Block &scratch);
-  /// `wholes` is the greatest `Transfer::whole` in use.
-  Group run(int64_t &wholes);
+  Group run(int64_t whole);
 
 private:
   void fixPosition(Affine &affine, size_t position) const;
-  Value addInput(GroupInput input, Type type);
   void copyInput(const GroupInput &input);
-  Value getBoolean(bool value);
-  Value fold(Operation *op, ArrayRef<Value> operands);
-  void copyOp(Operation *op);
+  void copyToEach(Operation *op);
   void combinePositions(Operation *op);
-  void copyOutput(const GroupOutput &output, int64_t &wholes);
+  void copyOutput(const GroupOutput &output, int64_t whole);
 
   const Group &group;
   size_t axis;
-  Block &scratch;
-  ImplicitLocOpBuilder builder;
-  Group unrolled;
   /// For each position along the axis.
   SmallVector<IRMapping, kLongestUnrolledAxis> copies;
-  /// The new values that are known integers or booleans.
-  DenseMap<Value, int64_t> known;
 };
 } // namespace
 
 Unroller::Unroller(const Group &group, size_t axis, Block &scratch)
-    : group(group), axis(axis), scratch(scratch),
-      builder(group.loc, group.loc.getContext()),
-      unrolled{group.loc, group.sizes, group.reduced},
-      copies(*group.sizes[axis].getConstant()) {
-  builder.setInsertionPointToEnd(&scratch);
-  unrolled.sizes.erase(unrolled.sizes.begin() + axis);
-  unrolled.reduced -= axis >= group.getKeptRank() ? 1 : 0;
+    : GroupCopier(group, scratch), group(group), axis(axis),
+      copies(group.sizes[axis].getConstant().value_or(0)) {
+  copy.sizes.erase(copy.sizes.begin() + axis);
+  copy.reduced -= axis >= group.getKeptRank() ? 1 : 0;
 }
 
 void Unroller::fixPosition(Affine &affine, size_t position) const {
   affine.offset =
       affine.offset + affine.strides[axis] * static_cast<int64_t>(position);
   affine.strides.erase(affine.strides.begin() + axis);
-}
-
-Value Unroller::addInput(GroupInput input, Type type) {
-  input.argument = scratch.addArgument(type, input.argument.getLoc());
-  unrolled.setFootprint(input);
-  return unrolled.inputs.emplace_back(std::move(input)).argument;
 }
 
 void Unroller::copyInput(const GroupInput &input) {
@@ -141,78 +113,32 @@ void Unroller::copyInput(const GroupInput &input) {
   Value value;
   for (auto [position, mapping] : llvm::enumerate(copies)) {
     if (varies || !value) {
-      GroupInput copy = input;
-      for (Affine &affine : copy.map)
+      GroupInput fixed = input;
+      for (Affine &affine : fixed.map)
         fixPosition(affine, position);
-      if (copy.kind == Kind::Ramp &&
-          llvm::all_of(copy.map[0].strides, [](Sym step) { return step == 0; }))
-        copy.kind = Kind::Integer;
-      value = addInput(copy, input.argument.getType());
-      if (copy.kind == Kind::Integer)
-        if (std::optional<int64_t> number = copy.map[0].offset.getConstant())
-          known[value] = *number;
+      if (fixed.kind == Kind::Ramp &&
+          llvm::all_of(fixed.map[0].strides,
+                       [](Sym step) { return step == 0; }))
+        fixed.kind = Kind::Integer;
+      value = addInput(fixed, input.argument.getType());
     }
     mapping.map(input.argument, value);
   }
 }
 
-Value Unroller::getBoolean(bool value) {
-  auto type = RankedTensorType::get({}, builder.getI1Type());
-  Value result = ImmediateOp::create(builder, type.getElementType(),
-                                     DenseElementsAttr::get(type, value));
-  known[result] = value ? 1 : 0;
-  return result;
-}
-
-/// Settles the choice of a part. Null if the op has to stay.
-Value Unroller::fold(Operation *op, ArrayRef<Value> operands) {
-  auto get = [&](size_t k) -> std::optional<int64_t> {
-    auto found = known.find(operands[k]);
-    return found == known.end() ? std::nullopt : std::optional(found->second);
-  };
-  if ((is(op, "less") || is(op, "greater_equal")) && get(0) && get(1) &&
-      operands[0].getType().isSignlessInteger(64))
-    return getBoolean((get(0) < get(1)) == is(op, "less"));
-  if (is(op, "where") && get(0))
-    return operands[get(0) != 0 ? 1 : 2];
-  if (is(op, "logical_and") && operands[0].getType().isInteger(1))
-    for (size_t k : {0, 1})
-      if (get(k))
-        return operands[get(k) != 0 ? 1 - k : k];
-  if (!isa<FetchOp>(op) || get(1) != 0 || get(2) != 1)
-    return {};
-  GroupInput element =
-      *llvm::find_if(unrolled.inputs, [&](const GroupInput &input) {
-        return input.argument == operands[0];
-      });
-  element.kind = Kind::Element;
-  return addInput(element, element.array.element);
-}
-
-void Unroller::copyOp(Operation *op) {
+/// Positions at which it has the same operands share a copy.
+void Unroller::copyToEach(Operation *op) {
   SmallVector<Value> before;
   Value result;
   for (auto [position, mapping] : llvm::enumerate(copies)) {
     auto operands = llvm::map_to_vector(
         op->getOperands(), [&](Value value) { return mapping.lookup(value); });
-    if (position == 0 || operands != before) {
-      result = fold(op, operands);
-      if (!result) {
-        Operation *copy = builder.clone(*op, mapping);
-        if (copy->getNumResults() == 0)
-          unrolled.effects.push_back(copy);
-        else
-          result = copy->getResult(0);
-      }
-    }
-    if (result)
+    if (position == 0 || operands != before)
+      result = copyOp(op, mapping);
+    else if (result)
       mapping.map(op->getResult(0), result);
     before = operands;
   }
-  if (auto immediate = dyn_cast<ImmediateOp>(op))
-    if (auto integers = dyn_cast<DenseIntElementsAttr>(immediate.getValue());
-        integers && integers.getSplatValue<APInt>().isZero())
-      known[result] = 0;
 }
 
 /// For an `nd.combine` or an `nd.prefix` along the axis.
@@ -231,7 +157,7 @@ void Unroller::combinePositions(Operation *op) {
   auto combine = dyn_cast<CombineOp>(op);
   Value total;
   // As in NumPy, a sum starts from +0.
-  if (combine && rounds && pairing == "add" && unrolled.reduced == 0)
+  if (combine && rounds && pairing == "add" && copy.reduced == 0)
     total = ImmediateOp::create(builder, wide,
                                 cast<DenseElementsAttr>(builder.getZeroAttr(
                                     RankedTensorType::get({}, wide))));
@@ -245,57 +171,46 @@ void Unroller::combinePositions(Operation *op) {
   }
   if (!combine)
     return;
-  if (unrolled.reduced != 0)
+  if (copy.reduced != 0)
     total = CombineOp::create(builder, combine.getKind(), total);
   total = convert(total, type);
   for (IRMapping &mapping : copies)
     mapping.map(result, total);
 }
 
-void Unroller::copyOutput(const GroupOutput &output, int64_t &wholes) {
-  Transfer whole = output.array;
-  bool hasAxis = axis < whole.sizes.size();
-  if (hasAxis) {
-    whole.sizes.erase(whole.sizes.begin() + axis);
-    whole.whole = whole.whole != 0 ? whole.whole : ++wholes;
-  }
-  for (size_t position : llvm::seq(hasAxis ? copies.size() : 1)) {
-    Transfer part = whole;
-    if (hasAxis)
-      fixPosition(part.at, position);
-    auto yield = YieldOp::create(
-        builder, copies[position].lookup(output.yielded->get()));
-    unrolled.outputs.push_back({&yield->getOpOperand(0), std::move(part)});
+void Unroller::copyOutput(const GroupOutput &output, int64_t whole) {
+  if (axis >= output.array.sizes.size())
+    return addOutput(copies[0].lookup(output.yielded->get()), output.array);
+  for (auto [position, mapping] : llvm::enumerate(copies)) {
+    Transfer part = output.array;
+    part.sizes.erase(part.sizes.begin() + axis);
+    part.whole = part.whole != 0 ? part.whole : whole;
+    fixPosition(part.at, position);
+    addOutput(mapping.lookup(output.yielded->get()), part);
   }
 }
 
-Group Unroller::run(int64_t &wholes) {
+Group Unroller::run(int64_t whole) {
   for (const GroupInput &input : group.inputs)
     copyInput(input);
   for (Operation *op : group.getLiveOps()) {
     builder.setLoc(op->getLoc());
-    if (isa<CombineOp, PrefixOp>(op) && unrolled.reduced < group.reduced)
+    if (isa<CombineOp, PrefixOp>(op) && copy.reduced < group.reduced)
       combinePositions(op);
     else
-      copyOp(op);
+      copyToEach(op);
   }
   for (const GroupOutput &output : group.outputs)
-    copyOutput(output, wholes);
-  return std::move(unrolled);
+    copyOutput(output, whole);
+  return std::move(copy);
 }
 
-bool unrollJoins(MutableArrayRef<Group> groups, Block &scratch) {
-  int64_t wholes = 0;
-  for (const Group &group : groups)
-    for (const GroupOutput &output : group.outputs)
-      wholes = std::max(wholes, output.array.whole);
-  bool changed = false;
-  for (Group &group : groups)
-    if (std::optional<size_t> axis = findAxis(group)) {
-      group = Unroller(group, *axis, scratch).run(wholes);
-      changed = true;
-    }
-  return changed;
+SmallVector<Group, 0> unrollJoin(const Group &group, int64_t whole,
+                                 Block &scratch) {
+  std::optional<size_t> axis = findAxis(group);
+  if (!axis)
+    return {};
+  return {Unroller(group, *axis, scratch).run(whole)};
 }
 
 } // namespace mlir::nd

@@ -1,0 +1,43 @@
+#ifndef ND_LIB_DIALECT_ND_TRANSFORMS_FUSION_GROUPCOPIER_H
+#define ND_LIB_DIALECT_ND_TRANSFORMS_FUSION_GROUPCOPIER_H
+
+#include "Dialect/ND/Transforms/Groups/Group.h"
+#include "mlir/IR/IRMapping.h"
+#include "nd/Dialect/ND/IR/KernelOps.h"
+
+namespace mlir::nd {
+
+/// The values that the conditions of the `wanted` fetches among `ops` are made
+/// of, by comparisons and `logical_and`.
+DenseSet<Value> findGuards(ArrayRef<Operation *> ops,
+                           function_ref<bool(FetchOp)> wanted);
+
+/// Builds a group from another's ops, leaving out the choices that are known.
+/// A fetch that is sure to happen, at its very place, becomes a plain read.
+class GroupCopier {
+public:
+  /// The copy starts with the loops of `original`, and nothing else. Its ops
+  /// and arguments are put in `scratch`.
+  GroupCopier(const Group &original, Block &scratch);
+
+  Value addInput(GroupInput input, Type type);
+  Value getBoolean(bool value);
+  /// Returns the result, if the op has one, and adds it to `mapping`.
+  Value copyOp(Operation *op, IRMapping &mapping);
+  void addOutput(Value value, const Transfer &array);
+
+  Group copy;
+  ImplicitLocOpBuilder builder;
+
+private:
+  /// Null if the op has to stay.
+  Value fold(Operation *op, ArrayRef<Value> operands);
+
+  Block &scratch;
+  /// The copy's values that are known integers or booleans.
+  DenseMap<Value, int64_t> known;
+};
+
+} // namespace mlir::nd
+
+#endif // ND_LIB_DIALECT_ND_TRANSFORMS_FUSION_GROUPCOPIER_H
