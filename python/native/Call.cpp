@@ -22,6 +22,8 @@ bool isPlainKey(nb::handle object) {
 /// Nothing for a class that only the package can judge.
 std::optional<Kind> getBuiltInKind(nb::handle object) {
   PyTypeObject *type = Py_TYPE(object.ptr());
+  if (object.type().is(package.array))
+    return Kind::Array;
   if (type == &PyFloat_Type || type == &PyLong_Type || type == &PyComplex_Type)
     return Kind::Number;
   if (type == &PyTuple_Type)
@@ -84,13 +86,22 @@ bool Signature::operator==(const Signature &other) const {
              [](nb::handle a, nb::handle b) { return a.is(b) || a.equal(b); });
 }
 
-Call::Call(Walk walk, nb::handle owners, nb::handle positional,
+llvm::SmallVector<PyObject *, 8> borrowItems(nb::handle sequence) {
+  llvm::SmallVector<PyObject *, 8> items;
+  for (Py_ssize_t i = 0; i < countItems(sequence); ++i)
+    items.push_back(getItem(sequence, i).ptr());
+  return items;
+}
+
+Call::Call(Walk walk, nb::handle owners, Positional positional,
            nb::handle keywords)
     : walk(walk) {
   if (owners.is_valid())
     for (nb::handle owner : nb::borrow<nb::tuple>(owners))
       addNode(owner);
-  addItems(positional);
+  signature.words.push_back(std::ssize(positional));
+  for (PyObject *argument : positional)
+    add(argument);
   if (keywords.is_valid() && PyDict_Size(keywords.ptr()) != 0)
     addEntries(keywords);
   if (device.index < 0)
@@ -204,12 +215,15 @@ void Call::addArray(nb::handle object, nb::object wrapper) {
     signature.words.push_back(static_cast<int64_t>(
         leafNumbers.try_emplace(object.ptr(), leaves.size()).first->second));
   bool isRowMajor = array->isRowMajor();
-  signature.words.append({static_cast<int64_t>(array->type()),
-                          static_cast<int64_t>(array->rank()),
-                          (isRowMajor ? 1 : 0) + (array->isMutable() ? 2 : 0)});
+  signature.words.push_back(static_cast<int64_t>(array->type()));
+  signature.words.push_back(4 * static_cast<int64_t>(array->rank()) +
+                            (isRowMajor ? 1 : 0) +
+                            (array->isMutable() ? 2 : 0));
   for (size_t axis = 0; axis < array->rank(); ++axis) {
     auto [size, stride] = classify(*array, axis);
-    signature.words.append({size, isRowMajor ? 0 : stride});
+    signature.words.push_back(size);
+    if (!isRowMajor)
+      signature.words.push_back(stride);
   }
   leaves.push_back({nb::borrow(object), array, std::move(wrapper)});
 }
@@ -293,7 +307,11 @@ void bindCalls(nb::module_ &module) {
       .value("IDENTITY", Walk::Identity)
       .value("SHADOW", Walk::Shadow);
   nb::class_<Call>(module, "Call")
-      .def(nb::init<Walk, nb::tuple, nb::tuple, nb::dict>())
+      .def("__init__",
+           [](Call *self, Walk walk, const nb::tuple &owners,
+              const nb::tuple &positional, const nb::dict &keywords) {
+             new (self) Call(walk, owners, borrowItems(positional), keywords);
+           })
       .def("copy", [](const Call &self) { return self; })
       .def_ro("device", &Call::device);
   module.def("kind_of", getKind, nb::arg().none(), nb::arg() = Walk::Arguments);

@@ -3,6 +3,7 @@
 
 #include "Bindings.h"
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
@@ -68,12 +69,18 @@ struct Signature {
   bool operator==(const Signature &other) const;
 };
 
+/// The arguments that a call has by position, borrowed.
+using Positional = llvm::ArrayRef<PyObject *>;
+
+/// Of a tuple, or of a list that nobody will change.
+llvm::SmallVector<PyObject *, 8> borrowItems(nb::handle sequence);
+
 /// The arguments of one call, taken apart.
 class Call {
 public:
   /// `owners` are objects that the function is bound to. They and `keywords`
   /// may be null.
-  Call(Walk walk, nb::handle owners, nb::handle positional,
+  Call(Walk walk, nb::handle owners, Positional positional,
        nb::handle keywords);
 
   /// Adds the leaves and nodes in an attribute of one of `nodes`, and gives the

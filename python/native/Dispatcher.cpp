@@ -4,6 +4,8 @@
 #include "Program.h"
 #include "StableAbi.h"
 
+#include <structmember.h>
+
 namespace ndopt::python {
 
 thread_local constinit PyObject *currentTrace = nullptr;
@@ -39,6 +41,13 @@ bool suits(Role role, nb::handle argument) {
   return true;
 }
 
+nb::object toTuple(Positional items) {
+  nb::list list;
+  for (nb::handle item : items)
+    list.append(item);
+  return nb::tuple(list);
+}
+
 /// Its Python subclass has `_trace(call, args, kwargs)`, which gives a
 /// `Program` and the call as that left it, and for an eager operation
 /// `_convert(args, kwargs)`.
@@ -53,12 +62,13 @@ public:
       : walk(Walk::Operands), roles(std::move(roles)),
         namedRoles(std::move(namedRoles)) {}
 
-  nb::object call(nb::handle self, nb::handle positional, nb::handle keywords) {
+  nb::object call(nb::handle self, Positional positional, nb::handle keywords) {
     if (walk != Walk::Operands || areReady(positional, keywords))
       return dispatch(self, positional, keywords);
     nb::object converted = self.attr("_convert")(
-        positional, keywords.is_valid() ? keywords : nb::dict());
-    return dispatch(self, nb::tuple(converted[0]), nb::dict(converted[1]));
+        toTuple(positional), keywords.is_valid() ? keywords : nb::dict());
+    nb::object items = converted[0];
+    return dispatch(self, borrowItems(items), nb::dict(converted[1]));
   }
 
   nb::list listPrograms() const {
@@ -83,8 +93,8 @@ public:
 private:
   static constexpr size_t kMaxPrograms = 256;
 
-  bool areReady(nb::handle positional, nb::handle keywords) const {
-    for (size_t i = 0; nb::handle argument : nb::borrow<nb::tuple>(positional))
+  bool areReady(Positional positional, nb::handle keywords) const {
+    for (size_t i = 0; nb::handle argument : positional)
       if (!suits(static_cast<Role>(roles[std::min(i++, roles.size() - 1)]),
                  argument))
         return false;
@@ -98,34 +108,39 @@ private:
     return true;
   }
 
-  nb::object dispatch(nb::handle self, nb::handle positional,
+  nb::object dispatch(nb::handle self, Positional positional,
                       nb::handle keywords) {
     Call call(walk, owners, positional, keywords);
-    uint64_t hash = call.signature.hash();
+    // The latest program is usually the one, and is found without a hash.
+    std::optional<uint64_t> hash;
+    auto getHash = [&] {
+      return *(hash = hash ? hash : call.signature.hash());
+    };
     // Other threads may reorder the entries whenever a program runs.
     for (size_t i = 0; i < entries.size(); ++i) {
-      if (entries[i].hash != hash)
+      if (i > 0 && entries[i].hash != getHash())
         continue;
       nb::object held = entries[i].program;
       const Program &program = *nb::inst_ptr<Program>(held);
       if (program.getSignature() != call.signature)
         continue;
       if (nb::object result = program.tryRun(call)) {
-        if (i < entries.size())
+        if (i > 0 && i < entries.size())
           moveToFront(i);
         return result;
       }
     }
 
+    uint64_t newHash = getHash();
     nb::object traced =
-        self.attr("_trace")(std::move(call), positional,
+        self.attr("_trace")(std::move(call), toTuple(positional),
                             keywords.is_valid() ? keywords : nb::dict());
     nb::object program = traced[0];
     nb::object result =
         nb::cast<Program &>(program).run(nb::cast<const Call &>(traced[1]));
     if (!result)
       fail(ErrorKind::Runtime, "the arguments changed while they were traced");
-    remember({hash, std::move(program)});
+    remember({newHash, std::move(program)});
     return result;
   }
 
@@ -156,22 +171,22 @@ private:
   std::vector<Entry> entries;
 };
 
-PyObject *callSlot(PyObject *self, PyObject *positional, PyObject *keywords) {
+nb::object callDispatcher(nb::handle self, Positional positional,
+                          nb::handle keywords) {
+  if (nb::handle trace = currentTrace)
+    return trace.attr("attempt")(nb::getattr(self, "__wrapped__"),
+                                 toTuple(positional),
+                                 keywords ? nb::borrow(keywords) : nb::dict());
+  if (!nb::inst_ready(self))
+    fail(ErrorKind::Type, "the function was never initialised");
+  return nb::inst_ptr<Dispatcher>(self)->call(self, positional, keywords);
+}
+
+/// The result of `call`, or its exception, as a slot gives it to Python.
+template <class Callable>
+PyObject *asSlot(const Callable &call) {
   try {
-    if (nb::handle trace = currentTrace) {
-      nb::object function = nb::getattr(self, "__wrapped__");
-      return nb::object(trace.attr("attempt")(function, nb::handle(positional),
-                                              keywords ? nb::borrow(keywords)
-                                                       : nb::dict()))
-          .release()
-          .ptr();
-    }
-    if (!nb::inst_ready(self))
-      fail(ErrorKind::Type, "the function was never initialised");
-    return nb::inst_ptr<Dispatcher>(self)
-        ->call(self, positional, keywords)
-        .release()
-        .ptr();
+    return call().release().ptr();
   } catch (nb::python_error &error) {
     error.restore();
   } catch (const Error &error) {
@@ -184,6 +199,11 @@ PyObject *callSlot(PyObject *self, PyObject *positional, PyObject *keywords) {
   return nullptr;
 }
 
+PyObject *callSlot(PyObject *self, PyObject *positional, PyObject *keywords) {
+  return asSlot(
+      [&] { return callDispatcher(self, borrowItems(positional), keywords); });
+}
+
 /// Binds to an instance, as a Python function does.
 PyObject *getSlot(PyObject *self, PyObject *instance, PyObject *) {
   if (!instance || instance == Py_None)
@@ -191,6 +211,63 @@ PyObject *getSlot(PyObject *self, PyObject *instance, PyObject *) {
   return PyObject_CallFunctionObjArgs(methodType.ptr(), self, instance,
                                       nullptr);
 }
+
+/// Stands for a dispatcher in a class, and gives that to whoever looks. Python
+/// calls it without making a bound method or a tuple, as it will not do for an
+/// instance of a class written in Python.
+struct Method {
+  PyObject header;
+  vectorcallfunc vectorcall;
+  /// Like the class, it is never freed.
+  PyObject *dispatcher;
+
+  static PyObject *getDispatcher(PyObject *self) {
+    return reinterpret_cast<Method *>(self)->dispatcher;
+  }
+
+  static PyObject *call(PyObject *self, PyObject *const *arguments,
+                        size_t countAndFlag, PyObject *names) {
+    Positional positional(arguments, PyVectorcall_NARGS(countAndFlag));
+    return asSlot([&] {
+      nb::object keywords = names ? nb::dict() : nb::object();
+      for (Py_ssize_t i = 0; names && i < countItems(names); ++i)
+        keywords[getItem(names, i)] = nb::handle(positional.end()[i]);
+      return callDispatcher(getDispatcher(self), positional, keywords);
+    });
+  }
+
+  static PyObject *bind(PyObject *self, PyObject *instance, PyObject *owner) {
+    return getSlot(getDispatcher(self), instance, owner);
+  }
+
+  static nb::object makeType() {
+    static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET,
+                                     offsetof(Method, vectorcall), READONLY},
+                                    {}};
+    PyType_Slot slots[] = {
+        {Py_tp_call, reinterpret_cast<void *>(PyVectorcall_Call)},
+        {Py_tp_descr_get, reinterpret_cast<void *>(bind)},
+        {Py_tp_members, members},
+        {0, nullptr}};
+    PyType_Spec spec{"ndopt._native.Method", sizeof(Method), 0,
+                     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE |
+                         Py_TPFLAGS_DISALLOW_INSTANTIATION |
+                         Py_TPFLAGS_HAVE_VECTORCALL |
+                         Py_TPFLAGS_METHOD_DESCRIPTOR,
+                     slots};
+    return checked(PyType_FromSpec(&spec));
+  }
+
+  static nb::object make(nb::pointer_and_handle<Dispatcher> dispatcher) {
+    static nb::handle type = makeType().release();
+    nb::object object = checked(
+        PyType_GenericAlloc(reinterpret_cast<PyTypeObject *>(type.ptr()), 0));
+    auto *method = reinterpret_cast<Method *>(object.ptr());
+    method->vectorcall = call;
+    method->dispatcher = Py_NewRef(dispatcher.h.ptr());
+    return object;
+  }
+};
 
 } // namespace
 
@@ -206,6 +283,7 @@ void bindDispatcher(nb::module_ &module) {
       .def(nb::init<std::string, nb::dict>())
       .def("_programs", &Dispatcher::listPrograms)
       .def("_forget", &Dispatcher::forget);
+  module.def("as_method", Method::make);
   module.def("current_trace", [] {
     return currentTrace ? nb::borrow(currentTrace) : nb::none();
   });

@@ -1,6 +1,5 @@
 #include "Program.h"
 
-#include "Deferral/Deferrable.h"
 #include "StableAbi.h"
 #include "nd/Runtime/LateError.h"
 
@@ -155,8 +154,12 @@ nb::object Program::run(const Call &call) const {
 
   llvm::SmallVector<Argument, 8> arguments;
   for (const auto &[slot, type, fixed] : bindings) {
-    if (slot && *slot >= 0 && call.leaves[*slot].array) {
-      arguments.emplace_back(*call.leaves[*slot].array);
+    if (slot && *slot >= 0) {
+      const Leaf &leaf = call.leaves[*slot];
+      if (leaf.array)
+        arguments.emplace_back(*leaf.array);
+      else
+        arguments.emplace_back(toScalar(leaf.object, type));
       continue;
     }
     nb::object object = slot ? objects.getSlot(*slot) : fixed;
@@ -167,7 +170,8 @@ nb::object Program::run(const Call &call) const {
   }
   if (function)
     launch(call, arguments, objects.results);
-  return objects.build(outputs);
+  return soleResult ? std::move(objects.results[*soleResult])
+                    : objects.build(outputs);
 }
 
 void bindPrograms(nb::module_ &module) {
@@ -193,7 +197,7 @@ void bindPrograms(nb::module_ &module) {
       .def("allow_deferral",
            [](Program &self, DeviceHandle device, nb::object recipe,
               bool hasRoot) {
-             self.deferrable = std::make_shared<deferral::Deferrable>(
+             self.deferrable = llvm::makeIntrusiveRefCnt<deferral::Deferrable>(
                  self.function.value(), device.open(), std::move(recipe),
                  hasRoot);
            })
@@ -243,6 +247,9 @@ void bindPrograms(nb::module_ &module) {
               self.layouts.push_back(leaf.array ? leaf.array->layout()
                                                 : Layout<int64_t>());
             self.function = std::move(function);
+            if (Output only{}; nb::try_cast(outputs, only, false) &&
+                               only.kind == Output::Kind::Result)
+              self.soleResult = only.index;
             self.outputs = std::move(outputs);
             if (!compute.is_none())
               self.compute = std::move(compute);

@@ -97,10 +97,12 @@ private:
   std::vector<Binding> bindings;
   std::optional<Function> function;
   /// Null unless its calls may be deferred.
-  std::shared_ptr<deferral::Deferrable> deferrable;
+  deferral::DeferrableRef deferrable;
   /// Whether it is deferred work itself, which waits for no other.
   bool isBatch = false;
   nb::object outputs;
+  /// Set if `outputs` is just this one of the results.
+  std::optional<int64_t> soleResult;
   /// The package's account of the trace; it has `report_rebinding`.
   nb::object notes;
 };

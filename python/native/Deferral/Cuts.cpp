@@ -1,7 +1,6 @@
 #include "Cuts.h"
 
 #include "Tuning.h"
-#include "nd/Runtime/Placeholder.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallPtrSet.h"
@@ -21,7 +20,7 @@ static bool isWanted(const Step &step) {
 }
 
 void dropUnwanted(std::vector<Step> &steps, const Buffers &buffers) {
-  for (Buffer *buffer : llvm::make_second_range(buffers.byStorage)) {
+  for (Buffer *buffer : buffers.used) {
     buffer->isWanted = buffer->mustBeStored = buffer->hasViews();
     buffer->lastUse = 0;
   }
@@ -49,9 +48,8 @@ static std::vector<int64_t> findCosts(std::span<const Step> steps,
       if (result->mustBeStored || result->lastUse <= position ||
           result->lastUse >= range.end || result->array.count() == 1)
         continue;
-      int64_t bytes = countStorageBytes(result->array);
-      costs[position + 1 - range.begin] += bytes;
-      costs[result->lastUse + 1 - range.begin] -= bytes;
+      costs[position + 1 - range.begin] += result->bytes;
+      costs[result->lastUse + 1 - range.begin] -= result->bytes;
     }
   }
   std::partial_sum(costs.begin(), costs.end(), costs.begin());

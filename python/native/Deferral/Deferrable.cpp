@@ -24,8 +24,7 @@ Deferrable::Deferrable(Function function, Device device, nb::object recipe,
     writes.push_back(writesArgument(this->function, i));
 }
 
-std::shared_ptr<const Forecast>
-Deferrable::foresee(std::span<const Argument> arguments) {
+ForecastRef Deferrable::foresee(std::span<const Argument> arguments) {
   decltype(Forecast::key) key;
   for (const auto &[array, scalar] : arguments) {
     if (array) {
@@ -41,10 +40,10 @@ Deferrable::foresee(std::span<const Argument> arguments) {
       key.push_back(static_cast<int64_t>(scalar.bits[0]));
   }
   for (const auto &known : forecasts)
-    if (known && known->key == key)
+    if (known && areEqual(known->key, key))
       return known;
 
-  auto forecast = std::make_shared<Forecast>();
+  auto forecast = llvm::makeIntrusiveRefCnt<Forecast>();
   forecast->key = std::move(key);
   for (const Argument &argument : arguments)
     if (argument.array)

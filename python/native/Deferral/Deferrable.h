@@ -3,12 +3,14 @@
 
 #include "Bindings.h"
 
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/IntrusiveRefCntPtr.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace ndopt::python::deferral {
 
 /// What a call gives, and has been found not to refuse.
-struct Forecast {
+struct Forecast : llvm::RefCountedBase<Forecast> {
   /// The sizes, strides and integers that it holds for.
   llvm::SmallVector<int64_t, 12> key;
   std::vector<std::pair<ElementType, Array::Sizes>> results;
@@ -16,15 +18,22 @@ struct Forecast {
   /// Of its largest operand or result.
   int64_t elements = 0;
 };
+/// These counts need not be atomic, under the interpreter's lock.
+using ForecastRef = llvm::IntrusiveRefCntPtr<const Forecast>;
+
+/// Quicker than `==` for a handful of numbers, since that calls `memcmp`.
+inline bool areEqual(llvm::ArrayRef<int64_t> a, llvm::ArrayRef<int64_t> b) {
+  return std::ranges::equal(a, b, [](int64_t x, int64_t y) { return x == y; });
+}
 
 /// The program of an eager operation whose calls may be recorded. It has no
 /// loop, reads nothing back, and meets no fault.
-class Deferrable {
+class Deferrable : public llvm::RefCountedBase<Deferrable> {
 public:
   Deferrable(Function function, Device device, nb::object recipe, bool hasRoot);
 
   /// Throws what the call would.
-  std::shared_ptr<const Forecast> foresee(std::span<const Argument> arguments);
+  ForecastRef foresee(std::span<const Argument> arguments);
 
   const Function function;
   const Device device;
@@ -40,9 +49,10 @@ public:
   llvm::SmallVector<bool, 8> writes;
 
 private:
-  std::array<std::shared_ptr<const Forecast>, 8> forecasts;
+  std::array<ForecastRef, 8> forecasts;
   size_t oldest = 0;
 };
+using DeferrableRef = llvm::IntrusiveRefCntPtr<Deferrable>;
 
 /// Whether a call may write its argument at `position`.
 bool writesArgument(const Function &function, size_t position);

@@ -14,7 +14,7 @@
 namespace ndopt::python::deferral {
 namespace {
 
-using RecordRef = std::shared_ptr<Record>;
+using RecordRef = llvm::IntrusiveRefCntPtr<Record>;
 
 struct Loan {
   const detail::Storage *storage;
@@ -58,9 +58,10 @@ RecordRef getOwnRecord(const Device &device) {
     if (record->belongsTo(thread, device))
       return record;
   std::erase_if(state.records, [](const RecordRef &record) {
-    return record->isEmpty() && record.use_count() == 1;
+    return record->isEmpty() && record.useCount() == 1;
   });
-  RecordRef own = state.records.emplace_back(std::make_shared<Record>(device));
+  RecordRef own =
+      state.records.emplace_back(llvm::makeIntrusiveRefCnt<Record>(device));
   if (state.records.size() > kMostRecords)
     if (RecordRef oldest = findRecord(std::not_fn(&Record::isRunning)))
       oldest->run();
@@ -107,7 +108,7 @@ void clearTheWay(Record &own, const Deferrable &operation,
 
 } // namespace
 
-bool tryRecord(const std::shared_ptr<Deferrable> &operation, const Call &call,
+bool tryRecord(const DeferrableRef &operation, const Call &call,
                std::span<const Argument> arguments,
                llvm::SmallVectorImpl<nb::object> &results) {
   if (!state.isOn)
@@ -119,7 +120,7 @@ bool tryRecord(const std::shared_ptr<Deferrable> &operation, const Call &call,
         array && (!isUsableInPlace(*array, device) || array->count() == 0 ||
                   isLent(*array)))
       return false;
-  std::shared_ptr<const Forecast> forecast = operation->foresee(arguments);
+  ForecastRef forecast = operation->foresee(arguments);
   bool isLarge = forecast->elements >= state.largeElements;
   // Small steps are fused only once they have run often, which must not show.
   if ((operation->hasRoot && !isLarge) ||
@@ -128,7 +129,7 @@ bool tryRecord(const std::shared_ptr<Deferrable> &operation, const Call &call,
   RecordRef own = getOwnRecord(device);
   if (own->isRunningHere())
     return false;
-  std::string line = isProfiling() ? describeCaller() : "";
+  std::string line = isProfiling() ? describeCaller() : std::string();
   clearTheWay(*own, *operation, arguments);
   own->append(operation, call, arguments, *forecast, isLarge, std::move(line),
               results);

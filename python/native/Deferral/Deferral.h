@@ -8,14 +8,13 @@
 #define ND_PYTHON_DEFERRAL_DEFERRAL_H
 
 #include "Call.h"
+#include "Deferrable.h"
 
 namespace ndopt::python::deferral {
 
-class Deferrable;
-
 /// Gives false, having recorded nothing, if the call must run at once. Throws
 /// what the call would.
-bool tryRecord(const std::shared_ptr<Deferrable> &operation, const Call &call,
+bool tryRecord(const DeferrableRef &operation, const Call &call,
                std::span<const Argument> arguments,
                llvm::SmallVectorImpl<nb::object> &results);
 

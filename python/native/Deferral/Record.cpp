@@ -32,11 +32,11 @@ bool Record::isHoarding() const {
     return false;
   int64_t total = 0;
   int64_t largest = 0;
-  for (const Buffer *buffer : llvm::make_second_range(buffers.byStorage)) {
+  for (const Buffer *buffer : buffers.used) {
     if (buffer->isPlaceholder || buffer->hasViews())
       continue;
-    total += countStorageBytes(buffer->array);
-    largest = max(largest, countStorageBytes(buffer->array));
+    total += buffer->bytes;
+    largest = max(largest, buffer->bytes);
   }
   return total > min(2 * largest + kSpareBytes, mostHoarded);
 }
@@ -58,8 +58,8 @@ bool Record::endsBefore(std::span<const Argument> arguments) const {
 
 static bool isSameView(const Array &a, const Array &b) {
   return a.type() == b.type() && a.isMutable() == b.isMutable() &&
-         a.layout().offset == b.layout().offset && a.sizes() == b.sizes() &&
-         a.strides() == b.strides();
+         a.layout().offset == b.layout().offset &&
+         areEqual(a.sizes(), b.sizes()) && areEqual(a.strides(), b.strides());
 }
 
 Operand Record::takeOperand(const Array &array, bool writes) {
@@ -82,25 +82,27 @@ Operand Record::takeOperand(const Array &array, bool writes) {
   return operand;
 }
 
-Array Record::takePlaceholder(ElementType type, const Array::Sizes &sizes) {
+BufferRef Record::takePlaceholder(ElementType type, const Array::Sizes &sizes) {
   if (!buffers.spares.empty()) {
-    Array spare = std::move(buffers.spares.back());
+    std::unique_ptr<Buffer> spare = std::move(buffers.spares.back());
     buffers.spares.pop_back();
-    if (spare.type() == type && spare.sizes() == sizes)
+    if (spare->array.type() == type && areEqual(spare->array.sizes(), sizes))
       return spare;
   }
-  return makePlaceholder(device, type, sizes);
+  return llvm::makeIntrusiveRefCnt<Buffer>(
+      buffers, makePlaceholder(device, type, sizes));
 }
 
-void Record::append(const std::shared_ptr<Deferrable> &operation,
-                    const Call &call, std::span<const Argument> arguments,
-                    const Forecast &forecast, bool isLarge, std::string line,
+void Record::append(const DeferrableRef &operation, const Call &call,
+                    std::span<const Argument> arguments,
+                    const Forecast &forecast, bool isLarge, std::string &&line,
                     llvm::SmallVectorImpl<nb::object> &results) {
   Step &step = steps.emplace_back();
   llvm::scope_exit undo([&] { steps.pop_back(); });
   step.operation = operation;
   step.isLarge = isLarge;
-  step.line = std::move(line);
+  if (!line.empty())
+    step.line = std::move(line);
   bool followsRoot = operation->hasRoot;
   bool followsSlice = false;
   for (auto [argument, writes] : llvm::zip(arguments, operation->writes)) {
@@ -120,9 +122,7 @@ void Record::append(const std::shared_ptr<Deferrable> &operation,
       step.numbers.push_back(leaf.object);
 
   for (const auto &[type, sizes] : forecast.results) {
-    Array result = takePlaceholder(type, sizes);
-    Buffer &buffer = *step.results.emplace_back(
-        llvm::makeIntrusiveRefCnt<Buffer>(buffers, std::move(result)));
+    Buffer &buffer = *step.results.emplace_back(takePlaceholder(type, sizes));
     buffer.isPlaceholder = buffer.isWritten = true;
     buffer.followsRoot = followsRoot;
     buffer.followsSlice = followsSlice;
@@ -160,10 +160,10 @@ void Record::takeStock() {
     hasRoot |= step.operation->hasRoot;
   }
   storedBytes = 0;
-  for (Buffer *buffer : llvm::make_second_range(buffers.byStorage)) {
+  for (Buffer *buffer : buffers.used) {
     if (buffer->isPlaceholder)
       continue;
-    storedBytes += countStorageBytes(buffer->array);
+    storedBytes += buffer->bytes;
     buffer->followsSlice = false;
   }
 }
@@ -176,7 +176,10 @@ void Record::runFirst(const Count &count) {
     takeStock();
     runner = {};
   });
+  size_t recorded = steps.size();
   dropUnwanted(steps, buffers);
+  if (steps.size() != recorded)
+    takeStock();
   runSteps(steps, count());
 }
 
@@ -185,10 +188,7 @@ void Record::run() {
 }
 
 void Record::runFront() {
-  runFirst([&] {
-    takeStock();
-    return isFull() ? chooseCut(steps) : 0;
-  });
+  runFirst([&] { return isFull() ? chooseCut(steps) : 0; });
 }
 
 } // namespace ndopt::python::deferral

@@ -11,7 +11,7 @@ namespace ndopt::python::deferral {
 /// The operations that one thread has deferred on one device, in their order.
 /// Any thread may run them. Meanwhile it may release the interpreter's lock, so
 /// others wait who need the record.
-class Record {
+class Record : public llvm::RefCountedBase<Record> {
 public:
   explicit Record(Device device);
   Record(const Record &) = delete;
@@ -33,9 +33,9 @@ public:
   bool endsBefore(std::span<const Argument> arguments) const;
 
   /// Keeps the interpreter's lock until the step is in place.
-  void append(const std::shared_ptr<Deferrable> &operation, const Call &call,
+  void append(const DeferrableRef &operation, const Call &call,
               std::span<const Argument> arguments, const Forecast &forecast,
-              bool isLarge, std::string line,
+              bool isLarge, std::string &&line,
               llvm::SmallVectorImpl<nb::object> &results);
 
   /// Returns once no other thread is running it.
@@ -47,7 +47,7 @@ public:
 
 private:
   Operand takeOperand(const Array &array, bool writes);
-  Array takePlaceholder(ElementType type, const Array::Sizes &sizes);
+  BufferRef takePlaceholder(ElementType type, const Array::Sizes &sizes);
   template <class Count>
   void runFirst(const Count &count);
   void takeStock();

@@ -5,6 +5,7 @@
 
 #include "Deferrable.h"
 #include "Route.h"
+#include "nd/Runtime/Placeholder.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/IntrusiveRefCntPtr.h"
@@ -15,23 +16,40 @@ struct Buffer;
 
 /// Those of one record.
 struct Buffers {
+  /// With the spares, of which nobody has a view to look up.
   llvm::DenseMap<const detail::Storage *, Buffer *> byStorage;
+  /// In no order.
+  std::vector<Buffer *> used;
   /// Placeholders that were never filled, and can stand for other results.
-  std::vector<Array> spares;
+  std::vector<std::unique_ptr<Buffer>> spares;
 };
 
 /// Memory that some steps of one record use, or will make. It is among the
-/// record's buffers for as long as they have not run.
-struct Buffer : llvm::RefCountedBase<Buffer> {
-  Buffer(Buffers &all, Array first) : all(all), array(std::move(first)) {
+/// record's buffers for as long as they have not run, or it is a spare.
+struct Buffer {
+  Buffer(Buffers &all, Array first)
+      : all(all), array(std::move(first)), bytes(countStorageBytes(array)) {
     all.byStorage[&array.storage()] = this;
   }
   Buffer(const Buffer &) = delete;
   Buffer &operator=(const Buffer &) = delete;
-  ~Buffer() {
-    all.byStorage.erase(&array.storage());
+  ~Buffer() { all.byStorage.erase(&array.storage()); }
+
+  void retain() {
+    if (uses++ != 0)
+      return;
+    place = all.used.size();
+    all.used.push_back(this);
+  }
+  void release() {
+    if (--uses != 0)
+      return;
+    all.used[place] = all.used.back();
+    all.used[place]->place = place;
+    all.used.pop_back();
+    std::unique_ptr<Buffer> unused(this);
     if (isPlaceholder && !hasViews())
-      all.spares.push_back(std::move(array));
+      all.spares.push_back(std::move(unused));
   }
 
   /// Whether anything outside the record still has a view of it.
@@ -40,6 +58,10 @@ struct Buffer : llvm::RefCountedBase<Buffer> {
   Buffers &all;
   /// The record's only view of it; for a result, the whole.
   Array array;
+  const int64_t bytes;
+  /// How many `BufferRef`s it has and, if any, its position in `all.used`.
+  unsigned uses = 0;
+  size_t place = 0;
   /// Whether it has no memory yet.
   bool isPlaceholder = false;
   bool isWritten = false;
@@ -58,6 +80,18 @@ struct Buffer : llvm::RefCountedBase<Buffer> {
   /// Its position among the results of the batch being put together.
   size_t resultNumber = 0;
 };
+
+} // namespace ndopt::python::deferral
+
+template <>
+struct llvm::IntrusiveRefCntPtrInfo<ndopt::python::deferral::Buffer> {
+  using Buffer = ndopt::python::deferral::Buffer;
+  static void retain(Buffer *buffer) { buffer->retain(); }
+  static void release(Buffer *buffer) { buffer->release(); }
+};
+
+namespace ndopt::python::deferral {
+
 using BufferRef = llvm::IntrusiveRefCntPtr<Buffer>;
 
 /// An array, apart from its memory.
@@ -102,7 +136,7 @@ struct Step {
     results.clear();
   }
 
-  std::shared_ptr<Deferrable> operation;
+  DeferrableRef operation;
   /// The arguments of the operation's own program, each kind in its order.
   llvm::SmallVector<Operand, 2> operands;
   llvm::SmallVector<Scalar, 1> scalars;

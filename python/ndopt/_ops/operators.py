@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from .. import _native
 from .._core.array import Array, ArrayLike
 from .._tracing.numbers import is_number, peek
 from .._tracing.operation import operation
@@ -18,7 +19,7 @@ _power = ufuncs.binary("__pow__", "`x1 ** x2`.", functools.partial(ufuncs.power,
 def _add_operator(name: str, method: Callable[..., Any]) -> None:
     method.__name__, method.__qualname__ = f"__{name}__", f"Array.__{name}__"
     method.__module__ = Array.__module__
-    setattr(Array, method.__name__, operation(method))
+    setattr(Array, method.__name__, _native.as_method(operation(method)))
 
 
 def _add_unary(name: str, function: Callable[[Array], Array]) -> None:
