@@ -34,6 +34,8 @@ ROWS = {
     "in_place": store_sums,
     "row_operand": lambda xp, x: x.min(-1) * x[..., 0],
     "unaligned": lambda xp, x: x[:, 1:].max(-1),
+    "sliced": lambda xp, x: x[..., :2].max(-1),
+    "shuffled": lambda xp, x: x[..., xp.arange(3) // 2].max(-1),
     "turned_result": lambda xp, x: x.max(-1).T + 1,
     "gathered": lambda xp, x: xp.arange(9, dtype="f4")[x.astype("i4")].sum(-1),
 }
@@ -55,7 +57,7 @@ def test_pooling(shape, dtype, target):
 
 @pytest.mark.parametrize(
     ("shape", "dtype", "size"),
-    [((21, 96), "f2", 3), ((12, 64), "f4", 2), ((33, 44), "f8", 4), ((9, 270, 3), "u1", 4)],
+    [((21, 96), "f2", 3), ((12, 64), "f4", 2), ((33, 44), "f8", 4), ((9, 270, 3), "u1", 4), ((7, 99, 7), "f4", 3)],
 )
 def test_pooling_of_any_blocks(shape, dtype, size):
     def scale_and_pool(xp, x, scales):

@@ -71,7 +71,10 @@ void PatchNest::chooseWidth() {
     const Operand &operand = signature.operands[number];
     const Layout &layout = layouts[number];
     int longest = operand.isMemory() ? kLongestShortRun : kLongestFetchedRun;
-    most = min(most, longest / operand.bytes() / max(layout.side, 1));
+    const HostInt &apart = axes[kLanes].strides[number];
+    most = min(most, longest / max(select(apart <= kLongestShortRun, apart,
+                                          layout.side * operand.bytes()),
+                                   1));
   }
   const HostInt &lanes = axes[kLanes].size;
   most = select(lanes < kFewestRaggedLanes, min(most, lowestBit(lanes)), most);

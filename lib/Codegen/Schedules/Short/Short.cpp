@@ -251,7 +251,8 @@ HostInt ShortSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
     if (operand.isSource())
       words =
           words + patchNest.countElements(number) * wordCount(operand.element);
-    if (!operand.isFull() || operand.role == Role::Ramp)
+    if (operand.role != Role::Reference &&
+        (!operand.isMemory() || operand.perRow))
       continue;
     // Other schedules do well with a lane that is one vector, and with a long
     // one if they only read it.
@@ -265,11 +266,18 @@ HostInt ShortSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
         (patchNest.getSlide(number) > 0) &
         ((lines.size <= kMostUnstagedTaps) |
          ((lanes.size < kFewestStagedOutputs) & (patchNest.width > 2)));
-    gains = gains | slides | ((side > 1) & isAwkward);
+    // Rows that are near one another, but sliced or gathered from.
+    const HostInt &apart = lanes.strides[number];
+    HostInt isRecord = (layout.isDense[kLanes] == 0) &
+                       (apart > operand.bytes()) & (apart <= kLongestShortRun) &
+                       (lines.strides[number] < apart) & (row > 1) &
+                       (row <= kWidestShortLane);
+    gains = gains | slides | isRecord | ((side > 1) & isAwkward);
     widest = max(widest, side);
   }
   return gains & (row == terms.size * lines.size) & (row > 0) &
-         (widest <= kWidestShortLane) & (lanes.size >= kFewestShortLanes) &
+         (widest <= max(channels.size * kWidestPool, kWidestShortLane)) &
+         (lanes.size >= kFewestShortLanes) &
          (countElements(nest.kept) >= channels.size * kFewestShortRows) &
          (elements <= patchNest.mostElements) &
          (words + elements * fetchedWords <= kMostShortWords);

@@ -10,6 +10,8 @@ constexpr int kMostShortLanes = 8;
 /// Elements side by side in a lane. With more, neighbouring threads would read
 /// too far apart.
 constexpr int kWidestShortLane = 12;
+/// ...or this many for each channel, of which other schedules waste more.
+constexpr int kWidestPool = 4;
 /// A thread takes fewer lanes rather than a run of more bytes than this, or
 /// than that if it fetches them one by one.
 constexpr int kLongestShortRun = 64;
