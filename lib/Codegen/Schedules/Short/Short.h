@@ -11,8 +11,9 @@ namespace mlir::nd {
 ///
 /// Take the weighted sum of the 3 channels of a `uint8` image. A thread has 8
 /// pixels, which are 3 loads of 8 bytes, and it stores 8 sums. Pooling 2 x 2
-/// pixels of the image instead, it has 8 x 3 results, from 6 loads of 8 bytes
-/// in each of 2 lines. A short window's lines overlap, and are read once.
+/// pixels of the image instead, it has 8 x 3 results, from 3 loads of 16 bytes
+/// in each of 2 lines. With 4 x 4 it has only 2 x 3, since all must fit its
+/// registers. A short window's lines overlap, and are read once.
 class ShortSchedule final : public Schedule {
 public:
   static constexpr StringLiteral kName = "short";
