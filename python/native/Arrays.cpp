@@ -21,11 +21,26 @@ nb::object toPython(Array array) {
   return result;
 }
 
+/// An array and its object.
+using Source = nb::pointer_and_handle<Array>;
+
+/// A view remembers the first array of its memory, as NumPy's do.
+static nb::object toView(Source source, Array array) {
+  static nb::handle name =
+      checked(PyUnicode_InternFromString("_base")).release();
+  nb::object view = toPython(std::move(array));
+  if (source.h.type().is(package.array))
+    nb::setattr(view, name, nb::getattr(source.h, name, source.h));
+  return view;
+}
+
 static nb::tuple toTuple(const Array::Sizes &sizes) {
   return nb::tuple(nb::cast(sizes));
 }
 
-static nb::object slice(Array array, const std::vector<Subscript> &subscripts) {
+static nb::object slice(Source source,
+                        const std::vector<Subscript> &subscripts) {
+  Array array = *source.p;
   // As in NumPy, the first mistake is the one reported.
   for (int64_t axis = 0; axis < std::ssize(subscripts); ++axis) {
     if (const auto *position = std::get_if<int64_t>(&subscripts[axis])) {
@@ -38,27 +53,30 @@ static nb::object slice(Array array, const std::vector<Subscript> &subscripts) {
   for (int64_t axis = std::ssize(subscripts); axis-- > 0;)
     if (const auto *position = std::get_if<int64_t>(&subscripts[axis]))
       array = array.index(axis, *position);
-  return toPython(std::move(array));
+  return toView(source, std::move(array));
 }
 
 /// `axes` ascend.
-static nb::object expandDims(Array array, const Array::Sizes &axes) {
+static nb::object expandDims(Source source, const Array::Sizes &axes) {
+  Array array = *source.p;
   for (int64_t axis : axes)
     array = array.expandDims(axis);
-  return toPython(std::move(array));
+  return toView(source, std::move(array));
 }
 
 /// Any view of the same memory. As DLPack does, it counts in elements, and from
 /// the array's first.
-static nb::object restride(const Array &array, std::string_view element,
+static nb::object restride(Source source, std::string_view element,
                            int64_t offset, const Array::Sizes &sizes,
                            Array::Sizes strides) {
+  const Array &array = *source.p;
   ElementType type = findElementType(element);
   int64_t unit = info(type).bytes;
   for (int64_t &stride : strides)
     stride *= unit;
-  return toPython(array.strided(type, {array.layout().offset + offset * unit,
-                                       sizes, std::move(strides)}));
+  return toView(source,
+                array.strided(type, {array.layout().offset + offset * unit,
+                                     sizes, std::move(strides)}));
 }
 
 static nb::object wrap(uintptr_t address, std::string_view type,
@@ -77,31 +95,31 @@ static void bindViews(nb::class_<Array> &type) {
   type.def("_slice", slice)
       .def("_expand_dims", expandDims)
       .def("_transpose",
-           [](const Array &self, Sizes axes) {
-             return toPython(self.transpose(axes));
+           [](Source self, Sizes axes) {
+             return toView(self, self.p->transpose(axes));
            })
       .def("_broadcast",
-           [](const Array &self, Sizes sizes) {
-             return toPython(self.broadcast(sizes));
+           [](Source self, Sizes sizes) {
+             return toView(self, self.p->broadcast(sizes));
            })
       .def("_try_reshape",
-           [](const Array &self, Sizes sizes) -> nb::object {
-             std::optional<Array> view = self.tryReshape(sizes);
-             return view ? toPython(*std::move(view)) : nb::none();
+           [](Source self, Sizes sizes) -> nb::object {
+             std::optional<Array> view = self.p->tryReshape(sizes);
+             return view ? toView(self, *std::move(view)) : nb::none();
            })
-      .def(
-          "_diagonal",
-          [](const Array &self, int64_t rows, int64_t columns, int64_t offset) {
-            return toPython(self.diagonal(rows, columns, offset).immutable());
-          })
+      .def("_diagonal",
+           [](Source self, int64_t rows, int64_t columns, int64_t offset) {
+             return toView(self,
+                           self.p->diagonal(rows, columns, offset).immutable());
+           })
       .def("_window",
-           [](const Array &self, int64_t axis, int64_t length) {
-             return toPython(self.window(axis, length));
+           [](Source self, int64_t axis, int64_t length) {
+             return toView(self, self.p->window(axis, length));
            })
-      .def("_real", [](const Array &self) { return toPython(self.real()); })
-      .def("_imag", [](const Array &self) { return toPython(self.imag()); })
-      .def("_bitcast", [](const Array &self, std::string_view element) {
-        return toPython(self.bitcast(findElementType(element)));
+      .def("_real", [](Source self) { return toView(self, self.p->real()); })
+      .def("_imag", [](Source self) { return toView(self, self.p->imag()); })
+      .def("_bitcast", [](Source self, std::string_view element) {
+        return toView(self, self.p->bitcast(findElementType(element)));
       });
 }
 

@@ -32,7 +32,8 @@ class Array(_native.Array):
     Work on it is queued; looking at its elements waits for that work.
     """
 
-    __slots__ = ()
+    # The extension sets it in each view.
+    __slots__ = ("_base",)
     __module__ = "ndopt"
 
     def __init__(self, *args: object, **kwargs: object) -> None:
@@ -70,6 +71,16 @@ class Array(_native.Array):
     def strides(self) -> tuple[int, ...]:
         """The bytes from one element to the next along each axis."""
         return self._strides
+
+    @property
+    def base(self) -> Array | None:
+        """The first array of the memory that this one views, or None if it is that array.
+
+        As in NumPy, a new result may be a view of an array that nothing else refers to.
+        """
+        if type(self) is not Array:
+            raise AttributeError("a traced array has no base, since it may differ between calls")
+        return getattr(self, "_base", None)
 
     @property
     def size(self) -> int:

@@ -26,6 +26,7 @@ _FLAGS = {
     "CONTIGUOUS": "c_contiguous",
     "F": "f_contiguous",
     "FORTRAN": "f_contiguous",
+    "O": "owndata",
     "W": "writeable",
     "A": "aligned",
 }
@@ -34,7 +35,7 @@ _locked: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
 
 
 class Flags:
-    """What `x.flags` gives. It has no `owndata`, and only `writeable` can be set."""
+    """What `x.flags` gives. Only `writeable` can be set."""
 
     __slots__ = ("_array",)
 
@@ -43,6 +44,7 @@ class Flags:
 
     c_contiguous = contiguous = property(lambda self: is_row_major(self._array))
     f_contiguous = fortran = property(lambda self: is_column_major(self._array))
+    owndata = property(lambda self: self._array.base is None)
     forc = property(lambda self: self.c_contiguous or self.f_contiguous)
     fnc = property(lambda self: self.f_contiguous and not self.c_contiguous)
 
@@ -78,7 +80,8 @@ class Flags:
         self.writeable = value
 
     def __repr__(self) -> str:
-        return "\n".join(f"  {n.upper()} : {self[n]}" for n in dict.fromkeys(_FLAGS.values()))
+        names = (name for name in dict.fromkeys(_FLAGS.values()) if hasattr(self, name))
+        return "\n".join(f"  {name.upper()} : {self[name]}" for name in names)
 
 
 class Flat:

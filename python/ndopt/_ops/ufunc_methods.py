@@ -1,4 +1,4 @@
-"""The methods `reduce`, `accumulate` and `outer` of elementwise functions."""
+"""The methods `reduce`, `accumulate`, `reduceat` and `outer` of elementwise functions."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from .._tracing.tracer import Tracer
 from . import elementwise, maths, nan_reductions, reductions
 from .cumulative import scan
 from .pairwise import accumulate_in_pairs, reduce_in_pairs
+from .segments import reduce_segments
 from .ufuncs import BY_UFUNC
 from .views import on_one_device
 
@@ -120,5 +121,7 @@ for _binary in (
     _attach(_binary, reduce_in_pairs(_binary))
     _attach(_binary, accumulate_in_pairs(_binary))
 for _ufunc, _function in BY_UFUNC.items():
+    if hasattr(_function, "reduce"):
+        _attach(_function, reduce_segments(_function))
     if _ufunc.nin == 2:
         _function.outer = functools.partial(_outer, _function)  # type: ignore[attr-defined]

@@ -71,3 +71,14 @@ def test_what_the_user_did_not_lock_stays_read_only():
         nd.broadcast_to(1, 3).flags.writeable = True
     with pytest.raises(TypeError, match="traced"):
         nd.jit(lambda x: x.setflags(write=False))(ramp(2))
+
+
+def test_a_view_knows_the_array_that_owns_its_memory():
+    x = nd.zeros((3, 4))
+    for view in (x[1:], x.T[None], x.reshape(-1)[::2], x.view(nd.int64), nd.jit(lambda a: a[1])(x)):
+        assert view.base is x
+        assert not view.flags.owndata
+    for owner in (x, x[1:] + 1, x.T.copy(), x[[0, 1]]):
+        assert owner.base is None
+        assert owner.flags["OWNDATA"]
+    assert not nd.jit(lambda a: hasattr(a, "base") or "OWNDATA" in repr(a.flags))(x)

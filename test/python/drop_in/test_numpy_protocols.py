@@ -177,8 +177,8 @@ def test_a_name_that_we_lack_says_what_to_use():
         _ = nd.piecewise
     with pytest.raises(AttributeError, match=r"use numpy\.random\.poisson"):
         _ = nd.random.poisson
-    with pytest.raises(AttributeError, match=r"use numpy\.add\.reduceat"):
-        _ = nd.add.reduceat
+    with pytest.raises(AttributeError, match=r"use numpy\.subtract\.reduceat"):
+        _ = nd.subtract.reduceat
     with pytest.raises(AttributeError, match=r"no attribute 'nonsense'$"):
         _ = nd.nonsense
 

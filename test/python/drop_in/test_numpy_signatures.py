@@ -17,7 +17,7 @@ OWNERS = {
 }
 # Left out on purpose, and listed in docs/numpy.md.
 ABSENT_PARAMETERS = {"signature"}
-ABSENT_ATTRIBUTES = {"base", "ctypes", "data", "getfield", "resize", "setfield"}
+ABSENT_ATTRIBUTES = {"ctypes", "data", "getfield", "resize", "setfield"}
 # What NumPy itself has since removed.
 REMOVED_PARAMETERS = {
     "corrcoef": {"bias", "ddof"},
