@@ -103,6 +103,18 @@ def test_quotients_and_roots_near_a_rounding_boundary(ndrun, dtype):
     assert_exact(ndrun, numpy_results("sqrt", x), x)
 
 
+def test_a_computed_divisor_gives_the_same_bits(ndrun):
+    steps = np.arange(1, 65, dtype=f32) * np.finfo(f32).eps
+    near = np.concatenate([1 + steps, 2 - steps])
+    pairs = zip(operands(np.dtype(f32), 2), np.meshgrid(near, near), strict=True)
+    a, b = (np.concatenate([usual, hard.ravel()]) for usual, hard in pairs)
+    program = Program(f32, f32, f32)
+    divisors = [1, program.op("copysign", [2, 1], f32)]
+    quotients = [program.op("div", (0, divisor), f32) for divisor in divisors]
+    given, computed = ndrun(program.text(quotients), a, b, -b, outputs=2)
+    assert_none(differs(computed, given), "div", [a, b], computed, given)
+
+
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 def test_moves_keep_every_bit(ndrun, dtype):
     rng = np.random.default_rng(0)

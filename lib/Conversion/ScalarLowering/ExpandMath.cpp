@@ -32,6 +32,7 @@ static Scalars binary(X x) {
 static Rule libraryRule(StringRef name) {
   static const llvm::StringMap<Rule> rules = {
       {"divf", binary<real::divide>},
+      {"divide_once", binary<real::divideOnce>},
       {"remf", binary<real::fmod>},
       {"sqrt", unary<real::sqrt>},
       {"exp", unary<real::exp>},
@@ -174,6 +175,15 @@ static Scalars inSingleOrWider(X operands, Emitter::Body rule) {
                                 [&](Scalar x) { return toFloat(x, type); });
 }
 
+/// Whether it comes from outside the function, where other calls may share it.
+static bool isGiven(Value value) {
+  Operation *op = value.getDefiningOp();
+  while (isa_and_present<CastOpInterface, arith::XOrIOp>(op) &&
+         op->getNumOperands() > 0)
+    op = op->getOperand(0).getDefiningOp();
+  return !op || op->hasTrait<OpTrait::ConstantLike>();
+}
+
 static Scalars expandFloatOp(Emitter &e, arith::ArithFastMathInterface op,
                              X operands) {
   StringRef name = op->getName().stripDialect();
@@ -201,6 +211,8 @@ static Scalars expandFloatOp(Emitter &e, arith::ArithFastMathInterface op,
     inlined = roundingRule(op);
   if (inlined)
     return inSingleOrWider(operands, inlined);
+  if (isa<arith::DivFOp>(op) && !isGiven(op->getOperand(1)))
+    name = "divide_once";
   if (Rule rule = libraryRule(name))
     return inSingleOrWider(operands,
                            [&](X x) { return e.specialize(name, x, rule); });

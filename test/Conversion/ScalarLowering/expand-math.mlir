@@ -71,6 +71,18 @@ module attributes {nd.target = "desktop+fusedMultiplyAdd"} {
 
 // -----
 
+module attributes {nd.target = "desktop+fusedMultiplyAdd"} {
+  // CHECK-LABEL: func.func private @nd_divide_once_f32
+  // CHECK: scf.if
+  func.func @unless_the_divisor_is_their_own(%a: f32, %b: f32) -> f32 {
+    %sum = arith.addf %a, %b : f32
+    %quotient = arith.divf %a, %sum : f32
+    return %quotient : f32
+  }
+}
+
+// -----
+
 // Each of these would be a subroutine of NVIDIA's driver.
 // CHECK-LABEL: @subroutines_are_replaced
 // CHECK-NOT: arith.{{divui|remui|fptosi|extf|divf}}

@@ -89,12 +89,32 @@ static Scalar divideNormals(Scalar a, Scalar b) {
                 q * (fromBits(bitsOf(a) & format.infinity) * factor));
 }
 
+/// Leaves unusual operands to `slowly`. It needs a fused multiply-add.
+static Scalar divideModerate(Scalar a, Scalar b,
+                             function_ref<Scalar()> slowly) {
+  Scalar r = roughReciprocal(b);
+  Scalar first = a * r;
+  Scalar q = mad(residual(a, first, b), r, first);
+  q = mad(residual(a, q, b), r, q);
+  Scalar usual =
+      (isModerate(a) | isZero(a)) & isModerate(b) & ~hasAwkwardReciprocal(b);
+  return unless(~usual, copySign(q, first), slowly);
+}
+
+static bool dividesOnlyNormals(Scalar x) {
+  return x.width() == 32 && !isEmulated(x) && hasFma(x) &&
+         !x.emitter->target.has(ndopt::Feature::ShaderDenormPreserveFloat32);
+}
+
 Scalar real::divide(Scalar a, Scalar b) {
-  bool flushes =
-      a.width() == 32 && !isEmulated(a) &&
-      !a.emitter->target.has(ndopt::Feature::ShaderDenormPreserveFloat32);
-  return flushes && hasFma(a) ? divideNormals(a, b)
-                              : divideWithSubnormals(a, b);
+  return dividesOnlyNormals(a) ? divideNormals(a, b)
+                               : divideWithSubnormals(a, b);
+}
+
+Scalar real::divideOnce(Scalar a, Scalar b) {
+  if (!dividesOnlyNormals(a))
+    return divideWithSubnormals(a, b);
+  return divideModerate(a, b, [&] { return divideNormals(a, b); });
 }
 
 /// Nothing leaves f32's range, and one correction is enough for so few digits.
@@ -116,14 +136,7 @@ Scalar real::divideWithSubnormals(Scalar a, Scalar b) {
   };
   if (!hasFma(a))
     return a.constant() && b.constant() ? a / b : slowly();
-  Scalar r = roughReciprocal(b);
-
-  Scalar first = a * r;
-  Scalar q = mad(residual(a, first, b), r, first);
-  q = mad(residual(a, q, b), r, q);
-  Scalar usual =
-      (isModerate(a) | isZero(a)) & isModerate(b) & ~hasAwkwardReciprocal(b);
-  return unless(~usual, copySign(q, first), slowly);
+  return divideModerate(a, b, slowly);
 }
 
 static Scalar sqrtOfAnything(Scalar x) {

@@ -12,6 +12,8 @@ inline constexpr llvm::StringLiteral kHalfResultAttrName = "half_result";
 
 // Correctly rounded.
 Scalar divide(Scalar a, Scalar b);
+/// The same bits, sooner if no other quotient shares the divisor.
+Scalar divideOnce(Scalar a, Scalar b);
 /// Exact for subnormals even on a device that flushes them, and slower.
 Scalar divideWithSubnormals(Scalar a, Scalar b);
 /// For f32 operands that were f16. It needs a fused multiply-add.
