@@ -69,7 +69,7 @@ Team::Team(Launch &launch, const Nest &nest, Lanes lanes, ScalarBody &body,
   });
   batchWords = run.requestedWords(this->batched);
   margins = Margins(launch, layout, this->batched, run.hostHead);
-  HostInt isOneRun = (countElements(hostStepAxes) == 1) & (hostCycle == 1);
+  HostInt isOneRun = countElements(hostStepAxes) == 1;
   divide(launch, stepGrid.hostCount,
          byColumns ? stepGrid.hostCount
                    : select(isOneRun, layout.axis.size / run.width, 0),
@@ -95,8 +95,11 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   HostInt mostKept =
       min(max(available * tuning::kKeptSixteenths / (16 * stepWords), 1),
           largestBatch);
+  // Merging several channels takes as long as a few more vectors do.
+  HostInt usualShare =
+      hasChannels() ? min(mostKept, 2 * usualBatch) : usualBatch + 1;
   HostInt hostMembers =
-      powerOfTwoCeiling(hostSteps / (usualBatch + 1) + 1, workgroupSize);
+      powerOfTwoCeiling(hostSteps / usualShare + 1, workgroupSize);
   if (inOneRound) {
     hostMembers = workgroupSize;
   } else if (byColumns) {
@@ -157,7 +160,7 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   hostGroups = hostGroupsPerSlice * hostSlices;
 
   // The driver then drops those steps' branches, and shares work between them.
-  HostInt whole = select(inOneRound ? 0 : fits, filled / hostMembers, 0);
+  HostInt whole = select(inOneRound ? 0 : fits, filled / hostWorkers, 0);
   whole = select((hostBatch > 8) & (whole < hostBatch), whole & -4, whole);
   endWhole = launch.specialization("end_whole", whole);
   firstWhole =
@@ -220,7 +223,8 @@ void Team::enter(KernelBuilder &builder, const DeviceInt &group,
 Team::Step Team::locate(KernelBuilder &builder, const DeviceInt &round,
                         const DeviceInt &number) {
   DeviceInt index =
-      (slice * rounds * batch + (round * batch + number)) * workers + member;
+      (slice * rounds * batch + (round * batch + number)) * workers +
+      (hasChannels() ? member % workers : member);
   SmallVector<DeviceInt> at = stepGrid.coordinates(builder, index);
   PerOperand<DeviceInt> starts =
       advance(addresses, stepAxes, ArrayRef(at).take_back(stepAxes.size()));
@@ -231,8 +235,6 @@ Team::Step Team::locate(KernelBuilder &builder, const DeviceInt &round,
   chunk.isWhole = (number >= firstWhole) & (number < endWhole);
   DeviceInt exists =
       (stepAxes.empty() ? 1 : index < steps) & run.exists(builder, chunk);
-  if (hasChannels())
-    exists = exists & ((workers == members) | (member < workers));
   return {chunk, (number < endWhole) | exists, number};
 }
 
@@ -372,7 +374,7 @@ Words Team::accumulate(KernelBuilder &builder, const Accumulators &sums,
 
 void Team::store(KernelBuilder &builder, const Step &step,
                  ArrayRef<Known> lanes) {
-  builder.when(isReal, [&] {
+  builder.when(isReal & (isSpare() == 0), [&] {
     run.store(builder, step.chunk, signature.find([](const Operand &o) {
       return o.isOutput && !o.perRow;
     }),

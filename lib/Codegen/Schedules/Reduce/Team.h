@@ -164,6 +164,10 @@ private:
                            Run::Layout layout);
   /// How many of `count` members take steps.
   HostInt countWorkers(const HostInt &count) const;
+  /// Such a member repeats the steps of another, but adds and stores nothing.
+  DeviceInt isSpare() const {
+    return hasChannels() ? (workers != members) & (member >= workers) : 0;
+  }
   DeviceInt channelOf(KernelBuilder &builder, int lane) const;
   SmallVector<Known> spreadChannels(KernelBuilder &builder) const;
   /// From a state for each lane to one for each channel.
@@ -207,7 +211,7 @@ private:
   DeviceInt groups;
   // Specialization constants.
   DeviceInt members;
-  /// The first members, which take all the steps.
+  /// The first members, which share the steps between them.
   DeviceInt workers;
   DeviceInt batch;
   DeviceInt hasOneRound;

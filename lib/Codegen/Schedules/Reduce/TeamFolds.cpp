@@ -41,6 +41,9 @@ HostInt Team::paysToFold(const Signature &signature, const Nest &nest,
 
 Run::Layout Team::layOutFolded(Launch &launch, const Nest &nest,
                                Run::Layout layout) {
+  // Folded lanes fetch one by one, and many of them would not fit in registers.
+  if (!signature.body.getOps<FetchOp>().empty())
+    layout.width = std::min(layout.width, tuning::kMostChannels);
   Arrangement both(signature, nest);
   both.axes = {byColumns ? nest.reduced.front() : nest.kept.front(),
                layout.axis};
@@ -113,9 +116,10 @@ Words Team::mergeChannels(KernelBuilder &builder, const Accumulators &sums,
   SmallVector<Words> channels(rowCount(), single.identity(builder));
   for (int place = 0; place < rowCount(); ++place) {
     DeviceInt own = channelOf(builder, place);
+    DeviceInt counts = (place < period) & (isSpare() == 0);
     for (int channel = 0; channel < rowCount(); ++channel)
-      channels[channel] = selectWords((place < period) & (own == channel),
-                                      places[place], channels[channel]);
+      channels[channel] = selectWords(counts & (own == channel), places[place],
+                                      channels[channel]);
   }
   return concatenate(channels);
 }
