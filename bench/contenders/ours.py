@@ -58,5 +58,8 @@ class Ndopt(Contender):
     def wait(self, result: Any) -> None:
         nd.synchronize()
 
+    def release(self) -> None:
+        nd.release_memory()
+
     def download(self, result: Any, rows: slice | None) -> HostArray:
         return np.asarray(result if rows is None else result[rows])

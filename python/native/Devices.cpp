@@ -98,6 +98,10 @@ void bindDevices(nb::module_ &module) {
     for (const auto &[index, device] : getOpenDevices())
       device.synchronize();
   });
+  module.def("release_memory", [] {
+    for (const auto &[index, device] : getOpenDevices())
+      device.trim();
+  });
   module.def("describe_device",
              [](DeviceHandle device) { return describe(getInfo(device)); });
   module.def("statistics", [](DeviceHandle device) {

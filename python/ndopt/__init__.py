@@ -14,6 +14,7 @@ from ._core.array import Array as Array
 from ._core.devices import (
     devices as devices,
     evaluate as evaluate,
+    release_memory as release_memory,
     stats as stats,
     synchronize as synchronize,
 )

@@ -40,6 +40,16 @@ def synchronize() -> None:
     _native.synchronize()
 
 
+def release_memory() -> None:
+    """Gives back the device memory that no array uses, for other libraries and processes to take.
+
+    Until then it is kept for new arrays. This waits for the work that has been queued.
+
+    >>> nd.release_memory()
+    """
+    _native.release_memory()
+
+
 def stats(device: Device | None = None) -> dict[str, int]:
     """Counters of work and memory, once deferred work is queued; see docs/profiling.md."""
     _native.evaluate_all()

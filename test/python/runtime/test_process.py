@@ -275,3 +275,14 @@ def test_spawned_workers_take_jitted_functions_and_arrays(python):
                 print(*pool.apply(square, [nd.arange(3)]).tolist())
     """
     assert python(script) == ["0", "1", "4"]
+
+
+def test_unused_memory_is_given_back_on_request(python):
+    script = """
+    kept, dropped = nd.empty(1 << 27, nd.uint8), nd.empty(1 << 28, nd.uint8)
+    del dropped
+    before = nd.stats()["bytes_reserved"]
+    nd.release_memory()
+    print(before - nd.stats()["bytes_reserved"] >= 1 << 28, nd.stats()["bytes_in_use"] >> 27)
+    """
+    assert python(script) == ["True", "1"]
