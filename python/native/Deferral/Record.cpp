@@ -27,8 +27,12 @@ bool Record::precedes(const Array &array, bool writes) const {
   return buffer && (writes || buffer->isWritten);
 }
 
+bool Record::holdsLittle() const {
+  return storedBytes <= min(kSpareBytes, mostHoarded);
+}
+
 bool Record::isHoarding() const {
-  if (storedBytes <= min(kSpareBytes, mostHoarded))
+  if (holdsLittle())
     return false;
   int64_t total = 0;
   int64_t largest = 0;
@@ -42,6 +46,8 @@ bool Record::isHoarding() const {
 }
 
 bool Record::endsBefore(std::span<const Argument> arguments) const {
+  if (!hasRoot && holdsLittle())
+    return false;
   bool addsMemory = false;
   bool followsRoot = false;
   for (const Argument &argument : arguments) {

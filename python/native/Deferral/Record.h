@@ -46,6 +46,7 @@ public:
   void runFront();
 
 private:
+  bool holdsLittle() const;
   Operand takeOperand(const Array &array, bool writes);
   BufferRef takePlaceholder(ElementType type, const Array::Sizes &sizes);
   template <class Count>
