@@ -25,7 +25,8 @@ struct GeometryPasser {
   }
   // The grid's parameters come first.
   void wide(BoxField &field) {
-    field.slot = launch.parameter("box_geometry", next(), 1);
+    field.onHost = next();
+    field.slot = launch.parameter("box_geometry", field.onHost, 1);
   }
   void halves(BoxField &low, BoxField &high) {
     wide(low);
@@ -58,8 +59,35 @@ private:
     DeviceInt room;
     /// Where each source's first element for it lies in local memory.
     Words bytes;
+    /// Its index in the box along the axis that repeats.
+    DeviceInt along = 0;
   };
 
+  /// What a thread does in each of its workgroup's boxes.
+  struct Share {
+    SmallVector<Lane> lanes;
+    /// Of its first word in the first box.
+    DeviceInt address;
+    /// Indices of the loop's axis that a trip covers, and their bytes.
+    BoxDivisor step;
+    DeviceInt tripBytes;
+  };
+
+  /// A workgroup takes boxes that are evenly spaced along one axis of the grid,
+  /// and aligned alike, so that its threads find their places only once.
+  struct Repeats {
+    DeviceInt gridAxis;
+    /// In boxes.
+    DeviceInt spacing, count;
+    /// The spacing in bytes, in the destination and then in each source.
+    SmallVector<DeviceInt> shifts;
+  };
+
+  void planRepeats(Launch &launch, MutableArrayRef<HostInt> counts);
+  DeviceInt isRepeated(int64_t axis) const {
+    return (box.usedAxes.slot > axis) &
+           (box.axes[axis].gridAxis.slot == repeats.gridAxis);
+  }
   DeviceInt follow(KernelBuilder &builder, const BoxGeometry::Walk &walk) const;
   SmallVector<Lane> locateLanes(KernelBuilder &builder,
                                 ArrayRef<BoxDivisor> covered,
@@ -69,7 +97,9 @@ private:
   void store(KernelBuilder &builder, ArrayRef<Known> values,
              ArrayRef<Lane> lanes, const DeviceInt &done,
              const DeviceInt &address) const;
-  void compute(KernelBuilder &builder);
+  Share findShare(KernelBuilder &builder) const;
+  void compute(KernelBuilder &builder, Share share, const DeviceInt &turn);
+  void takeBoxes(KernelBuilder &builder);
 
   const Signature &signature;
   const Operand &output;
@@ -79,7 +109,8 @@ private:
   ScalarBody body;
   BoxGeometry box;
   Grid grid;
-  DeviceInt boxes;
+  DeviceInt workgroups;
+  Repeats repeats;
 
   // Of the running workgroup.
   Value local;
@@ -159,7 +190,8 @@ HostInt BoxSchedule::suits(ImplicitLocOpBuilder &builder,
       tuning::kBoxBytes,
       tuning::kSourceRunWorth,
       tuning::kDestinationRunWorth,
-      std::min<int64_t>(tuning::kMostBoxTrips, signature.mostEvaluations() / 4),
+      std::min<int64_t>(tuning::kMostBoxTrips, signature.mostEvaluations() / 4 /
+                                                   tuning::kMostBoxRepeats),
       tuning::kMostBoxRounds};
   for (const HostAxis &axis : nest.kept)
     operands.push_back(axis.size);
@@ -188,12 +220,51 @@ Box::Box(Launch &launch, const Nest &nest, ArrayRef<HostInt> geometry)
       shape{nest.kept.size(), sources.size()}, body(launch, nest) {
   workgroupSize = tuning::workgroupSize(launch.target);
   box.visit(shape, GeometryPasser{launch, geometry});
-  grid = Grid(launch,
-              llvm::map_to_vector(ArrayRef(box.counts).take_front(shape.rank),
-                                  [](const BoxField &f) { return f.onHost; }),
-              {});
-  boxes = launch.parameter("boxes", grid.hostCount);
+  auto counts = llvm::map_to_vector(ArrayRef(box.counts).take_front(shape.rank),
+                                    [](const BoxField &f) { return f.onHost; });
+  planRepeats(launch, counts);
+  grid = Grid(launch, counts, {});
+  workgroups = launch.parameter("workgroups", grid.hostCount);
   launch.dispatch(grid.hostCount);
+}
+
+/// Leaves in `counts` the first boxes of the workgroups.
+void Box::planRepeats(Launch &launch, MutableArrayRef<HostInt> counts) {
+  SmallVector<const BoxGeometry::Walk *> walks{&box.destination};
+  for (const BoxGeometry::Image &image :
+       ArrayRef(box.images).take_front(shape.sources))
+    walks.push_back(&image.walk);
+  HostInt boxes = 1;
+  for (const HostInt &count : counts)
+    boxes = boxes * count;
+  HostInt wanted = min(max(boxes / tuning::kFewestRepeatingWorkgroups, 1),
+                       tuning::kMostBoxRepeats);
+
+  HostInt axis = 0, count = 0, spacing = 1, most = 0;
+  SmallVector<HostInt> steps(walks.size(), 0);
+  for (int64_t k = 0; k < std::ssize(counts); ++k) {
+    HostInt bits = BoxShape::kVectorBytes;
+    for (const BoxGeometry::Walk *walk : walks)
+      bits = bits | walk->steps[k].onHost;
+    HostInt period = BoxShape::kVectorBytes / (bits & (0 - bits));
+    HostInt apart =
+        max(min(ceilDiv(counts[k], wanted * period) * period, counts[k]), 1);
+    // Of equals the slowest wins, so that neighbours still run side by side.
+    HostInt wins = counts[k] / apart >= most;
+    most = max(most, counts[k] / apart);
+    axis = select(wins, k, axis);
+    count = select(wins, counts[k], count);
+    spacing = select(wins, apart, spacing);
+    for (auto [step, walk] : llvm::zip(steps, walks))
+      step = select(wins, walk->steps[k].onHost, step);
+  }
+  for (int64_t k = 0; k < std::ssize(counts); ++k)
+    counts[k] = select(axis == k, spacing, counts[k]);
+  repeats = {launch.parameter("repeated_axis", axis),
+             launch.parameter("repeat_spacing", spacing),
+             launch.parameter("repeated_count", count)};
+  for (const HostInt &step : steps)
+    repeats.shifts.push_back(launch.parameter("repeat_shift", step * spacing));
 }
 
 DeviceInt Box::follow(KernelBuilder &builder,
@@ -237,6 +308,8 @@ SmallVector<Box::Lane> Box::locateLanes(KernelBuilder &builder,
     Words rooms;
     for (auto [k, coordinate, end] : llvm::enumerate(at, ends)) {
       rooms.push_back(end - coordinate);
+      lane.along =
+          select(isRepeated(static_cast<int64_t>(k)), coordinate, lane.along);
       isInside = isInside & ((box.usedAxes.slot <= static_cast<int64_t>(k)) |
                              (coordinate < end));
     }
@@ -269,9 +342,9 @@ void Box::store(KernelBuilder &builder, ArrayRef<Known> values,
       });
 }
 
-void Box::compute(KernelBuilder &builder) {
+Box::Share Box::findShare(KernelBuilder &builder) const {
   SmallVector<BoxDivisor> covered;
-  Words strides, steps, reciprocals, tripWords;
+  Words strides, steps, reciprocals;
   for (const BoxGeometry::Axis &axis :
        ArrayRef(box.axes).take_front(shape.axes())) {
     covered.emplace_back(builder, axis.covered);
@@ -279,9 +352,6 @@ void Box::compute(KernelBuilder &builder) {
     reciprocals.push_back(covered.back().reciprocal);
     strides.push_back(axis.destinationStride(builder));
   }
-  for (const BoxGeometry::Image &image :
-       ArrayRef(box.images).take_front(shape.sources))
-    tripWords.push_back(builder.narrow(image.tripWords(builder)));
   BoxDivisor step = covered.front();
   step.value = pick(box.loopAxis.slot, steps);
   step.reciprocal = pick(box.loopAxis.slot, reciprocals);
@@ -292,65 +362,111 @@ void Box::compute(KernelBuilder &builder) {
   DeviceInt run = width == 1 ? thread : perRun.quotient(builder, thread);
   DeviceInt word = width == 1 ? 0 : thread - run * perRun.value;
   DeviceInt runLength = width == 1 ? 1 : box.runLength(builder);
-  builder.when(thread < box.runs(builder) * perRun.value, [&] {
-    DeviceInt runStart = run * runLength;
-    DeviceInt address =
-        follow(builder, box.destination) +
-        dot(delinearize(builder, runStart, covered, box.usedAxes.slot),
-            strides);
-    DeviceInt head = width == 1 ? 0 : builder.narrow(address) & 3;
-    SmallVector<Lane> lanes =
-        locateLanes(builder, covered, runStart,
-                    word * width - head / output.bytes(), runLength);
-    address = address - head + word * 4;
-    DeviceInt tripBytes = step.value * pick(box.loopAxis.slot, strides);
-    DeviceInt most = 0;
-    for (const Lane &lane : lanes)
-      most = max(most, lane.room);
+  DeviceInt runStart = run * runLength;
+  DeviceInt address =
+      follow(builder, box.destination) +
+      dot(delinearize(builder, runStart, covered, box.usedAxes.slot), strides);
+  DeviceInt head = width == 1 ? 0 : builder.narrow(address) & 3;
+  SmallVector<Lane> lanes =
+      locateLanes(builder, covered, runStart,
+                  word * width - head / output.bytes(), runLength);
+  for (Lane &lane : lanes)
+    lane.room = select(thread < box.runs(builder) * perRun.value, lane.room, 0);
+  return {lanes, address - head + word * 4, step,
+          step.value * pick(box.loopAxis.slot, strides)};
+}
 
-    Known uniforms = body.uniforms(builder);
-    DeviceInt trips = step.quotient(builder, most + step.value - 1);
-    builder.loop(trips, Unroll::No, [&](DeviceInt trip) {
-      SmallVector<Known> values(width, uniforms);
-      for (auto [lane, known] : llvm::zip(lanes, values)) {
-        for (auto [number, words, byte] :
-             llvm::zip(sources, tripWords, lane.bytes)) {
-          const Operand &operand = signature.operands[number];
-          known[operand.value] = builder.getElement(
-              local, (byte >> 2) + trip * words, byte & 3, operand.bytes());
-        }
-        body.evaluate(builder, known, output.value);
+/// Of the workgroup's box number `turn`.
+void Box::compute(KernelBuilder &builder, Share share, const DeviceInt &turn) {
+  // The last box along the axis that repeats may be cut short.
+  DeviceInt place = pick(repeats.gridAxis, corner) + repeats.spacing * turn;
+  DeviceInt end = 1;
+  DeviceInt cutsLoop = 0;
+  for (int64_t k = 0; k < static_cast<int64_t>(shape.axes()); ++k) {
+    DeviceInt extent = box.axes[k].extent(builder);
+    end = select(
+        isRepeated(k),
+        builder.narrow(min(box.axes[k].size(builder) - place * extent, extent)),
+        end);
+    cutsLoop = cutsLoop | (isRepeated(k) & (box.loopAxis.slot == k));
+  }
+  DeviceInt most = 0;
+  for (Lane &lane : share.lanes) {
+    lane.room = select(cutsLoop, min(lane.room, end - lane.along),
+                       select(lane.along < end, lane.room, 0));
+    most = max(most, lane.room);
+  }
+
+  Words tripWords;
+  for (const BoxGeometry::Image &image :
+       ArrayRef(box.images).take_front(shape.sources))
+    tripWords.push_back(builder.narrow(image.tripWords(builder)));
+  Known uniforms = body.uniforms(builder);
+  DeviceInt address = share.address + repeats.shifts[0] * turn;
+  DeviceInt trips = share.step.quotient(builder, most + share.step.value - 1);
+  builder.loop(trips, Unroll::No, [&](DeviceInt trip) {
+    SmallVector<Known> values(width, uniforms);
+    for (auto [lane, known] : llvm::zip(share.lanes, values)) {
+      for (auto [number, words, byte] :
+           llvm::zip(sources, tripWords, lane.bytes)) {
+        const Operand &operand = signature.operands[number];
+        known[operand.value] = builder.getElement(
+            local, (byte >> 2) + trip * words, byte & 3, operand.bytes());
       }
-      store(builder, values, lanes, trip * step.value,
-            address + builder.widen(trip) * tripBytes);
+      body.evaluate(builder, known, output.value);
+    }
+    store(builder, values, share.lanes, trip * share.step.value,
+          address + builder.widen(trip) * share.tripBytes);
+  });
+}
+
+/// Each box is requested while the one before is computed.
+void Box::takeBoxes(KernelBuilder &builder) {
+  int unit = 4;
+  for (unsigned source : sources)
+    unit = std::min(unit, signature.operands[source].bytes());
+  std::vector<ImageCopy> copies;
+  DeviceInt anyCut = 0;
+  for (const BoxGeometry::Image &image :
+       ArrayRef(box.images).take_front(shape.sources)) {
+    origins.push_back(follow(builder, image.walk));
+    copies.emplace_back(builder, image, shape.axes(), origins.back(), local,
+                        workgroupSize);
+    anyCut = anyCut | copies.back().request(0);
+  }
+  Share share = findShare(builder);
+  ArrayRef<DeviceInt> shifts = ArrayRef(repeats.shifts).drop_front();
+  builder.repeat({0, anyCut}, [&](const Words &carried) {
+    const DeviceInt &turn = carried[0];
+    // The first time, this keeps the driver from waiting for each load in turn.
+    builder.barrier();
+    for (const ImageCopy &copy : copies)
+      copy.stage();
+    builder.when(carried[1], [&] {
+      for (auto [copy, shift] : llvm::zip(copies, shifts))
+        copy.finish(shift * turn, unit);
     });
+    DeviceInt next = turn + 1;
+    DeviceInt goesOn =
+        pick(repeats.gridAxis, corner) + repeats.spacing * next < repeats.count;
+    Words cuts = builder.computeIf(goesOn, {0}, [&] {
+      DeviceInt any = 0;
+      for (auto [copy, shift] : llvm::zip(copies, shifts))
+        any = any | copy.request(shift * next);
+      return Words{any};
+    });
+    builder.barrier();
+    compute(builder, share, turn);
+    return KernelBuilder::Turn{goesOn, {next, cuts[0]}};
   });
 }
 
 void Box::emit(KernelBuilder &builder) {
   local = builder.allocate(tuning::kBoxBytes / 4, ndopt::AddressSpace::Local);
-  int unit = 4;
-  for (unsigned source : sources)
-    unit = std::min(unit, signature.operands[source].bytes());
   DeviceInt number = builder.workgroup();
-  builder.when(number < boxes, [&] {
+  builder.when(number < workgroups, [&] {
     corner = grid.coordinates(builder, number);
-    std::vector<ImageCopy> copies;
-    for (const BoxGeometry::Image &image :
-         ArrayRef(box.images).take_front(shape.sources)) {
-      origins.push_back(follow(builder, image.walk));
-      copies.emplace_back(builder, image, shape.axes(), origins.back(), local,
-                          workgroupSize);
-      copies.back().request();
-    }
-    // Or the driver would save registers by waiting for each load in turn.
-    builder.barrier();
-    for (const ImageCopy &copy : copies)
-      copy.stage();
-    for (const ImageCopy &copy : copies)
-      copy.finish(unit);
-    builder.barrier();
-    compute(builder);
+    takeBoxes(builder);
   });
 }
 

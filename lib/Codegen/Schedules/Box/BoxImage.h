@@ -14,7 +14,7 @@ struct BoxField {
     return half ? builder.narrow(value >> 32 * *half) : value;
   }
 
-  /// Set only for the fields that stay on the host.
+  /// Not set for constants and halves.
   HostInt onHost;
   DeviceInt slot;
   std::optional<int64_t> half;
@@ -40,44 +40,55 @@ Words delinearize(KernelBuilder &builder, DeviceInt index,
 DeviceInt dot(ArrayRef<DeviceInt> a, ArrayRef<DeviceInt> b);
 
 /// Copies one source's part of a box into local memory: its image, in the words
-/// of Support/Box.h.
+/// of Support/Box.h. It serves for any box that lies a multiple of 16 bytes
+/// from the one at `origin`; that is its `shift`.
 class ImageCopy {
 public:
   ImageCopy(KernelBuilder &builder, const BoxGeometry::Image &image,
             size_t axes, const DeviceInt &origin, Value local, int threads);
-  void request();
+  /// Returns whether the ends of the array cut any of the thread's vectors.
+  DeviceInt request(const DeviceInt &shift) const;
   void stage() const;
-  /// Copies the first and last vector of the array, which its ends may cut, in
-  /// parts of `unit` bytes.
-  void finish(int unit) const;
+  /// Copies such vectors, in parts of `unit` bytes.
+  void finish(const DeviceInt &shift, int unit) const;
 
 private:
   /// One aligned vector of the image.
   struct Piece {
-    /// From `aligned`, in memory.
+    /// From the start of a `Window`.
     DeviceInt offset;
-    /// Its first word in local memory, and its first byte's place in the run.
-    DeviceInt word, position;
-    DeviceInt isWhole, isCut;
+    /// Its first word in local memory.
+    DeviceInt word;
+    /// A bit for each word that holds some of the run. The others belong to its
+    /// neighbours in the image.
+    DeviceInt mask;
+  };
+
+  /// Where a box lies in memory.
+  struct Window {
+    DeviceInt isWhole(const Piece &piece) const {
+      return (piece.offset >= lowest) & (piece.offset <= highest);
+    }
+
+    DeviceInt start;
+    /// The least and greatest offsets of a vector that may be read whole.
+    DeviceInt lowest, highest;
   };
 
   Piece locate(const DeviceInt &round) const;
-  void place(const DeviceInt &value, const DeviceInt &word,
-             const DeviceInt &position, const DeviceInt &number) const;
-  void copyCutVector(const Piece &piece, int unit) const;
+  Piece recall(const DeviceInt &round) const;
+  Window windowAt(const DeviceInt &shift) const;
+  void place(const DeviceInt &value, const Piece &piece,
+             const DeviceInt &number) const;
+  void copyCutVector(const Window &window, const Piece &piece, int unit) const;
 
   KernelBuilder &builder;
+  const BoxGeometry::Image &image;
+  size_t axes;
   Value local;
   int threads;
-  DeviceInt aligned, misalignment, firstByte;
-  /// The least and greatest offsets of a vector that may be read whole.
-  DeviceInt lowest, highest;
-  DeviceInt runBytes, vectors, rounds, rowAxes;
-  BoxDivisor vectorsPerRun;
-  SmallVector<BoxDivisor> counts;
-  Words strides, pitches;
-  Batch requests;
-  DeviceInt anyCut;
+  DeviceInt origin;
+  Batch pieces, requests;
 };
 
 } // namespace mlir::nd
