@@ -18,8 +18,8 @@ constexpr int kDestinationRunWorth = 96;
 constexpr int kMostBoxTrips = 32;
 /// A workgroup takes up to so many boxes in turn, if that leaves so many
 /// workgroups.
-constexpr int kMostBoxRepeats = 4;
-constexpr int kFewestRepeatingWorkgroups = 2048;
+constexpr int kMostBoxRepeats = 8;
+constexpr int kFewestRepeatingWorkgroups = 1024;
 /// Vectors that a thread copies of one image.
 constexpr int kMostBoxRounds = 6;
 
