@@ -32,3 +32,20 @@ def test_a_gather_computes_what_it_takes_unless_that_is_long(times, expected):
         return x[nd.arange(5)]
 
     assert temporaries(take, "f4") == expected
+
+
+@pytest.mark.parametrize(("axis", "expected"), [(0, 0), (1, 1)])
+def test_scattered_reads_cost_more_than_rows(axis, expected):
+    def take(x):
+        return nd.take(nd.exp(x - x[::-1]) / x[:, ::-1], nd.arange(5), axis=axis)
+
+    assert temporaries(take, "f4") == expected
+
+
+@pytest.mark.parametrize(("dtype", "expected"), [("float16", 0), ("bfloat16", 1)])
+def test_bfloat16_costs_more_to_recompute(dtype, expected):
+    def smooth(x):
+        y = x * x[:1] + x[-1:]
+        return y[:, 2:] + y[:, 1:-1] + y[:, :-2]
+
+    assert temporaries(smooth, dtype) == expected

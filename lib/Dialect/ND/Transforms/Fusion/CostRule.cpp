@@ -11,7 +11,10 @@ namespace mlir::nd {
 // an element and read it back.
 constexpr int64_t kRoundTripCost = 32;
 constexpr int64_t kReadCost = 2;
+constexpr int64_t kScatteredReadCost = 8;
 constexpr int64_t kShiftCost = 2;
+/// No device computes in bf16, so each op also rounds in software.
+constexpr int64_t kRoundingCost = 6;
 /// Of choosing a part, and reading it.
 constexpr int64_t kJoinCost = 4;
 /// Looking no further than this keeps compile time linear.
@@ -30,14 +33,15 @@ static bool dividesByShifting(Operation *op) {
 }
 
 bool isWorthRecomputing(Value value, int64_t evaluations,
-                        const ShapeAnalysis &shapes) {
+                        const ShapeAnalysis &shapes, bool isScattered) {
   if (evaluations <= 1)
     return true;
   // A value is computed once for each view that it is seen through.
   SetVector<std::pair<Value, Operation *>> visits;
   visits.insert({value, nullptr});
   // A temporary would be read each time too.
-  int64_t cost = -kReadCost;
+  int64_t readCost = isScattered ? kScatteredReadCost : kReadCost;
+  int64_t cost = -readCost;
   for (size_t k = 0; k < visits.size(); ++k) {
     auto [current, view] = visits[k];
     Operation *op = current.getDefiningOp();
@@ -46,13 +50,16 @@ bool isWorthRecomputing(Value value, int64_t evaluations,
       if (isa_and_present<ConcatOp>(op))
         cost += kJoinCost;
       else if (isa<TensorType>(current.getType()))
-        cost += isa_and_present<IotaOp>(op) ? 1 : kReadCost;
+        cost += isa_and_present<IotaOp>(op) ? 1 : readCost;
       continue;
     }
     if (auto costed = dyn_cast<CostOpInterface>(op))
       cost += dividesByShifting(op) ? kShiftCost : costed.getCost();
     if (!isElementwise(op))
       view = op;
+    else if (getElementTypeOrSelf(current).isBF16() &&
+             op->getNumOperands() == 2)
+      cost += kRoundingCost;
     for (Value operand : op->getOperands())
       if (!operand.getType().isIndex())
         visits.insert({operand, view});

@@ -18,9 +18,9 @@ inline constexpr int kStagedEvaluations = 2;
 inline constexpr int kGatheredEvaluations = 2;
 
 /// Whether computing each element of `value` this many times costs less than
-/// a trip through memory.
+/// a trip through memory. `isScattered` says that each is read by itself.
 bool isWorthRecomputing(Value value, int64_t evaluations,
-                        const ShapeAnalysis &shapes);
+                        const ShapeAnalysis &shapes, bool isScattered = false);
 
 } // namespace mlir::nd
 

@@ -111,6 +111,17 @@ Value ViewSinker::expandGather(GatherOp op, const Use &use) {
                                /*reports=*/true));
 }
 
+/// Whether it may change along its last axis, which a broadcast would repeat.
+static bool variesAlongRows(Value tensor, ShapeAnalysis &shapes) {
+  if (shapes.getShape(tensor).empty())
+    return false;
+  auto view = tensor.getDefiningOp<ViewOpInterface>();
+  return !view || !view.isIndexMap() ||
+         llvm::any_of(shapes.getIndexMap(view), [](const Affine &position) {
+           return position.strides.back() != 0;
+         });
+}
+
 Use ViewSinker::followIndices(Operation *op, const Shape &from,
                               ValueRange indices, ArrayRef<int64_t> axes,
                               const Use &use, bool reports) {
@@ -155,8 +166,13 @@ Use ViewSinker::followIndices(Operation *op, const Shape &from,
   }
   return {use.draft,
           &scopes.emplace_back(scope.narrow(loc, inRange, positions)),
-          use.outermost, std::move(map),
-          std::max(use.evaluations, kGatheredEvaluations)};
+          use.outermost,
+          std::move(map),
+          std::max(use.evaluations, kGatheredEvaluations),
+          /*crossesSeams=*/false,
+          use.isScattered || llvm::any_of(indices, [&](Value tensor) {
+            return variesAlongRows(tensor, shapes);
+          })};
 }
 
 } // namespace mlir::nd

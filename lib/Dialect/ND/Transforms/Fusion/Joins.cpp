@@ -14,7 +14,6 @@ namespace mlir::nd {
 constexpr size_t kMostChosenParts = 4;
 /// Of one concatenation, over all of its uses.
 constexpr size_t kMostChosenReads = 12;
-constexpr int64_t kWidestPool = 4;
 /// Looking no further than this keeps compile time linear.
 constexpr size_t kMostVisits = 64;
 /// With a longer step, in elements, a row is no better to read than a column.
@@ -140,22 +139,6 @@ bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
          });
 }
 
-/// Whether the use reduces a few elements that lie close in one part, as
-/// pooling does. Only those in plain memory are then read as vectors.
-static bool isPooled(const Use &use, size_t joinAxis, bool isStacked) {
-  const Draft &draft = *use.draft;
-  // Stacked parts end as plain memory, once their axis is unrolled.
-  if (size_t kept = draft.getKeptRank();
-      isStacked && kept != 0 && use.map[joinAxis].strides[kept - 1] != 0)
-    return false;
-  return llvm::any_of(
-      llvm::seq(draft.getKeptRank(), draft.sizes.size()), [&](size_t axis) {
-        std::optional<int64_t> size = draft.sizes[axis].getConstant();
-        return size > 1 && size <= kWidestPool &&
-               !(isStacked && use.map[joinAxis].strides[axis] != 0);
-      });
-}
-
 bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {
   OperandRange parts = join.getInputs();
   if (parts.size() > kMostChosenParts || !hasPartsInRows(join, shapes))
@@ -163,8 +146,7 @@ bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {
   size_t reads = getSliceMaps(join, shapes).empty() ? parts.size() : 1;
   // Stacked parts have their own rows.
   Shape sizes = shapes.getShape(join);
-  bool isStacked = sizes[join.getAxis()] == std::ssize(parts);
-  if (isStacked)
+  if (sizes[join.getAxis()] == std::ssize(parts))
     sizes[join.getAxis()] = 1;
   return asked.size() * reads <= kMostChosenReads &&
          llvm::all_of(asked, [&](const Request &request) {
@@ -175,8 +157,8 @@ bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {
              return false;
            // Products and windows stage only what they can read plainly.
            if (draft.reduced != 0 || draft.sizes.empty())
-             return use.evaluations <= 1 &&
-                    !isPooled(use, join.getAxis(), isStacked);
+             return use.evaluations <=
+                    (use.scope->isUnguarded() ? 1 : kGatheredEvaluations);
            return (use.evaluations <= 1 || !use.scope->isUnguarded()) &&
                   staysInRow(use.map, draft.sizes.size() - 1, sizes);
          });

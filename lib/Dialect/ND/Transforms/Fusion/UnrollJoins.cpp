@@ -46,6 +46,10 @@ static bool canUnroll(const Group &group, size_t axis,
       (group.inputs.size() + group.outputs.size()) * kLongestUnrolledAxis >
           kMaxKernelOperands)
     return false;
+  // Only a few results are stored together when they are interleaved.
+  if (axis + 1 == group.sizes.size() && group.reduced == 0 &&
+      group.outputs.size() > 1)
+    return false;
   bool isReduced = axis >= group.getKeptRank();
   return llvm::all_of(ops, [&](Operation *op) {
     if (isa<CombineOp, PrefixOp>(op))

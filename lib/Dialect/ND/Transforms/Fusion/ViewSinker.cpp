@@ -317,6 +317,7 @@ StringRef ViewSinker::getReasonToStore(Operation *op,
     return {};
   Value value = op->getResult(0);
   int64_t evaluations = 0;
+  bool isScattered = false;
   for (const Request &request : requests) {
     const Draft &draft = *request.use.draft;
     size_t operands = draft.inputs.size() + (requestsConverge ? 0 : draft.open);
@@ -325,8 +326,9 @@ StringRef ViewSinker::getReasonToStore(Operation *op,
          !isWorthRecomputing(value, 2, shapes)))
       return "the kernel that uses it is full";
     evaluations += request.use.evaluations;
+    isScattered |= request.use.isScattered;
   }
-  if (isWorthRecomputing(value, evaluations, shapes))
+  if (isWorthRecomputing(value, evaluations, shapes, isScattered))
     return {};
   return requests.size() == 1
              ? "a view repeats its elements, which cost too much to recompute"

@@ -32,10 +32,12 @@ struct Use {
   int evaluations = 1;
   /// Whether `map` runs off the end of an axis, across a seam.
   bool crossesSeams = false;
+  /// Whether a gather picks single elements, and not rows.
+  bool isScattered = false;
 
   Use at(IndexMap other) const {
-    return {draft,       scope,       outermost, std::move(other),
-            evaluations, crossesSeams};
+    return {draft,       scope,        outermost,  std::move(other),
+            evaluations, crossesSeams, isScattered};
   }
   Use through(ArrayRef<Affine> view) const {
     return at(compose(view, map, scope->getRank()));
