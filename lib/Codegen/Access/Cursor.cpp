@@ -10,8 +10,7 @@ using namespace layout_class;
 
 static constexpr int kScattered = kFolded | kSpreadOut;
 static_assert(tuning::kLargestConstantStep + kStepBias <= kStepMask);
-static_assert((tuning::kLongestFoldedRow +
-               tuning::kAccessBytes * tuning::kSpread) *
+static_assert((tuning::kLongestFoldedRow + tuning::kAccessBytes) *
                   tuning::kLongestFoldedRow <
               1 << kPeriodBits);
 
@@ -100,11 +99,8 @@ DeviceInt Cursor::laneAddress(KernelBuilder &builder,
   DeviceInt result = address + builder.widen(lane) * stride;
   if (!folds)
     return result;
-  DeviceInt spacing =
-      builder.narrow(select(layoutClass & kSpreadOut, tuning::kSpread, 1));
   DeviceInt periods =
-      ((inPeriod + (lane - lanes.skipped) * spacing) * reciprocal) >>
-      kPeriodBits;
+      ((inPeriod + lane - lanes.skipped) * reciprocal) >> kPeriodBits;
   return result + builder.widen(periods) * jump;
 }
 

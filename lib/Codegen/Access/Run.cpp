@@ -16,6 +16,47 @@ static constexpr int64_t kFewestVectorsToShareTests = 128;
 /// Folding is about as rare as a fourth axis.
 static constexpr int64_t kFoldDepth = 2;
 
+/// Interleaved outputs whose elements a thread may store together.
+static constexpr size_t kMostJoinedOutputs = 4;
+
+/// All of the run's outputs if they are few, alike, and whole vectors; or none.
+static SmallVector<unsigned> findJoinable(const Signature &signature,
+                                          const Run::Layout &layout) {
+  SmallVector<unsigned> outputs =
+      llvm::filter_to_vector(layout.operands, [&](unsigned number) {
+        return signature.operands[number].isOutput &&
+               signature.operands[number].isFull();
+      });
+  if (outputs.size() < 2 || outputs.size() > kMostJoinedOutputs ||
+      signature.atomic || llvm::any_of(outputs, [&](unsigned number) {
+        return signature.operands[number].bytes() * layout.width !=
+               tuning::kAccessBytes;
+      }))
+    return {};
+  return outputs;
+}
+
+HostInt Run::joinsOutputs(const Signature &signature, const Layout &layout) {
+  SmallVector<unsigned> outputs = findJoinable(signature, layout);
+  if (outputs.empty())
+    return 0;
+  int64_t bytes = signature.operands[outputs[0]].bytes();
+  const HostInt &start = layout.addresses[outputs[0]];
+  HostInt result = (layout.spreads.value_or(0) == 0) & (layout.head == 0);
+  HostInt bits = start;
+  for (int64_t place = 0; unsigned output : outputs) {
+    result = result & (layout.addresses[output] == start + bytes * place++) &
+             (layout.axis.strides[output] == bytes * std::ssize(outputs));
+    if (layout.fold)
+      result = result & (layout.fold->jumps[output] == 0);
+    for (const HostAxis &axis : layout.outer) {
+      result = result & (axis.strides[output] == axis.strides[outputs[0]]);
+      bits = bits | axis.strides[output];
+    }
+  }
+  return result & ((bits & (tuning::kAccessBytes - 1)) == 0);
+}
+
 Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
     : width(layout.width), hostHead(layout.head), signature(&launch.signature),
       axis(std::move(passed)), classes(signature->operands.size(), 0),
@@ -42,6 +83,10 @@ Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
   for (unsigned number : layout.operands)
     classes[number] = launch.specialization({"access", number},
                                             classify(layout, number, peeling));
+  joinable = findJoinable(*signature, layout);
+  if (!joinable.empty())
+    isJoined = launch.specialization(
+        "is_joined", joinsOutputs(*signature, layout) & (hostHead == 0));
   if (layout.spreads)
     spacing = launch.specialization(
         "spacing", select(*layout.spreads, tuning::kSpread, 1));
@@ -75,7 +120,7 @@ HostInt Run::classify(const Layout &layout, unsigned number,
   if (layout.fold)
     result = result | select(layout.fold->jumps[number] != 0, kFolded, 0);
   if (layout.spreads)
-    result = result | select(*layout.spreads, kSpreadOut, 0);
+    result = result | select(*layout.spreads & (stride != 0), kSpreadOut, 0);
   if (!operand.isMemory())
     return result;
 
@@ -312,15 +357,38 @@ void Run::evaluate(KernelBuilder &builder, const Chunk &chunk, ScalarBody &body,
     body.evaluate(builder, lane, wanted);
 }
 
+void Run::storeJoined(KernelBuilder &builder, const Chunk &chunk,
+                      ArrayRef<Known> lanes) const {
+  Words elements;
+  for (const Known &lane : lanes)
+    for (Value value : signature->valuesOf(joinable))
+      elements.append(lane.at(value));
+  int64_t bytes = signature->operands[joinable[0]].bytes();
+  Words words = pack(elements, static_cast<int>(bytes));
+  DeviceInt address =
+      chunk.rows[joinable[0]] + chunk.start * (bytes * std::ssize(joinable));
+  constexpr int64_t kWords = tuning::kAccessBytes / 4;
+  for (int64_t k = 0; k < std::ssize(words); k += kWords)
+    builder.write(ArrayRef(words).slice(k, kWords), address + 4 * k,
+                  tuning::kAccessBytes, tuning::kAccessBytes);
+}
+
 void Run::store(KernelBuilder &builder, const Chunk &chunk,
                 ArrayRef<unsigned> operands, ArrayRef<Known> lanes) const {
-  auto packed = llvm::map_to_vector(operands, [&](unsigned number) {
-    return pack(collect(signature->operands[number].value, lanes),
-                signature->operands[number].bytes());
-  });
-  withActive(builder, chunk, [&](const ActiveLanes &active) {
-    for (auto [operand, words] : llvm::zip(operands, packed))
-      cursor(builder, chunk, active, operand).write(builder, words);
-    return Words();
-  });
+  auto storeEach = [&] {
+    auto packed = llvm::map_to_vector(operands, [&](unsigned number) {
+      return pack(collect(signature->operands[number].value, lanes),
+                  signature->operands[number].bytes());
+    });
+    withActive(builder, chunk, [&](const ActiveLanes &active) {
+      for (auto [operand, words] : llvm::zip(operands, packed))
+        cursor(builder, chunk, active, operand).write(builder, words);
+      return Words();
+    });
+  };
+  builder.either(
+      !joinable.empty() && llvm::equal(operands, joinable)
+          ? (isJoined != 0) & isInside(builder, chunk, 0)
+          : 0,
+      [&] { storeJoined(builder, chunk, lanes); }, storeEach);
 }

@@ -63,6 +63,10 @@ public:
   /// `passed` holds the size and strides of `layout.axis` on the device.
   Run(Launch &launch, const Layout &layout, DeviceAxis passed);
 
+  /// Whether its outputs take turns in memory, as those of a stack do, so that
+  /// one thread's elements of them all are a few aligned vectors.
+  static HostInt joinsOutputs(const Signature &signature, const Layout &layout);
+
   int width = 1;
   /// The most idle lanes before a run, on the host.
   HostInt hostHead;
@@ -80,9 +84,6 @@ public:
   DeviceInt exists(KernelBuilder &builder, const Chunk &chunk) const {
     return roomAround(builder, chunk).second > 0;
   }
-  /// Whether `margin` elements on either side of the chunk are in the run too.
-  DeviceInt isInside(KernelBuilder &builder, const Chunk &chunk,
-                     const DeviceInt &margin) const;
   /// Builds `body` twice: with constants for a whole vector, and for the rest.
   Words withActive(KernelBuilder &builder, const Chunk &chunk,
                    function_ref<Words(const ActiveLanes &)> body) const;
@@ -137,10 +138,16 @@ private:
   /// Elements of the run before the chunk, and from it on, clamped into `i32`.
   std::pair<DeviceInt, DeviceInt> roomAround(KernelBuilder &builder,
                                              const Chunk &chunk) const;
+  /// Whether `margin` elements on either side of the chunk are in the run too.
+  DeviceInt isInside(KernelBuilder &builder, const Chunk &chunk,
+                     const DeviceInt &margin) const;
   ActiveLanes activeLanes(KernelBuilder &builder, const Chunk &chunk) const;
   /// `laneAddresses`, as two words each.
   Words laneWords(KernelBuilder &builder, const Chunk &chunk,
                   const ActiveLanes &active, unsigned operand) const;
+
+  void storeJoined(KernelBuilder &builder, const Chunk &chunk,
+                   ArrayRef<Known> lanes) const;
 
   // RunFetches.cpp
   /// Adds to the lanes what `wanted` need of `nd.fetch`. They must have their
@@ -167,6 +174,10 @@ private:
   /// Whether so few vectors cross from one part of a padded or joined array to
   /// another that it pays to tell them from the rest.
   DeviceInt sharesTests = 0;
+
+  /// The outputs that may be stored together, and whether they are.
+  SmallVector<unsigned> joinable;
+  DeviceInt isJoined = 0;
 
   bool folds = false;
   DeviceInt period;

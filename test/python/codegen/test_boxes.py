@@ -104,3 +104,13 @@ def check_different_widths():
 
 def test_sources_of_different_widths():
     in_boxes(check_different_widths)
+
+
+def check_many_boxes():
+    x = np.resize(np.arange(251, dtype="uint8"), (31_001, 33, 35))
+    found = nd.jit(lambda x: -x.transpose(0, 2, 1))(nd.asarray(x))
+    np.testing.assert_array_equal(found, -x.transpose(0, 2, 1))
+
+
+def test_a_workgroup_takes_several_boxes_of_a_large_array():
+    in_boxes(check_many_boxes)

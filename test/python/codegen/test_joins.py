@@ -141,3 +141,16 @@ def test_the_inside_of_a_padded_transpose_is_tiled(name):
         result, ran = run(function, x)
         np.testing.assert_array_equal(result, function(np, x))
     assert "tile" in ran
+
+
+DOWN_COLUMNS = {
+    "gather": lambda xp, x: x[:, xp.arange(5) - 2] + 1,
+    "roll": lambda xp, x: xp.roll(x, 1, 1) + xp.roll(x, -40, 0),
+    "pad": lambda xp, x: xp.pad(x, ((3, 0), (1, 2))),
+}
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4"])
+@pytest.mark.parametrize("name", DOWN_COLUMNS)
+def test_many_short_rows_are_fetched_down_their_columns(name, dtype):
+    check("stream", DOWN_COLUMNS[name], sample((2101, 3), dtype, 50))

@@ -19,7 +19,7 @@ public:
 
 private:
   HostInt readsNeighbouringRows(const Run::Layout &layout) const;
-  HostInt joinsOutputs(const Run::Layout &layout) const;
+  HostInt prefersColumns(ArrayRef<HostAxis> axes, int width) const;
   std::pair<Chunk, DeviceInt> locate(KernelBuilder &builder,
                                      const DeviceInt &number) const;
   Words request(KernelBuilder &builder, Chunk chunk) const;
@@ -27,8 +27,6 @@ private:
                ArrayRef<DeviceInt> requested);
   void storeAtomically(KernelBuilder &builder, const Chunk &chunk,
                        ArrayRef<Known> lanes);
-  void storeJoined(KernelBuilder &builder, const Chunk &chunk,
-                   ArrayRef<Known> lanes) const;
 
   const Signature &signature;
   ndopt::Target target;
@@ -49,8 +47,8 @@ private:
   DeviceInt batch = 1;
   /// Zero, though the driver cannot know it.
   DeviceInt opaqueZero = 0;
-  /// See `joinsOutputs`.
-  DeviceInt isJoined = 0;
+  /// Whether a thread's lanes lie down a column of short rows.
+  DeviceInt goesDown = 0;
 };
 
 } // namespace
@@ -69,24 +67,14 @@ HostInt Stream::readsNeighbouringRows(const Run::Layout &layout) const {
   return result & (rows.size >= int64_t{4} * tuning::kStencilRows);
 }
 
-/// Whether the outputs take turns in memory, as those of a stack do, so that
-/// one thread's elements of them all are a few aligned vectors.
-HostInt Stream::joinsOutputs(const Run::Layout &layout) const {
-  int64_t bytes = signature.operands[outputs[0]].bytes();
-  const HostInt &start = layout.addresses[outputs[0]];
-  HostInt result = 1;
-  HostInt bits = start;
-  for (int64_t place = 0; unsigned output : outputs) {
-    result = result & (layout.addresses[output] == start + bytes * place++) &
-             (layout.axis.strides[output] == bytes * std::ssize(outputs));
-    if (layout.fold)
-      result = result & (layout.fold->jumps[output] == 0);
-    for (const HostAxis &axis : layout.outer) {
-      result = result & (axis.strides[output] == axis.strides[outputs[0]]);
-      bits = bits | axis.strides[output];
-    }
-  }
-  return result & ((bits & (tuning::kAccessBytes - 1)) == 0);
+/// Whether to take lanes from one column of short rows. They then share what
+/// depends only on the column, such as a gather's index, and lie evenly apart,
+/// but are read and written one by one.
+HostInt Stream::prefersColumns(ArrayRef<HostAxis> axes, int width) const {
+  unsigned lead = outputs.front();
+  return (axes[1].size >= int64_t{4} * tuning::kSpread * width) &
+         (axes[0].size > 1) &
+         (axes[1].strides[lead] == axes[0].size * axes[0].strides[lead]);
 }
 
 Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
@@ -103,15 +91,22 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   Arrangement arrangement(signature, nest);
   bool hasRows = arrangement.axes.size() > 1;
   HostInt hostHeight = 1;
+  HostInt hostDown = 0;
   if (hasRows) {
     // Short rows would be mostly leftovers, so vectors run on into the next.
     HostInt length = arrangement.axes[0].size;
-    if (layout.width > 1)
-      layout.fold = arrangement.fold((length < layout.width) |
-                                     (arrangement.hasShortDenseRows() &
-                                      ((length & (layout.width - 1)) != 0)));
+    if (layout.width > 1) {
+      HostInt isShort =
+          (length < layout.width) | (arrangement.hasShortDenseRows() &
+                                     ((length & (layout.width - 1)) != 0));
+      if (!shifts && !signature.body.getOps<FetchOp>().empty()) {
+        hostDown = isShort & prefersColumns(arrangement.axes, layout.width);
+        goesDown = launch.specialization("goes_down", hostDown);
+      }
+      layout.fold = arrangement.fold(isShort & (hostDown == 0));
+    }
     // A source too thin for a tile is read once if a workgroup spans its axis.
-    HostInt preferred = arrangement.preferredAxis();
+    HostInt preferred = select(hostDown, 0, arrangement.preferredAxis());
     arrangement.bringForward(preferred);
     hostHeight = select(
         preferred,
@@ -119,10 +114,15 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   }
   layout.axis = arrangement.axes.front();
   layout.outer.assign(arrangement.axes.begin() + 1, arrangement.axes.end());
+  if (hasRows) {
+    layout.axis = selectAxis(hostDown, arrangement.axes[1], layout.axis);
+    layout.outer[0] =
+        selectAxis(hostDown, arrangement.axes[0], layout.outer[0]);
+  }
   HostInt isStencil = 0;
   bool mayBeStencil = hasRows && sources.size() > 1;
   if (mayBeStencil)
-    isStencil = readsNeighbouringRows(layout);
+    isStencil = readsNeighbouringRows(layout) & (hostDown == 0);
   // Neighbouring threads then read, or write, neighbouring elements.
   HostInt isLong =
       (layout.axis.size >= int64_t{8} * tuning::kSpread * layout.width) &
@@ -130,19 +130,15 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   if (mayBeStencil && !shifts && layout.width == tuning::kAccessBytes / 4)
     layout.spreads = isStencil & isLong;
   if (outputs.size() > 1 && !shifts && layout.width > 1) {
-    int bytes = signature.operands[outputs[0]].bytes();
-    HostInt interleaves = magnitude(layout.axis.strides[outputs[0]]) > bytes;
-    if (outputs.size() <= tuning::kMostJoinedOutputs && !signature.atomic &&
-        bytes * layout.width == tuning::kAccessBytes &&
-        llvm::all_of(outputs, [&](unsigned output) {
-          return signature.operands[output].bytes() == bytes;
-        })) {
-      HostInt joins = joinsOutputs(layout) & (layout.spreads.value_or(0) == 0);
-      isJoined = launch.specialization("is_joined", joins);
-      interleaves = interleaves & (joins == 0);
-    }
+    HostInt interleaves = (magnitude(layout.axis.strides[outputs[0]]) >
+                           signature.operands[outputs[0]].bytes()) &
+                          (Run::joinsOutputs(signature, layout) == 0);
     layout.spreads = layout.spreads.value_or(0) | (interleaves & isLong);
   }
+  if (layout.spreads)
+    opaqueZero = launch.parameter("zero", 0);
+  if (!goesDown.is(0))
+    layout.spreads = layout.spreads.value_or(0) | hostDown;
   HostInt spreads = layout.spreads.value_or(0);
   if (shifts) {
     layout.head = (0 - layout.axis.size) & (layout.width - 1);
@@ -163,8 +159,6 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   DeviceAxis passed = launch.strides(layout.axis);
   passed.size = launch.parameter("row_length", layout.axis.size);
   run = Run(launch, layout, passed);
-  if (layout.spreads)
-    opaqueZero = launch.parameter("zero", 0);
   HostInt spacing = select(spreads, tuning::kSpread, 1);
   HostInt vectors = select(
       layout.axis.size > 0,
@@ -177,6 +171,9 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
     HostInt &size = layout.outer.front().size;
     rowCount = launch.parameter("row_count", size);
     size = ceilDiv(size, hostHeight);
+    // Neighbouring threads still go along the short rows.
+    std::tie(vectors, size) = std::pair(select(hostDown, size, vectors),
+                                        select(hostDown, vectors, size));
   }
   grid = Grid(launch, vectors, layout.outer);
   items = launch.parameter("items", grid.hostCount);
@@ -212,22 +209,6 @@ void Stream::storeAtomically(KernelBuilder &builder, const Chunk &chunk,
   });
 }
 
-void Stream::storeJoined(KernelBuilder &builder, const Chunk &chunk,
-                         ArrayRef<Known> lanes) const {
-  Words elements;
-  for (const Known &lane : lanes)
-    for (Value value : signature.valuesOf(outputs))
-      elements.append(lane.at(value));
-  int64_t bytes = signature.operands[outputs[0]].bytes();
-  Words words = pack(elements, static_cast<int>(bytes));
-  DeviceInt address =
-      chunk.rows[outputs[0]] + chunk.start * (bytes * std::ssize(outputs));
-  constexpr int64_t kWords = tuning::kAccessBytes / 4;
-  for (int64_t k = 0; k < std::ssize(words); k += kWords)
-    builder.write(ArrayRef(words).slice(k, kWords), address + 4 * k,
-                  tuning::kAccessBytes, tuning::kAccessBytes);
-}
-
 /// The thread's vector `number`, and whether there is one.
 std::pair<Chunk, DeviceInt> Stream::locate(KernelBuilder &builder,
                                            const DeviceInt &number) const {
@@ -236,6 +217,9 @@ std::pair<Chunk, DeviceInt> Stream::locate(KernelBuilder &builder,
   DeviceInt item = (builder.workgroup() * batch + number) * abreast +
                    select(height > 1, thread % abreast, thread);
   SmallVector<DeviceInt> at = grid.coordinates(builder, item);
+  if (!goesDown.is(0))
+    std::tie(at[0], at[1]) = std::pair(select(goesDown, at[1], at[0]),
+                                       select(goesDown, at[0], at[1]));
   DeviceInt exists = item < items;
   if (!height.is(1)) {
     at[1] = select(height > 1, at[1] * height + thread / abreast, at[1]);
@@ -256,20 +240,19 @@ void Stream::compute(KernelBuilder &builder, const Chunk &chunk,
   run.deliver(builder, sources, requested, lanes);
   run.evaluate(builder, chunk, body, signature.valuesOf(outputs), lanes);
   if (signature.atomic)
-    return storeAtomically(builder, chunk, lanes);
-  builder.either(
-      isJoined.is(0) ? 0 : (isJoined != 0) & run.isInside(builder, chunk, 0),
-      [&] { storeJoined(builder, chunk, lanes); },
-      [&] { run.store(builder, chunk, outputs, lanes); });
+    storeAtomically(builder, chunk, lanes);
+  else
+    run.store(builder, chunk, outputs, lanes);
 }
 
 /// Only so many loads can wait for memory, however little each one fetches. So
 /// spread lanes are read once a few wider loads have filled the cache.
 Words Stream::request(KernelBuilder &builder, Chunk chunk) const {
   if (!opaqueZero.is(0)) {
-    Words delay = builder.computeIf(run.spacing > 1, {0}, [&] {
-      return Words{run.fetchAhead(builder, chunk, sources) & opaqueZero};
-    });
+    Words delay =
+        builder.computeIf((run.spacing > 1) & (goesDown == 0), {0}, [&] {
+          return Words{run.fetchAhead(builder, chunk, sources) & opaqueZero};
+        });
     chunk.start = chunk.start + delay.front();
   }
   return run.request(builder, chunk, sources);

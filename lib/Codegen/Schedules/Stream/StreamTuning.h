@@ -11,9 +11,6 @@ constexpr int kStreamThreads = 128;
 /// Rows that a workgroup of a stencil spans.
 constexpr int kStencilRows = 4;
 
-/// Interleaved outputs whose elements a thread may store together.
-constexpr size_t kMostJoinedOutputs = 4;
-
 /// Vectors that a thread of a large stream takes, if each costs so many
 /// additions that one load cannot keep memory busy.
 constexpr int kStreamBatch = 2;
