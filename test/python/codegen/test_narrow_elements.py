@@ -53,3 +53,9 @@ def test_what_lies_between_rows_is_not_reduced(dtype, axis):
     x[:, 3:-5] = sample((70, 203), dtype, 99)
     for view in (np.s_[:, 3:-5], np.s_[::-1, -6:2:-1]):
         np.testing.assert_array_equal(nd.asarray(x)[view].max(axis), x[view].max(axis))
+
+
+@pytest.mark.parametrize("axes", [(3, 0, 1, 2), (3, 1, 0, 2), (0, 3, 1, 2), (1, 0, 3, 2)])
+def test_tiles_follow_the_destination_across_outer_axes(axes):
+    x = sample((3, 2, 61, 150), "i2", 99)
+    check("tile", lambda xp, x: -x[::-1].transpose(axes), x)

@@ -100,6 +100,8 @@ private:
   Grid grid;
   DeviceInt tiles;
   DeviceInt band;
+  /// How many outer axes the grid walks before it goes on to the next band.
+  DeviceInt bandPlace = 0;
   DeviceInt stagedRunSize;
   // Specialization constants.
   DeviceInt thin;
@@ -112,12 +114,41 @@ private:
 
 } // namespace
 
+/// Puts the outer axes in the destination's order, which only one is out of.
+static void restoreOrder(MutableArrayRef<HostAxis> outer, unsigned lead) {
+  for (size_t k = outer.size(); k-- > 1;) {
+    HostInt swaps =
+        (outer[k].size > 1) & (magnitude(outer[k].strides[lead]) <
+                               magnitude(outer[k - 1].strides[lead]));
+    HostAxis first = selectAxis(swaps, outer[k], outer[k - 1]);
+    outer[k] = selectAxis(swaps, outer[k - 1], outer[k]);
+    outer[k - 1] = first;
+  }
+}
+
+/// Short rows of the destination share sectors with those that follow them in
+/// memory, which must then be written soon, while the cache can join them.
+static HostInt placeBands(ArrayRef<HostAxis> axes, unsigned lead) {
+  auto strideOf = [&](const HostAxis &axis) {
+    return magnitude(axis.strides[lead]);
+  };
+  HostInt place = 0;
+  for (int64_t k = 2; k < std::ssize(axes); ++k)
+    place =
+        select((axes[k].size > 1) & (strideOf(axes[k]) < strideOf(axes[1])) &
+                   (strideOf(axes[k]) < tuning::kLongestJoinedRun),
+               k - 1, place);
+  return place;
+}
+
 Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
     : signature(launch.signature), isSmall(isSmall),
       tileBytes(isSmall ? tuning::kTileBytes / 2 : tuning::kTileBytes),
       body(launch, nest), addresses(launch.addresses(nest)) {
   workgroupSize = tuning::workgroupSize(launch.target) / (isSmall ? 2 : 1);
   TileShape shape(signature, nest);
+  unsigned lead = signature.body.getNumArguments();
+  restoreOrder(MutableArrayRef(shape.axes).drop_front(2), lead);
   ArrayRef<HostAxis> host = shape.axes;
   axes = launch.strides(host);
   axes[0].size = launch.parameter("size0", host[0].size);
@@ -200,10 +231,19 @@ Tile::Tile(Launch &launch, const Nest &nest, bool isSmall)
   HostInt bands = max(ceilDiv(tilesAcross, tuning::kTilesInBand), 1);
   HostInt hostBand = ceilDiv(tilesAcross, bands);
   band = launch.parameter("band", hostBand);
-  grid =
-      Grid(launch,
-           {hostBand, ceilDiv(host[0].size + run.hostHead, hostLength), bands},
-           host.drop_front(2));
+  HostInt place = placeBands(host, lead);
+  if (host.size() > 2)
+    bandPlace = launch.parameter("band_place", place, 1);
+  SmallVector<HostAxis> rest(host.drop_front(2));
+  for (int64_t k = 0; k < std::ssize(rest); ++k) {
+    const HostInt &later = k + 1 < std::ssize(rest) ? host[k + 3].size : bands;
+    rest[k].size = select(place > k + 1, later,
+                          select(place > k, bands, host[k + 2].size));
+  }
+  grid = Grid(launch,
+              {hostBand, ceilDiv(host[0].size + run.hostHead, hostLength),
+               rest.empty() ? bands : select(place > 0, host[2].size, bands)},
+              rest);
   tiles = launch.parameter("tiles", grid.hostCount);
   launch.dispatch(grid.hostCount);
 }
@@ -428,6 +468,10 @@ void Tile::emit(KernelBuilder &builder) {
 
   DeviceInt tile = builder.workgroup();
   SmallVector<DeviceInt> at = grid.coordinates(builder, tile);
+  for (int64_t k = std::ssize(at) - 3; k > 0; --k)
+    std::tie(at[k + 1], at[k + 2]) =
+        std::pair(select(bandPlace >= k, at[k + 2], at[k + 1]),
+                  select(bandPlace >= k, at[k + 1], at[k + 2]));
   Corner corner{advance(addresses, ArrayRef(axes).drop_front(2),
                         ArrayRef(at).drop_front(3)),
                 at[1] * length, (at[2] * band + at[0]) * breadth};

@@ -7,6 +7,9 @@ namespace mlir::nd::tuning {
 
 /// Consecutive tiles go this far across before they move along.
 constexpr int kTilesInBand = 2;
+/// Tiles complete runs of the destination of this many bytes before they go
+/// further across.
+constexpr int kLongestJoinedRun = 4096;
 /// Vectors of its unstaged operands that a thread requests before staging ends.
 constexpr int kMostPrefetched = 4;
 /// Each thread takes all of a thin axis up to this long.
