@@ -7,6 +7,7 @@ nd_add_library(Codegen
   Access/Grid.cpp
   Access/Lookback.cpp
   Access/Margins.cpp
+  Access/Pieces.cpp
   Access/Run.cpp
   Access/RunFetches.cpp
   Access/Staging.cpp
@@ -74,6 +75,7 @@ nd_add_library(Codegen
   Schedules/Stream/Stream.cpp
   Schedules/Tile/Tile.cpp
   Schedules/Tile/TurnedTile.cpp
+  Schedules/Window/March.cpp
   Schedules/Window/Window.cpp
   Schedules/Window/WindowParts.cpp
   USES_MLIR

@@ -13,6 +13,9 @@ from schedules import check, sample, windows
         ((40, 5, 9), 0, 5, "f8"),
         ((300, 20), 0, 170, "i4"),
         ((70, 33), 0, 4, "c8"),
+        ((3, 101, 64), 1, 5, "f2"),
+        ((300, 18), 0, 32, "f4"),
+        ((45, 48), 0, 9, "u1"),
     ],
 )
 def test_filters(shape, axis, taps, dtype):
@@ -31,13 +34,16 @@ PROGRAMS = {
 }
 
 
-@pytest.mark.parametrize("target", ["desktop", "portable"])
+@pytest.mark.parametrize(("columns", "target"), [(9, "desktop"), (40, "desktop"), (37, "portable")])
 @pytest.mark.parametrize("name", PROGRAMS)
-def test_operands(name, target):
-    x, y = sample((90, 37), "f4"), sample((90, 37), "f4", 5)
+def test_operands(name, columns, target):
+    x, y = sample((90, columns), "f4"), sample((90, columns), "f4", 5)
     check("window", PROGRAMS[name], x, y, target=target)
 
 
-@pytest.mark.parametrize(("schedule", "rows"), [("window", 34), ("reduce", 33)])
-def test_columns_must_be_long(schedule, rows):
-    check(schedule, lambda xp, x: windows(xp, x, 3, 0).sum(-1), sample((rows, 40), "f4"))
+@pytest.mark.parametrize(
+    ("schedule", "shape"),
+    [("window", (34, 15)), ("reduce", (33, 15)), ("window", (5, 16)), ("reduce", (4, 16))],
+)
+def test_thresholds(schedule, shape):
+    check(schedule, lambda xp, x: windows(xp, x, 3, 0).sum(-1), sample(shape, "f4"))

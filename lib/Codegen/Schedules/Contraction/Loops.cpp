@@ -92,7 +92,7 @@ FlatAxes::Place FlatAxes::locate(KernelBuilder &builder,
 }
 
 namespace {
-enum LaneKind : uint8_t { kScattered, kRepeated, kDense, kAligned };
+enum LaneKind : uint8_t { kScattered, kRepeated, kDense, kInWords, kAligned };
 } // namespace
 
 LaneLayout::LaneLayout(Launch &launch, const Loops &loops, unsigned number,
@@ -113,9 +113,12 @@ LaneLayout::LaneLayout(Launch &launch, const Loops &loops, unsigned number,
   int alignment = std::min(width * operand->unit(), tuning::kAccessBytes);
   hostIsAligned =
       operand->isMemory() ? isDense & ((bits & (alignment - 1)) == 0) : 0;
+  HostInt isInWords = operand->bytes() < 4 && width * operand->bytes() >= 4
+                          ? (bits & 3) == 0
+                          : 0;
   kind = launch.specialization(
       "access", select(hostIsAligned, kAligned,
-                       select(isDense, kDense,
+                       select(isDense, select(isInWords, kInWords, kDense),
                               select(stride == 0, kRepeated, kScattered))));
 }
 
@@ -140,9 +143,14 @@ Cursor LaneLayout::getCursor(KernelBuilder &builder, const Span &span) const {
 Words LaneLayout::read(KernelBuilder &builder, const Span &span) const {
   if (!operand->isMemory())
     return {};
-  Words packed = getCursor(builder, span).read(builder);
-  packed.truncate(words());
-  return packed;
+  return builder.choose(
+      operand->bytes() < 4 && span.lanes.is(width) ? kind == kInWords : 0,
+      [&] { return builder.read(span.address, 4 * words(), 4); },
+      [&] {
+        Words packed = getCursor(builder, span).read(builder);
+        packed.truncate(words());
+        return packed;
+      });
 }
 
 void LaneLayout::write(KernelBuilder &builder, const Span &span,

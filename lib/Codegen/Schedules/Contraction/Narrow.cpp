@@ -1,6 +1,7 @@
 #include "Narrow.h"
 
 #include "Codegen/Access/Exchange.h"
+#include "Codegen/Access/Pieces.h"
 #include "Codegen/Builder/Arithmetic.h"
 #include "ContractionTuning.h"
 
@@ -11,7 +12,6 @@ using Unroll = KernelBuilder::Unroll;
 /// Of a team, whose members trade half of them at a time.
 static constexpr int kRows = 4;
 static constexpr int kColumns = tuning::kMostNarrowColumns;
-static constexpr int kMostPieceTerms = 8;
 
 namespace {
 
@@ -21,22 +21,8 @@ public:
   void emit(KernelBuilder &builder) override;
 
 private:
-  /// One of the left factor's inputs in memory.
-  struct Source {
-    const Operand &operand;
-    unsigned number;
-    /// A specialization constant: whether one load reads a piece.
-    DeviceInt isPacked;
-    /// For each step of a batch, each row's piece.
-    Batch requests;
-  };
-
   HostInt divide(Launch &launch, const Loops &loops);
   void stage(KernelBuilder &builder, const DeviceInt &firstTerm);
-  void request(KernelBuilder &builder, const Source &source,
-               const DeviceInt &slot, const DeviceInt &address) const;
-  Words getRequested(KernelBuilder &builder, const Source &source,
-                     const DeviceInt &slot, const DeviceInt &lane) const;
   Words getFactor(KernelBuilder &builder, Side side, Known known);
   Words addTerm(KernelBuilder &builder, const Words &states,
                 const DeviceInt &step, const DeviceInt &lane,
@@ -63,7 +49,8 @@ private:
   DeviceAxis columns, depth;
   Grid grid;
   DeviceInt groups;
-  SmallVector<Source> sources;
+  /// Of the left factor's inputs: each row's piece, for each step of a batch.
+  std::vector<Pieces> sources;
   // Specialization constants.
   DeviceInt members;
   /// Terms in a piece, and pieces of a row that a thread requests at once.
@@ -112,27 +99,16 @@ Narrow::Narrow(Launch &launch, const Nest &nest,
 HostInt Narrow::divide(Launch &launch, const Loops &loops) {
   using namespace tuning;
   const HostAxis &terms = loops.depth.front();
-  // The most terms that one load can read of an operand; a power of two.
-  auto getMostTerms = [&](unsigned number) {
-    int bytes = signature.operands[number].bytes();
-    HostInt bits = loops.addresses[number] | kAccessBytes;
-    for (const HostAxis &axis :
-         llvm::concat<const HostAxis>(loops.sides[kLeft], loops.batch))
-      bits = bits | axis.strides[number];
-    return select(terms.strides[number] == bytes,
-                  max((bits & (0 - bits)) / bytes, 1), 1);
-  };
+  Pieces::Layout layout{terms, loops.addresses, loops.sides[kLeft]};
+  layout.outer.append(loops.batch);
   const Factor &factor = parts.factors[kLeft];
   unsigned lead = factor.lead.value_or(0);
-  HostInt bits = getMostTerms(lead) | terms.size | kMostPieceTerms;
-  HostInt hostPiece = bits & (0 - bits);
+  HostInt hostPiece = min(Pieces::countLanes(signature, layout, lead),
+                          kAccessBytes / signature.operands[lead].bytes());
   piece = launch.specialization("piece", hostPiece);
   for (unsigned number : factor.inputs)
-    if (const Operand &operand = signature.operands[number]; operand.isMemory())
-      sources.push_back(
-          {operand, number,
-           launch.specialization({"is_packed", number},
-                                 getMostTerms(number) >= hostPiece) != 0});
+    sources.emplace_back(launch, layout, number, hostPiece, piece,
+                         depth.strides[number]);
 
   // Teams grow to read whole cache lines, and then to fill the device.
   HostInt pieceBytes = hostPiece * signature.operands[lead].bytes();
@@ -219,42 +195,6 @@ Words Narrow::forEachColumn(
   return states;
 }
 
-void Narrow::request(KernelBuilder &builder, const Source &source,
-                     const DeviceInt &slot, const DeviceInt &address) const {
-  const Operand &operand = source.operand;
-  int64_t size = wordCount(operand.element);
-  DeviceInt first = slot * (kMostPieceTerms * size);
-  builder.either(
-      source.isPacked & (piece > 1),
-      [&] {
-        for (int terms = 2; terms * operand.bytes() <= tuning::kAccessBytes &&
-                            terms <= kMostPieceTerms;
-             terms *= 2)
-          builder.when(piece == terms, [&, bytes = terms * operand.bytes()] {
-            builder.set(source.requests.memory, first,
-                        builder.read(address, bytes, bytes));
-          });
-      },
-      [&] {
-        builder.loop(piece, Unroll::Yes, [&](DeviceInt lane) {
-          builder.set(
-              source.requests.memory, first + lane * size,
-              builder.readElement(address + lane * depth.strides[source.number],
-                                  operand.element));
-        });
-      });
-}
-
-Words Narrow::getRequested(KernelBuilder &builder, const Source &source,
-                           const DeviceInt &slot, const DeviceInt &lane) const {
-  int bytes = source.operand.bytes();
-  int64_t size = wordCount(source.operand.element);
-  DeviceInt byte = select(source.isPacked, lane * bytes, lane * (4 * size));
-  return builder.getElement(source.requests.memory,
-                            slot * (kMostPieceTerms * size) + byte / 4,
-                            byte % 4, bytes);
-}
-
 Words Narrow::addTerm(KernelBuilder &builder, const Words &states,
                       const DeviceInt &step, const DeviceInt &lane,
                       const DeviceInt &term) {
@@ -268,16 +208,9 @@ Words Narrow::addTerm(KernelBuilder &builder, const Words &states,
   std::array<Words, kRows> left;
   for (int row = 0; row < kRows; ++row) {
     Known known = uniforms;
-    for (const Source &source : sources)
+    for (const Pieces &source : sources)
       known[source.operand.value] =
-          getRequested(builder, source, step * kRows + row, lane);
-    loadElements(
-        builder, signature, advance(rowStarts[row], depth, term + lane),
-        llvm::filter_to_vector(parts.factors[kLeft].inputs,
-                               [&](unsigned number) {
-                                 return !signature.operands[number].isMemory();
-                               }),
-        known);
+          source.get(builder, step * kRows + row, lane);
     left[row] = getFactor(builder, kLeft, known);
   }
   return forEachColumn(
@@ -296,11 +229,11 @@ Words Narrow::addBatch(KernelBuilder &builder, const Words &states,
   // Past the end, the last piece is read again: a branch would part the loads.
   builder.loop(batch, Unroll::Yes, [&](DeviceInt step) {
     DeviceInt term = min(getTerm(step), depth.size - piece);
-    for (const Source &source : sources)
+    for (const Pieces &source : sources)
       for (int row = 0; row < kRows; ++row)
-        request(builder, source, step * kRows + row,
-                rowStarts[row][source.number] +
-                    term * depth.strides[source.number]);
+        source.request(builder, step * kRows + row,
+                       rowStarts[row][source.number] +
+                           builder.widen(term) * source.stride);
   });
   builder.when(firstTerm % block == 0, [&] { stage(builder, firstTerm); });
   return builder.loop(
@@ -374,15 +307,9 @@ void Narrow::store(KernelBuilder &builder, const FlatAxes::Place &place,
 
 void Narrow::emit(KernelBuilder &builder) {
   local = builder.allocate(4 * vectors, ndopt::AddressSpace::Local);
-  for (Source &source : sources)
-    source.requests =
-        Batch(builder, int64_t{tuning::kMostNarrowBatch} * kRows,
-              int64_t{kMostPieceTerms} * wordCount(source.operand.element));
+  for (Pieces &source : sources)
+    source.allocate(builder, int64_t{tuning::kMostNarrowBatch} * kRows);
   depth.size = builder.narrow(depth.size);
-  for (const Source &source : sources)
-    depth.strides[source.number] =
-        select(source.isPacked & (piece > 1), source.operand.bytes(),
-               depth.strides[source.number]);
   DeviceInt group = builder.workgroup();
   builder.when(group < groups, [&] {
     SmallVector<DeviceInt> at = grid.coordinates(builder, group);

@@ -125,7 +125,12 @@ void Patch::forEachPiece(
   forEachIndex(builder, pieces, [&](Index index) {
     DeviceInt inRun = std::exchange(index[kLanes], 0) * pieceBytes;
     DeviceInt word = (getNumber(index) * operand.bytes() + inRun) / 4;
-    DeviceInt address = start + getOffset(builder, index) + inRun;
+    // Where lanes lie apart, no piece leaves its lane.
+    DeviceInt laneBytes = max(pitches[kLanes] * operand.bytes(), 1);
+    DeviceInt gaps =
+        builder.widen(select(extents[kLanes] > 1, inRun / laneBytes, 0)) *
+        (strides[kLanes] - builder.widen(laneBytes));
+    DeviceInt address = start + getOffset(builder, index) + inRun + gaps;
     for (int bytes = 4; bytes <= tuning::kAccessBytes; bytes *= 2)
       builder.when(pieceBytes == bytes, [&] { visit(word, address, bytes); });
   });

@@ -76,6 +76,11 @@ void PatchNest::chooseWidth() {
                                           layout.side * operand.bytes()),
                                    1));
   }
+  // So that results can be relayed.
+  const Operand &result = signature.operands.back();
+  HostInt results = axes[kChannels].size *
+                    (result.perRow ? 1 : nd::countElements(nest.reduced));
+  most = min(most, 4 * kMostRelayedWords / result.bytes() / max(results, 1));
   const HostInt &lanes = axes[kLanes].size;
   most = select(lanes < kFewestRaggedLanes, min(most, lowestBit(lanes)), most);
   int vector =
@@ -113,7 +118,9 @@ HostInt PatchNest::countElements(unsigned number) const {
 HostInt PatchNest::getPieceBytes(unsigned number) const {
   const Layout &layout = layouts[number];
   int bytes = signature.operands[number].bytes();
-  HostInt bits = nest.addresses[number] | layout.side * width * bytes |
+  HostInt bits = nest.addresses[number] |
+                 select(layout.isDense[kLanes], layout.side * width * bytes,
+                        layout.side * bytes | axes[kLanes].strides[number]) |
                  tuning::kAccessBytes |
                  select(getSlide(number) > 0, 0, axes[kLines].strides[number]);
   for (PatchAxis axis : {kChannels, kTerms})
@@ -121,6 +128,6 @@ HostInt PatchNest::getPieceBytes(unsigned number) const {
   for (const HostAxis &axis : outer)
     bits = bits | axis.strides[number];
   HostInt piece = lowestBit(bits);
-  return select(layout.isDense[kLanes],
+  return select(layout.isDense[kLanes] | (layout.side > 1),
                 select(piece >= 4, piece, bytes < 4 ? bytes : 0), 0);
 }

@@ -37,7 +37,8 @@ struct PatchNest {
   HostInt getSlide(unsigned number) const;
   /// The different ones in the operand's patch.
   HostInt countElements(unsigned number) const;
-  /// The most bytes of a run that one access can move; 0 if there is no run.
+  /// The most bytes of a run, or else of a lane, that one access can move; or
+  /// 0.
   HostInt getPieceBytes(unsigned number) const;
 
   const Signature &signature;

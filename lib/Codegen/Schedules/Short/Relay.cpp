@@ -8,23 +8,29 @@ using Unroll = KernelBuilder::Unroll;
 
 static constexpr int kThreads = tuning::kShortThreads;
 
-Relay::Relay(Launch &launch, const PatchNest &patchNest, unsigned number,
-             const Patch &patch)
-    : patch(patch) {
-  int bytes = patch.operand.bytes();
+unsigned Relay::findOutput(const Signature &signature) {
+  std::optional<unsigned> lead = signature.lead();
+  return lead && signature.operands[*lead].isOutput
+             ? *lead
+             : signature.operands.size() - 1;
+}
+
+HostInt Relay::pays(const PatchNest &patchNest) {
+  using namespace tuning;
+  unsigned number = findOutput(patchNest.signature);
+  const Operand &operand = patchNest.signature.operands[number];
+  const PatchNest::Layout &layout = patchNest.layouts[number];
   HostInt piece = patchNest.getPieceBytes(number);
-  HostInt runBytes = patchNest.layouts[number].side * patchNest.width * bytes;
-  HostInt written = patchNest.countElements(number) * bytes;
+  HostInt runBytes = layout.side * patchNest.width * operand.bytes();
+  HostInt written = patchNest.countElements(number) * operand.bytes();
   // A pool's results are too few to matter.
-  HostInt isMuch = 1;
-  if (patch.operand.perRow)
-    isMuch =
-        (patchNest.axes[kTerms].size == 1) | (patchNest.axes[kLines].size == 1);
-  isUsed = launch.specialization(
-               "relays",
-               (piece > 0) & (runBytes > piece * tuning::kMostDirectStores) &
-                   (written <= min(piece, 4) * tuning::kMostRelayedWords) &
-                   isMuch) != 0;
+  HostInt isMuch = operand.perRow ? (patchNest.axes[kTerms].size == 1) |
+                                        (patchNest.axes[kLines].size == 1)
+                                  : 1;
+  return layout.isDense[kLanes] & isMuch &
+         (runBytes > piece * kMostDirectStores) &
+         (runBytes > min(piece, 4) * kMostDirectWords) &
+         (written <= min(piece, 4) * kMostRelayedWords);
 }
 
 DeviceInt Relay::countWords(const DeviceInt &elements) const {
@@ -38,21 +44,19 @@ void Relay::enter(KernelBuilder &builder) {
 }
 
 void Relay::hand(KernelBuilder &builder) const {
-  builder.when(isUsed, [&] {
-    builder.set(starts, builder.thread(),
-                builder.split(select(patch.isWhole, patch.start, 0)), kThreads);
-    DeviceInt first = builder.thread() * getPitch();
-    builder.loop(
-        countWords(patch.countElements()), Unroll::Yes, [&](DeviceInt number) {
-          builder.set(
-              words, first + number,
-              builder.choose(
-                  patch.pieceBytes < 4,
-                  [&] { return builder.get(patch.elements.memory, number, 1); },
-                  [&] { return Words{patch.getPackedWord(builder, number)}; }));
-        });
-  });
-  builder.when((isUsed & patch.isWhole) == 0, [&] { patch.store(builder); });
+  builder.set(starts, builder.thread(),
+              builder.split(select(patch.isWhole, patch.start, 0)), kThreads);
+  DeviceInt first = builder.thread() * getPitch();
+  builder.loop(
+      countWords(patch.countElements()), Unroll::Yes, [&](DeviceInt number) {
+        builder.set(
+            words, first + number,
+            builder.choose(
+                patch.pieceBytes < 4,
+                [&] { return builder.get(patch.elements.memory, number, 1); },
+                [&] { return Words{patch.getPackedWord(builder, number)}; }));
+      });
+  builder.when(patch.isWhole == 0, [&] { patch.store(builder); });
 }
 
 void Relay::store(KernelBuilder &builder, const DeviceInt &threads) const {
@@ -75,10 +79,8 @@ void Relay::store(KernelBuilder &builder, const DeviceInt &threads) const {
                        [&] { builder.write(moved, address, bytes, bytes); });
         });
   };
-  builder.when(isUsed, [&] {
-    builder.barrier();
-    Patch::Index pieces = patch.runs;
-    pieces[kLanes] = inRun;
-    forEachIndex(builder, pieces, storePiece);
-  });
+  builder.barrier();
+  Patch::Index pieces = patch.runs;
+  pieces[kLanes] = inRun;
+  forEachIndex(builder, pieces, storePiece);
 }

@@ -13,8 +13,11 @@ namespace mlir::nd {
 /// 13 write thread 1's, and so on, 7 times over.
 class Relay {
 public:
-  Relay(Launch &launch, const PatchNest &patchNest, unsigned number,
-        const Patch &patch);
+  /// The only one that may be relayed.
+  static unsigned findOutput(const Signature &signature);
+  static HostInt pays(const PatchNest &patchNest);
+
+  explicit Relay(const Patch &patch) : patch(patch) {}
 
   /// Precedes the rest, outside any branch.
   void enter(KernelBuilder &builder);
@@ -31,8 +34,6 @@ private:
   /// From one thread's words to the next's; odd, to reach every bank.
   DeviceInt getPitch() const { return countWords(patch.countElements()) | 1; }
 
-  /// A specialization constant.
-  DeviceInt isUsed;
   Value words;
   /// Where each thread's patch starts, or 0 if it stored that itself.
   Value starts;

@@ -15,7 +15,7 @@ namespace {
 
 class Short final : public KernelWriter {
 public:
-  Short(Launch &launch, const Nest &nest);
+  Short(Launch &launch, const Nest &nest, bool relays);
   void emit(KernelBuilder &builder) override;
 
 private:
@@ -73,7 +73,7 @@ static SmallVector<Value> findEarlyFetches(const Signature &signature) {
   return fetches;
 }
 
-Short::Short(Launch &launch, const Nest &nest)
+Short::Short(Launch &launch, const Nest &nest, bool relays)
     : signature(launch.signature), body(launch, nest),
       addresses(launch.addresses(nest)),
       arrays(signature.find(&Operand::isArray)) {
@@ -88,11 +88,9 @@ Short::Short(Launch &launch, const Nest &nest)
   items = launch.parameter("items", grid.hostCount);
   for (unsigned number : arrays)
     patches.emplace_back(launch, patchNest, number, extents);
-  std::optional<unsigned> lead = signature.lead();
-  unsigned relayed =
-      lead && signature.operands[*lead].isOutput ? *lead : arrays.back();
-  relay.emplace(launch, patchNest, relayed,
-                patches[llvm::find(arrays, relayed) - arrays.begin()]);
+  if (relays)
+    relay.emplace(patches[llvm::find(arrays, Relay::findOutput(signature)) -
+                          arrays.begin()]);
   outer = launch.strides(patchNest.outer);
   launch.dispatch(ceilDiv(grid.hostCount, workgroupSize));
 }
@@ -188,7 +186,8 @@ void Short::computeRow(KernelBuilder &builder, const Patch::Index &first,
 void Short::emit(KernelBuilder &builder) {
   DeviceInt firstItem = builder.workgroup() * workgroupSize;
   DeviceInt item = firstItem + builder.thread();
-  relay->enter(builder);
+  if (relay)
+    relay->enter(builder);
   builder.when(item < items, [&] {
     SmallVector<DeviceInt> at = grid.coordinates(builder, item);
     PerOperand<DeviceInt> starts =
@@ -211,16 +210,18 @@ void Short::emit(KernelBuilder &builder) {
                      uniforms);
         });
     for (const Patch &patch : patches)
-      if (patch.operand.isOutput && &patch != &relay->patch)
+      if (relay && &patch == &relay->patch)
+        relay->hand(builder);
+      else if (patch.operand.isOutput)
         patch.store(builder);
-    relay->hand(builder);
   });
-  relay->store(builder,
-               builder.narrow(max(min(items - firstItem, workgroupSize), 0)));
+  if (relay)
+    relay->store(builder,
+                 builder.narrow(max(min(items - firstItem, workgroupSize), 0)));
 }
 
 bool ShortSchedule::accepts(const Signature &signature) const {
-  return signature.reducedRank > 0 &&
+  return signature.reducedRank > 0 && signature.operands.back().isOutput &&
          signature.find(&Operand::isArray).size() <=
              tuning::kMostShortOperands &&
          signature.mostEvaluations() == INT64_MAX &&
@@ -268,14 +269,16 @@ HostInt ShortSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
          ((lanes.size < kFewestStagedOutputs) & (patchNest.width > 2)));
     // Rows that are near one another, but sliced or gathered from.
     const HostInt &apart = lanes.strides[number];
-    HostInt isRecord = (layout.isDense[kLanes] == 0) &
-                       (apart > operand.bytes()) & (apart <= kLongestShortRun) &
-                       (lines.strides[number] < apart) & (row > 1) &
-                       (row <= kWidestShortLane);
+    HostInt isRecord =
+        (layout.isDense[kLanes] == 0) & (apart > operand.bytes()) &
+        (apart <= kLongestShortRun) &
+        (magnitude(lines.strides[number]) * lines.size <= apart) & (row > 1) &
+        (row <= kWidestShortLane);
     gains = gains | slides | isRecord | ((side > 1) & isAwkward);
     widest = max(widest, side);
   }
-  return gains & (row == terms.size * lines.size) & (row > 0) &
+  return (relays ? Relay::pays(patchNest) : 1) & gains &
+         (row == terms.size * lines.size) & (row > 0) &
          (widest <= max(channels.size * kWidestPool, kWidestShortLane)) &
          (lanes.size >= kFewestShortLanes) &
          (countElements(nest.kept) >= channels.size * kFewestShortRows) &
@@ -285,5 +288,5 @@ HostInt ShortSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
 
 std::unique_ptr<KernelWriter> ShortSchedule::lower(Launch &launch,
                                                    const Nest &nest) const {
-  return std::make_unique<Short>(launch, nest);
+  return std::make_unique<Short>(launch, nest, relays);
 }

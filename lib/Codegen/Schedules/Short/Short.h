@@ -18,14 +18,21 @@ class ShortSchedule final : public Schedule {
 public:
   static constexpr StringLiteral kName = "short";
   static SmallVector<ShortSchedule, 2> propose(const KernelSite &) {
-    return {ShortSchedule()};
+    SmallVector<ShortSchedule, 2> schedules(2);
+    schedules.front().relays = true;
+    return schedules;
   }
 
+  void visit(Options &options) override { options.flag("relays", relays); }
   bool accepts(const Signature &signature) const override;
   HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
                 const ndopt::Target &target, const Nest &nest) override;
   std::unique_ptr<KernelWriter> lower(Launch &launch,
                                       const Nest &nest) const override;
+
+  /// Whether an output takes a `Relay`. Its local memory lets fewer threads
+  /// run, even in a kernel that specializes its use away.
+  bool relays = false;
 };
 
 } // namespace mlir::nd

@@ -29,9 +29,10 @@ constexpr int kFewestShortLanes = 8;
 /// Along a shorter axis, too many threads would have leftovers.
 constexpr int kFewestRaggedLanes = 64;
 
-/// A run that takes more stores than this is relayed, if a thread has no more
-/// words than that.
+/// A run is relayed if it takes more stores and more words than the first two,
+/// and the patch has no more words than the last.
 constexpr int kMostDirectStores = 2;
+constexpr int kMostDirectWords = 4;
 constexpr int kMostRelayedWords = 16;
 
 /// Windows of more taps are staged, if their outputs fill a workgroup.

@@ -3,7 +3,7 @@
 #include "Codegen/Access/Grid.h"
 #include "Codegen/Access/Staging.h"
 #include "Codegen/Builder/Arithmetic.h"
-#include "WindowParts.h"
+#include "March.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 
 using namespace mlir;
@@ -208,23 +208,7 @@ Words Window::addTap(KernelBuilder &builder, const DeviceInt &tap,
       Known known = shared;
       stagedSamples.read(builder, first + (tap + output * decimation) * abreast,
                          known);
-      Words next;
-      for (const Accumulator &sum : sums.members) {
-        Words own(ArrayRef(state).slice(next.size(), sum.words()));
-        Operation *product = productIn(sum);
-        bool fuses = product && !known.contains(product->getResult(0)) &&
-                     body.missingInputs(
-                             known, SmallVector<Value>(product->getOperands()))
-                         .empty();
-        body.evaluate(builder, known,
-                      fuses ? SmallVector<Value>(product->getOperands())
-                            : sum.inputs());
-        next.append(fuses ? multiplyAdd(builder, sum.type, own,
-                                        known.at(product->getOperand(0)),
-                                        known.at(product->getOperand(1)))
-                          : sum.merge(builder, own, sum.term(builder, known)));
-      }
-      return next;
+      return parts.addTerm(builder, body, state, known);
     }));
   }
   return result;
@@ -302,9 +286,7 @@ void Window::finishOutput(KernelBuilder &builder, const DeviceInt &number) {
 
   Known known = uniforms;
   SmallVector<unsigned> results = signature.find(&Operand::isOutput);
-  loadElements(builder, signature, starts, parts.outputInputs, known);
-  loadElements(builder, signature, starts,
-               body.missingInputs(known, signature.valuesOf(results)), known);
+  loadElements(builder, signature, starts, parts.resultInputs, known);
   sums.finish(builder, state, known);
   body.evaluate(builder, known, signature.valuesOf(results));
   storeElements(builder, signature, starts, results, known);
@@ -376,6 +358,8 @@ void Window::emit(KernelBuilder &builder) {
 
 std::unique_ptr<KernelWriter> WindowSchedule::lower(Launch &launch,
                                                     const Nest &nest) const {
-  return std::make_unique<Window>(launch, nest,
-                                  WindowParts(launch.signature, *this));
+  WindowParts parts(launch.signature, *this);
+  if (marches)
+    return march(launch, nest, std::move(parts));
+  return std::make_unique<Window>(launch, nest, std::move(parts));
 }

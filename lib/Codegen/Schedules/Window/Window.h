@@ -14,9 +14,9 @@ namespace mlir::nd {
 /// 9 outputs, so a workgroup has 1,152 and there are 9 workgroups. Each reads
 /// 1,183 samples from memory, where a plain reduction would read 36,864.
 ///
-/// A window may also slide down columns, be they an image's 3 channels or a
-/// matrix's 1,000. A workgroup then takes up to 32 of them side by side, with 4
-/// threads in each, and each of those keeps 17 outputs.
+/// A window may also slide down columns, such as an image's 3 channels. A
+/// workgroup then takes up to 32 of them side by side, and shares its threads
+/// among them.
 class WindowSchedule final : public Schedule {
 public:
   static constexpr StringLiteral kName = "window";
@@ -25,6 +25,7 @@ public:
   void visit(Options &options) override {
     options.option("stays", stays);
     options.flag("by_columns", byColumns);
+    options.flag("marches", marches);
   }
   bool accepts(const Signature &signature) const override;
   HostInt suits(ImplicitLocOpBuilder &builder, const Signature &signature,
@@ -36,6 +37,8 @@ public:
   SmallVector<bool> stays;
   /// Whether it slides along some other axis than the fastest.
   bool byColumns = false;
+  /// If so, whether registers take the place of local memory; see March.h.
+  bool marches = false;
 };
 
 } // namespace mlir::nd

@@ -2,6 +2,8 @@
 
 #include "WindowParts.h"
 
+#include "Codegen/Builder/Arithmetic.h"
+#include "March.h"
 #include "nd/Dialect/ND/IR/ConstantData.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
@@ -68,9 +70,7 @@ static bool isSpareMask(Value value, ArrayRef<Value> staged) {
 
 WindowParts::WindowParts(const Signature &signature,
                          const WindowSchedule &schedule)
-    : byColumns(schedule.byColumns),
-      mostOutputs(byColumns ? tuning::kWindowOutputsInColumn
-                            : tuning::kWindowOutputsPerThread) {
+    : byColumns(schedule.byColumns) {
   ArrayRef<bool> stays = schedule.stays;
   DenseSet<Value> uniform;
   SmallVector<unsigned> termInputs;
@@ -91,6 +91,11 @@ WindowParts::WindowParts(const Signature &signature,
     if (!operand.isFull() && (stays[number] || !operand.isArray()))
       uniform.insert(operand.value);
   }
+  resultInputs = outputInputs;
+  for (unsigned number : signature.findInputs(
+           signature.valuesOf(signature.find(&Operand::isOutput))))
+    if (llvm::is_contained(slidingInputs, number))
+      resultInputs.push_back(number);
   auto staged = [&](ArrayRef<unsigned> inputs, int64_t &words) {
     DenseSet<Value> drivers(llvm::from_range, signature.valuesOf(inputs));
     DenseSet<Value> given = uniform;
@@ -139,6 +144,27 @@ WindowParts::WindowParts(const Signature &signature,
   isUsable = !combines.empty() && localWords() <= tuning::kWindowWords &&
              first != slidingInputs.end();
   lead = isUsable ? *first : 0;
+}
+
+Words WindowParts::addTerm(KernelBuilder &builder, ScalarBody &body,
+                           const Words &state, Known known) const {
+  Words next;
+  for (const Accumulator &sum : combines) {
+    Words own(ArrayRef(state).slice(next.size(), sum.words()));
+    Operation *product = productIn(sum);
+    bool fuses =
+        product && !known.contains(product->getResult(0)) &&
+        body.missingInputs(known, SmallVector<Value>(product->getOperands()))
+            .empty();
+    body.evaluate(builder, known,
+                  fuses ? SmallVector<Value>(product->getOperands())
+                        : sum.inputs());
+    next.append(fuses ? multiplyAdd(builder, sum.type, own,
+                                    known.at(product->getOperand(0)),
+                                    known.at(product->getOperand(1)))
+                      : sum.merge(builder, own, sum.term(builder, known)));
+  }
+  return next;
 }
 
 static HostInt divide(const HostInt &stride, const HostInt &step) {
@@ -240,15 +266,19 @@ SmallVector<WindowSchedule, 2> WindowSchedule::propose(const KernelSite &site) {
     windows.push_back(window);
   }
   if (std::optional<WindowSchedule> window =
-          proposeByColumns(site.signature, written))
+          proposeByColumns(site.signature, written)) {
     windows.push_back(*window);
+    windows.back().marches = true;
+    windows.push_back(*window);
+  }
   return windows;
 }
 
 bool WindowSchedule::accepts(const Signature &signature) const {
-  return signature.reducedRank > 0 &&
-         stays.size() == signature.operands.size() &&
-         WindowParts(signature, *this).isUsable;
+  if (signature.reducedRank == 0 || stays.size() != signature.operands.size())
+    return false;
+  WindowParts parts(signature, *this);
+  return parts.isUsable && (!marches || canMarch(signature, parts));
 }
 
 HostInt WindowSchedule::suits(ImplicitLocOpBuilder &,
@@ -257,6 +287,8 @@ HostInt WindowSchedule::suits(ImplicitLocOpBuilder &,
   using namespace tuning;
   WindowParts parts(signature, *this);
   WindowAxes axes(parts, nest);
+  if (marches)
+    return shouldMarch(parts, axes, nest) & axes.slides(parts);
   int64_t mostTaps = std::min<int64_t>(
       kMostWindowTaps, signature.mostEvaluations() / parts.mostOutputs);
   HostInt fits =

@@ -18,11 +18,18 @@ struct WindowParts {
 
   SmallVector<Accumulator> combines;
   SmallVector<unsigned> uniformInputs, slidingInputs, tapInputs, outputInputs;
+  /// The `outputInputs`, and the sliding ones that results read too.
+  SmallVector<unsigned> resultInputs;
   /// The sliding input by whose strides the axes are told apart.
   unsigned lead = 0;
   SmallVector<Value> samples, taps;
   int64_t sampleWords = 0, tapWords = 0, stateWords = 0;
-  int64_t mostOutputs;
+  int64_t mostOutputs = tuning::kWindowOutputsPerThread;
+
+  /// Adds the term of the sample and the tap in `known` to one output's
+  /// `state`.
+  Words addTerm(KernelBuilder &builder, ScalarBody &body, const Words &state,
+                Known known) const;
 
   /// How many more samples than outputs a workgroup has room for.
   int64_t halo() const {

@@ -8,7 +8,6 @@ namespace mlir::nd::tuning {
 constexpr int kWindowThreads = 128;
 /// Odd, so that neighbouring threads read different banks of local memory.
 constexpr int kWindowOutputsPerThread = 9;
-constexpr int kWindowOutputsInColumn = 17;
 constexpr int kWindowOutputsInFewRegisters = 5;
 constexpr int kWindowWords = 4096;
 /// Taps staged at a time, and taps in one unrolled step.
@@ -22,7 +21,7 @@ constexpr int kMostRequestedSampleWords = 80;
 constexpr int kMostOddWindowColumns = 8;
 constexpr int kMostWindowColumns = 32;
 /// Words of local memory for the samples past the columns' last outputs.
-constexpr int kWindowHaloWords = 1024;
+constexpr int kWindowHaloWords = 256;
 /// Shorter windows gain nothing from staging; longer ones meet `kMostRounds`'
 /// limit.
 constexpr int kFewestWindowTaps = 3;
@@ -33,6 +32,19 @@ constexpr int kLargestDecimation = 16;
 constexpr int kFewestWindowOutputs = 64;
 /// Shorter columns would leave most of a workgroup idle.
 constexpr int kFewestColumnOutputs = 32;
+
+/// With fewer columns, neighbouring threads would march too far apart.
+constexpr int kFewestMarchedColumns = 16;
+constexpr int kMostMarchedOperands = 8;
+/// Of a marching thread's states.
+constexpr int kMostMarchedWords = 64;
+/// What it requests at once: elements of an operand, and rows.
+constexpr int kMarchedLanes = 16;
+constexpr int kMostMarchedRows = 8;
+/// A strip is this many times as long as its overlap with the next, unless that
+/// would leave fewer threads than these.
+constexpr int kMarchedOverlaps = 8;
+constexpr int kWantedMarchers = 1 << 17;
 
 } // namespace mlir::nd::tuning
 
