@@ -16,7 +16,8 @@ Margins::Margins(Launch &launch, const Run::Layout &layout,
       }))
     return;
   HostInt pays = ((layout.axis.size % layout.width != 0) | (head > 0)) &
-                 (countElements(layout.outer) > 1);
+                 (countElements(layout.outer) > 1) &
+                 (layout.spreads.value_or(0) == 0);
   for (unsigned number : operands) {
     const HostInt &stride = layout.axis.strides[number];
     pays = pays & (magnitude(stride) <= signature.operands[number].bytes());

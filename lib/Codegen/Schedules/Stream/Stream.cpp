@@ -3,7 +3,7 @@
 #include "Codegen/Access/Arrangement.h"
 #include "Codegen/Access/Atomics.h"
 #include "Codegen/Access/Grid.h"
-#include "Codegen/Access/Run.h"
+#include "Codegen/Access/Margins.h"
 #include "StreamTuning.h"
 #include "nd/Dialect/ND/IR/Cost.h"
 
@@ -19,6 +19,7 @@ public:
 
 private:
   HostInt readsNeighbouringRows(const Run::Layout &layout) const;
+  HostInt isAnyUnaligned(const Run::Layout &layout) const;
   HostInt prefersColumns(ArrayRef<HostAxis> axes, int width) const;
   std::pair<Chunk, DeviceInt> locate(KernelBuilder &builder,
                                      const DeviceInt &number) const;
@@ -33,6 +34,7 @@ private:
   bool shifts;
   ScalarBody body;
   Run run;
+  Margins margins;
   Grid grid;
   PerOperand<DeviceInt> addresses;
   SmallVector<unsigned> sources;
@@ -65,6 +67,18 @@ HostInt Stream::readsNeighbouringRows(const Run::Layout &layout) const {
         result | ((apart > pitch / 2) & (apart / tuning::kStencilRows < pitch));
   }
   return result & (rows.size >= int64_t{4} * tuning::kStencilRows);
+}
+
+/// Whether some source's rows may start inside a vector.
+HostInt Stream::isAnyUnaligned(const Run::Layout &layout) const {
+  HostInt bits = 0;
+  for (unsigned source : sources) {
+    HostInt starts = layout.addresses[source];
+    for (const HostAxis &axis : layout.outer)
+      starts = starts | axis.strides[source];
+    bits = bits | select(layout.axis.strides[source] > 0, starts, 0);
+  }
+  return bits & (tuning::kAccessBytes - 1);
 }
 
 /// Whether to take lanes from one column of short rows. They then share what
@@ -159,6 +173,9 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   DeviceAxis passed = launch.strides(layout.axis);
   passed.size = launch.parameter("row_length", layout.axis.size);
   run = Run(launch, layout, passed);
+  if (hasRows && !shifts && layout.width > 1)
+    margins =
+        Margins(launch, layout, sources, run.hostHead | isAnyUnaligned(layout));
   HostInt spacing = select(spreads, tuning::kSpread, 1);
   HostInt vectors = select(
       layout.axis.size > 0,
@@ -255,6 +272,7 @@ Words Stream::request(KernelBuilder &builder, Chunk chunk) const {
         });
     chunk.start = chunk.start + delay.front();
   }
+  chunk.hasMargins = margins.surround(chunk.rows);
   return run.request(builder, chunk, sources);
 }
 
