@@ -59,6 +59,7 @@ nd_add_library(Codegen
   Schedules/Scatter/Table.cpp
   Schedules/Scatter/Updates.cpp
   Schedules/Schedule.cpp
+  Schedules/Short/Fetches.cpp
   Schedules/Short/Patch.cpp
   Schedules/Short/PatchNest.cpp
   Schedules/Short/Relay.cpp

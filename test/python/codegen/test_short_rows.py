@@ -68,14 +68,26 @@ def test_pooling_of_any_blocks(shape, dtype, size):
 
 FETCHING = {
     "padded": lambda xp, x: pool(xp, xp.pad(x, ((0, 0), (3, 3), (0, 0)))),
-    "joined_scan": lambda xp, x: xp.cumsum(xp.concatenate([x + 1, x * x], -1), -1),
+    "padded_rows": lambda xp, x: pool(xp, xp.pad(x, ((1, 3), (0, 0), (0, 0)))),
+    "joined_scan": lambda xp, x: xp.cumsum(xp.concatenate([x + 1, x * x], -1), -1, dtype=x.dtype),
     "gathered_passes": lambda xp, x: (y := x[xp.arange(6) // 2]) - y.max(-1, keepdims=True),
 }
 
 
+@pytest.mark.parametrize(("width", "dtype"), [(135, "f4"), (134, "f4"), (136, "u1")])
 @pytest.mark.parametrize("name", FETCHING)
-def test_fetches(name):
-    check("short", FETCHING[name], sample((6, 135, 3), "f4"))
+def test_fetches(name, width, dtype):
+    check("short", FETCHING[name], sample((6, width, 3), dtype))
+
+
+def test_a_gathered_run_reports_its_index():
+    def shuffle(xp, x, rows):
+        return pool(xp, x[rows])
+
+    x = sample((6, 128), "f2")
+    check("short", shuffle, x, np.array([5, -1, 0, 2], "i4"))
+    with pytest.raises(IndexError):
+        run(shuffle, x, np.array([5, -1, 6, 2], "i4"))
 
 
 @pytest.mark.parametrize(("terms", "columns", "dtype"), [(2, 2, "f4"), (7, 3, "f4"), (3, 3, "f2")])

@@ -11,16 +11,29 @@ namespace {
 enum Stepping : uint8_t { kStays, kDense, kStrided };
 } // namespace
 
+DeviceInt nd::countIndices(const Patch::Index &extents) {
+  return extents[kChannels] * extents[kTerms] * extents[kLanes] *
+         extents[kLines];
+}
+
+Patch::Index nd::toIndex(DeviceInt number, const Patch::Index &extents) {
+  Patch::Index index;
+  for (auto [position, extent] : llvm::zip(index, extents))
+    position = std::exchange(number, number / extent) % extent;
+  return index;
+}
+
+DeviceInt nd::toNumber(const Patch::Index &index, const Patch::Index &extents) {
+  DeviceInt number = 0;
+  for (PatchAxis axis : llvm::reverse(kPatchAxes))
+    number = number * extents[axis] + index[axis];
+  return number;
+}
+
 void nd::forEachIndex(KernelBuilder &builder, const Patch::Index &extents,
                       function_ref<void(const Patch::Index &)> visit) {
-  DeviceInt count =
-      extents[kChannels] * extents[kTerms] * extents[kLanes] * extents[kLines];
-  builder.loop(count, Unroll::Yes, [&](DeviceInt rest) {
-    Patch::Index index;
-    for (auto [position, extent] : llvm::zip(index, extents))
-      position = std::exchange(rest, rest / extent) % extent;
-    visit(index);
-  });
+  builder.loop(countIndices(extents), Unroll::Yes,
+               [&](DeviceInt number) { visit(toIndex(number, extents)); });
 }
 
 Patch::Patch(Launch &launch, const PatchNest &patchNest, unsigned number,

@@ -75,7 +75,11 @@ private:
   Batch packed, elements;
 };
 
-/// Visits each index within `extents`, in a loop that the driver unrolls.
+/// The indices within `extents`, numbered with the first axis fastest.
+DeviceInt countIndices(const Patch::Index &extents);
+Patch::Index toIndex(DeviceInt number, const Patch::Index &extents);
+DeviceInt toNumber(const Patch::Index &index, const Patch::Index &extents);
+/// Visits each, in a loop that the driver unrolls.
 void forEachIndex(KernelBuilder &builder, const Patch::Index &extents,
                   function_ref<void(const Patch::Index &)> visit);
 

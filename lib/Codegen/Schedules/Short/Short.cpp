@@ -2,6 +2,7 @@
 
 #include "Codegen/Access/Grid.h"
 #include "Codegen/Builder/Accumulator.h"
+#include "Fetches.h"
 #include "Relay.h"
 #include "ShortTuning.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -28,8 +29,6 @@ private:
                  Known &known) const;
   void setOutputs(KernelBuilder &builder, const Patch::Index &index,
                   bool perRow, Known &known);
-  void fetch(KernelBuilder &builder, const Known &uniforms);
-  DeviceInt getNumber(const Patch::Index &index) const;
   void computeRow(KernelBuilder &builder, const Patch::Index &first, Known row);
 
   const Signature &signature;
@@ -45,33 +44,10 @@ private:
   std::vector<Patch> patches;
   /// For one of the outputs.
   std::optional<Relay> relay;
-  /// Each element's result of these `nd.fetch`es.
-  llvm::MapVector<Value, Batch> fetched;
+  std::optional<Fetches> fetches;
 };
 
 } // namespace
-
-/// Those that change along a row, and wait for no reduction.
-static SmallVector<Value> findEarlyFetches(const Signature &signature) {
-  DenseSet<Value> varying(
-      llvm::from_range, signature.valuesOf(signature.find([](const Operand &o) {
-        return o.isFull() && !o.isOutput;
-      })));
-  DenseSet<Value> late;
-  SmallVector<Value> fetches;
-  for (Operation &op : signature.body) {
-    for (Value operand : op.getOperands()) {
-      if (worksAlongRow(&op) || late.contains(operand))
-        late.insert_range(op.getResults());
-      if (varying.contains(operand))
-        varying.insert_range(op.getResults());
-    }
-    if (isa<FetchOp>(op) && varying.contains(op.getResult(0)) &&
-        !late.contains(op.getResult(0)))
-      fetches.push_back(op.getResult(0));
-  }
-  return fetches;
-}
 
 Short::Short(Launch &launch, const Nest &nest, bool relays)
     : signature(launch.signature), body(launch, nest),
@@ -88,6 +64,7 @@ Short::Short(Launch &launch, const Nest &nest, bool relays)
   items = launch.parameter("items", grid.hostCount);
   for (unsigned number : arrays)
     patches.emplace_back(launch, patchNest, number, extents);
+  fetches.emplace(launch, patchNest, extents);
   if (relays)
     relay.emplace(patches[llvm::find(arrays, Relay::findOutput(signature)) -
                           arrays.begin()]);
@@ -121,35 +98,9 @@ Words Short::walk(KernelBuilder &builder, Patch::Index index, const Known &row,
                         index[kLines] = number / extents[kTerms];
                         Known known = row;
                         getInputs(builder, index, /*perRow=*/false, known);
-                        for (auto [value, batch] : fetched)
-                          known[value] = batch.get(builder, getNumber(index));
+                        fetches->get(builder, index, known);
                         return visit(index, known, state);
                       });
-}
-
-DeviceInt Short::getNumber(const Patch::Index &index) const {
-  DeviceInt number = 0;
-  for (PatchAxis axis : kPatchAxes)
-    number = number * extents[axis] + index[axis];
-  return number;
-}
-
-/// All at once, so that they wait for memory together, and once for all passes.
-void Short::fetch(KernelBuilder &builder, const Known &uniforms) {
-  SmallVector<Value> values = findEarlyFetches(signature);
-  if (values.empty())
-    return;
-  for (Value value : values)
-    fetched[value] = Batch(builder, tuning::kMostShortElements,
-                           static_cast<int64_t>(wordsIn(value)));
-  forEachIndex(builder, extents, [&](const Patch::Index &index) {
-    Known known = uniforms;
-    for (bool perRow : {true, false})
-      getInputs(builder, index, perRow, known);
-    body.evaluate(builder, known, values);
-    for (auto [value, batch] : fetched)
-      batch.set(builder, getNumber(index), known.at(value));
-  });
 }
 
 /// The driver computes only once what several passes have in common.
@@ -202,7 +153,13 @@ void Short::emit(KernelBuilder &builder) {
         if (patch.operand.isSource())
           (patch.*step)(builder);
     Known uniforms = body.uniforms(builder);
-    fetch(builder, uniforms);
+    fetches->make(builder, body, lanes >= extents[kLanes],
+                  [&](const Patch::Index &index) {
+                    Known known = uniforms;
+                    for (bool perRow : {true, false})
+                      getInputs(builder, index, perRow, known);
+                    return known;
+                  });
     builder.loop(
         extents[kLanes] * extents[kChannels], Unroll::Yes, [&](DeviceInt row) {
           computeRow(builder,
@@ -244,8 +201,8 @@ HostInt ShortSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
            .empty();
   HostInt words = 0;
   int64_t fetchedWords = 0;
-  for (Value value : findEarlyFetches(signature))
-    fetchedWords += static_cast<int64_t>(wordsIn(value));
+  for (FetchOp op : Fetches::find(signature))
+    fetchedWords += wordCount(op.getType());
   HostInt gains = 0;
   HostInt widest = 1;
   for (auto [number, operand] : llvm::enumerate(signature.operands)) {
