@@ -36,6 +36,7 @@ public:
                    int64_t bytes, int64_t work, uint32_t lines);
   [[noreturn]] static int64_t readBack(int64_t address, ElementType type);
   void endTurn();
+  static void startEarly() {}
 
 private:
   /// Defined with the interpreter. Takes the registers, and gives them back.

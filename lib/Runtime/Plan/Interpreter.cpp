@@ -186,6 +186,8 @@ private:
         call.addDispatch(*step.step, gather(*step.step), r[step.step->bytes],
                          r[step.step->work],
                          (caller ? caller : step.step)->lines);
+        if (step.mayStartEarly && !caller)
+          call.startEarly();
         break;
       case Opcode::Launcher:
         next += step.index;
@@ -194,6 +196,8 @@ private:
         const Instruction &launcher = plan[step.index];
         scatter(*launcher.step, gather(*step.step));
         follow(plan.subspan(step.index + 1, launcher.index), step.step);
+        if (step.mayStartEarly && !caller)
+          call.startEarly();
         break;
       }
       case Opcode::ReadBack:

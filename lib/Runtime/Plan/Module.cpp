@@ -2,8 +2,24 @@
 
 #include "nd/Runtime/LateError.h"
 
+#include <ranges>
+
 namespace ndopt {
 namespace detail {
+
+static void markEarlyStarts(std::span<Instruction> plan) {
+  auto isCheck = [](const Instruction &step) {
+    return step.opcode == schema::Opcode::Check;
+  };
+  for (Instruction &step : std::views::reverse(plan)) {
+    if (isCheck(step) ||
+        (step.opcode == schema::Opcode::Call &&
+         std::ranges::any_of(
+             plan.subspan(step.index + 1, plan[step.index].index), isCheck)))
+      return;
+    step.mayStartEarly = true;
+  }
+}
 
 std::vector<Instruction> flatten(const schema::FunctionT &function) {
   auto nth = [](const std::vector<uint32_t> &registers, size_t position) {
@@ -14,6 +30,8 @@ std::vector<Instruction> flatten(const schema::FunctionT &function) {
   for (const auto &step : function.steps)
     plan.push_back({step->opcode, step->index, nth(step->operands, 0),
                     nth(step->operands, 1), nth(step->results, 0), step.get()});
+  if (!writesArguments(function))
+    markEarlyStarts(plan);
   return plan;
 }
 

@@ -16,6 +16,8 @@ constexpr size_t kMostCompilingThreads = 4;
 /// A loop's dispatches are queued in runs of this many, so that the device
 /// starts early and the host's memory does not grow with the turns.
 constexpr size_t kDispatchesPerRun = 64;
+/// A call that starts early queues this many, and then twice as many each time.
+constexpr int64_t kFirstDispatches = 8;
 constexpr size_t kLongHistory = 4096;
 
 void PendingCall::refusePlan(std::string_view problem) const {
@@ -102,6 +104,12 @@ void PendingCall::addDispatch(const schema::StepT &step,
                         touches.size() - firstTouch, bytes,
                         std::clamp<int64_t>(work, 0, kMostWork), lines});
   values.insert(values.end(), operands.data() + 1, operands.data() + ranges);
+}
+
+void PendingCall::startEarly() {
+  if (!isRehearsal &&
+      std::ssize(dispatches) >= earlierDispatches + kFirstDispatches)
+    flush({}, [](Queue::Recorder &) {});
 }
 
 Array PendingCall::takeResult(int64_t address, ElementType type,
@@ -323,10 +331,7 @@ void PendingCall::endTurn() {
 }
 
 bool PendingCall::mayHaveWritten() const {
-  return earlierDispatches != 0 &&
-         std::ranges::any_of(function->arguments, [](const auto &value) {
-           return accessOf(*value) != Access::Read;
-         });
+  return earlierDispatches != 0 && writesArguments(*function);
 }
 
 std::shared_ptr<Verdict> PendingCall::trackUnfinished() {

@@ -7,8 +7,8 @@
 namespace ndopt::detail {
 
 /// The memory and dispatches that a plan has asked for. None is recorded until
-/// the plan ends, reads a value back or has turned in a loop, so a check that
-/// fails before then leaves nothing half done.
+/// the plan ends, reads a value back, has turned in a loop or may `startEarly`,
+/// so a check that fails before then leaves nothing half done.
 class PendingCall {
 public:
   /// A rehearsal allocates only made-up addresses, and cannot be committed.
@@ -44,6 +44,8 @@ public:
     return earlierDispatches + std::ssize(dispatches);
   }
 
+  /// Lets the device work while the host follows the rest of a long plan.
+  void startEarly();
   /// As `Opcode::ReadBack`.
   int64_t readBack(int64_t address, ElementType type);
   /// Follows each turn of a loop, and queues what a few turns have gathered.

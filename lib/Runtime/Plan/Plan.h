@@ -16,6 +16,8 @@ struct Instruction {
   uint32_t second;
   uint32_t result;
   const schema::StepT *step;
+  /// No check follows it, and a later error leaves no argument changed.
+  bool mayStartEarly = false;
 };
 
 std::vector<Instruction> flatten(const schema::FunctionT &function);
@@ -50,6 +52,12 @@ inline Access accessOf(const schema::ValueT &value) {
   return value.kind == schema::ValueKind::View
              ? static_cast<Access>(value.access)
              : Access::Read;
+}
+
+inline bool writesArguments(const schema::FunctionT &function) {
+  return std::ranges::any_of(function.arguments, [](const auto &value) {
+    return accessOf(*value) != Access::Read;
+  });
 }
 
 /// Throws an error about one argument.
