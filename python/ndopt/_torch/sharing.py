@@ -7,7 +7,6 @@ place, and any other is first copied to one that is: its *mirror*.
 from __future__ import annotations
 
 import functools
-import weakref
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -23,12 +22,10 @@ from .._native import Device
 from .tensors import Tensor, can_hold, fills_storage, inverse, memory_order, name_of
 from .transfers import view_like
 
-# Both by a storage, for as long as it lives. These are the ones in our memory.
-_lent: weakref.WeakKeyDictionary[Any, Array] = weakref.WeakKeyDictionary()
-# The mirrors of a parameter, by its layout. They share their memory.
-_mirrors: weakref.WeakKeyDictionary[Any, dict[Any, tuple[Tensor, Array]]] = (
-    weakref.WeakKeyDictionary()
-)
+# A storage's attribute, which is quicker than a table of weak references. It is the `Array` of one
+# in our memory. For a parameter's, it has the mirror of each layout, and those share their memory.
+_NOTE = "_ndopt_memory"
+_Mirrors = dict[Any, tuple[Tensor, Array]]
 
 
 @functools.cache
@@ -49,6 +46,14 @@ def _as_tensor(array: Array, dtype: Any) -> Tensor:
     return tensor.view(dtype).detach() if is_foreign else tensor
 
 
+def _is_ours(tensor: Tensor) -> bool:
+    return type(getattr(tensor.untyped_storage(), _NOTE, None)) is Array
+
+
+def _array_of(ours: Tensor) -> Array:
+    return view_like(getattr(ours.untyped_storage(), _NOTE), ours)
+
+
 class Exchange:
     """The tensors that pass between CUDA and us in one call.
 
@@ -63,30 +68,36 @@ class Exchange:
         # Mirrors and their originals. Each entry is copied by one of PyTorch's kernels.
         self._copies: dict[Any, list[tuple[Tensor, Tensor]]] = defaultdict(list)
 
+    @functools.cached_property
+    def _ordinal(self) -> int | None:
+        """Asking loads CUDA's driver."""
+        return _ordinal_of(self._device)
+
     def reaches(self, tensor: Tensor) -> bool:
-        return bool(tensor.is_cuda and tensor.device.index == _ordinal_of(self._device))
+        return bool(tensor.is_cuda and tensor.device.index == self._ordinal)
 
     def lend(self, array: Array, dtype: Any) -> Tensor:
         """A new array's memory as a tensor, whose elements PyTorch may use after `hand_back`."""
         tensor = _as_tensor(array, dtype)
-        _lent[tensor.untyped_storage()] = array
+        setattr(tensor.untyped_storage(), _NOTE, array)
         self._is_busy = True
         return tensor
 
     def borrow(self, tensor: Tensor, keeps: bool) -> Array:
         """An array that has its elements after `take_over`."""
         self._borrows = True
-        storage = tensor.untyped_storage()
-        if not tensor.is_neg():
-            if (whole := _lent.get(storage)) is not None:
-                return view_like(whole, tensor)
-            if found := self._find_mirror(tensor, storage, keeps):
-                self._copies[tensor.dtype].append((found[0], tensor))
+        note = getattr(tensor.untyped_storage(), _NOTE, None)
+        if (keeps or note is not None) and not tensor.is_neg():
+            if type(note) is Array:
+                return view_like(note, tensor)
+            # Only the memory is kept. CUDA's kernels may write a tensor unseen, so each call copies.
+            layout = tensor.dtype, tensor.shape, tensor.stride(), tensor.storage_offset()
+            if found := (note and note.get(layout)) or self._add_mirror(tensor, layout, note or {}):
+                self._copies[layout[0]].append((found[0], tensor))
                 return found[1]
         if not tensor.numel():
             return _native.allocate(self._device, name_of(tensor.dtype), tensor.shape)
-        mirror = self.copy(tensor)
-        return view_like(_lent[mirror.untyped_storage()], mirror)
+        return _array_of(self.copy(tensor))
 
     def copy(self, tensor: Tensor) -> Tensor:
         """One in our memory, which has the same elements after `take_over`."""
@@ -101,23 +112,17 @@ class Exchange:
         array = _native.allocate(self._device, name_of(tensor.dtype), shape)
         return self.lend(array._transpose(inverse(order)), tensor.dtype)
 
-    def _find_mirror(
-        self, tensor: Tensor, storage: Any, keeps: bool
+    def _add_mirror(
+        self, tensor: Tensor, layout: Any, known: _Mirrors
     ) -> tuple[Tensor, Array] | None:
-        """Only the memory is kept. CUDA's kernels may write a tensor unseen, so each call copies."""
-        known = _mirrors.get(storage)
-        layout = tensor.dtype, tensor.shape, tensor.stride(), tensor.storage_offset()
-        if known and (found := known.get(layout)):
-            return found
-        if not (known or keeps) or not fills_storage(tensor):
+        if not fills_storage(tensor):
             return None
-        first = next(iter(known.values()))[0] if known else None
+        first = next((mirror for mirror, _ in known.values()), None)
         if first is None or (first.dtype, first.nbytes) != (tensor.dtype, tensor.nbytes):
-            first, known = self._make_like(tensor), None
-        if known is None:
-            known = _mirrors[storage] = {}
+            first, known = self._make_like(tensor), {}
         mirror = first.as_strided(tensor.shape, tensor.stride())
-        known[layout] = mirror, view_like(_lent[first.untyped_storage()], mirror)
+        known[layout] = mirror, _array_of(mirror)
+        setattr(tensor.untyped_storage(), _NOTE, known)
         return known[layout]
 
     def take_over(self) -> None:
@@ -129,7 +134,7 @@ class Exchange:
             for pairs in self._copies.values():
                 torch._foreach_copy_(*zip(*pairs, strict=True))
         self._copies.clear()
-        _wait_for_pytorch(_ordinal_of(self._device))
+        _wait_for_pytorch(self._ordinal)
         self._borrows, self._is_busy = False, True
 
     def hand_back(self) -> None:
@@ -145,7 +150,7 @@ def move(tensors: Sequence[Tensor]) -> None:
     moved = [
         (x, exchange.copy(x))
         for x in tensors
-        if can_hold(x) and exchange.reaches(x) and x.numel() and x.untyped_storage() not in _lent
+        if can_hold(x) and exchange.reaches(x) and x.numel() and not _is_ours(x)
     ]
     exchange.take_over()
     for tensor, copy in moved:
