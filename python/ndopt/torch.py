@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import torch
 from torch._decomp import core_aten_decompositions, get_decompositions
 from torch._dynamo.backends.common import aot_autograd
+from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ._torch import convolutions, layout, pointwise, reductions, sharing, symbols  # noqa: F401
@@ -75,15 +76,22 @@ def backend(
     tensor([0, 2, 4])
     """
     settings = dict(options or {})
+    first_saved: int | None = None
 
-    def forward(graph: Any, examples: Sequence[Any], *, trains: bool = True) -> Graph:
+    def partition(*args: Any, num_fwd_outputs: int, **others: Any) -> Any:
+        """As for Inductor, what is cheap to compute again is not saved."""
+        nonlocal first_saved
+        first_saved = num_fwd_outputs
+        return min_cut_rematerialization_partition(*args, num_fwd_outputs=first_saved, **others)
+
+    def forward(graph: Any, examples: Sequence[Any]) -> Graph:
         static = torch._guards.TracingContext.get().fw_metadata.static_input_indices
-        return Graph(graph, settings, static, keeps_results=trains)
+        return Graph(graph, settings, static, first_saved)
 
     compiler = aot_autograd(
         fw_compiler=forward,
-        inference_compiler=functools.partial(forward, trains=False),
-        bw_compiler=lambda graph, examples: Graph(graph, settings),
+        bw_compiler=lambda graph, examples: Graph(graph, settings, is_backward=True),
+        partition_fn=partition,
         decompositions=_decompositions(),
     )
     _keep_layouts_of_attention(module)

@@ -89,6 +89,41 @@ def windows(x, w):
     return functional.avg_pool2d(y, 3, 2, 1, ceil_mode=True, count_include_pad=False)
 
 
+def spaced(x, w):
+    """With enough channels to be worked out by phases, of which some meet no element."""
+    wide = w.repeat(1, 6, 1, 1)
+    return (
+        functional.conv_transpose2d(x, wide, None, (3, 2), (0, 3), (2, 1), dilation=(1, 3)),
+        functional.conv_transpose2d(x, wide, None, (4, 2), 1, dilation=2),
+    )
+
+
+def maxima(x, w):
+    return (
+        functional.max_pool2d(x, 3, 2, 1, ceil_mode=True),
+        functional.max_pool2d(x[0], (1, 2), (2, 1), dilation=2),
+        functional.max_pool2d(x, 6, 1, 3),
+    )
+
+
+def images(x, w):
+    """What is saved has its channels last, yet the backward graph returns a view of it."""
+    y = functional.conv2d(x, w.transpose(0, 1).repeat(6, 1, 1, 1))
+    return Flattening.apply(y.relu(), x.sum().expand(y.numel()))
+
+
+class Flattening(torch.autograd.Function):
+    @staticmethod
+    def forward(context, y, flat):
+        context.save_for_backward(y)
+        return y.sum() + flat.sum()
+
+    @staticmethod
+    def backward(context, gradient):
+        (y,) = context.saved_tensors
+        return y * gradient, y.view(-1)
+
+
 def indexing(x, w):
     i = torch.tensor([[1, 0], [1, 1]])
     y = x[0, 0].clone()
@@ -111,7 +146,9 @@ def transforms(x, w):
     return torch.fft.irfft(spectrum, 5), torch.fft.ifft(spectrum, dim=1, norm="ortho").real
 
 
-@pytest.mark.parametrize("function", [windows, indexing, orders, transforms])
+@pytest.mark.parametrize(
+    "function", [windows, spaced, maxima, images, indexing, orders, transforms]
+)
 def test_ops_and_their_gradients(function):
     args = [torch.randn(shape, requires_grad=True) for shape in [(2, 2, 3, 4), (2, 3, 2, 3)]]
 

@@ -10,6 +10,7 @@ import numpy as np
 from .._core import dtypes
 from .._core.array import Array
 from .._core.dtypes import DType
+from .._linalg.stacks import stored
 from .._ops import elementwise, views
 from .._ops.manipulation import pad_with, padding_mask
 from .._ops.reductions import combiner
@@ -46,6 +47,11 @@ def placed(x: Array, axes: Iterable[int], rank: int) -> Array:
     axes = [*axes]
     order = sorted(range(len(axes)), key=axes.__getitem__)
     return x._transpose(order)._expand_dims(other_axes(axes, rank))
+
+
+def with_fastest(axis: int, x: Array) -> Array:
+    """In memory of its own, in which this axis is the fastest."""
+    return views.moveaxis(stored(views.moveaxis(x, axis, -1)), -1, axis)
 
 
 def counting(size: Dim, axis: int, rank: int, dtype: DType = dtypes.INT64) -> Tracer:

@@ -1,4 +1,4 @@
-"""Convolution and pooling, as sums and extremes over views of sliding windows."""
+"""Views of sliding windows, and pooling as sums and extremes over them."""
 
 from __future__ import annotations
 
@@ -6,19 +6,13 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .._core import dtypes
 from .._core.array import Array
-from .._linalg.stacks import stored
 from .._ops import views
-from .._ops.products import sum_of_products
 from .._ops.reductions import reduce_with
 from .._tracing.operands import lift
 from .._tracing.trace import Dim, greatest
 from .._tracing.tracer import WHOLE
-from .arrays import Widths, counting, dilate, pad, placed
-
-# From here on, a product that reads runs of channels repays copying both of its factors.
-_MANY_CHANNELS = 16
+from .arrays import Widths, counting, dilate, pad
 
 
 class Windows(NamedTuple):
@@ -94,23 +88,3 @@ def merge_axes(x: Array, axis: int) -> Array:
     if dims[axis] == 1:
         return views.along(x, axis, 0)
     return views.reshape(x, [*dims[:axis], dims[axis] * dims[axis + 1], *dims[axis + 2 :]])
-
-
-def _channels_last(x: Array, widths: Widths) -> Array:
-    """Padded with zeros, in memory of its own in which axis 2 is the fastest."""
-    whole = views.moveaxis(pad(x, 0, [*[(0, 0)] * 3, *widths]), 2, -1)
-    return views.moveaxis(stored(whole), -1, 2)
-
-
-def correlate(x: Array, filters: Array, windows: Windows) -> Array:
-    """`[batch, group, in, ...]` and `[group, out, in, ...]` give `[batch, group, out, ...]`."""
-    n = windows.rank
-    if x._shape[2] >= _MANY_CHANNELS and any(size != 1 for size in windows.sizes):
-        x = _channels_last(dilate(x, 0, [1, 1, 1, *windows.spacings]), windows.padding)
-        filters = _channels_last(filters, [(0, 0)] * n)
-        windows = windows._replace(padding=[(0, 0)] * n, spacings=[1] * n)
-    # The product's axes are batch, group, out, the windows, a window's elements, and in.
-    rank, wide = 2 * n + 4, dtypes.widened(x.dtype)
-    patches = placed(windows.of(lift(x, wide), 0), [0, 1, rank - 1, *range(3, rank - 1)], rank)
-    taps = placed(lift(filters, wide), [1, 2, rank - 1, *range(n + 3, rank - 1)], rank)
-    return sum_of_products([patches, taps], n + 1)

@@ -12,6 +12,7 @@ from .._core import dtypes
 from .._core.array import Array
 from .._frontends import arrays, windows
 from .._frontends.arrays import greatest_value, least_value, placed
+from .._frontends.correlation import correlate
 from .._frontends.windows import Windows, merge_axes, split_axis
 from .._ops import manipulation, maths, sorting, views
 from .._ops.gathers import Indexed, take_along_axis
@@ -148,7 +149,7 @@ def _convolve(step: Step, x: Array, filters: Array) -> Array:
         if batches > 1
         else split_axis(x, 1, features)
     )
-    result = windows.correlate(
+    result = correlate(
         x,
         split_axis(filters, 0, features * batches),
         Windows(sizes, strides, padding, dilations, spacings),

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
 
+from .._core import dtypes
 from .._core.array import Array
 from .._frontends import arrays, windows
 from .._frontends.arrays import counting, least_value, placed, widened
-from .._frontends.windows import Windows, correlate, merge_axes, split_axis
+from .._frontends.correlation import MANY_CHANNELS, correlate
+from .._frontends.phases import Phase, Phases, has_phases, part_of
+from .._frontends.windows import Windows, merge_axes, split_axis
 from .._ops import elementwise, reductions, views
 from .._ops.gathers import Indexed
 from .._ops.scatters import scatter
@@ -17,6 +21,9 @@ from .._tracing.operands import lift, spread
 from .._tracing.shapes import as_dims
 from .._tracing.trace import Dim, greatest
 from .steps import Step, rule
+
+# The gradient of a larger window's maximum is scattered, since each element is a term in the code.
+_MOST_UNROLLED = 27
 
 
 def _each(values: Any, rank: int) -> list[Any]:
@@ -55,7 +62,9 @@ def _filter_gradient(
     """The batch takes the place of the channels, and `y` that of the filters."""
     swapped = Windows(counts, sliding.dilations, sliding.padding, sliding.strides, sliding.spacings)
     samples = split_axis(x, 1, groups).swapaxes(0, 2)
-    found = correlate(samples, views.moveaxis(split_axis(y, 1, groups), 0, 2), swapped)
+    filters = views.moveaxis(split_axis(y, 1, groups), 0, 2)
+    fastest = 0 if samples._shape[0] >= MANY_CHANNELS else 2
+    found = correlate(samples, filters, swapped, fastest=fastest)
     for axis, size in enumerate(sliding.sizes, 3):
         found = arrays.first(found, axis, size)
     return merge_axes(views.moveaxis(found, 0, 2), 0)
@@ -120,9 +129,33 @@ def _max_pool(
     return windows.pool("max", x, sliding, least_value(x.dtype)), flat
 
 
-@rule("adaptive_max_pool2d_backward", "max_pool2d_with_indices_backward")
-@rule("adaptive_max_pool3d_backward", "max_pool3d_with_indices_backward")
+@rule("max_pool2d_with_indices_backward", "max_pool3d_with_indices_backward")
 def _max_pool_backwards(step: Step, y: Array, x: Array, *options: Any) -> Array:
+    """Each element asks the few windows that hold it whether they chose it."""
+    rank, shape = _rank(step), step.shape
+    extents, counts = shape[-rank:], step.operand_shape(0)[-rank:]
+    sliding = _windows(extents, counts, *options[:4]).transposed(counts, extents)
+    if not has_phases(sliding) or math.prod(map(int, sliding.sizes)) > _MOST_UNROLLED:
+        return _send_to_places(step, y, x, *options)
+    phases = Phases(sliding, counts)
+    shares, chosen = phases.padded(y), phases.padded(options[-1])
+    own: Array = lift(0)
+    for axis, (extent, longer) in enumerate(zip(extents, phases.extents, strict=True)):
+        own = own * lift(extent) + counting(longer, axis, rank)
+
+    def compute(phase: Phase) -> Array:
+        values, places = (phase.windows.of(part_of(z, phase.elements), 0) for z in (shares, chosen))
+        total: Array = step.promoted(0)
+        for tap in itertools.product(*(range(int(size)) for size in phase.windows.sizes)):
+            is_chosen = part_of(places, tap) == part_of(own, phase.results)
+            total = total + elementwise.where(is_chosen, widened(part_of(values, tap)), 0)
+        return total
+
+    return phases.interleave(compute, dtypes.widened(step.dtype), shape[:-rank])
+
+
+@rule("adaptive_max_pool2d_backward", "adaptive_max_pool3d_backward")
+def _send_to_places(step: Step, y: Array, x: Array, *options: Any) -> Array:
     rank, shape, places = _rank(step), step.shape, options[-1]
     result = spread(0, step.dtype, [*shape[:-rank], math.prod(shape[-rank:])])
     planes = lift(result._expand_dims(range(result.ndim, y.ndim)))

@@ -13,6 +13,7 @@ from torch.utils._pytree import tree_leaves
 from .._core.array import Array
 from .._core.errors import HostFallbackWarning
 from . import symbols, tensors, transfers
+from .images import has_many_channels
 from .segments import Segment, is_number, sources
 from .sharing import Exchange
 from .steps import Node, can_translate, example_of
@@ -33,7 +34,8 @@ def _is_redundant(node: Node) -> bool:
 class Graph:
     """`static` has the positions of the arguments that later calls are likely to pass again.
 
-    With `keeps_results`, those stay on the device too, for the backward graph.
+    The results from `first_saved` on are for the backward graph. They stay on the device too, and
+    may have other strides than their examples.
     """
 
     def __init__(
@@ -41,12 +43,13 @@ class Graph:
         module: Any,
         options: Mapping[str, Any],
         static: Collection[int] = (),
-        keeps_results: bool = False,
+        first_saved: int | None = None,
+        is_backward: bool = False,
     ) -> None:
         nodes = module.graph.nodes
         # Has AOTAutograd pass one list, which may be emptied.
         self._boxed_call = True
-        self.keeps_results = keeps_results
+        self.keeps_results = first_saved is not None
         self.parameters = [node for node in nodes if node.op == "placeholder"]
         self.constants = {
             node: operator.attrgetter(node.target)(module)
@@ -64,10 +67,28 @@ class Graph:
             wanted.update(step.inputs if isinstance(step, Segment) else sources(step, self.views))
         wanted = {node for node in wanted if torch.is_tensor(example_of(node))}
         self.has_gaps = {node for node in wanted if not symbols.is_dense(example_of(node))}
+        public = self._find_read_by_pytorch(first_saved)
+        self._orders = {
+            node: symbols.order_of(example_of(node))
+            for node in self.parameters
+            if is_backward
+            and node in public
+            and node not in self.has_gaps
+            and has_many_channels(example_of(node))
+        }
         for step in self.steps:
             if isinstance(step, Segment):
-                step.compile(wanted, options)
+                step.compile(wanted, wanted - public - self.has_gaps, options)
         self._warn()
+
+    def _find_read_by_pytorch(self, first_saved: int | None) -> set[Node]:
+        """The values whose strides must be those of their examples, since it takes views by them."""
+        results = self.output.args[0]
+        found = {*tree_leaves([*results[:first_saved]])}
+        for node in (*self.steps, *(x for x in results if x in self.views)):
+            if not isinstance(node, Segment):
+                found.update(sources(node, self.views))
+        return found
 
     def _partition(self, nodes: list[Node]) -> None:
         """An op of PyTorch's that needs nothing from the open segment runs before it."""
@@ -105,7 +126,8 @@ class Graph:
     def __call__(self, args: list[Any]) -> Any:
         call = _Call(self)
         for node, value in zip(self.parameters, args, strict=True):
-            call.receive(node, value)
+            order = self._orders.get(node)
+            call.receive(node, value if order is None else tensors.in_order(value, order))
         args.clear()
         for step in self.steps:
             if isinstance(step, Segment):

@@ -10,12 +10,13 @@ import torch
 
 from .._core.array import Array
 from .._frontends import threefry
-from .._ops import copies
+from .._linalg.stacks import stored
 from .._programs.jit import jit
 from .._tracing.operands import lift
 from . import symbols
+from .images import find_images, is_read_often
 from .steps import Node, Step, example_of, options_of, rule_for
-from .tensors import element_type
+from .tensors import element_type, inverse
 
 
 def is_number(node: Node) -> bool:
@@ -52,8 +53,17 @@ class Segment:
         self.inputs.update((x, None) for x in sources(node, views) if x not in self.nodes)
         self.nodes[node] = None
 
-    def compile(self, wanted: Container[Node], options: Mapping[str, Any]) -> None:
-        self.outputs = {x: symbols.order_of(example_of(x)) for x in self.nodes if x in wanted}
+    def compile(
+        self, wanted: Container[Node], private: Container[Node], options: Mapping[str, Any]
+    ) -> None:
+        """Only we read the `private` values, so they may have any layout."""
+        images = find_images(self.nodes)
+        self.outputs = {
+            x: images[x] if x in images and x in private else symbols.order_of(example_of(x))
+            for x in self.nodes
+            if x in wanted
+        }
+        self._stored = {x: order for x, order in images.items() if is_read_often(x)} | self.outputs
         tags = [tag for node in self.nodes for tag in getattr(node.target, "tags", ())]
         self._draws = torch.Tag.nondeterministic_seeded in tags
 
@@ -97,6 +107,11 @@ class Segment:
                     found[node] = _typed(result, example_of(node))
             return found[node]
 
+        # Later ops read a result itself, so it needs no temporary as well.
+        memory = {}
         for node in self.nodes:
-            evaluate(node)
-        return [copies.copy(found[node]._transpose(order)) for node, order in self.outputs.items()]
+            value = evaluate(node)
+            if (order := self._stored.get(node)) is not None:
+                memory[node] = stored(value._transpose(order))
+                found[node] = memory[node]._transpose(inverse(order))
+        return [memory[node] for node in self.outputs]

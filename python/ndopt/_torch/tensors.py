@@ -49,3 +49,8 @@ def fills_storage(tensor: Tensor) -> bool:
     """Whether it has each element of its storage once, in any order of the axes."""
     ordered = tensor.detach().permute(memory_order(tensor.stride()))
     return bool(ordered.is_contiguous() and 0 < tensor.nbytes == tensor.untyped_storage().nbytes())
+
+
+def in_order(tensor: Tensor, order: Sequence[int]) -> Tensor:
+    """With this `memory_order`. It is copied only if it has another."""
+    return tensor.permute(order).contiguous().permute(inverse(order))
