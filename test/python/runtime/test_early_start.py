@@ -5,37 +5,37 @@ import pytest
 
 import ndopt as nd
 
-# Enough bytes that a few kernels are submitted at once.
-SHAPE = (512, 512)
+X = np.arange(64, dtype=np.int32).reshape(8, 8)
 
 
-def steps(x, last):
+def steps(x, last, copies=2):
     for turn in range(12):
         x = x.cumsum(turn % 2, x.dtype)
-    return x + last
+    return (x + last).repeat(copies, 0).cumsum(0, x.dtype)
 
 
-def counted(name, call):
-    nd.synchronize()
-    before = nd.stats()[name]
-    call()
-    nd.synchronize()
-    return nd.stats()[name] - before
+def dispatches_of_failure(function, error, last, copies):
+    x = nd.asarray(X)
+    assert np.array_equal(np.asarray(function(x, x, 2)), steps(X, X))
+    last, before = nd.asarray(last), nd.stats()["dispatches"]
+    with pytest.raises(error):
+        function(x, last, copies)
+    count = nd.stats()["dispatches"] - before
+    assert np.array_equal(np.asarray(function(x, x, 2)), steps(X, X))
+    return count
 
 
-def test_the_first_kernels_are_submitted_before_the_last():
-    x = np.ones(SHAPE, np.int32)
-    function, given = nd.jit(steps), nd.asarray(x)
-    assert np.array_equal(np.asarray(function(given, given)), steps(x, x))
-    assert counted("submissions", lambda: function(given, given)) > 1
+def test_the_first_kernels_are_queued_before_the_last_has_its_memory():
+    assert dispatches_of_failure(nd.jit(steps), MemoryError, X, 2**36) > 0
 
 
 def test_a_check_of_the_last_op_fails_before_any_kernel():
-    function, x, wrong = nd.jit(steps), nd.ones(SHAPE, nd.int32), nd.ones((3, 3), nd.int32)
-    function(x, x)
+    assert dispatches_of_failure(nd.jit(steps), ValueError, X[:3, :3], 2) == 0
 
-    def fail():
-        with pytest.raises(ValueError, match="broadcast"):
-            function(x, wrong)
 
-    assert counted("dispatches", fail) == 0
+def test_a_function_that_writes_an_argument_starts_only_when_all_is_ready():
+    def writing(x, last, copies):
+        x[0, 0] = 0
+        return steps(x, last, copies)
+
+    assert dispatches_of_failure(nd.jit(writing), MemoryError, X, 2**36) == 0
