@@ -101,10 +101,10 @@ def backend(
 
 
 def share(x: _T, /) -> _T:
-    """Moves a CUDA tensor, or a module's parameters and buffers, into memory that `ndopt` can address.
+    """Moves a CUDA tensor, or a module's parameters and buffers, into `ndopt`'s memory.
 
     Compiled calls then read them in place, and no longer copy them. They remain CUDA tensors, and
-    the same objects, so tied weights and optimizers keep working. As after `Module.to`, earlier
+    the same objects, so tied weights and optimizers keep working. As after `Module.to`, other
     views, pointers and captured CUDA graphs refer to the old memory. Tensors on any other device
     than ours are left alone. Returns `x`.
 

@@ -30,9 +30,11 @@ def bytes_in_use():
 def test_shared_tensors_and_their_views_are_not_copied(monkeypatch):
     model, x = nn.Sequential(nn.Linear(8, 8), nn.Linear(8, 8)).cuda(), torch.randn(9, 8).cuda()
     model[1].weight = model[0].weight
+    model[1].bias.data = model[0].weight.data[:, 3]
     expected = copy.deepcopy(model)(x[1::2])
     assert ndopt.torch.share(model) is model and ndopt.torch.share(x) is x
     assert model[1].weight is model[0].weight
+    assert model[1].bias.data_ptr() == model[0].weight[:, 3].data_ptr()
     place = x.data_ptr()
     assert ndopt.torch.share(x).data_ptr() == place
     monkeypatch.delattr(ndopt.torch.sharing.Exchange, "_make_like")

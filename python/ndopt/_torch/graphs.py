@@ -82,7 +82,7 @@ class Graph:
         self._warn()
 
     def _find_read_by_pytorch(self, first_saved: int | None) -> set[Node]:
-        """The values whose strides must be those of their examples, since it takes views by them."""
+        """These must have the strides of their examples, since it takes views by them."""
         results = self.output.args[0]
         found = {*tree_leaves([*results[:first_saved]])}
         for node in (*self.steps, *(x for x in results if x in self.views)):

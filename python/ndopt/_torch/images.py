@@ -22,7 +22,8 @@ def has_many_channels(example: Any) -> bool:
 
 def find_images(nodes: Iterable[Node]) -> dict[Node, list[int]]:
     """Those that follow from a convolution, each with its best `memory_order`."""
-    reached, images = set(), {}
+    reached: set[Node] = set()
+    images = {}
     for node in nodes:
         if node.target in _CONVOLUTIONS or not reached.isdisjoint(node.all_input_nodes):
             example = example_of(node)

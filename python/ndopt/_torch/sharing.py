@@ -90,7 +90,7 @@ class Exchange:
         if (keeps or note is not None) and not tensor.is_neg():
             if type(note) is Array:
                 return view_like(note, tensor)
-            # Only the memory is kept. CUDA's kernels may write a tensor unseen, so each call copies.
+            # Only the memory is kept: CUDA's kernels may write a tensor unseen.
             layout = tensor.dtype, tensor.shape, tensor.stride(), tensor.storage_offset()
             if found := (note and note.get(layout)) or self._add_mirror(tensor, layout, note or {}):
                 self._copies[layout[0]].append((found[0], tensor))
@@ -145,13 +145,17 @@ class Exchange:
 
 
 def move(tensors: Sequence[Tensor]) -> None:
-    """Gives each one on our GPU a storage in our memory, unless it has one."""
-    exchange = Exchange()
-    moved = [
-        (x, exchange.copy(x))
-        for x in tensors
-        if can_hold(x) and exchange.reaches(x) and x.numel() and not _is_ours(x)
+    """Gives those on our GPU storages in our memory. Any that shared a storage still do."""
+    exchange, users = Exchange(), defaultdict(list)
+    for x in tensors:
+        if can_hold(x) and exchange.reaches(x) and x.numel() and not (x.is_neg() or _is_ours(x)):
+            users[x.untyped_storage()].append(x)
+    copies = [
+        exchange.copy(sharers[0].new_empty(0, dtype=torch.uint8).set_(storage))
+        for storage, sharers in users.items()
     ]
     exchange.take_over()
-    for tensor, copy in moved:
-        tensor.data = copy
+    for copy, sharers in zip(copies, users.values(), strict=True):
+        for x in sharers:
+            layout = x.storage_offset(), x.shape, x.stride()
+            x.data = x.new_empty(0).set_(copy.untyped_storage(), *layout)
