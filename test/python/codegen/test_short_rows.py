@@ -57,7 +57,13 @@ def test_pooling(shape, dtype, target):
 
 @pytest.mark.parametrize(
     ("shape", "dtype", "size"),
-    [((21, 96), "f2", 3), ((12, 64), "f4", 2), ((33, 44), "f8", 4), ((9, 270, 3), "u1", 4), ((7, 99, 7), "f4", 3)],
+    [
+        ((21, 96), "f2", 3),
+        ((12, 64), "f4", 2),
+        ((33, 44), "f8", 4),
+        ((9, 270, 3), "u1", 4),
+        ((7, 99, 7), "f4", 3),
+    ],
 )
 def test_pooling_of_any_blocks(shape, dtype, size):
     def scale_and_pool(xp, x, scales):
