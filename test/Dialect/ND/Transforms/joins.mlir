@@ -42,6 +42,16 @@ func.func @unlike_parts_share_rows(%x: tensor<?x3xf32>, %y: tensor<?x1xf32>) -> 
   return %both : tensor<?x4xf32>
 }
 
+// CHECK-LABEL: func @a_scan_is_stored_before_it_shares_short_rows
+//       CHECK:   nd.prefix
+//       CHECK:   nd.where
+//   CHECK-NOT:   nd.group
+func.func @a_scan_is_stored_before_it_shares_short_rows(%x: tensor<?x3xf32>, %y: tensor<?x1xf32>) -> tensor<?x4xf32> {
+  %sums = nd.scan add %x axis 0 : tensor<?x3xf32>
+  %both = nd.concat %sums, %y axis 1 : tensor<?x3xf32>, tensor<?x1xf32>
+  return %both : tensor<?x4xf32>
+}
+
 // CHECK-LABEL: func @turned_after
 //       CHECK:   joined in memory
 //   CHECK-NOT:   nd.fetch

@@ -18,6 +18,8 @@ constexpr size_t kMostChosenReads = 12;
 constexpr size_t kMostVisits = 64;
 /// With a longer step, in elements, a row is no better to read than a column.
 constexpr int64_t kLongestStep = 4;
+/// In bytes. Memory has to read a sector that a kernel writes only in part.
+constexpr int64_t kLongestShortRow = 256;
 
 /// Its index among `sizes`, unless they are all 1.
 static std::optional<size_t> findLastLongAxis(ArrayRef<Sym> sizes) {
@@ -118,6 +120,18 @@ static SmallVector<IndexMap> getSliceMaps(ConcatOp join,
   return maps;
 }
 
+/// One part of unknown length among known ones is taken to be a long row that
+/// gets a border.
+static bool mayHaveShortRows(ConcatOp join, ShapeAnalysis &shapes) {
+  auto getLength = [&](Value array) {
+    return shapes.getShape(array)[join.getAxis()].getConstant();
+  };
+  if (std::optional<int64_t> length = getLength(join))
+    return *length <= kLongestShortRow / getElementBytes(join);
+  return llvm::count_if(join.getInputs(),
+                        [&](Value part) { return !getLength(part); }) > 1;
+}
+
 bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
   OperandRange parts = join.getInputs();
   if (parts.size() > kMostChosenParts)
@@ -133,7 +147,12 @@ bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
   bool areAlike = llvm::all_of(parts, [&](Value part) {
     return shapes.getShape(part) == shapes.getShape(parts[0]);
   });
-  return sharesRows && !areAlike && !Origins(parts, shapes).includeRoots &&
+  if (!sharesRows || areAlike)
+    return false;
+  // Storing a part first costs less than filling short rows a part at a time.
+  if (mayHaveShortRows(join, shapes))
+    return true;
+  return !Origins(parts, shapes).includeRoots &&
          llvm::all_of(parts, [&](Value part) {
            return isWorthRecomputing(part, std::ssize(parts), shapes);
          });
