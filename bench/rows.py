@@ -12,11 +12,14 @@ from .checking import expected_bands
 from .contenders import ENTRIES, OURS
 from .session import Session
 from .worker import Worker, WorkerError
-from .workloads import Workload
+from .workloads import WORKLOADS, Workload
 
 
 class Ours:
-    """A process to each row, so that its first call and its peak of memory are its own."""
+    """A process to each row, so that its first call and its peak of memory are its own.
+
+    Only the memory-bound workloads make their first calls alone. The rest compile side by side.
+    """
 
     name = OURS
 
@@ -24,12 +27,21 @@ class Ours:
         self.rows = rows
         self.workers = [session.worker() for _ in rows]
         self._session = session
+        self._early: dict[str, dict[str, Any]] = {row: {} for row in rows}
 
     def prepare(self, worker: Worker, deadline: float) -> None:
+        def call(*request: Any) -> Any:
+            return worker.call(*request, seconds=deadline - time.monotonic())
+
+        row = self.rows[self.workers.index(worker)]
         # A worker that fails here gets another try when its row is measured.
         with contextlib.suppress(WorkerError):
-            about = worker.call(trial.describe, OURS, seconds=deadline - time.monotonic())
-            self._session.results["versions"][OURS] = about
+            self._session.results["versions"][OURS] = call(trial.describe, OURS)
+            if row not in WORKLOADS:
+                self._early[row]["first_call_ms"] = call(
+                    trial.prepare, OURS, row, self._session.side
+                )
+                call(trial.release, OURS)
 
     def measure(self, row: str) -> dict[str, Any]:
         record: dict[str, Any] = {}
@@ -40,7 +52,7 @@ class Ours:
                 record |= worker.call(trial.inspect_ours, row, side)
             except WorkerError as error:
                 record["failure"] = str(error)
-        return record
+        return record | self._early[row]
 
 
 class Peer:

@@ -9,7 +9,7 @@ from . import clock
 from .catalogue import PROGRAMS, ROWS
 from .checking import Band
 from .contenders import OURS, Contender, open_contender
-from .workloads import Program, Workload
+from .workloads import WORKLOADS, Program, Workload
 
 # Calls this short are also timed in long batches, where the one wait hardly counts.
 SHORT_CALL_MICROSECONDS = 100
@@ -90,11 +90,12 @@ def inspect_ours(row: str, side: int) -> dict[str, int]:
         function(*inputs)
         return nd.stats()["dispatches"] - start
 
-    function(*arrays(side * 3 // 4))
-    nd.synchronize()
-    return {
+    record = {
         "peak_bytes": before["peak_bytes_in_use"],
         "temporary_bytes": before["temporary_bytes"],
-        "kernels_for_new_size": nd.stats()["kernels_compiled"] - before["kernels_compiled"],
-        "dispatches": count_dispatches(),
     }
+    if row in WORKLOADS:
+        function(*arrays(side * 3 // 4))
+        nd.synchronize()
+        record["kernels_for_new_size"] = nd.stats()["kernels_compiled"] - before["kernels_compiled"]
+    return record | {"dispatches": count_dispatches()}
