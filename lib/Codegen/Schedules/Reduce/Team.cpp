@@ -95,9 +95,14 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
   HostInt mostKept =
       min(max(available * tuning::kKeptSixteenths / (16 * stepWords), 1),
           largestBatch);
-  // Merging several channels takes as long as a few more vectors do.
+  // Merging channels or positions takes as long as a few more vectors do.
+  bool mergesSlowly =
+      hasChannels() ||
+      (!byColumns &&
+       llvm::any_of(signature.body.getOps<CombineOp>(),
+                    [](CombineOp op) { return Accumulator(op).locates(); }));
   HostInt usualShare =
-      hasChannels() ? min(mostKept, 2 * usualBatch) : usualBatch + 1;
+      mergesSlowly ? min(mostKept, 2 * usualBatch) : usualBatch + 1;
   HostInt hostMembers =
       powerOfTwoCeiling(hostSteps / usualShare + 1, workgroupSize);
   if (inOneRound) {
