@@ -39,8 +39,7 @@ Fetches::Fetches(Launch &launch, const PatchNest &patchNest,
     for (unsigned number :
          launch.signature.findInputs({op.getOffset(), op.getCondition()}))
       for (PatchAxis axis : {kChannels, kTerms, kLanes})
-        areSteady = areSteady & ((layout.isDense[axis] == 0) |
-                                 (patchNest.axes[axis].strides[number] == 0));
+        areSteady = areSteady & (patchNest.axes[axis].strides[number] == 0);
     int bytes = elementInfo(op.getType()).bytes;
     HostInt piece = patchNest.getPieceBytes(place);
     areSteady = areSteady & layout.isDense[kLanes] & (piece >= 4);

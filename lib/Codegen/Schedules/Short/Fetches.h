@@ -8,7 +8,7 @@ namespace mlir::nd {
 
 /// A patch's `nd.fetch`es. They are made before anything is computed, so that
 /// they wait for memory together, and once for all passes. If they pad, join or
-/// gather only whole runs, as when rows of an image are shuffled, they read
+/// gather only whole lines, as when rows of an image are shuffled, they read
 /// those in pieces.
 class Fetches {
 public:

@@ -70,7 +70,14 @@ void PatchNest::chooseWidth() {
   for (unsigned number : signature.find(hasAddresses)) {
     const Operand &operand = signature.operands[number];
     const Layout &layout = layouts[number];
-    int longest = operand.isMemory() ? kLongestShortRun : kLongestFetchedRun;
+    HostInt longest =
+        operand.isMemory() ? kLongestShortRun : kLongestFetchedRun;
+    if (operand.isSource() && operand.bytes() < 4) {
+      HostInt bits = nest.addresses[number] | axes[kLines].strides[number];
+      for (const HostAxis &axis : outer)
+        bits = bits | axis.strides[number];
+      longest = select(bits & 3, kLongestUnalignedRun, longest);
+    }
     const HostInt &apart = axes[kLanes].strides[number];
     most = min(most, longest / max(select(apart <= kLongestShortRun, apart,
                                           layout.side * operand.bytes()),

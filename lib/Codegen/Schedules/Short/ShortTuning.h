@@ -12,9 +12,10 @@ constexpr int kMostShortLanes = 8;
 constexpr int kWidestShortLane = 12;
 /// ...or this many for each channel, of which other schedules waste more.
 constexpr int kWidestPool = 4;
-/// A thread takes fewer lanes rather than a run of more bytes than this, or
-/// than that if it fetches them one by one.
+/// A thread takes fewer lanes rather than a run of more bytes than this. Runs
+/// that are read element by element are shorter.
 constexpr int kLongestShortRun = 64;
+constexpr int kLongestUnalignedRun = 16;
 constexpr int kLongestFetchedRun = 16;
 constexpr int kMostChannels = 7;
 /// What a thread holds: of one operand, in elements, and of all, in words.
