@@ -98,6 +98,11 @@ def spaced(x, w):
     )
 
 
+def depthwise(x, w):
+    """With enough groups that they go last in memory."""
+    return functional.conv2d(x.repeat(1, 8, 1, 1), w[:, :1].repeat(8, 1, 1, 1), None, 2, 1, 1, 16)
+
+
 def maxima(x, w):
     return (
         functional.max_pool2d(x, 3, 2, 1, ceil_mode=True),
@@ -147,7 +152,7 @@ def transforms(x, w):
 
 
 @pytest.mark.parametrize(
-    "function", [windows, spaced, maxima, images, indexing, orders, transforms]
+    "function", [windows, spaced, depthwise, maxima, images, indexing, orders, transforms]
 )
 def test_ops_and_their_gradients(function):
     args = [torch.randn(shape, requires_grad=True) for shape in [(2, 2, 3, 4), (2, 3, 2, 3)]]

@@ -6,7 +6,6 @@ import math
 
 from .._core import dtypes
 from .._core.array import Array
-from .._ops import views
 from .._ops.products import sum_of_products
 from .._tracing.operands import lift
 from .arrays import dilate, pad, placed, with_fastest
@@ -26,19 +25,22 @@ def _multiply(x: Array, filters: Array, windows: Windows) -> Array:
     return sum_of_products([patches, taps], n + 1)
 
 
-def _stored_filters(filters: Array) -> Array:
+def _multiply_copies(x: Array, filters: Array, windows: Windows, fastest: tuple[int, int]) -> Array:
+    """Each factor is first stored, padding included, with one of its axes as the fastest."""
+    n = windows.rank
+    x = pad(dilate(x, 0, [1, 1, 1, *windows.spacings]), 0, [*[(0, 0)] * 3, *windows.padding])
+    plain = windows._replace(padding=[(0, 0)] * n, spacings=[1] * n)
+    return _multiply(with_fastest(fastest[0], x), with_fastest(fastest[1], filters), plain)
+
+
+def _fastest_of(filters: Array) -> int:
     """Few inputs follow the taps, as they do in a window, so that the two make one run."""
-    _, outputs, inputs, *_ = filters._shape
-    if outputs < MANY_CHANNELS:
-        return with_fastest(2, filters)
-    if inputs >= MANY_CHANNELS:
-        return with_fastest(1, filters)
-    return views.moveaxis(with_fastest(1, views.moveaxis(filters, 2, -1)), -1, 2)
+    return 1 if min(filters._shape[1:3]) >= MANY_CHANNELS else 2
 
 
 def _correlate_by_phases(x: Array, filters: Array, windows: Windows) -> Array:
     phases = Phases(windows, x._dims[3:])
-    padded, filters = phases.padded(x), _stored_filters(filters)
+    padded, filters = phases.padded(x), with_fastest(_fastest_of(filters), filters)
 
     def compute(phase: Phase) -> Array:
         factors = part_of(padded, phase.elements), part_of(filters, phase.taps)
@@ -47,17 +49,24 @@ def _correlate_by_phases(x: Array, filters: Array, windows: Windows) -> Array:
     return phases.interleave(compute, dtypes.widened(x.dtype), [*x._dims[:2], filters._dims[1]])
 
 
-def correlate(x: Array, filters: Array, windows: Windows, *, fastest: int = 2) -> Array:
-    """`[batch, group, in, ...]` and `[group, out, in, ...]` give `[batch, group, out, ...]`.
-
-    If `x` is copied, `fastest` is its axis that goes last in memory.
-    """
-    n, is_wide = windows.rank, max(filters._shape[1:3]) >= MANY_CHANNELS
+def correlate(x: Array, filters: Array, windows: Windows) -> Array:
+    """`[batch, group, in, ...]` and `[group, out, in, ...]` give `[batch, group, out, ...]`."""
+    groups, outputs, inputs = filters._shape[:3]
+    is_wide, slides = max(outputs, inputs) >= MANY_CHANNELS, any(n != 1 for n in windows.sizes)
     if is_wide and math.prod(windows.spacings) > 1 and has_phases(windows):
         return _correlate_by_phases(x, filters, windows)
-    if is_wide and any(size != 1 for size in windows.sizes):
-        x = pad(dilate(x, 0, [1, 1, 1, *windows.spacings]), 0, [*[(0, 0)] * 3, *windows.padding])
-        x, filters = with_fastest(fastest, x), _stored_filters(filters)
-        windows = windows._replace(padding=[(0, 0)] * n, spacings=[1] * n)
-    result = _multiply(x, filters, windows)
-    return with_fastest(2, result) if filters._shape[1] >= MANY_CHANNELS else result
+    if is_wide and slides:
+        result = _multiply_copies(x, filters, windows, (2, _fastest_of(filters)))
+    elif not is_wide and groups >= MANY_CHANNELS:
+        return with_fastest(1, _multiply_copies(x, filters, windows, (1, 0)))
+    else:
+        result = _multiply(x, filters, windows)
+    return with_fastest(2, result) if outputs >= MANY_CHANNELS else result
+
+
+def correlate_samples(x: Array, y: Array, windows: Windows) -> Array:
+    """As `correlate`, for filters' gradient: channels are its batch, and samples its inputs."""
+    channels, samples = min(x._shape[0], y._shape[1]), x._shape[2]
+    if max(channels, samples) < MANY_CHANNELS:
+        return _multiply(x, y, windows)
+    return _multiply_copies(x, y, windows, (0, 1) if channels >= MANY_CHANNELS else (2, 2))

@@ -11,7 +11,7 @@ from .._core import dtypes
 from .._core.array import Array
 from .._frontends import arrays, windows
 from .._frontends.arrays import counting, least_value, placed, widened
-from .._frontends.correlation import MANY_CHANNELS, correlate
+from .._frontends.correlation import correlate, correlate_samples
 from .._frontends.phases import Phase, Phases, has_phases, part_of
 from .._frontends.windows import Windows, merge_axes, split_axis
 from .._ops import elementwise, reductions, views
@@ -62,9 +62,7 @@ def _filter_gradient(
     """The batch takes the place of the channels, and `y` that of the filters."""
     swapped = Windows(counts, sliding.dilations, sliding.padding, sliding.strides, sliding.spacings)
     samples = split_axis(x, 1, groups).swapaxes(0, 2)
-    filters = views.moveaxis(split_axis(y, 1, groups), 0, 2)
-    fastest = 0 if samples._shape[0] >= MANY_CHANNELS else 2
-    found = correlate(samples, filters, swapped, fastest=fastest)
+    found = correlate_samples(samples, views.moveaxis(split_axis(y, 1, groups), 0, 2), swapped)
     for axis, size in enumerate(sliding.sizes, 3):
         found = arrays.first(found, axis, size)
     return merge_axes(views.moveaxis(found, 0, 2), 0)

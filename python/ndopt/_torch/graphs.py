@@ -66,6 +66,8 @@ class Graph:
         for step in self.steps:
             wanted.update(step.inputs if isinstance(step, Segment) else sources(step, self.views))
         wanted = {node for node in wanted if torch.is_tensor(example_of(node))}
+        # An example is slow to name its device.
+        self.devices = {node: example_of(node).device for node in wanted}
         self.has_gaps = {node for node in wanted if not symbols.is_dense(example_of(node))}
         public = self._find_read_by_pytorch(first_saved)
         self._orders = {
@@ -183,7 +185,7 @@ class _Call:
             return result._transpose(tensors.inverse(order))
         if node not in self._device:
             tensor, exchange = self._host[node], self._exchange
-            take = exchange.borrow if exchange.reaches(tensor) else transfers.upload
+            take = exchange.borrow if exchange.reaches(tensor.device) else transfers.upload
             self._device[node] = take(tensor, node in self._graph.static)
         return self._device[node]
 
@@ -200,7 +202,7 @@ class _Call:
     def _download(self, node: Node) -> Any:
         """With the strides that PyTorch expects, since it takes views by them."""
         example, (array, order) = example_of(node), self._results[node]
-        if array.size and self._exchange.reaches(example):
+        if array.size and self._exchange.reaches(self._graph.devices[node]):
             tensor = self._exchange.lend(self._on_device(node), example.dtype)
         else:
             tensor = transfers.download(array, order, example, keeps=self._graph.keeps_results)

@@ -73,8 +73,8 @@ class Exchange:
         """Asking loads CUDA's driver."""
         return _ordinal_of(self._device)
 
-    def reaches(self, tensor: Tensor) -> bool:
-        return bool(tensor.is_cuda and tensor.device.index == self._ordinal)
+    def reaches(self, device: Any) -> bool:
+        return bool(device.type == "cuda" and device.index == self._ordinal)
 
     def lend(self, array: Array, dtype: Any) -> Tensor:
         """A new array's memory as a tensor, whose elements PyTorch may use after `hand_back`."""
@@ -148,7 +148,12 @@ def move(tensors: Sequence[Tensor]) -> None:
     """Gives those on our GPU storages in our memory. Any that shared a storage still do."""
     exchange, users = Exchange(), defaultdict(list)
     for x in tensors:
-        if can_hold(x) and exchange.reaches(x) and x.numel() and not (x.is_neg() or _is_ours(x)):
+        if (
+            can_hold(x)
+            and exchange.reaches(x.device)
+            and x.numel()
+            and not (x.is_neg() or _is_ours(x))
+        ):
             users[x.untyped_storage()].append(x)
     copies = [
         exchange.copy(sharers[0].new_empty(0, dtype=torch.uint8).set_(storage))
