@@ -49,3 +49,14 @@ def test_bfloat16_costs_more_to_recompute(dtype, expected):
         return y[:, 2:] + y[:, 1:-1] + y[:, :-2]
 
     assert temporaries(smooth, dtype) == expected
+
+
+@pytest.mark.parametrize(("axis", "expected"), [(0, 2), (1, 1)])
+def test_passes_down_columns_do_not_repeat_a_gather(axis, expected):
+    def scale(x, indices):
+        y = nd.exp(x[:, indices])
+        y = y - y.min(axis, keepdims=True)
+        return y / y.max(axis, keepdims=True)
+
+    program = nd.jit(scale).lower(nd.empty((40, 50), "f4"), nd.arange(50))
+    assert program.ir("kernels").count("nd.kernel") == expected

@@ -8,6 +8,7 @@
 #include "Dialect/ND/Transforms/Groups/Rebuilder.h"
 #include "SettleGuards.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Dialect/ND/Transforms/Passes.h"
 
@@ -153,6 +154,22 @@ static bool areTooManyCopies(const Group &a, const Group &b) {
              std::min(first.batch, second.batch);
 }
 
+/// Whether it fetches at indices that change along its last axis.
+static bool gathersElements(const Group &group) {
+  DenseSet<Value> steering;
+  SmallVector<Operation *> ops = group.getLiveOps();
+  for (Operation *op : llvm::reverse(ops))
+    if (auto fetch = dyn_cast<FetchOp>(op))
+      steering.insert(fetch.getOffset());
+    else if (op->getNumResults() == 1 && steering.contains(op->getResult(0)))
+      steering.insert_range(op->getOperands());
+  return llvm::any_of(group.inputs, [&](const GroupInput &input) {
+    return input.kind == GroupInput::Kind::Element &&
+           steering.contains(input.argument) && !group.sizes.empty() &&
+           input.footprint.at.strides.back() != 0;
+  });
+}
+
 /// Makes `early` do the work of both, or says why it cannot.
 StringRef Merger::merge(Group &early, Group &late) {
   if (early.opaque || late.opaque)
@@ -171,6 +188,10 @@ StringRef Merger::merge(Group &early, Group &late) {
   std::optional<SmallVector<size_t>> axes = align(guest, host);
   if (!axes)
     return "it cannot run over the same indices as the kernel before it";
+  // Each pass down long columns would gather again, and from many rows at once.
+  if (lateHosts && axes->size() == host.sizes.size() &&
+      axes->back() < host.getKeptRank() && gathersElements(guest))
+    return "it reduces across the rows that the kernel before it gathers in";
   Group moved = relocate(guest, host, *axes);
   Group &first = lateHosts ? moved : early;
   Group &second = lateHosts ? late : moved;
