@@ -85,8 +85,10 @@ def backend(
         return min_cut_rematerialization_partition(*args, num_fwd_outputs=first_saved, **others)
 
     def forward(graph: Any, examples: Sequence[Any]) -> Graph:
-        static = torch._guards.TracingContext.get().fw_metadata.static_input_indices
-        return Graph(graph, settings, static, first_saved)
+        facts = torch._guards.TracingContext.get().fw_metadata
+        # The tokens that order side effects are the graph's first arguments.
+        written = [len(facts.tokens) + k for k in facts.mutated_inp_runtime_indices]
+        return Graph(graph, settings, facts.static_input_indices, first_saved, written)
 
     compiler = aot_autograd(
         fw_compiler=forward,

@@ -3,6 +3,7 @@
 import copy
 import importlib.metadata
 import tomllib
+import warnings
 
 import pytest
 import torch
@@ -186,6 +187,30 @@ def test_views_and_mutation():
         part.zero_()
     assert_close((ours, results[0]), (theirs, results[1]), 0)
     assert [y.stride() for y in results[0]] == [y.stride() for y in results[1]]
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda state: state + 1,
+        lambda state: state.T[:1].exp(),
+        lambda state: state + torch.linalg.inv(state),
+    ],
+)
+def test_gradients_use_what_an_argument_held_before_it_was_written(read):
+    # The inverse runs in PyTorch, and its check adds an argument to the graph.
+    warnings.simplefilter("ignore", nd.HostFallbackWarning)
+
+    def function(x, state):
+        y = (x * read(state)).sin()
+        state.add_(1)
+        return y.sum()
+
+    def gradient(run):
+        x, state = torch.ones(2, 2, device=DEVICE, requires_grad=True), torch.eye(2, device=DEVICE)
+        return torch.autograd.grad(run(x, state), x), state
+
+    assert_close(gradient(compiled(function)), gradient(function))
 
 
 def test_parameters_stay_on_the_device_until_they_change():

@@ -35,7 +35,8 @@ class Graph:
     """`static` has the positions of the arguments that later calls are likely to pass again.
 
     The results from `first_saved` on are for the backward graph. They stay on the device too, and
-    may have other strides than their examples.
+    may have other strides than their examples. `written` has the positions of the arguments that
+    PyTorch writes once the graph has run.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class Graph:
         options: Mapping[str, Any],
         static: Collection[int] = (),
         first_saved: int | None = None,
+        written: Collection[int] = (),
         is_backward: bool = False,
     ) -> None:
         nodes = module.graph.nodes
@@ -70,6 +72,7 @@ class Graph:
         self.devices = {node: example_of(node).device for node in wanted}
         self.has_gaps = {node for node in wanted if not symbols.is_dense(example_of(node))}
         public = self._find_read_by_pytorch(first_saved)
+        self._endangered = self._find_saved_of({self.parameters[k] for k in written}, first_saved)
         self._orders = {
             node: symbols.order_of(example_of(node))
             for node in self.parameters
@@ -91,6 +94,15 @@ class Graph:
             if not isinstance(node, Segment):
                 found.update(sources(node, self.views))
         return found
+
+    def _find_saved_of(self, arguments: set[Node], first_saved: int | None) -> list[int]:
+        """The positions of the saved results that are these arguments, or views of them."""
+        saved = [] if first_saved is None else self.output.args[0][first_saved:]
+        return [
+            position
+            for position, x in enumerate(saved, first_saved or 0)
+            if not arguments.isdisjoint(sources(x, self.views) if x in self.views else [x])
+        ]
 
     def _partition(self, nodes: list[Node]) -> None:
         """An op of PyTorch's that needs nothing from the open segment runs before it."""
@@ -138,6 +150,9 @@ class Graph:
                 call.receive(step, call.run_op(step))
         results = [torch.fx.map_arg(result, call.on_host) for result in self.output.args[0]]
         call.finish()
+        # The partitioner may save an argument to compute from it again, even one that is written.
+        for position in self._endangered:
+            results[position] = results[position].clone()
         return results
 
 
