@@ -86,6 +86,8 @@ def backend(
 
     def forward(graph: Any, examples: Sequence[Any]) -> Graph:
         facts = torch._guards.TracingContext.get().fw_metadata
+        # No backward graph overwrites what was saved, so any may run twice.
+        facts.bw_donated_idxs = []
         # The tokens that order side effects are the graph's first arguments.
         written = [len(facts.tokens) + k for k in facts.mutated_inp_runtime_indices]
         return Graph(graph, settings, facts.static_input_indices, first_saved, written)

@@ -213,6 +213,14 @@ def test_gradients_use_what_an_argument_held_before_it_was_written(read):
     assert_close(gradient(compiled(function)), gradient(function))
 
 
+def test_the_backward_pass_may_run_twice():
+    x, run = torch.randn(3, 3, requires_grad=True), compiled(lambda x: (x @ x).sin().sum())
+    expected = torch.autograd.grad(run(x), x)
+    y = run(x)
+    for _ in range(2):
+        assert_close(torch.autograd.grad(y, x, retain_graph=True), expected)
+
+
 def test_parameters_stay_on_the_device_until_they_change():
     model, x = nn.Linear(64, 64), torch.randn(64)
     run = compiled(model)
