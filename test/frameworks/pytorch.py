@@ -90,6 +90,10 @@ def windows(x, w):
     return functional.avg_pool2d(y, 3, 2, 1, ceil_mode=True, count_include_pad=False)
 
 
+def padded_past_a_stride(x, w):
+    return functional.conv_transpose2d(x, w, None, (1, 2), 0, (1, 2), dilation=(2, 3))
+
+
 def spaced(x, w):
     """With enough channels to be worked out by phases, of which some meet no element."""
     wide = w.repeat(1, 6, 1, 1)
@@ -153,7 +157,18 @@ def transforms(x, w):
 
 
 @pytest.mark.parametrize(
-    "function", [windows, spaced, depthwise, maxima, images, indexing, orders, transforms]
+    "function",
+    [
+        windows,
+        padded_past_a_stride,
+        spaced,
+        depthwise,
+        maxima,
+        images,
+        indexing,
+        orders,
+        transforms,
+    ],
 )
 def test_ops_and_their_gradients(function):
     args = [torch.randn(shape, requires_grad=True) for shape in [(2, 2, 3, 4), (2, 3, 2, 3)]]

@@ -92,6 +92,9 @@ def _convolve_backwards(
     if is_transposed:
         sliding = _windows(counts, extents, sizes, *steps)
         of_input = _forwards(y, filters, sliding, groups)
+        # With dilation, `output_padding` may leave room for further windows.
+        for axis, extent in enumerate(extents, 2):
+            of_input = arrays.first(of_input, axis, extent)
         of_filters = _filter_gradient(y, x, extents, sliding, groups)
     else:
         sliding = _windows(extents, counts, sizes, *steps)
