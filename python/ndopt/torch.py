@@ -117,6 +117,10 @@ def share(x: _T, /) -> _T:
     >>> torch.compile(model, backend=ndopt.torch.backend)(torch.ones(2)).shape
     torch.Size([3])
     """
-    given: Any = x
-    sharing.move([given] if torch.is_tensor(given) else [*given.parameters(), *given.buffers()])
+    if isinstance(x, torch.nn.Module):
+        sharing.move([*x.parameters(), *x.buffers()])
+    elif torch.is_tensor(x):
+        sharing.move([x])
+    else:
+        raise TypeError(f"share takes a tensor or a module, not {type(x).__name__}")
     return x

@@ -278,6 +278,13 @@ def test_optimizers_that_write_many_tensors_at_once_are_seen(how, is_shared):
         optimizer.step()
 
 
+def test_sharing_leaves_other_devices_alone_and_refuses_other_objects():
+    for x in (nn.LazyLinear(3), nn.Linear(2, 2, device="meta"), torch.eye(2).to_sparse()):
+        assert ndopt.torch.share(x) is x
+    with pytest.raises(TypeError, match="a tensor or a module, not list"):
+        ndopt.torch.share([torch.ones(2)])
+
+
 def test_an_op_that_we_lack_runs_in_pytorch_with_a_warning():
     def function(x):
         y = x * 2

@@ -149,8 +149,8 @@ def move(tensors: Sequence[Tensor]) -> None:
     exchange, users = Exchange(), defaultdict(list)
     for x in tensors:
         if (
-            can_hold(x)
-            and exchange.reaches(x.device)
+            exchange.reaches(x.device)
+            and can_hold(x)
             and x.numel()
             and not (x.is_neg() or _is_ours(x))
         ):
