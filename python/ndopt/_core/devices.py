@@ -43,10 +43,11 @@ def synchronize() -> None:
 def release_memory() -> None:
     """Gives back the device memory that no array uses, for other libraries and processes to take.
 
-    Until then it is kept for new arrays. This waits for the work that has been queued.
+    Until then it is kept for new arrays. This waits for all work, deferred or not.
 
     >>> nd.release_memory()
     """
+    _native.evaluate_all()
     _native.release_memory()
 
 

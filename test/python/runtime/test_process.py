@@ -286,3 +286,14 @@ def test_unused_memory_is_given_back_on_request(python):
     print(before - nd.stats()["bytes_reserved"] >= 1 << 28, nd.stats()["bytes_in_use"] >> 27)
     """
     assert python(script) == ["True", "1"]
+
+
+def test_memory_that_only_deferred_work_holds_is_given_back(python):
+    script = """
+    x = nd.empty(1 << 26, nd.uint8)
+    y = x + 1
+    del x, y
+    nd.release_memory()
+    print(nd.stats()["bytes_reserved"] < 1 << 26)
+    """
+    assert python(script) == ["True"]
