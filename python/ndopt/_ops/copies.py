@@ -53,6 +53,13 @@ def reversed_axes(x: Array) -> Array:
     return x._transpose(range(x.ndim)[::-1]) if x.ndim > 1 else x
 
 
+def as_owner(view: Array) -> Array:
+    """The only view of a new array, which then has no `base`."""
+    if hasattr(view, "_base"):
+        delattr(view, "_base")
+    return view
+
+
 def _has_order(x: Array, order: str | None) -> bool:
     if wants_columns(order, x):
         return is_column_major(x)
@@ -192,7 +199,7 @@ def copy(a: ArrayLike, order: str = "C", subok: bool = False) -> Array:
     [1 2]
     """
     if order != "C" and wants_columns(order, a):
-        return reversed_axes(copy(reversed_axes(asarray(a))))
+        return as_owner(reversed_axes(copy(reversed_axes(asarray(a)))))
     # A transfer compiles nothing, but runs at a fraction of a kernel's speed.
     if type(a) is Array and a._row_major and a.nbytes < 1 << 20 and _native.current_trace() is None:
         return a._to_device(a.device)

@@ -20,7 +20,7 @@ from .._tracing.shapes import as_dims
 from .._tracing.trace import greatest
 from .._tracing.tracer import Tracer
 from . import copies, elementwise, views
-from .copies import asarray, copy, device_for, wants_columns
+from .copies import as_owner, asarray, copy, device_for, wants_columns
 
 
 def _dtype_or(dtype: DTypeLike | None, default: DTypeLike) -> DType:
@@ -49,7 +49,7 @@ def full(
     if order != "C" and wants_columns(order):
         if np.iterable(fill_value):
             return copy(full(shape, fill_value, dtype, device=device), "F")
-        return full(as_dims(shape)[::-1], fill_value, dtype, device=device).T
+        return as_owner(full(as_dims(shape)[::-1], fill_value, dtype, device=device).T)
     return _full(as_dims(shape), fill_value, dtype, device)
 
 
@@ -124,7 +124,7 @@ def empty(
     if like is not None:
         device = device_for(device, like)
     if order != "C" and wants_columns(order):
-        return empty(as_dims(shape)[::-1], dtype, device=device).T
+        return as_owner(empty(as_dims(shape)[::-1], dtype, device=device).T)
     if _native.current_trace() is not None:
         return zeros(shape, dtype, device=device)
     sizes = [*map(int, as_dims(shape))]

@@ -164,7 +164,7 @@ def require(
 ) -> Array:
     """`a` as an array of `dtype`, copied unless it has the flags that `requirements` name.
 
-    Whether an array owns its data is not known, so "O" always copies.
+    Unlike in NumPy, "O" always copies.
 
     >>> nd.require(nd.zeros((2, 3)), requirements="F").strides
     (8, 16)

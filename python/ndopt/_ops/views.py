@@ -170,10 +170,11 @@ def reshape(a: ArrayLike, shape: Shape, order: str = "C", *, copy: bool | None =
     view = None if copy else a._try_reshape(dims)
     if view is None and copy is not None and not copy:
         raise ValueError("unable to avoid creating a copy while reshaping")
-    if view is None:
-        view = (copies.copy(a) if copy else _copy_for_lack_of_view(a))._try_reshape(dims)
+    if view is not None:
+        return view
+    view = (copies.copy(a) if copy else _copy_for_lack_of_view(a))._try_reshape(dims)
     assert view is not None
-    return view
+    return copies.as_owner(view)
 
 
 def ravel(a: ArrayLike, order: str = "C") -> Array:

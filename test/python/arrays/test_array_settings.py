@@ -82,3 +82,23 @@ def test_a_view_knows_the_array_that_owns_its_memory():
         assert owner.base is None
         assert owner.flags["OWNDATA"]
     assert not nd.jit(lambda a: hasattr(a, "base") or "OWNDATA" in repr(a.flags))(x)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda xp, x: x.flatten(),
+        lambda xp, x: x.flatten("F"),
+        lambda xp, x: x.T.ravel(),
+        lambda xp, x: x.copy("F"),
+        lambda xp, x: xp.asfortranarray(x),
+        lambda xp, x: xp.require(x, requirements="OF"),
+        lambda xp, x: xp.zeros((2, 3), order="F"),
+        lambda xp, x: xp.empty((2, 3), order="F"),
+    ],
+)
+def test_a_copy_owns_its_memory_in_any_shape_or_order(make):
+    for xp in (np, nd):
+        owner = make(xp, xp.zeros((3, 4)))
+        assert owner.base is None
+        assert owner[1:].base is owner
