@@ -147,6 +147,15 @@ def convolutions(x, w):
     return jax.value_and_grad(total, (0, 1))(x, w)
 
 
+def windows_that_do_not_fit(x, w):
+    def total(x, w):
+        y = lax.conv_general_dilated(x, w, (1,), [(0, 0)], lhs_dilation=(2,), rhs_dilation=(3,))
+        z = lax.reduce_window(x, -np.inf, lax.max, (1, 1, 4), (1, 1, 1), "VALID")
+        return y.sum() + z.sum(), (y, z)
+
+    return jax.value_and_grad(total, (0, 1), has_aux=True)(x, w)
+
+
 def loops(x, n):
     halved = jax.vmap(lambda y: lax.while_loop(lambda y: abs(y).max() > 0.2, lambda y: y / 2, y))
     branches = [jnp.negative, jnp.abs, jnp.square]
@@ -182,6 +191,7 @@ def matrices(a):
         (sorts, (TIES,)),
         (totals, (X,)),
         (convolutions, (normal(2, 32, 7) / 4, normal(6, 16, 3))),
+        (windows_that_do_not_fit, (normal(2, 2, 2), normal(16, 2, 3))),
         (loops, (X, 4)),
         (floats, (X,)),
         (matrices, (X,)),

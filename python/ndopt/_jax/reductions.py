@@ -134,8 +134,15 @@ def _dot(step: Step, a: Array, b: Array) -> Array:
     return sum_of_products(factors, count)
 
 
+def _is_empty(shape: Sequence[Dim]) -> bool:
+    """JAX lets a window be larger than its array, and there are then no results."""
+    return any(type(size) is int and size == 0 for size in shape)
+
+
 @rule("conv_general_dilated")
 def _convolve(step: Step, x: Array, filters: Array) -> Array:
+    if any(map(_is_empty, (step.shape, step.operand_shape(0), step.operand_shape(1)))):
+        return spread(0, step.dtype, step.shape)
     inputs, kernel, outputs = step.param("dimension_numbers")
     sizes = [step.operand_shape(1)[axis] for axis in kernel[2:]]
     padding = [step.dims(pair) for pair in step.param("padding")]
@@ -167,6 +174,8 @@ def _windows(step: Step) -> Windows:
 
 @rule("reduce_window_sum", "reduce_window_max", "reduce_window_min")
 def _pool(step: Step, x: Array) -> Array:
+    if _is_empty(step.shape):
+        return spread(0, step.dtype, step.shape)
     kind = _combiner(step)
     return windows.pool(kind, x, _windows(step), _identity(kind, x))
 
@@ -198,7 +207,8 @@ def _selected(step: Step, x: Array, other: Array) -> Indexed:
 @rule("select_and_scatter_add")
 def _pool_backwards(step: Step, cotangents: Array, x: Array) -> Array:
     result = spread(0, step.dtype, x._dims)
-    scatter(_selected(step, x, result), lift(cotangents), "add")
+    if not _is_empty(step.operand_shape(0)):
+        scatter(_selected(step, x, result), lift(cotangents), "add")
     return result
 
 
