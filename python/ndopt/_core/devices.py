@@ -9,7 +9,11 @@ _traces = 0
 
 
 def devices() -> list[Device]:
-    """The usable devices: Vulkan's and then OpenCL's, each with the most capable first."""
+    """The usable devices: Vulkan's and then OpenCL's, each with the most capable first.
+
+    >>> nd.zeros(3).device in nd.devices()
+    True
+    """
     return _native.list_devices()
 
 
@@ -35,7 +39,11 @@ def evaluate(*arrays: object) -> None:
 
 
 def synchronize() -> None:
-    """Waits for all work on any device, deferred or not. Raises a fault that this thread missed."""
+    """Waits for all work on any device, deferred or not. Raises a fault that this thread missed.
+
+    >>> y = nd.arange(3) * 2
+    >>> nd.synchronize()
+    """
     _native.evaluate_all()
     _native.synchronize()
 
@@ -52,7 +60,15 @@ def release_memory() -> None:
 
 
 def stats(device: Device | None = None) -> dict[str, int]:
-    """Counters of work and memory, once deferred work is queued; see docs/profiling.md."""
+    """Counters of work and memory, once deferred work is queued; see docs/profiling.md.
+
+    They are those of `device`, or of the default one.
+
+    >>> before = nd.stats()["bytes_to_device"]
+    >>> x = nd.asarray([1.0, 2.0])
+    >>> nd.stats()["bytes_to_device"] - before
+    16
+    """
     _native.evaluate_all()
     return _native.statistics(choose_device(device)) | {"traces": _traces}
 

@@ -89,5 +89,10 @@ def _record(event: Event, track: int) -> dict[str, Any]:
 
 
 def profile() -> Profile:
-    """Records the kernels, transfers, compilations and traces of a `with` block, on all threads."""
+    """Records the kernels, transfers, compilations and traces of a `with` block, on all threads.
+
+    >>> with nd.profile() as found:
+    ...     y = nd.arange(3) * 2
+    >>> table = str(found)
+    """
     return Profile()

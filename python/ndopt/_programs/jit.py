@@ -127,6 +127,10 @@ def jit(
     Numbers in static arguments are compiled in. `fastmath` allows contraction and the device's
     approximate instructions, and `complex_range="basic"` the textbook complex product and
     quotient. `leftover` and `target` are those of `ndcompile`.
+
+    >>> norm = nd.jit(lambda x: nd.sqrt((x * x).sum()))
+    >>> print(norm(nd.asarray([3.0, 4.0])))
+    5.0
     """
     if complex_range not in ("full", "basic"):
         raise ValueError(f"complex_range must be 'full' or 'basic', not {complex_range!r}")

@@ -1,4 +1,4 @@
-"""Each of NumPy's functions that we have shows an example, and it is true."""
+"""Our versions of NumPy's functions, and the main ones of our own, show true examples."""
 
 import numpy as np
 import pytest
@@ -16,6 +16,8 @@ def documented():
     ]
     members = [getattr(nd, name) for name in names]
     members += [nd.erf, nd.add.reduce, nd.add.accumulate, nd.lib.stride_tricks.as_strided]
+    members += [nd.add.reduceat, nd.devices, nd.jit, nd.profile]
+    members += [nd.release_memory, nd.stats, nd.synchronize]
     for owner in (nd.Array, nd.fft, nd.random, nd.random.Generator):
         members += [getattr(owner, name) for name in dir(owner) if name[0] != "_"]
     members = [x for x in members if callable(x) or hasattr(x, "__getitem__")]
