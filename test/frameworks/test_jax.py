@@ -150,10 +150,13 @@ def convolutions(x, w):
 def windows_that_do_not_fit(x, w):
     def total(x, w):
         y = lax.conv_general_dilated(x, w, (1,), [(0, 0)], lhs_dilation=(2,), rhs_dilation=(3,))
-        z = lax.reduce_window(x, -np.inf, lax.max, (1, 1, 4), (1, 1, 1), "VALID")
-        return y.sum() + z.sum(), (y, z)
+        return y.sum() + pool(x).sum(), y
 
-    return jax.value_and_grad(total, (0, 1), has_aux=True)(x, w)
+    def pool(x, start=-np.inf, combine=lax.max):
+        return lax.reduce_window(x, start, combine, (1, 1, 4), (1, 1, 1), "VALID")
+
+    gradients = jax.value_and_grad(total, (0, 1), has_aux=True)(x, w)
+    return gradients, jax.jvp(pool, (x,), (x,)), pool(x, 1.0, lax.mul)
 
 
 def loops(x, n):

@@ -186,6 +186,8 @@ def _pool_by_function(step: Step, *operands: Array) -> Sequence[Array]:
         return step.call(step.param("jaxpr"), pairs)
 
     half, sliding = len(operands) // 2, _windows(step)
+    if _is_empty(step.shape):
+        return [spread(lift(start), start.dtype, step.shape) for start in operands[half:]]
     parts = [*map(sliding.of, operands[:half], operands[half:])]
     return _reduce_in_pairs(step, combine, parts, operands[half:], [*sliding.sizes])
 
@@ -214,4 +216,6 @@ def _pool_backwards(step: Step, cotangents: Array, x: Array) -> Array:
 
 @rule("select_and_gather_add")
 def _pool_tangents(step: Step, tangents: Array, x: Array) -> Array:
+    if _is_empty(step.shape):
+        return spread(0, step.dtype, step.shape)
     return _selected(step, x, tangents).gather()
