@@ -255,6 +255,8 @@ def test_arguments_unlike_the_examples_are_refused():
 def test_a_missing_primitive_is_named_with_its_line():
     with pytest.raises(NotImplementedError, match=r"primitive igamma, at .*test_jax\.py:\d+"):
         ndopt.jax.compile(jax.jit(lambda x: lax.igamma(x, x)), X)
+    with pytest.raises(NotImplementedError, match=r"primitive bessel_i0e, at .*test_jax\.py:\d+"):
+        ndopt.jax.compile(lambda x: jnp.i0(x) + 1, X)
 
 
 def test_an_array_of_jax_is_uploaded_once_and_is_never_a_result():

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import jax
@@ -71,26 +72,40 @@ def _constant(value: Any, aval: Any) -> Array:
     return from_data(host, dtype) if host.ndim else lift(host.astype(dtype)[()])
 
 
-def _refusal(equation: Any, what: str) -> NotImplementedError:
-    place = source_info_util.summarize(equation.source_info)
-    return NotImplementedError(f"ndopt cannot compile {what}, at {place}")
+class _RefusalError(NotImplementedError):
+    """It does not yet name a line of the user's."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"ndopt cannot compile {what}")
+
+
+@contextlib.contextmanager
+def _naming_line_of(equation: Any) -> Iterator[None]:
+    """In JAX's own jitted functions an equation has no line, so that of their caller serves."""
+    try:
+        yield
+    except _RefusalError as error:
+        if place := source_info_util.summarize(equation.source_info):
+            raise NotImplementedError(f"{error}, at {place}") from None
+        raise
 
 
 def _rule_for(equation: Any) -> Rule:
     if equation.primitive.name not in RULES:
-        raise _refusal(equation, f"the JAX primitive {equation.primitive.name}")
+        raise _RefusalError(f"the JAX primitive {equation.primitive.name}")
     if equation.primitive.name in _DEPEND_ON_WIDTH:
         dtype = element_type(equation.invars[0].aval.dtype)
         if dtypes.is_storage(dtype):
-            raise _refusal(equation, f"{equation.primitive.name} of {dtype}")
+            raise _RefusalError(f"{equation.primitive.name} of {dtype}")
     return RULES[equation.primitive.name]
 
 
 def require_rules(jaxpr: Any) -> None:
     for equation in jaxpr.eqns:
-        _rule_for(equation)
-        for inner in core.jaxprs_in_params(equation.params):
-            require_rules(inner)
+        with _naming_line_of(equation):
+            _rule_for(equation)
+            for inner in core.jaxprs_in_params(equation.params):
+                require_rules(inner)
 
 
 class Step(NamedTuple):
@@ -150,7 +165,7 @@ class Step(NamedTuple):
             return self.call(jax.make_jaxpr(function)(*examples), operands)
 
     def refusal(self, what: str) -> NotImplementedError:
-        return _refusal(self.equation, f"{self.name} {what}")
+        return _RefusalError(f"{self.name} {what}")
 
 
 def is_literal(atom: Any) -> bool:
@@ -172,7 +187,8 @@ def run(jaxpr: Any, arguments: Sequence[Array], variables: Mapping[str, Dim]) ->
 
     for equation in jaxpr.eqns:
         step = Step(equation, variables)
-        found = _rule_for(equation)(step, *(operand(step, atom) for atom in equation.invars))
+        with _naming_line_of(equation):
+            found = _rule_for(equation)(step, *(operand(step, atom) for atom in equation.invars))
         results = [found] if isinstance(found, Array) else found
         for var, result in zip(equation.outvars, results, strict=True):
             values[var] = lift(result, element_type(var.aval.dtype))
