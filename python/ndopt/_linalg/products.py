@@ -61,6 +61,8 @@ def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 def multi_dot(arrays: Sequence[ArrayLike], *, out: Array | None = None) -> Array:
     """The product of two or more matrices, in the order that takes the least arithmetic.
 
+    It goes to `out` if that is given.
+
     The first and the last may be vectors.
 
     >>> nd.linalg.multi_dot([[1, 1], [[1, 2], [3, 4]], [1, 0]]).tolist()

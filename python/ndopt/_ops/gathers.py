@@ -133,6 +133,8 @@ def compress(
 ) -> Array:
     """The positions along an axis, or in the flattened array, where a 1-d condition holds.
 
+    They go to `out` if that is given.
+
     It waits for their number. A condition that is too short selects nothing past its end.
 
     >>> print(nd.compress([False, True], [[1, 2], [3, 4], [5, 6]], axis=0))

@@ -224,7 +224,7 @@ def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
 
 @operation
 def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
-    """The matrix of `a[i] * b[j]`; both are flattened first.
+    """The matrix of `a[i] * b[j]`; both are flattened first. It goes to `out` if that is given.
 
     >>> nd.outer([1, 2], [1, 10, 100]).tolist()
     [[1, 10, 100], [2, 20, 200]]

@@ -90,6 +90,8 @@ def argsort(
 def lexsort(keys: Sequence[ArrayLike], axis: int = -1) -> Array:
     """The positions that sort by the last key, then where that ties by the one before, and so on.
 
+    Each key is sorted along `axis`.
+
     >>> print(nd.lexsort([[4, 3, 2], [1, 0, 1]]))
     [1 2 0]
     """

@@ -100,7 +100,7 @@ def moveaxis(a: ArrayLike, source: int | Sequence[int], destination: int | Seque
 
 
 def expand_dims(a: ArrayLike, axis: int | Sequence[int] = 0) -> Array:
-    """A view with axes of size 1 at these positions of the result.
+    """A view with axes of size 1 at the positions `axis` of the result.
 
     >>> print(nd.expand_dims([1, 2], 0))
     [[1 2]]
@@ -110,7 +110,7 @@ def expand_dims(a: ArrayLike, axis: int | Sequence[int] = 0) -> Array:
 
 
 def squeeze(a: ArrayLike, axis: Axes = None) -> Array:
-    """A view without some axes of size 1; by default, without all of them.
+    """A view without the axes `axis`, of size 1; by default, without all such axes.
 
     >>> print(nd.squeeze([[1, 2]]))
     [1 2]
@@ -127,7 +127,7 @@ def squeeze(a: ArrayLike, axis: Axes = None) -> Array:
 
 
 def flip(m: ArrayLike, axis: Axes = None) -> Array:
-    """A view with some axes reversed; by default, all of them.
+    """A view with the axes `axis` reversed; by default, all of them.
 
     >>> print(nd.flip([1, 2]))
     [2 1]
