@@ -25,6 +25,15 @@ def test_filters(shape, axis, taps, dtype):
     check("window", smooth, sample(shape, dtype), sample((taps,), dtype))
 
 
+@pytest.mark.parametrize(
+    ("columns", "taps", "dtype"), [(8, 33, "f4"), (3, 65, "f4"), (4, 33, "f8"), (64, 40, "u1")]
+)
+def test_columns_share_the_room_for_taps(columns, taps, dtype):
+    """Lavapipe forgives an index past a private array, so PoCL runs this too."""
+    x, y = sample((400, columns), dtype), sample((400, columns), dtype, 5)
+    check("window", lambda xp, x, y: windows(xp, x * y, taps, 0).sum(-1, dtype=dtype), x, y)
+
+
 PROGRAMS = {
     "sliced": lambda xp, x, y: windows(xp, x[:, 1:], 5, 0).max(-1),
     "scaled_columns": lambda xp, x, y: windows(xp, x * y[0], 5, 0).sum(-1),

@@ -137,10 +137,11 @@ void Window::divide(Launch &launch, const WindowAxes &axes) {
 /// the last sample compute that again, which lets their loads overlap.
 void Window::stage(KernelBuilder &builder, const PerOperand<DeviceInt> &starts,
                    const DeviceInt &tapCount) {
-  DeviceInt steps =
-      ceilDiv((perGroup - 1) * decimation +
-                  select(fixedTaps, fixedTaps, tuning::kWindowTapBlock),
-              inColumn);
+  // The columns share the halo, and `divide` left each enough for its taps.
+  DeviceInt mostTaps =
+      select(fixedTaps, fixedTaps,
+             min(parts.halo() / abreast + 1, tuning::kWindowTapBlock));
+  DeviceInt steps = ceilDiv((perGroup - 1) * decimation + mostTaps, inColumn);
   DeviceInt lastRow = (outputCount - 1) * decimation + tapCount - 1;
   auto load = [&](const DeviceInt &step, ArrayRef<unsigned> inputs,
                   Known &known) {
