@@ -24,7 +24,6 @@ public:
   void emit(KernelBuilder &builder) override;
 
 private:
-  Exchange::Merged addUp(KernelBuilder &builder, const Words &own) const;
   Words visitTile(KernelBuilder &builder, Updates::Detail detail,
                   const Words &start, Updates::Visitor visit);
   void publishCount(KernelBuilder &builder, const DeviceInt &own,
@@ -76,27 +75,6 @@ Compress::Compress(Launch &launch, const Nest &nest)
   launch.dispatch(hostTiles, kWrite);
 }
 
-/// Sums each word over the workgroup, and over the threads before this one.
-Exchange::Merged Compress::addUp(KernelBuilder &builder,
-                                 const Words &own) const {
-  size_t size = own.size();
-  Words sums = builder.loop(
-      llvm::Log2_32(kThreads), concatenate({own, Words(size, 0)}), Unroll::Yes,
-      [&](DeviceInt level, Words both) {
-        DeviceInt bit = 1 << level;
-        Words other =
-            exchange.swap(builder, ArrayRef(both).take_front(size), bit);
-        for (size_t k = 0; k < size; ++k) {
-          both[k] = both[k] + other[k];
-          both[size + k] =
-              both[size + k] + select(builder.thread() & bit, other[k], 0);
-        }
-        return both;
-      });
-  return {Words(ArrayRef(sums).take_front(size)),
-          Words(ArrayRef(sums).drop_front(size))};
-}
-
 Words Compress::visitTile(KernelBuilder &builder, Updates::Detail detail,
                           const Words &start, Updates::Visitor visit) {
   DeviceInt first = builder.workgroup() * steps * kThreads + builder.thread();
@@ -105,7 +83,7 @@ Words Compress::visitTile(KernelBuilder &builder, Updates::Detail detail,
 
 void Compress::publishCount(KernelBuilder &builder, const DeviceInt &own,
                             const DeviceInt &array) const {
-  Words total = addUp(builder, {own}).total;
+  Words total = exchange.addUp(builder, {own}).total;
   builder.when(builder.thread() == 0, [&] {
     builder.write(total, array + builder.workgroup() * 4, 4, 4);
   });
@@ -121,8 +99,6 @@ DeviceInt Compress::readCount(KernelBuilder &builder, const DeviceInt &array,
 }
 
 void Compress::placeTiles(KernelBuilder &builder) const {
-  // Counts of blocks are added in two parts, each of which fits a word.
-  constexpr int64_t kLowBits = 8;
   DeviceInt block = builder.workgroup();
   Words earlier = builder.loop(
       ceilDiv(builder.narrow(block), kThreads), {0, 0}, Unroll::No,
@@ -130,14 +106,12 @@ void Compress::placeTiles(KernelBuilder &builder) const {
         DeviceInt count =
             readCount(builder, blockCounts,
                       builder.widen(turn * kThreads + builder.thread()), block);
-        return Words{sum[0] + (count & ((1 << kLowBits) - 1)),
-                     sum[1] + (count >> kLowBits)};
+        return builder.split(builder.join(sum) + builder.widen(count));
       });
   DeviceInt tile = block * kThreads + builder.thread();
-  earlier.push_back(readCount(builder, tileCounts, tile, tiles));
-  Exchange::Merged sums = addUp(builder, earlier);
-  DeviceInt start = (builder.widen(sums.total[1]) << kLowBits) + sums.total[0] +
-                    sums.before[2];
+  DeviceInt count = readCount(builder, tileCounts, tile, tiles);
+  DeviceInt start = builder.join(exchange.addUp(builder, earlier).total) +
+                    exchange.addUp(builder, {count}).before[0];
   builder.when(tile < tiles, [&] {
     builder.write(builder.split(start), starts + tile * 8, 8, 8);
   });
@@ -166,7 +140,7 @@ DeviceInt Compress::pack(KernelBuilder &builder, Value local) {
         return concatenate(
             {builder.split(counts), {state[2] | (flags << (step * width))}});
       });
-  Exchange::Merged sums = addUp(builder, {own[0], own[1]});
+  Exchange::Merged sums = exchange.addUp(builder, {own[0], own[1]});
   return builder.loop(
       steps, {0}, Unroll::Yes, [&](DeviceInt step, const Words &start) {
         auto countIn = [&](const Words &counts) {
