@@ -7,7 +7,7 @@ using namespace mlir::nd;
 static constexpr int64_t kDepth = 3;
 
 Margins::Margins(Launch &launch, const Run::Layout &layout,
-                 ArrayRef<unsigned> operands, const HostInt &head) {
+                 ArrayRef<unsigned> operands, const HostInt &isUnaligned) {
   const Signature &signature = launch.signature;
   // Whatever an idle lane holds must not count as a bad index.
   if (!signature.body.getOps<FaultOp>().empty() ||
@@ -15,7 +15,7 @@ Margins::Margins(Launch &launch, const Run::Layout &layout,
         return signature.operands[number].bytes() < 4;
       }))
     return;
-  HostInt pays = ((layout.axis.size % layout.width != 0) | (head > 0)) &
+  HostInt pays = ((layout.axis.size % layout.width != 0) | isUnaligned) &
                  (countElements(layout.outer) > 1) &
                  (layout.spreads.value_or(0) == 0);
   for (unsigned number : operands) {
@@ -25,13 +25,9 @@ Margins::Margins(Launch &launch, const Run::Layout &layout,
       pays = pays & (layout.fold->jumps[number] == 0);
     // A partial vector, and the other of its pair.
     HostInt margin = magnitude(stride) * (int64_t{2} * layout.width);
-    HostInt first = layout.addresses[number] + margin;
-    HostInt last = layout.addresses[number] - margin;
-    for (const HostAxis &axis : layout.outer) {
-      HostInt reach = (axis.size - 1) * axis.strides[number];
-      first = first + min(reach, 0);
-      last = last + max(reach, 0);
-    }
+    auto [least, most] = findReach(layout.outer, number);
+    HostInt first = layout.addresses[number] + least + margin;
+    HostInt last = layout.addresses[number] + most - margin;
     ranges.push_back({number,
                       launch.parameter({"first_run", number}, first, kDepth),
                       launch.parameter({"last_run", number}, last, kDepth)});

@@ -11,9 +11,9 @@ namespace mlir::nd {
 class Margins {
 public:
   Margins() = default;
-  /// For `operands` of a run that has up to `head` idle lanes before it.
+  /// For `operands` of a run. It is unaligned if it may start inside a vector.
   Margins(Launch &launch, const Run::Layout &layout,
-          ArrayRef<unsigned> operands, const HostInt &head);
+          ArrayRef<unsigned> operands, const HostInt &isUnaligned);
 
   /// Whether the runs that begin at `rows` have them in every operand.
   DeviceInt surround(const PerOperand<DeviceInt> &rows) const;

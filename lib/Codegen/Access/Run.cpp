@@ -8,7 +8,7 @@ using namespace mlir::nd;
 using namespace layout_class;
 
 /// Leaves room in an `i32` for the threads that start past the end.
-static constexpr int64_t kLongestShortRun = 1 << 29;
+static constexpr int64_t kLongest32BitRun = 1 << 29;
 
 /// In a shorter run, too many subgroups would take both ways of fetching.
 static constexpr int64_t kFewestVectorsToShareTests = 128;
@@ -91,7 +91,7 @@ Run::Run(Launch &launch, const Layout &layout, DeviceAxis passed)
     spacing = launch.specialization(
         "spacing", select(*layout.spreads, tuning::kSpread, 1));
   isLong = launch.specialization("run_is_long",
-                                 layout.axis.size > kLongestShortRun) != 0;
+                                 layout.axis.size > kLongest32BitRun) != 0;
   if (!signature->body.getOps<FetchOp>().empty())
     sharesTests = launch.specialization(
                       "shares_tests",
@@ -165,7 +165,7 @@ std::pair<DeviceInt, DeviceInt> Run::roomAround(KernelBuilder &builder,
   auto clamp = [&](const DeviceInt &room) {
     return select(
         isLong,
-        builder.narrow(max(min(room, kLongestShortRun), -kLongestShortRun)),
+        builder.narrow(max(min(room, kLongest32BitRun), -kLongest32BitRun)),
         builder.narrow(room));
   };
   return {clamp(chunk.start), clamp(axis.size - chunk.start)};

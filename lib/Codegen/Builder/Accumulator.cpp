@@ -51,11 +51,11 @@ void Accumulator::boundPositions(Launch &launch, const Nest &nest) {
     return;
   HostInt least = nest.addresses[ramp.getArgNumber()];
   HostInt most = least;
-  for (const HostAxis &axis :
-       llvm::concat<const HostAxis>(nest.kept, nest.reduced)) {
-    HostInt reach = (axis.size - 1) * axis.strides[ramp.getArgNumber()];
-    least = least + min(reach, 0);
-    most = most + max(reach, 0);
+  for (ArrayRef<HostAxis> axes :
+       {ArrayRef(nest.kept), ArrayRef(nest.reduced)}) {
+    auto [below, above] = findReach(axes, ramp.getArgNumber());
+    least = least + below;
+    most = most + above;
   }
   hasShortPositions = launch.specialization("has_short_positions",
                                             (least >= 0) & (most < INT32_MAX));

@@ -24,7 +24,8 @@ public:
   Words term(KernelBuilder &builder, const Known &known) const;
   /// Commutative to the bit, NaN payloads aside.
   Words merge(KernelBuilder &builder, const Words &a, const Words &b) const;
-  /// Likewise, where `b` has the greater position if it has one.
+  /// Likewise, where `b` has the greater position if it has one. Not after
+  /// `boundPositions`, which drops the word that tells the identity apart.
   Words append(KernelBuilder &builder, const Words &a, const Words &b) const;
   Words finish(KernelBuilder &builder, const Words &state) const;
 

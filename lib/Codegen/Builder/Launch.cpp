@@ -61,6 +61,17 @@ HostInt nd::countElements(ArrayRef<HostAxis> axes) {
   return count;
 }
 
+std::pair<HostInt, HostInt> nd::findReach(ArrayRef<HostAxis> axes,
+                                          unsigned operand) {
+  HostInt least = 0, most = 0;
+  for (const HostAxis &axis : axes) {
+    HostInt reach = (axis.size - 1) * axis.strides[operand];
+    least = least + min(reach, 0);
+    most = most + max(reach, 0);
+  }
+  return {least, most};
+}
+
 HostInt nd::powerOfTwoCeiling(const HostInt &value, int64_t limit) {
   HostInt result = 1;
   for (int64_t power = 1; power < limit; power *= 2)

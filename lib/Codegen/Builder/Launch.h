@@ -118,6 +118,9 @@ private:
 
 HostAxis selectAxis(const HostInt &condition, HostAxis a, const HostAxis &b);
 HostInt countElements(ArrayRef<HostAxis> axes);
+/// The least and the greatest offset that an operand takes along `axes`.
+std::pair<HostInt, HostInt> findReach(ArrayRef<HostAxis> axes,
+                                      unsigned operand);
 /// The least power of two from `value` up, but at most `limit`, itself one.
 HostInt powerOfTwoCeiling(const HostInt &value, int64_t limit);
 

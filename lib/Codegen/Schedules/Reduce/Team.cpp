@@ -68,7 +68,7 @@ Team::Team(Launch &launch, const Nest &nest, Lanes lanes, ScalarBody &body,
            signature.operands[number].perRow;
   });
   batchWords = run.requestedWords(this->batched);
-  margins = Margins(launch, layout, this->batched, run.hostHead);
+  margins = Margins(launch, layout, this->batched, run.hostHead > 0);
   HostInt isOneRun = countElements(hostStepAxes) == 1;
   divide(launch, stepGrid.hostCount,
          byColumns ? stepGrid.hostCount

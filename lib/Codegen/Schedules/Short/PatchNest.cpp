@@ -39,8 +39,9 @@ void PatchNest::pickAxes() {
                : HostAxis{1, PerOperand<HostInt>(nest.addresses.size(), 0),
                           all.front().isReduced};
   };
-  HostInt hasChannels =
-      nest.kept.size() > 1 ? nest.kept[0].size <= tuning::kMostChannels : 0;
+  HostInt hasChannels = nest.kept.size() > 1
+                            ? nest.kept[0].size <= tuning::kMostPooledChannels
+                            : 0;
   axes[kChannels] =
       selectAxis(hasChannels, nest.kept[0], get(nest.kept, SIZE_MAX));
   axes[kLanes] = selectAxis(hasChannels, get(nest.kept, 1), nest.kept[0]);

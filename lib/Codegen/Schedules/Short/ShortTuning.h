@@ -17,7 +17,7 @@ constexpr int kWidestPool = 4;
 constexpr int kLongestShortRun = 64;
 constexpr int kLongestUnalignedRun = 16;
 constexpr int kLongestFetchedRun = 16;
-constexpr int kMostChannels = 7;
+constexpr int kMostPooledChannels = 7;
 /// What a thread holds: of one operand, in elements, and of all, in words.
 constexpr int kMostShortElements = 128;
 constexpr int kMostShortWords = 200;

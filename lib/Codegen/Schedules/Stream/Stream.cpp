@@ -175,8 +175,8 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   passed.size = launch.parameter("row_length", layout.axis.size);
   run = Run(launch, layout, passed);
   if (hasRows && !shifts && layout.width > 1)
-    margins =
-        Margins(launch, layout, sources, run.hostHead | isAnyUnaligned(layout));
+    margins = Margins(launch, layout, sources,
+                      (run.hostHead | isAnyUnaligned(layout)) > 0);
   HostInt hostBatch = 1;
   int64_t cost = 0;
   for (Operation &op : signature.body.without_terminator())

@@ -13,7 +13,7 @@ namespace mlir::nd {
 
 using Kind = GroupInput::Kind;
 
-constexpr int64_t kLongestUnrolledAxis = 4;
+constexpr int64_t kLongestUnrolledJoin = 4;
 
 /// The elementwise op that does the work of an `nd.combine` or an `nd.prefix`
 /// on two terms; or else nothing.
@@ -40,10 +40,10 @@ static bool canUnroll(const Group &group, size_t axis,
                       ArrayRef<Operation *> ops) {
   std::optional<int64_t> size = group.sizes[axis].getConstant();
   // Rows side by side would crowd the registers, unless they are interleaved.
-  if (size < 2 || size > kLongestUnrolledAxis ||
+  if (size < 2 || size > kLongestUnrolledJoin ||
       (group.reduced != 0 && axis + 1 < group.getKeptRank()) ||
-      ops.size() * kLongestUnrolledAxis > kMaxKernelOps ||
-      (group.inputs.size() + group.outputs.size()) * kLongestUnrolledAxis >
+      ops.size() * kLongestUnrolledJoin > kMaxKernelOps ||
+      (group.inputs.size() + group.outputs.size()) * kLongestUnrolledJoin >
           kMaxKernelOperands)
     return false;
   // Only a few results are stored together when they are interleaved.
@@ -93,7 +93,7 @@ private:
   const Group &group;
   size_t axis;
   /// For each position along the axis.
-  SmallVector<IRMapping, kLongestUnrolledAxis> copies;
+  SmallVector<IRMapping, kLongestUnrolledJoin> copies;
 };
 } // namespace
 
