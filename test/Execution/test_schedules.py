@@ -222,10 +222,12 @@ def recentred(x, axis):
 
 @pytest.mark.parametrize("element", ["i16", "i32"])
 def test_reduce_then_broadcast(ndrun, element):
+    # Five long columns are too many to fold, so another kernel writes them.
+    shapes = [*ASPECTS, (100_003, 5)]
     check(
         ndrun,
         "reduce short stream",
-        [recentred(sample(s, element, 999), axis) for s in ASPECTS for axis in (0, 1)],
+        [recentred(sample(s, element, 999), axis) for s in shapes for axis in (0, 1)],
     )
 
 
