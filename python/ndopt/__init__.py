@@ -48,42 +48,8 @@ from ._interop.windows import (
 from ._linalg.fitting import polyfit as polyfit
 from ._loading import load as load
 from ._native import Device as Device
-from ._ops import (
-    methods as _methods,  # noqa: F401
-    operators as _operators,  # noqa: F401
-    ufunc_methods as _ufunc_methods,  # noqa: F401
-    unbuffered as _unbuffered,  # noqa: F401
-)
-from ._ops.bits import packbits as packbits, unpackbits as unpackbits
-from ._ops.calculus import (
-    correlate as correlate,
-    ediff1d as ediff1d,
-    gradient as gradient,
-    interp as interp,
-    trapezoid as trapezoid,
-    unwrap as unwrap,
-)
-from ._ops.choices import (
-    choose as choose,
-    copyto as copyto,
-    extract as extract,
-    place as place,
-    put as put,
-    putmask as putmask,
-    select as select,
-    where as where,
-)
-from ._ops.comparisons import (
-    allclose as allclose,
-    array_equal as array_equal,
-    array_equiv as array_equiv,
-    isclose as isclose,
-    iscomplex as iscomplex,
-    isreal as isreal,
-    real_if_close as real_if_close,
-)
+from ._ops import operators as _operators, unbuffered as _unbuffered  # noqa: F401
 from ._ops.copies import array as array, asarray as asarray, astype as astype, copy as copy
-from ._ops.covariances import average as average, corrcoef as corrcoef, cov as cov, ptp as ptp
 from ._ops.creation import (
     arange as arange,
     empty as empty,
@@ -178,21 +144,6 @@ from ._ops.elementwise import (
     trunc as trunc,
 )
 from ._ops.gathers import compress as compress, take as take, take_along_axis as take_along_axis
-from ._ops.grids import (
-    argwhere as argwhere,
-    c_ as c_,
-    fromfunction as fromfunction,
-    geomspace as geomspace,
-    indices as indices,
-    ix_ as ix_,
-    logspace as logspace,
-    mgrid as mgrid,
-    ogrid as ogrid,
-    r_ as r_,
-    ravel_multi_index as ravel_multi_index,
-    unravel_index as unravel_index,
-)
-from ._ops.histograms import bincount as bincount, digitize as digitize, histogram as histogram
 from ._ops.inspection import (
     __array_namespace_info__ as __array_namespace_info__,
     can_cast as can_cast,
@@ -201,30 +152,7 @@ from ._ops.inspection import (
     isdtype as isdtype,
     result_type as result_type,
 )
-from ._ops.joins import (
-    append as append,
-    block as block,
-    column_stack as column_stack,
-    delete as delete,
-    dstack as dstack,
-    hstack as hstack,
-    insert as insert,
-    resize as resize,
-    trim_zeros as trim_zeros,
-    vstack as vstack,
-)
-from ._ops.layouts import (
-    asanyarray as asanyarray,
-    asarray_chkfinite as asarray_chkfinite,
-    ascontiguousarray as ascontiguousarray,
-    asfortranarray as asfortranarray,
-    isfortran as isfortran,
-    may_share_memory as may_share_memory,
-    require as require,
-    shares_memory as shares_memory,
-)
 from ._ops.manipulation import concat as concat, roll as roll, stack as stack, tile as tile
-from ._ops.mapping import apply_along_axis as apply_along_axis
 from ._ops.masks import flatnonzero as flatnonzero, nonzero as nonzero
 from ._ops.maths import (
     angle as angle,
@@ -250,44 +178,6 @@ from ._ops.maths import (
     sinc as sinc,
     spacing as spacing,
 )
-from ._ops.matrices import (
-    cross as cross,
-    diag as diag,
-    diag_indices as diag_indices,
-    diag_indices_from as diag_indices_from,
-    diagflat as diagflat,
-    fill_diagonal as fill_diagonal,
-    identity as identity,
-    trace as trace,
-    tri as tri,
-    tril_indices as tril_indices,
-    tril_indices_from as tril_indices_from,
-    triu_indices as triu_indices,
-    triu_indices_from as triu_indices_from,
-    vander as vander,
-    vdot as vdot,
-)
-from ._ops.nan_reductions import (
-    nanargmax as nanargmax,
-    nanargmin as nanargmin,
-    nancumprod as nancumprod,
-    nancumsum as nancumsum,
-    nanmax as nanmax,
-    nanmean as nanmean,
-    nanmin as nanmin,
-    nanprod as nanprod,
-    nanstd as nanstd,
-    nansum as nansum,
-    nanvar as nanvar,
-)
-from ._ops.padding import pad as pad
-from ._ops.polynomials import (
-    polyadd as polyadd,
-    polyder as polyder,
-    polymul as polymul,
-    polysub as polysub,
-    polyval as polyval,
-)
 from ._ops.products import (
     convolve as convolve,
     dot as dot,
@@ -300,14 +190,6 @@ from ._ops.products import (
     vecdot as vecdot,
     vecmat as vecmat,
 )
-from ._ops.quantiles import (
-    median as median,
-    nanmedian as nanmedian,
-    nanpercentile as nanpercentile,
-    nanquantile as nanquantile,
-    percentile as percentile,
-    quantile as quantile,
-)
 from ._ops.reductions import (
     all as all,
     any as any,
@@ -319,20 +201,7 @@ from ._ops.reductions import (
     prod as prod,
     sum as sum,
 )
-from ._ops.repeats import repeat as repeat
 from ._ops.scatters import put_along_axis as put_along_axis
-from ._ops.sets import (
-    intersect1d as intersect1d,
-    isin as isin,
-    setdiff1d as setdiff1d,
-    setxor1d as setxor1d,
-    union1d as union1d,
-    unique as unique,
-    unique_all as unique_all,
-    unique_counts as unique_counts,
-    unique_inverse as unique_inverse,
-    unique_values as unique_values,
-)
 from ._ops.shaping import (
     array_split as array_split,
     atleast_1d as atleast_1d,
@@ -379,6 +248,133 @@ from ._programs.control import cond as cond, fori_loop as fori_loop, while_loop 
 from ._programs.jit import Jitted as Jitted, jit as jit
 from ._programs.kernels import Kernel as Kernel, launch as launch
 from ._programs.modules import Lowered as Lowered
+from ._routines import methods as _methods, ufunc_methods as _ufunc_methods  # noqa: F401
+from ._routines.bits import packbits as packbits, unpackbits as unpackbits
+from ._routines.calculus import (
+    correlate as correlate,
+    ediff1d as ediff1d,
+    gradient as gradient,
+    interp as interp,
+    trapezoid as trapezoid,
+    unwrap as unwrap,
+)
+from ._routines.choices import (
+    choose as choose,
+    copyto as copyto,
+    extract as extract,
+    place as place,
+    put as put,
+    putmask as putmask,
+    select as select,
+    where as where,
+)
+from ._routines.comparisons import (
+    allclose as allclose,
+    array_equal as array_equal,
+    array_equiv as array_equiv,
+    isclose as isclose,
+    iscomplex as iscomplex,
+    isreal as isreal,
+    real_if_close as real_if_close,
+)
+from ._routines.covariances import average as average, corrcoef as corrcoef, cov as cov, ptp as ptp
+from ._routines.grids import (
+    argwhere as argwhere,
+    c_ as c_,
+    fromfunction as fromfunction,
+    geomspace as geomspace,
+    indices as indices,
+    ix_ as ix_,
+    logspace as logspace,
+    mgrid as mgrid,
+    ogrid as ogrid,
+    r_ as r_,
+    ravel_multi_index as ravel_multi_index,
+    unravel_index as unravel_index,
+)
+from ._routines.histograms import bincount as bincount, digitize as digitize, histogram as histogram
+from ._routines.joins import (
+    append as append,
+    block as block,
+    column_stack as column_stack,
+    delete as delete,
+    dstack as dstack,
+    hstack as hstack,
+    insert as insert,
+    resize as resize,
+    trim_zeros as trim_zeros,
+    vstack as vstack,
+)
+from ._routines.layouts import (
+    asanyarray as asanyarray,
+    asarray_chkfinite as asarray_chkfinite,
+    ascontiguousarray as ascontiguousarray,
+    asfortranarray as asfortranarray,
+    isfortran as isfortran,
+    may_share_memory as may_share_memory,
+    require as require,
+    shares_memory as shares_memory,
+)
+from ._routines.mapping import apply_along_axis as apply_along_axis
+from ._routines.matrices import (
+    cross as cross,
+    diag as diag,
+    diag_indices as diag_indices,
+    diag_indices_from as diag_indices_from,
+    diagflat as diagflat,
+    fill_diagonal as fill_diagonal,
+    identity as identity,
+    trace as trace,
+    tri as tri,
+    tril_indices as tril_indices,
+    tril_indices_from as tril_indices_from,
+    triu_indices as triu_indices,
+    triu_indices_from as triu_indices_from,
+    vander as vander,
+    vdot as vdot,
+)
+from ._routines.nan_reductions import (
+    nanargmax as nanargmax,
+    nanargmin as nanargmin,
+    nancumprod as nancumprod,
+    nancumsum as nancumsum,
+    nanmax as nanmax,
+    nanmean as nanmean,
+    nanmin as nanmin,
+    nanprod as nanprod,
+    nanstd as nanstd,
+    nansum as nansum,
+    nanvar as nanvar,
+)
+from ._routines.padding import pad as pad
+from ._routines.polynomials import (
+    polyadd as polyadd,
+    polyder as polyder,
+    polymul as polymul,
+    polysub as polysub,
+    polyval as polyval,
+)
+from ._routines.quantiles import (
+    median as median,
+    nanmedian as nanmedian,
+    nanpercentile as nanpercentile,
+    nanquantile as nanquantile,
+    percentile as percentile,
+    quantile as quantile,
+)
+from ._routines.repeats import repeat as repeat
+from ._routines.sets import (
+    intersect1d as intersect1d,
+    isin as isin,
+    setdiff1d as setdiff1d,
+    setxor1d as setxor1d,
+    union1d as union1d,
+    unique as unique,
+    unique_all as unique_all,
+    unique_counts as unique_counts,
+    unique_inverse as unique_inverse,
+    unique_values as unique_values,
+)
 
 __version__ = _native.VERSION
 __array_api_version__ = _API_VERSIONS[-1]

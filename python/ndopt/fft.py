@@ -2,7 +2,7 @@
 
 from ._ops.fourier import fft, hfft, ifft, ihfft, irfft, rfft
 from ._ops.fourier_axes import fft2, fftn, ifft2, ifftn, irfft2, irfftn, rfft2, rfftn
-from ._ops.frequencies import fftfreq, fftshift, ifftshift, rfftfreq
+from ._routines.frequencies import fftfreq, fftshift, ifftshift, rfftfreq
 
 __all__ = [
     "fft",

@@ -10,7 +10,7 @@ import numpy as np
 from .. import _native
 from .._core.array import Array, ArrayLike
 from .._ops import copies, elementwise, reductions, views
-from .._ops.matrices import vander
+from .._routines.matrices import vander
 from .equations import inv, lstsq
 
 

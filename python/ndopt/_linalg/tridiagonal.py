@@ -14,7 +14,7 @@ from typing import Any
 from .._core.array import Array
 from .._ops import elementwise, views
 from .._ops.elementwise import where
-from .._ops.padding import pad
+from .._routines.padding import pad
 from .._tracing.memory import uninitialized
 from .._tracing.operands import iota
 from .kernels import jacobi, secular, teams

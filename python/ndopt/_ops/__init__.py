@@ -1,1 +1,1 @@
-"""NumPy's functions, and the methods of `Array` that stand for them."""
+"""NumPy's basic functions, which write ops of the dialect, and the operators of `Array`."""

@@ -20,7 +20,7 @@ from .._core.fallback import run_on_host
 from .._interop import counterparts
 from .._interop.classes import StandIn, ndarray
 from .._interop.hosted import nditer, uploaded, vectorize
-from .._ops import grids
+from .._routines import grids
 from .._tracing.operation import UFUNC_METHODS, Operation
 from .arrays import is_scalar, names_other_byte_order
 

@@ -1,6 +1,6 @@
 """Views whose elements overlap."""
 
-from .._ops.layouts import as_strided
 from .._ops.views import sliding_window_view
+from .._routines.layouts import as_strided
 
 __all__ = ["as_strided", "sliding_window_view"]

@@ -7,11 +7,11 @@ from typing import Any
 from .. import _native
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
+from .._ops import elementwise, reductions, views
+from .._ops.inspection import finfo
+from .._ops.views import as_array
 from .._tracing.operands import lift, operand
 from .._tracing.operation import operation
-from . import elementwise, reductions, views
-from .inspection import finfo
-from .views import as_array
 
 
 def _verdict(holds: Array) -> Any:

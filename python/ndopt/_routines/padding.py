@@ -10,14 +10,15 @@ import numpy as np
 
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
+from .._ops import copies, creation, elementwise, maths, reductions, statistics, views
+from .._ops.manipulation import concat, pad_with, padding_mask
+from .._ops.views import along, as_array
 from .._tracing.numbers import as_dim, is_number, peek
 from .._tracing.operands import iota, lift
 from .._tracing.operation import operation
 from .._tracing.shapes import as_dims, is_listed, one_axis, padded, resized
 from .._tracing.trace import Dim
-from . import copies, creation, elementwise, maths, quantiles, reductions, statistics, views
-from .manipulation import concat, pad_with, padding_mask
-from .views import along, as_array
+from . import quantiles
 
 # Takes an array, an axis, its end (0 or 1) and a width. Gives what broadcasts to that margin.
 _Margin = Callable[[Array, int, int, Any], ArrayLike]

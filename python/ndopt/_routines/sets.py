@@ -9,17 +9,17 @@ from .. import _native
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import INT64
+from .._ops import cumulative, elementwise, masks, views
+from .._ops.gathers import Indexed, pick
+from .._ops.manipulation import concat, pad_with
+from .._ops.scatters import find_extremes, scatter
+from .._ops.sorting import lexsort, searchsorted, sort, sort_with_positions
 from .._tracing.memory import uninitialized
 from .._tracing.numbers import as_dim
 from .._tracing.operands import iota, lift, spread
 from .._tracing.operation import operation
 from .._tracing.shapes import one_axis
 from .._tracing.tracer import Tracer
-from . import cumulative, elementwise, masks, views
-from .gathers import Indexed, pick
-from .manipulation import concat, pad_with
-from .scatters import find_extremes, scatter
-from .sorting import lexsort, searchsorted, sort, sort_with_positions
 
 # So many integers are ticked off in a table, if their range is no wider than their number.
 _MANY_ELEMENTS = 1 << 16

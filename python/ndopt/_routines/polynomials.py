@@ -5,13 +5,13 @@ from __future__ import annotations
 import operator
 
 from .._core.array import Array, ArrayLike
+from .._ops import elementwise, products
+from .._ops.manipulation import pad_with
+from .._ops.shaping import with_rank
 from .._tracing.operands import iota, lift, spread
 from .._tracing.operation import operation
 from .._tracing.trace import greatest
-from . import elementwise, products
 from .joins import first_nonzero
-from .manipulation import pad_with
-from .shaping import with_rank
 
 
 @operation

@@ -11,13 +11,13 @@ import numpy as np
 from .._core import dtypes
 from .._core.array import Array, ArrayLike, Shape
 from .._core.dtypes import INT64, DTypeLike, as_dtype
+from .._ops import copies, creation, elementwise, gathers, guards, masks, views
+from .._ops.manipulation import concat, stack
+from .._ops.shaping import with_rank
 from .._tracing.numbers import is_number
 from .._tracing.operands import iota, kind_of, lift, operand
 from .._tracing.operation import operation
 from .._tracing.shapes import as_dims
-from . import copies, creation, elementwise, gathers, guards, masks, views
-from .manipulation import concat, stack
-from .shaping import with_rank
 
 
 def _spaced(line: Array, axis: int, rank: int) -> Array:

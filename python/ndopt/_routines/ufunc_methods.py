@@ -10,15 +10,16 @@ import numpy as np
 
 from .._core.array import Array, ArrayLike, Axes
 from .._core.dtypes import BOOL, DTypeLike, as_dtype
+from .._ops import elementwise, maths, reductions
+from .._ops.cumulative import scan
+from .._ops.ufuncs import BY_UFUNC
+from .._ops.views import on_one_device
 from .._tracing.operands import deliver, lift
 from .._tracing.operation import operation
 from .._tracing.tracer import Tracer
-from . import elementwise, maths, nan_reductions, reductions
-from .cumulative import scan
+from . import nan_reductions
 from .pairwise import accumulate_in_pairs, reduce_in_pairs
 from .segments import reduce_segments
-from .ufuncs import BY_UFUNC
-from .views import on_one_device
 
 _KINDS = {
     "add": "add",

@@ -14,11 +14,11 @@ import numpy as np
 from .._core import dtypes
 from .._core.array import Array, ArrayLike, Axes
 from .._core.dtypes import DTypeLike
+from .._ops import creation, reductions, views
+from .._ops.manipulation import concat
 from .._tracing.operands import deliver, lift
 from .._tracing.operation import operation
 from .._tracing.shapes import reduced, some_axes, unless_scalar
-from . import creation, reductions, views
-from .manipulation import concat
 
 
 def _terms(function: Any, array: ArrayLike, dtype: DTypeLike | None) -> Array:

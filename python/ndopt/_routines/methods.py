@@ -13,25 +13,22 @@ import numpy as np
 from .._core import printing
 from .._core.array import Array, ArrayLike, extends_array
 from .._native import Device
-from . import (
+from .._ops import (
     assignment,
-    choices,
     copies,
     cumulative,
     elementwise,
     gathers,
     indexing,
-    layouts,
     masks,
     maths,
-    matrices,
     products,
     reductions,
-    repeats,
     sorting,
     statistics,
     views,
 )
+from . import choices, layouts, matrices, repeats
 
 
 @extends_array

@@ -9,17 +9,17 @@ from typing import Any
 from .._core import dtypes
 from .._core.array import Array, ArrayLike, Axes
 from .._core.dtypes import BOOL, FLOAT32, FLOAT64, INT64
+from .._ops import elementwise, gathers, guards, maths, reductions, statistics, views
+from .._ops.cumulative import cumsum
+from .._ops.elementwise import where
+from .._ops.manipulation import pad_with
+from .._ops.sorting import sort, sort_with_positions
 from .._tracing import operands
 from .._tracing.operands import deliver, lift
 from .._tracing.operation import operation
 from .._tracing.shapes import other_axes, reduced, some_axes
 from .._tracing.tracer import Tracer
-from . import elementwise, gathers, guards, maths, reductions, statistics, views
 from .covariances import laid_along
-from .cumulative import cumsum
-from .elementwise import where
-from .manipulation import pad_with
-from .sorting import sort, sort_with_positions
 
 # Hyndman and Fan's alpha and beta, for the methods that differ only in those.
 _PLOTTING_POSITIONS = {

@@ -8,15 +8,15 @@ from typing import Any
 from .._core import dtypes
 from .._core.array import Array, ArrayLike, Axes
 from .._core.dtypes import FLOAT64
+from .._ops import cumulative, elementwise, gathers, products, reductions, views
+from .._ops.elementwise import where
+from .._ops.manipulation import concat
+from .._ops.sorting import argsort, searchsorted
+from .._ops.views import along, as_array
 from .._tracing.operands import kind_of, lift, operand
 from .._tracing.operation import operation
 from .._tracing.shapes import is_listed, one_axis, some_axes
 from .._tracing.trace import current
-from . import cumulative, elementwise, gathers, products, reductions, views
-from .elementwise import where
-from .manipulation import concat
-from .sorting import argsort, searchsorted
-from .views import along, as_array
 
 
 def _weights(before: Any, after: Any, at: int) -> list[Any]:

@@ -8,16 +8,16 @@ from .. import _native
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import INT64
+from .._ops import elementwise, gathers, scatters
+from .._ops.cumulative import cumsum
+from .._ops.gathers import Indexed
+from .._ops.manipulation import repeated
+from .._ops.views import flattened_unless
 from .._tracing.data_sizes import read_size
 from .._tracing.numbers import as_dim, is_number
 from .._tracing.operands import fitted, lift, spread, stack_traced
 from .._tracing.operation import operation
 from .._tracing.trace import STAND_IN_SIZE, Dim, current
-from . import elementwise, gathers, scatters
-from .cumulative import cumsum
-from .gathers import Indexed
-from .manipulation import repeated
-from .views import flattened_unless
 
 _NEGATIVE_REPEATS = "repeats may not contain negative values"
 

@@ -10,11 +10,11 @@ import numpy as np
 from .._core import dtypes
 from .._core.array import Array, ArrayLike, Axes
 from .._core.dtypes import DTypeLike
+from .._ops import cumulative, elementwise, guards, reductions, statistics
+from .._ops.elementwise import isnan
+from .._ops.ufuncs import as_mask
 from .._tracing.operands import deliver, lift
 from .._tracing.operation import operation
-from . import cumulative, elementwise, guards, reductions, statistics
-from .elementwise import isnan
-from .ufuncs import as_mask
 
 
 def _filled(a: ArrayLike, value: float) -> Array:

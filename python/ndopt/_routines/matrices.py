@@ -10,17 +10,17 @@ import numpy as np
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import DTypeLike, as_dtype
+from .._ops import copies, creation, cumulative, elementwise, products, reductions, views
+from .._ops.gathers import Indexed
+from .._ops.manipulation import pad_with, stack
+from .._ops.scatters import scatter
+from .._ops.views import as_array
 from .._tracing.operands import iota, lift, writable
 from .._tracing.operation import operation
 from .._tracing.shapes import as_dims
 from .._tracing.trace import current, least
-from . import copies, creation, cumulative, elementwise, products, reductions, views
-from .gathers import Indexed
 from .joins import cycled
-from .manipulation import pad_with, stack
 from .repeats import repeat
-from .scatters import scatter
-from .views import as_array
 
 
 def identity(n: int, dtype: DTypeLike | None = None, *, like: Array | None = None) -> Array:

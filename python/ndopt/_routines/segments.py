@@ -15,12 +15,12 @@ import numpy as np
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import INT64, DTypeLike
+from .._ops import creation, gathers, maths, views
+from .._ops.elementwise import where
+from .._ops.manipulation import concat
 from .._tracing.operands import deliver, lift, out_of
 from .._tracing.operation import operation
 from .._tracing.shapes import one_axis
-from . import creation, gathers, maths, views
-from .elementwise import where
-from .manipulation import concat
 
 
 def _starts(indices: ArrayLike, rows: Array) -> Array:

@@ -9,13 +9,13 @@ from .._core.array import Array, ArrayLike, Axes
 from .._core.devices import choose_device
 from .._core.dtypes import FLOAT64, DTypeLike, as_dtype
 from .._native import Device
+from .._ops import elementwise
+from .._ops.manipulation import roll
 from .._tracing.numbers import as_dim, derive, is_number, peek
 from .._tracing.operands import iota, lift
 from .._tracing.operation import operation
 from .._tracing.shapes import some_axes
 from .._tracing.trace import Dim
-from . import elementwise
-from .manipulation import roll
 
 
 def _count(n: int) -> Dim:

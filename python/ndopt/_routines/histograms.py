@@ -11,17 +11,17 @@ import numpy as np
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import BOOL, FLOAT64, INT64
+from .._ops import copies, creation, cumulative, elementwise, guards, maths, views
+from .._ops.gathers import Indexed, pick
+from .._ops.reductions import reduce_with
+from .._ops.scatters import scatter
+from .._ops.sorting import searchsorted
 from .._tracing.data_sizes import read_size
 from .._tracing.numbers import as_dim, derive, is_number, peek
 from .._tracing.operands import assign, iota, kind_of, lift, operand, spread
 from .._tracing.operation import operation
 from .._tracing.trace import STAND_IN_SIZE, Dim, current, greatest, least
 from .._tracing.tracer import Tracer
-from . import copies, creation, cumulative, elementwise, guards, maths, views
-from .gathers import Indexed, pick
-from .reductions import reduce_with
-from .scatters import scatter
-from .sorting import searchsorted
 
 _UINT64 = np.dtype(np.uint64)
 # So many elements are first counted into this many bins, which spares a pass for their maximum.

@@ -7,12 +7,12 @@ import numpy as np
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import BOOL
+from .._ops import reductions, views
+from .._ops.manipulation import pad_with
 from .._tracing.numbers import as_dim
 from .._tracing.operands import iota, lift
 from .._tracing.operation import operation
 from .._tracing.trace import Dim, greatest
-from . import reductions, views
-from .manipulation import pad_with
 
 _BYTE = np.dtype(np.uint8)
 

@@ -8,14 +8,14 @@ from typing import Any
 from .._core import dtypes
 from .._core.array import Array, ArrayLike
 from .._core.dtypes import BOOL, INT64
+from .._ops import cumulative, elementwise, gathers, guards, masks, views
+from .._ops.scatters import numbered, put_along_axis
+from .._ops.ufuncs import as_mask
 from .._tracing.operands import assign, deliver, fitted, kind_of, lift, operand, writable
 from .._tracing.operation import operation
 from .._tracing.trace import current
 from .._tracing.tracer import Tracer
-from . import cumulative, elementwise, gathers, guards, masks, views
 from .joins import cycled
-from .scatters import numbered, put_along_axis
-from .ufuncs import as_mask
 
 
 @operation

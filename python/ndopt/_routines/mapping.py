@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from .._core.array import Array, ArrayLike
+from .._ops import copies, creation, views
 from .._tracing.shapes import one_axis
-from . import copies, creation, views
 
 
 def apply_along_axis(

@@ -13,13 +13,13 @@ from .. import _native
 from .._core.array import Array, ArrayLike, HostArray, Shape, shadow
 from .._core.dtypes import DTypeLike
 from .._native import Device
+from .._ops import copies, creation, elementwise, guards, views
+from .._ops.copies import asarray, is_column_major, is_row_major
+from .._ops.shaping import with_rank
+from .._ops.views import along, as_array
 from .._tracing.shapes import listed
 from .._tracing.tracer import Tracer
-from . import copies, creation, elementwise, guards, views
 from .choices import put
-from .copies import asarray, is_column_major, is_row_major
-from .shaping import with_rank
-from .views import along, as_array
 
 _FLAGS = {
     "C": "c_contiguous",

@@ -8,13 +8,13 @@ from typing import Any
 from .._core import dtypes
 from .._core.array import Array, ArrayLike, Axes
 from .._core.dtypes import FLOAT64, DTypeLike, as_dtype
+from .._ops import copies, elementwise, guards, maths, reductions, statistics, views
+from .._ops.manipulation import concat
+from .._ops.shaping import with_rank
 from .._tracing.operands import lift
 from .._tracing.operation import operation
 from .._tracing.shapes import other_axes, some_axes
 from .._tracing.trace import current
-from . import copies, elementwise, guards, maths, reductions, statistics, views
-from .manipulation import concat
-from .shaping import with_rank
 
 
 @operation

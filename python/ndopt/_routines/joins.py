@@ -10,15 +10,15 @@ import numpy as np
 
 from .._core.array import Array, ArrayLike, Axes, Shape
 from .._core.dtypes import DTypeLike
+from .._ops import copies, creation, gathers, masks, reductions, views
+from .._ops.manipulation import concat, pad_with
+from .._ops.scatters import numbered
+from .._ops.shaping import with_depth, with_rank
+from .._ops.views import along, as_array, flattened_unless
 from .._tracing.operands import iota, lift
 from .._tracing.operation import operation
 from .._tracing.shapes import as_dims, other_axes, resized, some_axes
 from .._tracing.trace import greatest
-from . import copies, creation, gathers, masks, reductions, views
-from .manipulation import concat, pad_with
-from .scatters import numbered
-from .shaping import with_depth, with_rank
-from .views import along, as_array, flattened_unless
 
 
 @operation
