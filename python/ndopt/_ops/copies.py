@@ -94,7 +94,7 @@ def asarray(
     copy: bool | None = None,
     like: Array | None = None,
 ) -> Array:
-    """An array of anything that NumPy takes; an array is itself unless it must be converted.
+    """An array of any `a` that NumPy takes; an array is itself unless it must be converted.
 
     It has that `dtype` and `order`, and is on `device` or that of `like`. `copy` demands a copy, or
     if False forbids one. Unlike in NumPy, a NumPy array is always copied.
@@ -143,8 +143,9 @@ def array(
 ) -> Array:
     """`asarray`, but by default a copy. Axes of size 1 are put in front, up to `ndmin`.
 
-    It is row-major unless `order` asks for "F", where NumPy's follows `object`. More than
-    `ndmax` axes are refused, unless that is 0.
+    It is row-major unless `order` asks for "F", where NumPy's follows `object`. More than `ndmax`
+    axes are refused, unless that is 0. `subok` is ignored, and the other parameters are those of
+    `asarray`.
 
     >>> print(nd.array([1, 2], ndmin=2))
     [[1 2]]
@@ -175,7 +176,7 @@ def astype(
     """The elements as another type. Floats saturate as integers, and NaN becomes 0.
 
     `casting` is the rule that `dtype` must meet, and `order` and `device` are as for `asarray`.
-    Without `copy`, it may be `x` itself.
+    Without `copy`, it may be `x` itself. `subok` is ignored.
 
     >>> print(nd.astype(nd.asarray([1.5, -2.5]), int))
     [ 1 -2]
@@ -193,7 +194,9 @@ def astype(
 
 
 def copy(a: ArrayLike, order: str = "C", subok: bool = False) -> Array:
-    """A new array with the same elements; row-major, unless `order` asks for "F".
+    """A new array with the elements of `a`; row-major, unless `order` asks for "F".
+
+    `numpy.copy` instead follows the layout of `a`, by default and for "K". `subok` is ignored.
 
     >>> print(nd.copy([1, 2]))
     [1 2]

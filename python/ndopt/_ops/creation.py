@@ -156,10 +156,10 @@ def full_like(
     *,
     device: Device | None = None,
 ) -> Array:
-    """`full`, with the shape and by default the type and device of `a`.
+    """`full` of `fill_value`, with the shape and by default the type and device of `a`.
 
-    `dtype` and `shape` replace those of `a`. It is row-major unless `order` asks for "F", where
-    NumPy's follows `a`.
+    `dtype`, `shape` and `device` replace those of `a`. It is row-major unless `order` asks for "F",
+    where NumPy's follows `a`. `subok` is ignored.
 
     >>> print(nd.full_like([1, 2], 7))
     [7 7]
@@ -178,8 +178,8 @@ def zeros_like(
 ) -> Array:
     """`zeros`, with the shape and by default the type and device of `a`.
 
-    `dtype` and `shape` replace those of `a`. It is row-major unless `order` asks for "F", where
-    NumPy's follows `a`.
+    `dtype`, `shape` and `device` replace those of `a`. It is row-major unless `order` asks for "F",
+    where NumPy's follows `a`. `subok` is ignored.
 
     >>> print(nd.zeros_like([1, 2]))
     [0 0]
@@ -198,8 +198,8 @@ def ones_like(
 ) -> Array:
     """`ones`, with the shape and by default the type and device of `a`.
 
-    `dtype` and `shape` replace those of `a`. It is row-major unless `order` asks for "F", where
-    NumPy's follows `a`.
+    `dtype`, `shape` and `device` replace those of `a`. It is row-major unless `order` asks for "F",
+    where NumPy's follows `a`. `subok` is ignored.
 
     >>> print(nd.ones_like([1, 2]))
     [1 1]
@@ -218,8 +218,8 @@ def empty_like(
 ) -> Array:
     """`empty`, with the shape and by default the type and device of `prototype`.
 
-    `dtype` and `shape` replace those of `prototype`. It is row-major unless `order` asks for "F",
-    where NumPy's follows `prototype`.
+    `dtype`, `shape` and `device` replace those of `prototype`. It is row-major unless `order` asks
+    for "F", where NumPy's follows `prototype`. `subok` is ignored.
 
     >>> nd.empty_like([1, 2]).shape
     (2,)
@@ -288,7 +288,8 @@ def linspace(
     """`num` evenly spaced numbers from `start` to `stop`.
 
     `stop` is the last, unless `endpoint` is False. Ends that are arrays give a new axis at `axis`.
-    With `retstep`, it also gives the spacing.
+    With `retstep`, it also gives the spacing. The numbers are converted to `dtype`, rounding down
+    for integers, and are on `device`.
 
     >>> print(nd.linspace(0, 1, 3))
     [0.  0.5 1. ]
@@ -349,7 +350,7 @@ def _diagonal_numbers(x: Tracer) -> Array:
 
 @operation
 def tril(m: ArrayLike, k: int = 0) -> Array:
-    """A copy with zeros above diagonal `k` of the last two axes.
+    """A copy of `m` with zeros above diagonal `k` of the last two axes.
 
     >>> nd.tril([[1, 2], [3, 4]]).tolist()
     [[1, 0], [3, 4]]
@@ -360,7 +361,7 @@ def tril(m: ArrayLike, k: int = 0) -> Array:
 
 @operation
 def triu(m: ArrayLike, k: int = 0) -> Array:
-    """A copy with zeros below diagonal `k` of the last two axes.
+    """A copy of `m` with zeros below diagonal `k` of the last two axes.
 
     >>> nd.triu([[1, 2], [3, 4]]).tolist()
     [[1, 2], [0, 4]]
@@ -376,7 +377,7 @@ def meshgrid(
     sparse: bool = False,
     copy: bool = True,
 ) -> tuple[Array, ...]:
-    """The coordinates of a grid; with "xy", the first two arrays run along columns and rows.
+    """The coordinates of a grid; with "xy", the first two `arrays` run along columns and rows.
 
     With `indexing` "ij" they run in order. If `sparse`, each has only its own axis. They are
     copies, whatever `copy` says.

@@ -39,7 +39,7 @@ def cumulative_sum(
     out: Array | None = None,
     include_initial: bool = False,
 ) -> Array:
-    """The running sum along an axis; with `include_initial` it starts at 0.
+    """The running sum of `x` along an axis; with `include_initial` it starts at 0.
 
     Only a vector needs no `axis`. `dtype` and `out` are as for `sum`.
 
@@ -59,7 +59,7 @@ def cumulative_prod(
     out: Array | None = None,
     include_initial: bool = False,
 ) -> Array:
-    """The running product along an axis; with `include_initial` it starts at 1.
+    """The running product of `x` along an axis; with `include_initial` it starts at 1.
 
     Only a vector needs no `axis`. `dtype` and `out` are as for `prod`.
 
@@ -73,7 +73,9 @@ def cumulative_prod(
 def cumsum(
     a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
-    """`cumulative_sum`, by default of the flattened array.
+    """`cumulative_sum` of `a` along `axis`, or by default of the flattened array.
+
+    `dtype` and `out` are as for `sum`.
 
     >>> print(nd.cumsum([1, 2, 3]))
     [1 3 6]
@@ -87,7 +89,9 @@ def cumsum(
 def cumprod(
     a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
 ) -> Array:
-    """`cumulative_prod`, by default of the flattened array.
+    """`cumulative_prod` of `a` along `axis`, or by default of the flattened array.
+
+    `dtype` and `out` are as for `prod`.
 
     >>> print(nd.cumprod([1, 2, 3]))
     [1 2 6]

@@ -144,9 +144,9 @@ def einsum(
 ) -> Array:
     """Sums of products, in Einstein's notation: `einsum(subscripts, x1, x2, ...)`.
 
-    The subscripts give each axis of each operand a letter, and after `->` those of the result.
-    Axes with one letter run together, and broadcast; a letter that the result lacks is summed.
-    Without `->`, the result has the letters that occur once, in order. `...` stands for any
+    The subscripts give each axis of the other `operands` a letter, and after `->` those of the
+    result. Axes with one letter run together, and broadcast; a letter that the result lacks is
+    summed. Without `->`, the result has the letters that occur once, in order. `...` stands for any
     further axes. `einsum(x1, [0, 1], x2, [1, 2], [0, 2])` has numbers for letters.
 
     >>> x = nd.arange(6).reshape(2, 3)

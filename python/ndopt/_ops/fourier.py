@@ -104,7 +104,7 @@ def _opposite(norm: Norm) -> Norm:
 def fft(
     a: ArrayLike, n: int | None = None, axis: int = -1, norm: Norm = None, out: Array | None = None
 ) -> Array:
-    """The discrete Fourier transform along an axis, which is first cut or padded to `n` points.
+    """The discrete Fourier transform of `a` along `axis`, first cut or padded to `n` points.
 
     `norm` says which direction divides by `n`: `"backward"`, the default, `"forward"`, or with
     `"ortho"` both by its square root. The result goes to `out`, if that is given.

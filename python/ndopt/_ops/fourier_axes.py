@@ -65,7 +65,7 @@ def fftn(
     norm: Norm = None,
     out: Array | None = None,
 ) -> Array:
-    """The `fft` along each of `axes`, which are first cut or padded to the lengths `s`.
+    """The `fft` of `a` along each of `axes`, which are first cut or padded to the lengths `s`.
 
     The default is every axis, or the last `len(s)`. A length of -1 keeps its axis as it is. `norm`
     and `out` are as for `fft`.
@@ -85,7 +85,7 @@ def fft2(
     norm: Norm = None,
     out: Array | None = None,
 ) -> Array:
-    """`fftn`, by default along the last two axes.
+    """`fftn`, with its parameters, by default along the last two axes.
 
     >>> print(nd.fft.fft2([[1, 2], [3, 4]]).real)
     [[10. -2.]
@@ -119,7 +119,7 @@ def ifft2(
     norm: Norm = None,
     out: Array | None = None,
 ) -> Array:
-    """`ifftn`, by default along the last two axes.
+    """`ifftn`, with its parameters, by default along the last two axes.
 
     >>> print(nd.fft.ifft2([[10, -2], [-4, 0]]).real)
     [[1. 2.]
@@ -136,7 +136,9 @@ def rfftn(
     norm: Norm = None,
     out: Array | None = None,
 ) -> Array:
-    """The `rfft` along the last of `axes`, then the `fft` along the others; see `fftn`.
+    """The `rfft` along the last of `axes`, then the `fft` along the others.
+
+    The parameters are those of `fftn`.
 
     >>> print(nd.fft.rfftn(nd.ones((2, 4))).real)
     [[8. 0. 0.]
@@ -153,7 +155,7 @@ def rfft2(
     norm: Norm = None,
     out: Array | None = None,
 ) -> Array:
-    """`rfftn`, by default along the last two axes.
+    """`rfftn`, with its parameters, by default along the last two axes.
 
     >>> print(nd.fft.rfft2(nd.ones((2, 4))).real)
     [[8. 0. 0.]
@@ -172,6 +174,8 @@ def irfftn(
 ) -> Array:
     """The inverse of `rfftn`. As with `irfft`, an odd length of the last axis needs `s`.
 
+    The parameters are those of `fftn`.
+
     >>> print(nd.fft.irfftn([[6, 0], [0, 0]], s=(2, 3), axes=(0, 1)))
     [[1. 1. 1.]
      [1. 1. 1.]]
@@ -187,7 +191,7 @@ def irfft2(
     norm: Norm = None,
     out: Array | None = None,
 ) -> Array:
-    """`irfftn`, by default along the last two axes.
+    """`irfftn`, with its parameters, by default along the last two axes.
 
     >>> print(nd.fft.irfft2([[6, 0], [0, 0]], s=(2, 3), axes=(0, 1)))
     [[1. 1. 1.]

@@ -94,10 +94,10 @@ def take(
     out: Array | None = None,
     mode: str = "raise",
 ) -> Array:
-    """The elements at `indices` along an axis, or in the flattened array.
+    """The elements of `a` at `indices` along `axis`, or in the flattened array.
 
     An index out of range is an error, or with `mode` "wrap" or "clip" is brought into it. For
-    indices on the device, it is reading the result that raises.
+    indices on the device, it is reading the result that raises. The result may go to `out`.
 
     >>> print(nd.take([10, 20, 30], [2, 0]))
     [30 10]
@@ -117,9 +117,9 @@ def _take(x: Array, index: ArrayLike, axis: int, out: Array | None) -> Array:
 
 @operation
 def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array:
-    """For each position of `indices`, the element that it names along an axis of `arr`.
+    """For each position of `indices`, the element that it names along `axis` of `arr`.
 
-    If one is out of range, reading the result raises.
+    If `axis` is None, `arr` is flattened. If an index is out of range, reading the result raises.
 
     >>> print(nd.take_along_axis(nd.asarray([[1, 2, 3]]), nd.asarray([[2, 0]]), 1))
     [[3 1]]
@@ -131,7 +131,7 @@ def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -
 def compress(
     condition: ArrayLike, a: ArrayLike, axis: int | None = None, out: Array | None = None
 ) -> Array:
-    """The positions along an axis, or in the flattened array, where a 1-d condition holds.
+    """The parts of `a` along `axis`, or of the flattened array, where a 1-d `condition` holds.
 
     They go to `out` if that is given.
 

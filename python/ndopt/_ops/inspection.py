@@ -22,7 +22,7 @@ def _dtype_of(item: Any) -> DType:
 
 
 def result_type(*arrays_and_dtypes: Any) -> DType:
-    """The type that arrays, types and Python numbers promote to.
+    """The type that `arrays_and_dtypes` promote to; they may be Python numbers too.
 
     Unlike NumPy's, it knows only the types that a device holds.
 
@@ -35,7 +35,7 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
 
 
 def can_cast(from_: Array | DTypeLike, to: DTypeLike, casting: str = "safe") -> bool:
-    """Whether promotion can take one type to another.
+    """Whether promotion can take the type or array `from_` to the type `to`.
 
     `casting` names another of NumPy's rules.
 
@@ -46,7 +46,9 @@ def can_cast(from_: Array | DTypeLike, to: DTypeLike, casting: str = "safe") -> 
 
 
 def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
-    """Whether a type is a given one, or of a kind such as "integral" or "real floating".
+    """Whether `dtype` is the type `kind`, or of a `kind` such as "integral" or "real floating".
+
+    A tuple stands for any of its members.
 
     >>> print(nd.isdtype(nd.int8, "integral"))
     True
@@ -86,7 +88,7 @@ def _limits(dtype: DType) -> Any:
 
 
 def finfo(dtype: Array | DTypeLike) -> FloatInfo:
-    """The limits of a floating-point type, or of the parts of a complex one.
+    """The limits of a floating-point `dtype`, or of the parts of a complex one.
 
     Unlike NumPy's, `eps`, `max`, `min` and `tiny` are Python floats.
 
@@ -99,7 +101,7 @@ def finfo(dtype: Array | DTypeLike) -> FloatInfo:
 
 
 def iinfo(int_type: Array | DTypeLike) -> np.iinfo[Any]:
-    """The limits of an integer type.
+    """The limits of the integer type `int_type`, or of that of an array.
 
     >>> nd.iinfo(nd.int8).max
     127
@@ -127,7 +129,7 @@ class Info:
         return tuple(devices())
 
     def default_dtypes(self, *, device: Device | None = None) -> dict[str, DType]:
-        """The types that Python numbers become."""
+        """The types that Python numbers become, whatever `device` says."""
         kinds = {"real floating": float, "complex floating": complex}
         kinds |= {"integral": int, "indexing": int}
         return {name: as_dtype(kind) for name, kind in kinds.items()}
@@ -135,7 +137,10 @@ class Info:
     def dtypes(
         self, *, device: Device | None = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        """The standard's types that a device computes on, by name. Every device has them all."""
+        """The standard's types that a device computes on, by name. Every device has them all.
+
+        So `device` is only checked. `kind` keeps those that `isdtype` accepts.
+        """
         choose_device(device)
         absent = {"float16", "bfloat16"}
         names = (name for name in _native.TYPE_NAMES if name not in absent)

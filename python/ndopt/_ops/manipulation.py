@@ -47,7 +47,7 @@ def concat(
     dtype: DTypeLike | None = None,
     casting: str = "same_kind",
 ) -> Array:
-    """Joins arrays along an axis, or flattened.
+    """Joins `arrays` along `axis`, or flattened if that is None.
 
     They are converted to `dtype`, or to the type of `out`, by the rule `casting`.
 
@@ -72,7 +72,7 @@ def stack(
     dtype: DTypeLike | None = None,
     casting: str = "same_kind",
 ) -> Array:
-    """Joins arrays of one shape along a new axis.
+    """Joins `arrays` of one shape along a new axis, which is `axis` of the result.
 
     `out`, `dtype` and `casting` are as for `concat`.
 
@@ -95,7 +95,7 @@ def _rolled_positions(count: Dim, period: Dim, shift: Array) -> Array:
 
 @operation
 def roll(a: ArrayLike, shift: int | Sequence[int], axis: Axes = None) -> Array:
-    """Shifts elements along axes, or in the flattened array; those that leave come round.
+    """Shifts `a` along axes, or as a flattened array; the elements that leave come round.
 
     `shift` and `axis` are each one number, or several.
 
@@ -131,7 +131,7 @@ def repeated(x: Array, counts: Sequence[Dim], *, each: bool) -> Array:
 
 @operation
 def tile(A: ArrayLike, reps: Shape) -> Array:
-    """Repeats the whole array along each axis.
+    """Repeats the whole array `A` along each axis.
 
     `reps` has the counts of the last axes.
 

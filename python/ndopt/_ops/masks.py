@@ -51,7 +51,7 @@ def selected(x: ArrayLike, mask: ArrayLike) -> Array:
 
 @operation
 def nonzero(a: ArrayLike) -> tuple[Array, ...]:
-    """For each axis, the positions of the elements that are not zero, in row-major order.
+    """For each axis of `a`, the positions of the elements that are not zero, in row-major order.
 
     It waits for their number.
 
@@ -65,7 +65,7 @@ def nonzero(a: ArrayLike) -> tuple[Array, ...]:
 
 
 def flatnonzero(a: ArrayLike) -> Array:
-    """`nonzero` of the flattened array, as one array.
+    """`nonzero` of the flattened `a`, as one array.
 
     >>> print(nd.flatnonzero([0, 7, 8]))
     [1 2]

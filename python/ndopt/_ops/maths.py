@@ -221,7 +221,9 @@ def frexp(x: ArrayLike, /, *outputs: Array | None, **options: Any) -> tuple[Arra
 
 @operation
 def modf(x: ArrayLike, /, *outputs: Array | None, **options: Any) -> tuple[Array, Array]:
-    """The fractional and the whole part of `x`, both with its sign. The rest is as for `frexp`.
+    """The fractional and the whole part of `x`, both with its sign.
+
+    `outputs` and `options` are as for `frexp`.
 
     >>> print(*nd.modf([-2.5]))
     [-0.5] [-2.]
@@ -233,7 +235,9 @@ def modf(x: ArrayLike, /, *outputs: Array | None, **options: Any) -> tuple[Array
 def divmod(
     x1: ArrayLike, x2: ArrayLike, /, *outputs: Array | None, **options: Any
 ) -> tuple[Array, Array]:
-    """The `floor_divide` and the `remainder` of `x1` by `x2`. The rest is as for `frexp`.
+    """The `floor_divide` and the `remainder` of `x1` by `x2`.
+
+    `outputs` and `options` are as for `frexp`.
 
     >>> print(*nd.divmod([7, -7], 2))
     [ 3 -4] [1 1]
@@ -243,7 +247,9 @@ def divmod(
 
 @operation
 def angle(z: ArrayLike, out: Array | None = None, *, deg: bool = False) -> Array:
-    """The argument of a complex number, from -pi to pi; with `deg`, from -180 to 180.
+    """The argument of a complex number `z`, from -pi to pi; with `deg`, from -180 to 180.
+
+    The result may go to `out`, which NumPy's lacks. A boolean in its place is taken for `deg`.
 
     >>> print(nd.angle([1j, -1], deg=True))
     [ 90. 180.]
@@ -259,7 +265,7 @@ def angle(z: ArrayLike, out: Array | None = None, *, deg: bool = False) -> Array
 
 @operation
 def round(a: ArrayLike, decimals: int = 0, out: Array | None = None) -> Array:
-    """Rounds to the nearest multiple of `10 ** -decimals`, ties to even.
+    """Rounds `a` to the nearest multiple of `10 ** -decimals`, ties to even.
 
     The result may go to `out`.
 
@@ -343,6 +349,8 @@ def _within(bound: Operand, dtype: DType, side: str) -> Operand:
 def fix(x: ArrayLike, out: Array | None = None) -> Array:
     """`x` rounded towards zero, as by `trunc`.
 
+    The result may go to `out`.
+
     >>> print(nd.fix([-2.7, 2.7]))
     [-2.  2.]
     """
@@ -371,6 +379,8 @@ def _is_infinity(x: ArrayLike, infinity: float, out: Array | None) -> Array:
 def isposinf(x: ArrayLike, out: Array | None = None) -> Array:
     """Whether each element of `x` is positive infinity.
 
+    The result may go to `out`.
+
     >>> print(nd.isposinf([nd.inf, -nd.inf]))
     [ True False]
     """
@@ -380,6 +390,8 @@ def isposinf(x: ArrayLike, out: Array | None = None) -> Array:
 @operation
 def isneginf(x: ArrayLike, out: Array | None = None) -> Array:
     """Whether each element of `x` is negative infinity.
+
+    The result may go to `out`.
 
     >>> print(nd.isneginf([nd.inf, -nd.inf]))
     [False  True]

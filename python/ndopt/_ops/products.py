@@ -116,7 +116,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options:
 
     An operand with one axis is a vector. Halves are multiplied and summed in float32. The `options`
     are those of `add` but `where`, and `axes`, which names other axes than the last for `x1`, `x2`
-    and the result.
+    and the result. That may go to `out`.
 
     >>> print(nd.matmul([[1, 2], [3, 4]], [1, 1]))
     [3 7]
@@ -126,9 +126,9 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options:
 
 @operation
 def matvec(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options: Any) -> Array:
-    """Matrices times vectors: `(..., m, n)` and `(..., n)` give `(..., m)`.
+    """Matrices `x1` times vectors `x2`: `(..., m, n)` and `(..., n)` give `(..., m)`.
 
-    Unlike `matmul`, whose `options` it has, it takes an `x2` of several axes for a batch.
+    Unlike `matmul`, whose `out` and `options` it has, it takes an `x2` of several axes for a batch.
 
     >>> nd.matvec([[0, -1], [1, 0]], [[1, 0], [3, 4]]).tolist()  # turns each point
     [[0, 1], [-4, 3]]
@@ -140,7 +140,7 @@ def matvec(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options:
 def vecmat(x1: ArrayLike, x2: ArrayLike, /, out: Array | None = None, **options: Any) -> Array:
     """Conjugated vectors times matrices: `(..., n)` and `(..., n, m)` give `(..., m)`.
 
-    The `options` are those of `matmul`.
+    `x1` has the vectors and `x2` the matrices. `out` and the `options` are those of `matmul`.
 
     >>> nd.vecmat([1, 1j], [[1, 2], [3, 4]]).tolist()
     [(1-3j), (2-4j)]
@@ -159,9 +159,9 @@ def vecdot(
     keepdims: bool = False,
     **options: Any,
 ) -> Array:
-    """The dot product along an axis, with `x1` conjugated. `keepdims` leaves it with size 1.
+    """The dot product of `x1`, conjugated, and `x2` along `axis`. `keepdims` leaves it with size 1.
 
-    The `options` are those of `matmul`.
+    `out` and the `options` are those of `matmul`.
 
     >>> print(nd.vecdot([1, 2], [3, 4]))
     11
@@ -199,6 +199,8 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Sequence[int]] = 
 @operation
 def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """Sums products over the last axis of `a` and the last but one of `b`, or its only one.
+
+    The result may go to `out`.
 
     >>> print(nd.dot([1, 2], [3, 4]))
     11

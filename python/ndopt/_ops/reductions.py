@@ -97,7 +97,7 @@ def sum(
     initial: ArrayLike | None = None,
     where: ArrayLike = True,
 ) -> Array:
-    """The sum along axes; by default integers widen to 64 bits.
+    """The sum of `a` along axes; by default integers widen to 64 bits.
 
     `axis` names one, several or by default all, and `keepdims` leaves them with size 1. It starts
     from `initial`, takes the elements `where` a mask holds, adds in `dtype`, and may go to `out`.
@@ -209,7 +209,7 @@ def any(
 def argmin(
     a: ArrayLike, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
-    """The first position of the least element along an axis, or in the flattened array.
+    """The first position of the least element of `a` along `axis`, or in the flattened array.
 
     `out` and `keepdims` are as for `sum`. Complex numbers are refused.
 
@@ -224,7 +224,7 @@ def argmin(
 def argmax(
     a: ArrayLike, axis: int | None = None, out: Array | None = None, *, keepdims: bool = False
 ) -> Array:
-    """The first position of the greatest element along an axis, or in the flattened array.
+    """The first position of the greatest element of `a` along `axis`, or in the flattened array.
 
     `out` and `keepdims` are as for `sum`. Complex numbers are refused.
 
@@ -237,7 +237,7 @@ def argmax(
 
 @operation
 def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """How many elements along axes are true.
+    """How many elements of `a` along axes are true.
 
     `axis` names one, several or by default all, and `keepdims` leaves them with size 1.
 

@@ -115,6 +115,8 @@ def assign_to(selection: Selection, value: Any) -> None:
 def put_along_axis(arr: Array, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
     """Writes `values` to the elements that `take_along_axis` would read; the last of each stays.
 
+    `arr`, `indices` and `axis` are as for that function.
+
     >>> arr = nd.zeros((2, 3), nd.int32)
     >>> nd.put_along_axis(arr, [[2], [0]], 7, axis=1)
     >>> print(arr)

@@ -102,9 +102,10 @@ def rot90(m: ArrayLike, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
 
 
 def array_split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
-    """Views of `ary` along `axis`: between these positions, or so many of nearly equal size.
+    """Views of `ary` along `axis`: between given positions, or a given number of nearly equal size.
 
-    Positions that are on the device are waited for.
+    `indices_or_sections` is those positions, or that number. Positions that are on the device are
+    waited for.
 
     >>> print(*nd.array_split([1, 2, 3, 4, 5], 2))
     [1 2 3] [4 5]
@@ -122,7 +123,7 @@ def array_split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list
 
 
 def split(ary: ArrayLike, indices_or_sections: Any, axis: int = 0) -> list[Array]:
-    """`array_split`, but a number of sections must divide `axis` evenly.
+    """`array_split`, with its parameters, but a number of sections must divide `axis` evenly.
 
     >>> print(*nd.split([1, 2, 3, 4], [1, 3]))
     [1] [2 3] [4]
@@ -144,6 +145,8 @@ def _of_rank(name: str, ary: ArrayLike, rank: int) -> Array:
 def hsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
     """`split` of `ary` along its second axis, or its only one.
 
+    `indices_or_sections` is as for `array_split`.
+
     >>> print(*nd.hsplit([[1, 2]], 2))
     [[1]] [[2]]
     """
@@ -154,6 +157,8 @@ def hsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
 def vsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
     """`split` of `ary` along the first of two or more axes.
 
+    `indices_or_sections` is as for `array_split`.
+
     >>> print(*nd.vsplit([[1], [2]], 2))
     [[1]] [[2]]
     """
@@ -162,6 +167,8 @@ def vsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
 
 def dsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
     """`split` of `ary` along its third axis.
+
+    `indices_or_sections` is as for `array_split`.
 
     >>> print(*nd.dsplit([[[1, 2]]], 2))
     [[[1]]] [[[2]]]

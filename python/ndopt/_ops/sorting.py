@@ -56,9 +56,10 @@ def sort(
     descending: bool = False,
     stable: bool | None = True,
 ) -> Array:
-    """A copy sorted along an axis, or flattened and sorted if `axis` is None.
+    """A copy of `a` sorted along an axis, or flattened and sorted if `axis` is None.
 
     It is always stable, whatever `kind` and `stable` say. NaNs go last, also if `descending`.
+    `order` must be None, since arrays have no fields.
 
     >>> print(nd.sort([2.0, nd.nan, -1.0, 5.0], descending=True))
     [ 5.  2. -1. nan]
@@ -79,6 +80,8 @@ def argsort(
 ) -> Array:
     """The positions from which `sort` takes its elements; those of equal ones ascend.
 
+    The parameters are those of `sort`.
+
     >>> print(nd.argsort([3, 1, 3, 2], descending=True))
     [0 2 3 1]
     """
@@ -90,7 +93,7 @@ def argsort(
 def lexsort(keys: Sequence[ArrayLike], axis: int = -1) -> Array:
     """The positions that sort by the last key, then where that ties by the one before, and so on.
 
-    Each key is sorted along `axis`.
+    Each of `keys` is sorted along `axis`.
 
     >>> print(nd.lexsort([[4, 3, 2], [1, 0, 1]]))
     [1 2 0]
@@ -145,7 +148,7 @@ def partition(
     """A copy with element `kth` in its sorted place, none greater before and none lesser after.
 
     NumPy leaves the order of the two sides open. Here they are sorted, at the cost of `sort`.
-    `descending` reverses the order.
+    `kind` must be "introselect", and `a`, `axis`, `order` and `descending` are as for `sort`.
 
     >>> print(nd.partition([3, 1, 2], 1))
     [1 2 3]
@@ -164,6 +167,8 @@ def argpartition(
     descending: bool = False,
 ) -> Array:
     """The positions from which `partition` takes its elements.
+
+    The parameters are those of `partition`.
 
     >>> print(nd.argpartition([3, 1, 2], 1))
     [1 2 0]

@@ -134,6 +134,8 @@ def std(
 ) -> Array:
     """The square root of `var`.
 
+    The parameters are those of `var`.
+
     >>> print(nd.std([1.0, 2.0]))
     0.5
     """

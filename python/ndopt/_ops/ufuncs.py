@@ -37,9 +37,10 @@ Rule = Callable[..., Tracer]
 _ORDERING = ("less", "less_equal", "greater", "greater_equal", "minimum", "maximum")
 
 _PARAMETERS = """\
-It works element by element, and its operands broadcast. The result goes to `out` if that is
-given, and then only `where` a mask holds. `dtype` is the type to compute in, and `casting` the
-rule for converting. Unlike NumPy's, it raises no floating-point warning, and `order` cannot be "F".
+It works element by element, on `x` or on `x1` and `x2`, which broadcast. The result goes to `out`
+if that is given, and then only `where` a mask holds. `dtype` is the type to compute in, and
+`casting` the rule for converting. Unlike NumPy's, it raises no floating-point warning, `order`
+cannot be "F", and `subok` is ignored.
 """
 
 # The function of the namespace that does each of NumPy's.

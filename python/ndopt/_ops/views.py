@@ -62,7 +62,7 @@ def permute_dims(a: ArrayLike, axes: Axes = None) -> Array:
 
 
 def matrix_transpose(x: ArrayLike, /) -> Array:
-    """A view with the last two axes swapped.
+    """A view of `x` with the last two axes swapped.
 
     >>> nd.matrix_transpose(nd.empty((2, 3, 4))).shape
     (2, 4, 3)
@@ -71,7 +71,7 @@ def matrix_transpose(x: ArrayLike, /) -> Array:
 
 
 def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
-    """A view with two axes swapped.
+    """A view of `a` with `axis1` and `axis2` swapped.
 
     >>> nd.swapaxes(nd.empty((2, 3, 4)), 0, 2).shape
     (4, 3, 2)
@@ -84,7 +84,7 @@ def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
 
 
 def moveaxis(a: ArrayLike, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
-    """A view with some axes at new positions, and the others in their order.
+    """A view of `a` with the axes `source` at `destination`, and the others in their order.
 
     >>> nd.moveaxis(nd.empty((2, 3, 4)), 0, -1).shape
     (3, 4, 2)
@@ -100,7 +100,7 @@ def moveaxis(a: ArrayLike, source: int | Sequence[int], destination: int | Seque
 
 
 def expand_dims(a: ArrayLike, axis: int | Sequence[int] = 0) -> Array:
-    """A view with axes of size 1 at the positions `axis` of the result.
+    """A view of `a` with axes of size 1 at the positions `axis` of the result.
 
     >>> print(nd.expand_dims([1, 2], 0))
     [[1 2]]
@@ -110,7 +110,7 @@ def expand_dims(a: ArrayLike, axis: int | Sequence[int] = 0) -> Array:
 
 
 def squeeze(a: ArrayLike, axis: Axes = None) -> Array:
-    """A view without the axes `axis`, of size 1; by default, without all such axes.
+    """A view of `a` without the axes `axis`, of size 1; by default, without all such axes.
 
     >>> print(nd.squeeze([[1, 2]]))
     [1 2]
@@ -127,7 +127,7 @@ def squeeze(a: ArrayLike, axis: Axes = None) -> Array:
 
 
 def flip(m: ArrayLike, axis: Axes = None) -> Array:
-    """A view with the axes `axis` reversed; by default, all of them.
+    """A view of `m` with the axes `axis` reversed; by default, all of them.
 
     >>> print(nd.flip([1, 2]))
     [2 1]
@@ -138,7 +138,7 @@ def flip(m: ArrayLike, axis: Axes = None) -> Array:
 
 
 def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """A view for each position along an axis.
+    """A view of `x` for each position along `axis`.
 
     >>> len(nd.unstack(nd.empty((2, 3)), axis=1))
     3
@@ -153,7 +153,7 @@ def _copy_for_lack_of_view(x: Array) -> Array:
 
 
 def reshape(a: ArrayLike, shape: Shape, order: str = "C", *, copy: bool | None = None) -> Array:
-    """The elements in another shape, one size of which may be -1; a view if strides allow.
+    """The elements of `a` in another `shape`, in which one size may be -1; a view if strides allow.
 
     With `order` "F" they are read and placed column by column. `copy` demands a copy, or if False
     forbids one.
@@ -178,7 +178,7 @@ def reshape(a: ArrayLike, shape: Shape, order: str = "C", *, copy: bool | None =
 
 
 def ravel(a: ArrayLike, order: str = "C") -> Array:
-    """The elements along one axis; a view if they are contiguous.
+    """The elements of `a` along one axis; a view if they are contiguous.
 
     `order` is "C" for rows, "F" for columns, and "A" or "K" to follow memory.
 
@@ -196,7 +196,7 @@ def ravel(a: ArrayLike, order: str = "C") -> Array:
 
 
 def broadcast_to(array: ArrayLike, shape: Shape, subok: bool = False) -> Array:
-    """A read-only view that repeats `array` to fill a shape.
+    """A read-only view that repeats `array` to fill `shape`. `subok` is ignored.
 
     >>> print(nd.broadcast_to(7, 3))
     [7 7 7]
@@ -205,7 +205,7 @@ def broadcast_to(array: ArrayLike, shape: Shape, subok: bool = False) -> Array:
 
 
 def broadcast_arrays(*arrays: ArrayLike, subok: bool = False) -> tuple[Array, ...]:
-    """Read-only views of the arrays in their common shape.
+    """Read-only views of the `arrays` in their common shape. `subok` is ignored.
 
     >>> [x.shape for x in nd.broadcast_arrays([1, 2], [[3], [4]])]
     [(2, 2), (2, 2)]
@@ -217,7 +217,7 @@ def broadcast_arrays(*arrays: ArrayLike, subok: bool = False) -> tuple[Array, ..
 
 
 def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
-    """The shape that arrays of these shapes broadcast to.
+    """The shape that arrays of these `shapes` broadcast to.
 
     >>> nd.broadcast_shapes((2, 1), 3)
     (2, 3)
@@ -229,7 +229,7 @@ def broadcast_shapes(*shapes: Shape) -> tuple[int, ...]:
 
 
 def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
-    """A read-only view in which a diagonal, placed last, replaces two axes.
+    """A read-only view of `a` in which a diagonal, placed last, replaces two axes.
 
     It lies `offset` above the main diagonal of `axis1` and `axis2`.
 
@@ -250,9 +250,10 @@ def sliding_window_view(
     subok: bool = False,
     writeable: bool = False,
 ) -> Array:
-    """A read-only view of every window along some axes; the windows' own axes go last.
+    """A read-only view of every window of `x` along some axes; the windows' own axes go last.
 
     `window_shape` has a length for each of `axis`. Unlike NumPy's, it cannot be `writeable`.
+    `subok` is ignored.
 
     >>> nd.sliding_window_view([1, 2, 3], 2).tolist()
     [[1, 2], [2, 3]]
@@ -270,7 +271,7 @@ def sliding_window_view(
 
 
 def real(val: ArrayLike) -> Array:
-    """A view of the real parts.
+    """A view of the real parts of `val`.
 
     >>> print(nd.real([1 + 2j]))
     [1.]
@@ -280,7 +281,7 @@ def real(val: ArrayLike) -> Array:
 
 
 def imag(val: ArrayLike) -> Array:
-    """A view of the imaginary parts; for real numbers, read-only zeros.
+    """A view of the imaginary parts of `val`; for real numbers, read-only zeros.
 
     >>> print(nd.imag([1 + 2j]))
     [2.]
