@@ -105,7 +105,7 @@ def has_nan(x: Array) -> Array:
 
 
 def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
-    """The eigenvalues of Hermitian matrices in ascending order, and eigenvectors in columns.
+    """The eigenvalues of Hermitian matrices `a` in ascending order, and eigenvectors in columns.
 
     Only the lower triangle is read, or the upper if `UPLO` is "U". A vector's sign, or its phase,
     may differ from NumPy's.
@@ -118,6 +118,8 @@ def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
 
 def eigvalsh(a: ArrayLike, UPLO: str = "L") -> Array:
     """The eigenvalues of `eigh` alone, which take less time and memory.
+
+    The parameters are those of `eigh`.
 
     >>> nd.linalg.eigvalsh([[0, 9], [1j, 0]]).tolist()
     [-1.0, 1.0]
@@ -165,7 +167,7 @@ def svd(
 
 
 def svdvals(x: ArrayLike, /) -> Array:
-    """The singular values, in descending order.
+    """The singular values of the matrices `x`, in descending order.
 
     >>> nd.linalg.svdvals([[3, 4]]).tolist()
     [5.0]
@@ -192,7 +194,7 @@ def unchecked_svd(
 
 
 def eig(a: ArrayLike) -> EigResult:
-    """The eigenvalues and right eigenvectors of any square matrices, from LAPACK on the host.
+    """The eigenvalues and right eigenvectors of square matrices `a`, from LAPACK on the host.
 
     That gives a `HostFallbackWarning`, and is not possible under `jit`. As in the Array API and
     NumPy 2.5, the results are complex even if their imaginary parts are zero.
@@ -205,7 +207,7 @@ def eig(a: ArrayLike) -> EigResult:
 
 
 def eigvals(a: ArrayLike) -> Array:
-    """The eigenvalues of `eig` alone, likewise from the host.
+    """The eigenvalues of `a` alone, as by `eig` and likewise from the host.
 
     >>> nd.linalg.eigvals([[0, -1], [1, 0]]).tolist()
     [1j, -1j]

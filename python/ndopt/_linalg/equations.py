@@ -89,7 +89,7 @@ def _solve(a: ArrayLike, b: ArrayLike) -> tuple[Array, Array]:
 def solve_triangular(
     a: ArrayLike, b: ArrayLike, *, lower: bool = False, unit_diagonal: bool = False
 ) -> Array:
-    """`solve` for the upper triangle of `a`, or the `lower`; the rest is not read.
+    """`solve` for `b` and the upper triangle of `a`, or the `lower`; the rest is not read.
 
     With `unit_diagonal`, the diagonal counts as ones. Unlike SciPy's, this never raises or waits: a
     zero on the diagonal gives infinities or NaNs.
@@ -109,7 +109,7 @@ def _solve_triangular(a: ArrayLike, b: ArrayLike, is_lower: bool, is_unit: bool)
 
 
 def inv(a: ArrayLike) -> Array:
-    """The inverses of square matrices. Raises `LinAlgError` as `solve` does.
+    """The inverses of square matrices `a`. Raises `LinAlgError` as `solve` does.
 
     >>> nd.linalg.inv([[1, 2], [0, 4]]).tolist()
     [[1.0, -0.5], [0.0, 0.25]]
@@ -139,7 +139,7 @@ def _sign_and_logs(pivots: Array) -> tuple[Array, Array]:
 
 @operation
 def det(a: ArrayLike) -> Array:
-    """The determinants of square matrices.
+    """The determinants of square matrices `a`.
 
     >>> nd.linalg.det([[1, 3], [2, 4]]).tolist()
     -2.0
@@ -155,7 +155,9 @@ def det(a: ArrayLike) -> Array:
 
 @operation
 def slogdet(a: ArrayLike) -> SlogdetResult:
-    """The signs of the determinants and the logarithms of their sizes, which do not overflow.
+    """The signs of the determinants of `a`, and the logarithms of their sizes.
+
+    Those do not overflow.
 
     >>> [part.tolist() for part in nd.linalg.slogdet([[0, 1], [1, 0]])]
     [-1.0, 0.0]
@@ -173,10 +175,11 @@ def _reciprocals(s: Array, cutoff: ArrayLike) -> tuple[Array, Array]:
 def pinv(
     a: ArrayLike, rcond: ArrayLike | None = None, hermitian: bool = False, *, rtol: Any = _NOT_GIVEN
 ) -> Array:
-    """The pseudo-inverse, without singular values of at most `rcond` times the greatest.
+    """The pseudo-inverse of `a`, without singular values of at most `rcond` times the greatest.
 
     `rcond` is by default 1e-15. `rtol` is its other name, for which None means `max(M, N) * eps`.
-    As in NumPy, the work is done in double precision.
+    With `hermitian`, only the lower triangle is read. As in NumPy, the work is done in double
+    precision.
 
     >>> nd.linalg.pinv([[2, 0, 0], [0, 0, 0]]).tolist()
     [[0.5, 0.0], [0.0, 0.0], [0.0, 0.0]]
@@ -237,7 +240,9 @@ def _lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None) -> tuple[Array, ...]
 
 
 def matrix_power(a: ArrayLike, n: int) -> Array:
-    """The product of `n` copies of each matrix, or of `-n` of its inverse, by repeated squaring.
+    """The product of `n` copies of each matrix in `a`, or of `-n` of its inverse.
+
+    It works by repeated squaring.
 
     >>> nd.linalg.matrix_power([[1, 1], [1, 0]], 10).tolist()
     [[89, 55], [55, 34]]

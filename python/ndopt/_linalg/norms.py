@@ -29,10 +29,10 @@ def _inexact(x: ArrayLike) -> Array:
 def vector_norm(
     x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float | None = 2
 ) -> Array:
-    """`sum(abs(x) ** ord) ** (1 / ord)` over some axes, by default all.
+    """`sum(abs(x) ** ord) ** (1 / ord)` over the axes `axis`, by default all.
 
     An infinite `ord` gives the greatest or the least absolute value, and 0 counts what is not zero.
-    As in NumPy, nothing keeps the powers from overflowing.
+    As in NumPy, nothing keeps the powers from overflowing. `keepdims` is as for `sum`.
 
     >>> nd.linalg.vector_norm([[3, 4], [0, -2]], axis=1).tolist()
     [5.0, 2.0]
@@ -58,10 +58,11 @@ def vector_norm(
 def matrix_norm(
     x: ArrayLike, /, *, keepdims: bool = False, ord: float | str | None = "fro"
 ) -> Array:
-    """A norm of each matrix in the last two axes.
+    """A norm of each matrix in the last two axes of `x`.
 
     `ord` is "fro"; 1 or inf, for the greatest sum of a column or a row; 2, for the greatest
     singular value; their negatives, for the least; or "nuc", for the sum of the singular values.
+    `keepdims` is as for `sum`.
 
     >>> nd.linalg.matrix_norm([[1, -2], [3, 4]], ord=1).tolist()
     6.0
@@ -86,7 +87,8 @@ def norm(
 ) -> Array:
     """`vector_norm` along one axis, or `matrix_norm` along two.
 
-    Without `axis` those are all that `x` has; without `ord` too, it may have any number.
+    Without `axis` those are all that `x` has; without `ord` too, it may have any number. `keepdims`
+    is as for `sum`.
 
     >>> nd.linalg.norm([3, 4]).tolist(), nd.linalg.norm([3, 4], 1).tolist()
     (5.0, 7.0)
@@ -103,9 +105,10 @@ def norm(
 
 
 def cond(x: ArrayLike, p: float | str | None = None) -> Array:
-    """The condition number: the `matrix_norm` of order `p`, by default 2, times the inverse's.
+    """The condition number of `x`: the `matrix_norm` of order `p`, times the inverse's.
 
-    It is infinite for a singular matrix. As in NumPy, the work is done in double precision.
+    `p` is by default 2. The result is infinite for a singular matrix. As in NumPy, the work is done
+    in double precision.
 
     >>> nd.linalg.cond([[8, 0], [0, 2]]).tolist()
     4.0
@@ -138,7 +141,7 @@ def matrix_rank(
     *,
     rtol: ArrayLike | None = None,
 ) -> Array:
-    """How many singular values exceed `tol`, or `rtol` times the greatest.
+    """How many singular values of `A` exceed `tol`, or `rtol` times the greatest.
 
     `rtol` is by default `max(M, N) * eps`. With `hermitian`, only the lower triangle is read.
 

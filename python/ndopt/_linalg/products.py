@@ -15,7 +15,7 @@ from .._tracing.trace import current
 
 
 def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
-    """A read-only view of a diagonal of the last two axes, `offset` above the main one.
+    """A read-only view of a diagonal of the last two axes of `x`, `offset` above the main one.
 
     >>> nd.linalg.diagonal([[1, 2], [3, 4]], offset=-1).tolist()
     [3]
@@ -24,7 +24,7 @@ def diagonal(x: ArrayLike, /, *, offset: int = 0) -> Array:
 
 
 def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Array:
-    """The sum of `diagonal`, in `dtype` if that is given.
+    """The sum of the `diagonal` of `x` at `offset`, in `dtype` if that is given.
 
     >>> nd.linalg.trace([[1, 2], [3, 4]]).tolist()
     5
@@ -34,7 +34,9 @@ def trace(x: ArrayLike, /, *, offset: int = 0, dtype: DTypeLike | None = None) -
 
 @operation
 def cross(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
-    """The cross products of vectors of three elements along `axis`. Other axes broadcast.
+    """The cross products of the vectors of three elements along `axis` of `x1` and `x2`.
+
+    Other axes broadcast.
 
     >>> nd.linalg.cross([1, 0, 0], [0, 1, 0]).tolist()
     [0, 0, 1]
@@ -63,7 +65,7 @@ def multi_dot(arrays: Sequence[ArrayLike], *, out: Array | None = None) -> Array
 
     It goes to `out` if that is given.
 
-    The first and the last may be vectors.
+    The first and the last of `arrays` may be vectors.
 
     >>> nd.linalg.multi_dot([[1, 1], [[1, 2], [3, 4]], [1, 0]]).tolist()
     4

@@ -49,6 +49,8 @@ def unpackbits(
 ) -> Array:
     """The inverse of `packbits`. `count` is how many bits to give, or if negative to leave off.
 
+    The other parameters are those of `packbits`.
+
     >>> print(nd.unpackbits(nd.asarray([5], nd.uint8), count=3, bitorder="little"))
     [1 0 1]
     """

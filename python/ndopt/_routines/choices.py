@@ -59,7 +59,8 @@ def choose(
 ) -> Array:
     """For each element of `a`, that of the array which it numbers among `choices`.
 
-    `mode` is as for `take`. With "raise", it is reading the result that does.
+    `mode` is as for `take`. With "raise", it is reading the result that does. The result may go to
+    `out`.
 
     >>> print(nd.choose([1, 0], [[1, 2], [3, 4]]))
     [3 2]

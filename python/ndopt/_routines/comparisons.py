@@ -55,6 +55,8 @@ def allclose(
 ) -> Any:
     """Whether `isclose` holds everywhere. It waits, except under `jit`, where it is a 0-d array.
 
+    The parameters are those of `isclose`.
+
     >>> print(nd.allclose([1.0, 1.1], 1.0, atol=0.2))
     True
     """

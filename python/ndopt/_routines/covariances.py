@@ -57,7 +57,7 @@ def average(
 ) -> Any:
     """The `mean` of `a` along `axis`, under `weights`. If `returned`, also the sum of those.
 
-    If that sum is zero, reading the result raises.
+    If that sum is zero, reading the result raises. `keepdims` is as for `mean`.
 
     >>> print(nd.average([1.0, 5.0], weights=[3.0, 1.0]))
     2.0
@@ -113,7 +113,8 @@ def cov(
     """The covariances of the variables in `m` and `y`, which are rows, or columns unless `rowvar`.
 
     `ddof` is taken from the count that divides; by default 1, or with `bias` 0. `fweights` count
-    each observation, and `aweights` weigh it. Too few observations give no warning.
+    each observation, and `aweights` weigh it. Too few observations give no warning. The work is
+    done in `dtype`, by default float64 or complex128.
 
     >>> nd.cov([[0.0, 1.0, 2.0], [4.0, 2.0, 0.0]]).tolist()
     [[1.0, -2.0], [-2.0, 4.0]]
@@ -143,6 +144,8 @@ def corrcoef(
     x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, *, dtype: DTypeLike | None = None
 ) -> Array:
     """Pearson's correlations of the variables in `x` and `y`, which are as for `cov`.
+
+    `rowvar` and `dtype` are as for `cov` too.
 
     >>> nd.corrcoef([0.0, 1.0, 2.0], [4.0, 2.0, 0.0]).tolist()
     [[1.0, -1.0], [-1.0, 1.0]]

@@ -43,7 +43,7 @@ def fftfreq(
 ) -> Array:
     """The frequency of each element of the `fft` of `n` samples that lie `d` apart.
 
-    Unlike NumPy's, it takes a `dtype`, which is `float64` by default.
+    Unlike NumPy's, it takes a `dtype`, which is `float64` by default. The result is on `device`.
 
     >>> print(nd.fft.fftfreq(4, 0.5))
     [ 0.   0.5 -1.  -0.5]
@@ -59,7 +59,7 @@ def fftfreq(
 def rfftfreq(
     n: int, d: ArrayLike = 1.0, device: Device | None = None, *, dtype: DTypeLike | None = None
 ) -> Array:
-    """As `fftfreq`, for the `n // 2 + 1` elements of `rfft`.
+    """`fftfreq`, with its parameters, for the `n // 2 + 1` elements of `rfft`.
 
     >>> print(nd.fft.rfftfreq(4, 0.5))
     [0.  0.5 1. ]
@@ -70,7 +70,7 @@ def rfftfreq(
 
 @operation
 def fftshift(x: ArrayLike, axes: Axes = None) -> Array:
-    """Moves frequency zero to the middle of each of `axes`, by default all.
+    """Moves frequency zero to the middle of each of the `axes` of `x`, by default all.
 
     >>> print(nd.fft.fftshift([0, 1, 2, -2, -1]))
     [-2 -1  0  1  2]
@@ -83,6 +83,8 @@ def fftshift(x: ArrayLike, axes: Axes = None) -> Array:
 @operation
 def ifftshift(x: ArrayLike, axes: Axes = None) -> Array:
     """The inverse of `fftshift`, which differs from it along an axis of odd length.
+
+    The parameters are those of `fftshift`.
 
     >>> print(nd.fft.ifftshift([-2, -1, 0, 1, 2]))
     [ 0  1  2 -2 -1]

@@ -209,7 +209,8 @@ def ravel_multi_index(
 ) -> Array:
     """The inverse of `unravel_index`, for the positions `multi_index` in the shape `dims`.
 
-    `mode` is as for `take`, or one for each axis. With "raise", it is reading the result that does.
+    `order` is "C" to count row by row, or "F" column by column. `mode` is as for `take`, or one for
+    each axis. With "raise", it is reading the result that does.
 
     >>> print(nd.ravel_multi_index(([0, 1], [1, 2]), (2, 3)))
     [1 5]
@@ -243,6 +244,8 @@ def logspace(
     axis: int = 0,
 ) -> Array:
     """`base` to the power of a `linspace`, which the other parameters are for.
+
+    The powers are converted to `dtype`.
 
     >>> print(nd.logspace(0, 2, 3))
     [  1.  10. 100.]

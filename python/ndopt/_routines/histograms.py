@@ -93,9 +93,10 @@ def _not_negative(minlength: int) -> int:
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
-    """How often each integer from 0 to the greatest occurs, or the sum of its `weights`.
+    """How often each integer from 0 to the greatest occurs in `x`, or the sum of its `weights`.
 
-    It waits for the greatest. `add.at` does not, where the number of bins is known.
+    There are at least `minlength` bins. It waits for the greatest. `add.at` does not, where the
+    number of bins is known.
 
     >>> print(nd.bincount([1, 3, 1], minlength=5))
     [0 2 0 1 0]
@@ -202,8 +203,9 @@ def histogram(
     """How many elements fall in each bin, or the sum of their `weights`; and the bins' edges.
 
     `bins` are the edges, or a number of equal bins that cover `range`, by default that of `a`. A
-    bin includes its lower edge, and the last also its upper. There are no rules such as "auto".
-    It waits to check the edges, unless they come from a `range` of numbers.
+    bin includes its lower edge, and the last also its upper. With `density`, each count is divided
+    by the width of its bin and by the total. There are no rules such as "auto". It waits to check
+    the edges, unless they come from a `range` of numbers.
 
     >>> print(*nd.histogram([0.0, 1.0, 1.5, 2.0], 2))
     [1 3] [0. 1. 2.]

@@ -27,6 +27,8 @@ def hstack(
 ) -> Array:
     """`concat` of the arrays in `tup` along their second axis, or their only one.
 
+    `dtype` and `casting` are as for `concat`.
+
     >>> print(nd.hstack([[1, 2], 3]))
     [1 2 3]
     """
@@ -39,6 +41,8 @@ def vstack(
     tup: Sequence[ArrayLike], *, dtype: DTypeLike | None = None, casting: str = "same_kind"
 ) -> Array:
     """`concat` of the arrays in `tup` along their first axis; a vector is a row.
+
+    `dtype` and `casting` are as for `concat`.
 
     >>> nd.vstack([[1, 2], [3, 4]]).tolist()
     [[1, 2], [3, 4]]

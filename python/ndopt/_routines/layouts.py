@@ -134,6 +134,8 @@ def ascontiguousarray(
 ) -> Array:
     """`a` as a row-major array of `dtype` with at least one axis; a copy only if need be.
 
+    `like` is as for `asarray`.
+
     >>> nd.ascontiguousarray(nd.zeros((2, 3)).T).strides
     (16, 8)
     """
@@ -143,6 +145,8 @@ def ascontiguousarray(
 def asfortranarray(a: Any, dtype: DTypeLike | None = None, *, like: Array | None = None) -> Array:
     """`a` as a column-major array of `dtype` with at least one axis; a copy only if need be.
 
+    `like` is as for `asarray`.
+
     >>> nd.asfortranarray(nd.zeros((2, 3))).strides
     (8, 16)
     """
@@ -151,6 +155,8 @@ def asfortranarray(a: Any, dtype: DTypeLike | None = None, *, like: Array | None
 
 def asarray_chkfinite(a: Any, dtype: DTypeLike | None = None, order: str | None = None) -> Array:
     """`asarray`, which waits, and refuses infinities and NaNs. Under `jit`, reading a result does.
+
+    The parameters are those of `asarray`.
 
     >>> print(nd.asarray_chkfinite([1.0, 2.0]))
     [1. 2.]
@@ -164,7 +170,7 @@ def require(
 ) -> Array:
     """`a` as an array of `dtype`, copied unless it has the flags that `requirements` name.
 
-    Unlike in NumPy, "O" always copies.
+    Unlike in NumPy, "O" always copies. `like` is as for `asarray`.
 
     >>> nd.require(nd.zeros((2, 3)), requirements="F").strides
     (8, 16)
@@ -208,6 +214,8 @@ def shares_memory(a: Any, b: Any, /, max_work: int | None = None) -> bool:
 def may_share_memory(a: Any, b: Any, /, max_work: int | None = None) -> bool:
     """`shares_memory`, which unlike NumPy's test of bounds is false for arrays that interleave.
 
+    The parameters are those of `shares_memory`.
+
     >>> x = nd.zeros(4)
     >>> nd.may_share_memory(x, x[1:])
     True
@@ -238,7 +246,7 @@ def as_strided(
     """A view of `x` with this `shape` and these `strides` in bytes.
 
     Unlike NumPy's it is read-only, whatever `writeable` says, and must stay on the elements of `x`,
-    whatever `check_bounds` says.
+    whatever `check_bounds` says. `subok` is ignored.
 
     >>> nd.lib.stride_tricks.as_strided(nd.arange(4), (3, 2), (8, 8)).tolist()
     [[0, 1], [1, 2], [2, 3]]

@@ -120,7 +120,9 @@ class _Methods:
     def setflags(
         self: Any, write: bool | None = None, align: None = None, uic: None = None
     ) -> None:
-        """Makes the array read-only, or undoes that, as `write` says. The others must be None.
+        """Makes the array read-only, or undoes that, as `write` says.
+
+        `align` and `uic` must be None.
 
         >>> x = nd.zeros(2)
         >>> x.setflags(write=False)
@@ -228,7 +230,9 @@ class _Methods:
         order: None = None,
         descending: bool = False,
     ) -> None:
-        """Puts element `kth` along `axis` where sorting would, in place; see `partition`.
+        """Puts element `kth` along `axis` where sorting would, in place.
+
+        The other parameters are those of `partition`.
 
         >>> x = nd.asarray([3, 1, 2])
         >>> x.partition(1)

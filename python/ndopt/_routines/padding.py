@@ -131,7 +131,7 @@ def pad(
     stat_length: Any = None,
     reflect_type: str = "even",
 ) -> Array:
-    """Widens each axis at both ends.
+    """Widens each axis of `array` at both ends.
 
     `mode` says with what: "constant" takes `constant_values`; "edge", "reflect", "symmetric" and
     "wrap" repeat elements; "linear_ramp" runs out to `end_values`; and "maximum", "mean", "median"

@@ -47,7 +47,9 @@ def reduce_in_pairs(function: Any) -> Callable[..., Array]:
         initial: ArrayLike | None = None,
         where: ArrayLike = True,
     ) -> Array:
-        """Combines the elements along `axis`, by default the first; the rest is as for `sum`.
+        """Combines the elements of `array` along `axis`, by default the first.
+
+        The other parameters are those of `sum`.
 
         >>> print(nd.hypot.reduce([3.0, 4.0, 12.0]))
         13.0
@@ -71,7 +73,9 @@ def accumulate_in_pairs(function: Any) -> Callable[..., Array]:
     def accumulate(
         array: ArrayLike, axis: int = 0, dtype: DTypeLike | None = None, out: Array | None = None
     ) -> Array:
-        """Combines each element with those before it along `axis`, in the type `dtype`.
+        """Combines each element of `array` with those before it along `axis`, in the type `dtype`.
+
+        The result may go to `out`.
 
         >>> print(nd.bitwise_xor.accumulate([1, 3, 1]))
         [1 2 3]

@@ -84,9 +84,10 @@ def median(
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> Array:
-    """The middle element along axes, or the mean of the middle two; NaN if there is one.
+    """The middle element of `a` along axes, or the mean of the middle two; NaN if there is one.
 
-    It costs a `sort`, and never overwrites its input.
+    `axis`, `out` and `keepdims` are as for `sum`. It costs a `sort`, and never overwrites its
+    input, whatever `overwrite_input` says.
 
     >>> print(nd.median([[7, 1, 3, 4], [2, 2, 9, 0]], axis=1))
     [3.5 2. ]
@@ -239,8 +240,8 @@ def quantile(
 ) -> Array:
     """The value below which a share `q` of the elements along axes lie; NaN if there is one.
 
-    The axes of `q` come first in the result. `method` is any of NumPy's. With "inverted_cdf",
-    the elements may have `weights`, as for `average`.
+    The axes of `q` come first in the result. `method` is any of NumPy's. With "inverted_cdf", the
+    elements may have `weights`, as for `average`. The other parameters are those of `median`.
 
     >>> print(nd.quantile([40.0, 10.0, 20.0], [0.25, 1.0]))
     [15. 40.]
@@ -259,7 +260,7 @@ def percentile(
     *,
     weights: ArrayLike | None = None,
 ) -> Array:
-    """`quantile`, with `q` from 0 to 100.
+    """`quantile`, with its parameters, but with `q` from 0 to 100.
 
     >>> print(nd.percentile([40.0, 10.0, 20.0], 25))
     15.0
@@ -321,7 +322,7 @@ def nanpercentile(
     *,
     weights: ArrayLike | None = None,
 ) -> Array:
-    """`nanquantile`, with `q` from 0 to 100.
+    """`nanquantile`, with its parameters, but with `q` from 0 to 100.
 
     >>> print(nd.nanpercentile([3.0, nd.nan, 2.0], 25))
     2.25

@@ -48,9 +48,9 @@ def _repeat_unevenly(x: Array, repeats: ArrayLike, axis: int, total: int | None)
 
 
 def repeat(a: ArrayLike, repeats: int | ArrayLike, axis: int | None = None) -> Array:
-    """Repeats each element along an axis, or in the flattened array.
+    """Repeats each element of `a` along `axis`, or in the flattened array.
 
-    It waits for the sum of counts that are on the device.
+    `repeats` is one count, or one for each. It waits for the sum of counts that are on the device.
 
     >>> print(nd.repeat([1, 2], 2))
     [1 1 2 2]

@@ -59,10 +59,10 @@ def reduce_segments(function: Any) -> Callable[..., Array]:
         dtype: DTypeLike | None = None,
         out: Array | None = None,
     ) -> Array:
-        """Combines the elements along `axis` from each index to before the next, or to the end.
+        """Combines `array` along `axis` from each of `indices` to before the next, or to the end.
 
         Where the next index is no greater, the result is the one element. If an index on the device
-        is out of range, reading the result raises.
+        is out of range, reading the result raises. `dtype` and `out` are as for `reduce`.
 
         >>> print(nd.add.reduceat([1, 2, 3, 4, 5], [0, 2, 1]))
         [ 3  3 14]

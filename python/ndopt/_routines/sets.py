@@ -122,10 +122,11 @@ def unique(
     equal_nan: bool = True,
     sorted: bool = True,
 ) -> Any:
-    """The distinct elements in ascending order, or the distinct subarrays along an axis.
+    """The distinct elements of `ar` in ascending order, or the distinct subarrays along `axis`.
 
-    It waits for their number. If asked, it also gives where each first occurs, which of them each
-    element is, and how often each occurs. They are always sorted, whatever `sorted` says.
+    It waits for their number. `return_index` adds where each first occurs, `return_inverse` which
+    of them each element is, and `return_counts` how often each occurs. With `equal_nan`, elements
+    that are NaN count as one. They are always sorted, whatever `sorted` says.
 
     >>> print(*nd.unique([3, 1, 3], return_inverse=True, return_counts=True))
     [1 3] [1 0 1] [1 2]
@@ -136,7 +137,7 @@ def unique(
 
 
 def unique_values(x: ArrayLike) -> Array:
-    """The distinct elements in ascending order. Each NaN is distinct.
+    """The distinct elements of `x` in ascending order. Each NaN is distinct.
 
     >>> print(nd.unique_values([1, 1, 3]))
     [1 3]
@@ -145,7 +146,7 @@ def unique_values(x: ArrayLike) -> Array:
 
 
 def unique_counts(x: ArrayLike) -> UniqueCountsResult:
-    """`unique_values`, and how often each occurs.
+    """`unique_values` of `x`, and how often each occurs.
 
     >>> nd.unique_counts([3, 1, 3]).counts.tolist()
     [1, 2]
@@ -163,7 +164,7 @@ def unique_inverse(x: ArrayLike) -> UniqueInverseResult:
 
 
 def unique_all(x: ArrayLike) -> UniqueAllResult:
-    """`unique_values`, where each first occurs, their inverse, and their counts.
+    """`unique_values` of `x`, where each first occurs, their inverse, and their counts.
 
     >>> nd.unique_all([3, 1, 3]).indices.tolist()
     [1, 0]

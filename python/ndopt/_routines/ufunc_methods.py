@@ -66,7 +66,9 @@ def _add_reduce(function: Any) -> None:
         initial: ArrayLike | None = None,
         where: ArrayLike = True,
     ) -> Array:
-        """Combines the elements along `axis`, by default the first; the rest is as for `sum`.
+        """Combines the elements of `array` along `axis`, by default the first.
+
+        The other parameters are those of `sum`.
 
         >>> print(nd.maximum.reduce([[1, 5], [4, 2]]))
         [4 5]
@@ -88,7 +90,9 @@ def _add_accumulate(function: Any) -> None:
     def accumulate(
         array: ArrayLike, axis: int = 0, dtype: DTypeLike | None = None, out: Array | None = None
     ) -> Array:
-        """Combines each element with those before it along `axis`, in the type `dtype`.
+        """Combines each element of `array` with those before it along `axis`, in the type `dtype`.
+
+        The result may go to `out`.
 
         >>> print(nd.maximum.accumulate([1, 5, 2, 7]))
         [1 5 5 7]
