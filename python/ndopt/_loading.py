@@ -56,7 +56,7 @@ def load(
 
     Arrays go to `device`; but text, records, a lone number and, if `allow_pickle`, objects stay
     NumPy's, and so does the map that `mmap_mode` asks for. `file` is NumPy's name for `path`, and
-    further arguments are those of `numpy.load`.
+    `args` and `kwargs` go to `numpy.load`.
 
     The function is `entry`, or else `main`, or else the only one. It takes arrays and numbers by
     position, and returns None, an array or a tuple of arrays. Under `jit` it becomes part of the

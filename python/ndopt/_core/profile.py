@@ -60,7 +60,7 @@ class Profile:
         return self._finished()[1].removesuffix("\n")
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the events as the trace-event JSON that Perfetto opens."""
+        """Writes the events to `path`, as the trace-event JSON that Perfetto opens."""
         records = [
             {"ph": "M", "name": "process_name", "pid": process, "tid": 0, "args": {"name": name}}
             for process, name in ((_HOST, "host"), (_DEVICES, "devices"))

@@ -25,7 +25,8 @@ class StandIn(type):
 class ndarray(np.ndarray[Any, Any], metaclass=StandIn):
     """For `isinstance`, any array, ours or NumPy's. Calling it with `shape` and `dtype` is `empty`.
 
-    With a `buffer` or `strides`, or as a base class, it is NumPy's own.
+    With any `args` or `kwargs` but the keyword `order`, such as a `buffer` or `strides`, or as a
+    base class, it is NumPy's own.
 
     >>> isinstance(nd.ndarray((2, 3)), nd.ndarray)
     True

@@ -76,7 +76,7 @@ def _copy_from(x: Any, device: Device) -> Array:
 
 
 def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> Array:
-    """Another library's array. One of dpnp on the same device is shared, and any other copied.
+    """Another library's array `x`. One of dpnp on the same device is shared, and any other copied.
 
     CUDA memory on the same GPU is copied there.
     The result goes to `device`, and only what is shared allows `copy=False`.

@@ -44,6 +44,8 @@ def frombuffer(
 ) -> Array:
     """`count` elements of `dtype` from `buffer`, after `offset` bytes. Unlike NumPy's, a copy.
 
+    `like` is as for `asarray`.
+
     >>> print(nd.frombuffer(b"abc", nd.uint8, offset=1))
     [98 99]
     """
@@ -54,6 +56,8 @@ def fromiter(
     iter: Iterable[Any], dtype: DTypeLike, count: int = -1, *, like: Array | None = None
 ) -> Array:
     """The first `count` numbers that `iter` gives, or all, as `dtype`.
+
+    `like` is as for `asarray`.
 
     >>> print(nd.fromiter((k * k for k in range(3)), int))
     [0 1 4]
@@ -72,6 +76,8 @@ def fromfile(
 ) -> Any:
     """`count` elements of `dtype` from `file`, after `offset` bytes; or from text, split at `sep`.
 
+    `like` is as for `asarray`.
+
     >>> nd.arange(3.0).tofile("ramp.bin")
     >>> print(nd.fromfile("ramp.bin"))
     [0. 1. 2.]
@@ -81,6 +87,8 @@ def fromfile(
 
 def loadtxt(fname: Any, *args: Any, like: Array | None = None, **kwargs: Any) -> Any:
     """The table that `numpy.loadtxt` reads from `fname`. Text and records stay NumPy's.
+
+    `args` and `kwargs` are passed on to it, and `like` is as for `asarray`.
 
     >>> print(nd.loadtxt(["1,2,3"], delimiter=","))
     [1. 2. 3.]
@@ -100,9 +108,10 @@ def save(file: Any, arr: ArrayLike, allow_pickle: bool = True) -> None:
 
 
 def nditer(op: Any, *args: Any, **kwargs: Any) -> np.nditer:
-    """NumPy's iterator, with its parameters, over a copy of `op` or of each array in it.
+    """NumPy's iterator over a copy of `op` or of each array in it.
 
-    Writes to a copy would be lost, so an array on a device can only be read.
+    `args` and `kwargs` go to `numpy.nditer`. Writes to a copy would be lost, so an array on a
+    device can only be read.
 
     >>> [int(k) for k in nd.nditer(nd.asarray([[1, 2], [3, 4]]), order="F")]
     [1, 3, 2, 4]
@@ -122,10 +131,10 @@ def nditer(op: Any, *args: Any, **kwargs: Any) -> np.nditer:
 
 
 class vectorize:
-    """Makes `pyfunc`, a function of numbers, take arrays. The parameters are NumPy's.
+    """Makes `pyfunc`, a function of numbers, take arrays.
 
-    It runs on the host, with a `HostFallbackWarning` if it is given arrays from a device. A formula
-    of this module's functions needs no such help.
+    `args` and `kwargs` go to `numpy.vectorize`. It runs on the host, with a `HostFallbackWarning`
+    if it is given arrays from a device. A formula of this module's functions needs no such help.
 
     >>> print(nd.vectorize(lambda k: k if k > 1 else 0)([1, 2, 3]))
     [0 2 3]

@@ -77,7 +77,8 @@ def fori_loop(
 def while_loop(cond_fun: Callable[[T], ArrayLike], body_fun: Callable[[T], T], init_val: T) -> T:
     """`while cond_fun(value): value = body_fun(value)`, with both compiled once.
 
-    The value is as for `fori_loop`. Each turn waits for a condition that comes from an array.
+    The value starts from `init_val`, and is as for `fori_loop`. Each turn waits for a condition
+    that comes from an array.
 
     >>> nd.while_loop(lambda x: x.sum() < 10, lambda x: x * 2, nd.ones(2))
     Array([8., 8.], dtype=float64)

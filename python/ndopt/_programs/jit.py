@@ -34,7 +34,7 @@ class Jitted(CompiledFunction, Generic[P, R]):
         def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
     def lower(self, *args: P.args, **kwargs: P.kwargs) -> Lowered:
-        """Traces the function for these arguments, without running it."""
+        """Traces the function for the arguments `args` and `kwargs`, without running it."""
         count_trace()
         return Lowered(self, args, kwargs)
 
@@ -122,11 +122,12 @@ def jit(
     leftover: Literal["peel", "shift"] | None = None,
     target: str | None = None,
 ) -> Any:
-    """Compiles a function of arrays into as few kernels as it can; also a decorator.
+    """Compiles a `function` of arrays into as few kernels as it can; also a decorator.
 
-    Numbers in static arguments are compiled in. `fastmath` allows contraction and the device's
-    approximate instructions, and `complex_range="basic"` the textbook complex product and
-    quotient. `leftover` and `target` are those of `ndcompile`.
+    Numbers in static arguments are compiled in; `static_argnums` has their positions, or
+    `static_argnames` their names. `fastmath` allows contraction and the device's approximate
+    instructions, and `complex_range="basic"` the textbook complex product and quotient. `leftover`
+    and `target` are those of `ndcompile`.
 
     >>> norm = nd.jit(lambda x: nd.sqrt((x * x).sum()))
     >>> print(norm(nd.asarray([3.0, 4.0])))

@@ -24,9 +24,10 @@ from .modules import holds_number
 
 
 class Kernel:
-    """A `gpu.func` for `launch`: MLIR text with a `gpu.module`, or the `Path` of a file of it.
+    """A `gpu.func` for `launch`.
 
-    `name` chooses among several kernels. See docs/kernels.md for how to write one.
+    `source` is MLIR text with a `gpu.module`, or the `Path` of a file of it. `name` chooses among
+    several kernels. See docs/kernels.md for how to write one.
     """
 
     def __init__(self, source: str | os.PathLike[str], /, name: str | None = None) -> None:

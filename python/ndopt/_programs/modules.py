@@ -63,7 +63,7 @@ class Lowered:
         return self.ir("nd")
 
     def ir(self, stage: Literal["nd", "kernels", "plan", "gpu", "spirv"]) -> str:
-        """The IR after a stage of the compiler."""
+        """The IR after a `stage` of the compiler: "nd", "kernels", "plan", "gpu" or "spirv"."""
         return self._compilation.print(stage)
 
     @functools.cached_property
@@ -84,7 +84,7 @@ class Lowered:
         return self._compilation.remarks()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a module that `load` and `ndrun` run."""
+        """Writes to `path` a module that `load` and `ndrun` run."""
         if reason := _reason_not_to_save(self._builder):
             raise TypeError(f"cannot save a function {reason}")
         _native.save([*self._variants()], os.fsencode(path))
