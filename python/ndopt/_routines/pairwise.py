@@ -51,8 +51,8 @@ def reduce_in_pairs(function: Any) -> Callable[..., Array]:
 
         The other parameters are those of `sum`.
 
-        >>> print(nd.hypot.reduce([3.0, 4.0, 12.0]))
-        13.0
+        >>> print(nd.bitwise_xor.reduce([1, 3, 4]))
+        6
         """
         x = _terms(function, array, dtype)
         x = x if where is True else _masked(x, where, function.identity)
