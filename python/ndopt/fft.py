@@ -1,4 +1,8 @@
-"""Fourier transforms on a device, with NumPy's names. See docs/fft.md."""
+"""Fourier transforms on a device, with NumPy's names. See docs/fft.md.
+
+>>> print(nd.fft.irfft(nd.fft.rfft([1, 2, 3, 4])))
+[1. 2. 3. 4.]
+"""
 
 from ._ops.fourier import fft, hfft, ifft, ihfft, irfft, rfft
 from ._ops.fourier_axes import fft2, fftn, ifft2, ifftn, irfft2, irfftn, rfft2, rfftn

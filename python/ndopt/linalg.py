@@ -1,4 +1,8 @@
-"""Linear algebra on a device, with NumPy's and the Array API's names. See docs/linalg.md."""
+"""Linear algebra on a device, with NumPy's and the Array API's names. See docs/linalg.md.
+
+>>> print(nd.linalg.solve([[2, 0], [0, 4]], [2, 2]))
+[1.  0.5]
+"""
 
 from numpy.linalg import LinAlgError
 

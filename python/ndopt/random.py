@@ -1,4 +1,8 @@
-"""Random numbers on a device, with NumPy's names. See docs/python.md."""
+"""Random numbers on a device, with NumPy's names. See docs/python.md.
+
+>>> nd.random.default_rng(42).normal(size=(2, 3)).shape
+(2, 3)
+"""
 
 import typing as _typing
 

@@ -29,7 +29,14 @@ captured_arrays: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDict
 class Array(_native.Array):
     """A strided view of device memory, which behaves as a NumPy array does.
 
-    Work on it is queued; looking at its elements waits for that work.
+    Work on it is queued; looking at its elements waits for that work. It has no constructor:
+    `asarray`, `zeros` and the like make one.
+
+    >>> x = nd.arange(6).reshape(2, 3)
+    >>> x[:, 1] = 0
+    >>> x + 1
+    Array([[1, 1, 3],
+           [4, 1, 6]], dtype=int64)
     """
 
     # The extension sets it in each view.
@@ -42,12 +49,20 @@ class Array(_native.Array):
 
     @property
     def dtype(self) -> DType:
-        """The element type, as a NumPy dtype."""
+        """The element type, as a NumPy dtype.
+
+        >>> nd.asarray([1.5]).dtype
+        dtype('float64')
+        """
         return dtypes.named(self._type)
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The size of each axis. Setting it reshapes in place, but not for or under `jit`."""
+        """The size of each axis. Setting it reshapes in place, but not for or under `jit`.
+
+        >>> nd.zeros((2, 3)).shape
+        (2, 3)
+        """
         return self._shape
 
     @shape.setter
@@ -69,7 +84,11 @@ class Array(_native.Array):
 
     @property
     def strides(self) -> tuple[int, ...]:
-        """The bytes from one element to the next along each axis."""
+        """The bytes from one element to the next along each axis.
+
+        >>> nd.zeros((2, 3)).strides
+        (24, 8)
+        """
         return self._strides
 
     @property
@@ -77,6 +96,10 @@ class Array(_native.Array):
         """The first array of the memory that this one views, or None if it is that array.
 
         As in NumPy, a new result may be a view of an array that nothing else refers to.
+
+        >>> x = nd.zeros(4)
+        >>> x[1:].base is x
+        True
         """
         if type(self) is not Array:
             raise AttributeError("a traced array has no base, since it may differ between calls")
@@ -84,22 +107,38 @@ class Array(_native.Array):
 
     @property
     def size(self) -> int:
-        """The number of elements."""
+        """The number of elements.
+
+        >>> nd.zeros((2, 3)).size
+        6
+        """
         return math.prod(self.shape)
 
     @property
     def itemsize(self) -> int:
-        """The bytes of one element."""
+        """The bytes of one element.
+
+        >>> nd.zeros(3, nd.float32).itemsize
+        4
+        """
         return self.dtype.itemsize
 
     @property
     def nbytes(self) -> int:
-        """The bytes of all elements."""
+        """The bytes of all elements.
+
+        >>> nd.zeros(3, nd.float32).nbytes
+        12
+        """
         return self.size * self.itemsize
 
     @property
     def device(self) -> Device:
-        """The device that holds the elements."""
+        """The device that holds the elements.
+
+        >>> nd.zeros(3).device in nd.devices()
+        True
+        """
         assert self._device is not None
         return self._device
 

@@ -14,7 +14,14 @@ _EXCEPTION = re.compile(_PLACE + r"(?P<name>(?:Overflow|ZeroDivision|Type|Value|
 
 
 class HostFallbackWarning(UserWarning):
-    """Work left the device unasked: its arrays were copied to the host, and NumPy did it."""
+    """Work left the device unasked: its arrays were copied to the host, and NumPy did it.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="error", category=nd.HostFallbackWarning):
+    ...     nd.roots(nd.asarray([2, -3]))
+    Traceback (most recent call last):
+    ndopt.HostFallbackWarning: roots ran on the host, since it needs LAPACK's eigenvalues
+    """
 
 
 def translate(cls: type[Exception], message: str) -> Exception:

@@ -25,7 +25,13 @@ class Event(NamedTuple):
 
 
 class Profile:
-    """What `profile` returns. Printing it gives a table, the worst first."""
+    """What `profile` returns. Printing it gives a table, the worst first.
+
+    >>> with nd.profile() as found:
+    ...     y = nd.arange(3) * 2
+    >>> "kernel" in str(found)
+    True
+    """
 
     def __init__(self) -> None:
         self._recorder: _native.Profile | None = None
@@ -53,14 +59,25 @@ class Profile:
 
     @property
     def events(self) -> list[Event]:
-        """Everything that was recorded, in the order in which it started."""
+        """Everything that was recorded, in the order in which it started.
+
+        >>> with nd.profile() as found:
+        ...     y = nd.arange(3) * 2
+        >>> "kernel" in [event.kind for event in found.events]
+        True
+        """
         return [Event(*fields) for *fields, _ in self._finished()[0]]
 
     def __str__(self) -> str:
         return self._finished()[1].removesuffix("\n")
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the events to `path`, as the trace-event JSON that Perfetto opens."""
+        """Writes the events to `path`, as the trace-event JSON that Perfetto opens.
+
+        >>> with nd.profile() as found:
+        ...     y = nd.arange(3) * 2
+        >>> found.save("trace.json")
+        """
         records = [
             {"ph": "M", "name": "process_name", "pid": process, "tid": 0, "args": {"name": name}}
             for process, name in ((_HOST, "host"), (_DEVICES, "devices"))

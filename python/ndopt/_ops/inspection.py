@@ -113,7 +113,11 @@ class Info:
     """The Array API's inspection functions."""
 
     def capabilities(self) -> dict[str, Any]:
-        """The optional parts of the standard that are present."""
+        """The optional parts of the standard that are present.
+
+        >>> nd.__array_namespace_info__().capabilities()["boolean indexing"]
+        True
+        """
         return {
             "boolean indexing": True,
             "data-dependent shapes": True,
@@ -121,15 +125,27 @@ class Info:
         }
 
     def default_device(self) -> Device:
-        """Where arrays are made unless a device is named."""
+        """Where arrays are made unless a device is named.
+
+        >>> nd.__array_namespace_info__().default_device() == nd.zeros(3).device
+        True
+        """
         return choose_device(None)
 
     def devices(self) -> tuple[Device, ...]:
-        """The usable devices."""
+        """The usable devices.
+
+        >>> nd.__array_namespace_info__().devices() == tuple(nd.devices())
+        True
+        """
         return tuple(devices())
 
     def default_dtypes(self, *, device: Device | None = None) -> dict[str, DType]:
-        """The types that Python numbers become, whatever `device` says."""
+        """The types that Python numbers become, whatever `device` says.
+
+        >>> print(nd.__array_namespace_info__().default_dtypes()["integral"])
+        int64
+        """
         kinds = {"real floating": float, "complex floating": complex}
         kinds |= {"integral": int, "indexing": int}
         return {name: as_dtype(kind) for name, kind in kinds.items()}
@@ -140,6 +156,9 @@ class Info:
         """The standard's types that a device computes on, by name. Every device has them all.
 
         So `device` is only checked. `kind` keeps those that `isdtype` accepts.
+
+        >>> list(nd.__array_namespace_info__().dtypes(kind="real floating"))
+        ['float32', 'float64']
         """
         choose_device(device)
         absent = {"float16", "bfloat16"}
@@ -148,5 +167,10 @@ class Info:
 
 
 def __array_namespace_info__() -> Info:
-    """An object that tells the namespace's capabilities, devices and types."""
+    """An object that tells the namespace's capabilities, devices and types.
+
+    >>> info = nd.__array_namespace_info__()
+    >>> info.default_device() in info.devices()
+    True
+    """
     return Info()

@@ -22,7 +22,12 @@ R = TypeVar("R")
 
 
 class Jitted(CompiledFunction, Generic[P, R]):
-    """What `jit` returns."""
+    """What `jit` returns. It is called as the function was, and `lower` shows its program.
+
+    >>> double = nd.jit(lambda x: x * 2)
+    >>> isinstance(double, nd.Jitted), double(nd.arange(3)).tolist()
+    (True, [0, 2, 4])
+    """
 
     def __init__(self, function: Callable[P, R], options: Options) -> None:
         self._owners = tuple(trees.owners_of(function))
@@ -34,7 +39,11 @@ class Jitted(CompiledFunction, Generic[P, R]):
         def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
     def lower(self, *args: P.args, **kwargs: P.kwargs) -> Lowered:
-        """Traces the function for the arguments `args` and `kwargs`, without running it."""
+        """Traces the function for the arguments `args` and `kwargs`, without running it.
+
+        >>> nd.jit(lambda x: x * 2 + 1).lower(nd.ones(3)).dispatches
+        1
+        """
         count_trace()
         return Lowered(self, args, kwargs)
 

@@ -28,6 +28,14 @@ class Kernel:
 
     `source` is MLIR text with a `gpu.module`, or the `Path` of a file of it. `name` chooses among
     several kernels. See docs/kernels.md for how to write one.
+
+    >>> nd.Kernel('''
+    ... gpu.module @kernels {
+    ...   gpu.func @idle() kernel attributes {known_block_size = array<i32: 1, 1, 1>} {
+    ...     gpu.return
+    ...   }
+    ... }''')
+    <ndopt kernel @idle>
     """
 
     def __init__(self, source: str | os.PathLike[str], /, name: str | None = None) -> None:
@@ -52,6 +60,21 @@ def launch(
     each array has only `shape`, `size` and `ndim`; if it keeps to `+`, `-`, `*` and `//`, one trace
     or saved module serves every size. Without `check_bounds`, an index out of range is undefined
     behaviour, and no longer an `IndexError`.
+
+    >>> fill = nd.Kernel('''
+    ... !out = !nd.view<?xf32, access = discard_write>
+    ... gpu.module @kernels {
+    ...   gpu.func @fill(%y: !out, %value: f32) kernel
+    ...       attributes {known_block_size = array<i32: 1, 1, 1>} {
+    ...     %i = gpu.global_id x
+    ...     nd.store_element %value, %y[%i] : !out
+    ...     gpu.return
+    ...   }
+    ... }''')
+    >>> y = nd.empty(3, nd.float32)
+    >>> nd.launch(fill, y, 7.0, grid=y.size)
+    >>> print(y)
+    [7. 7. 7.]
     """
     if not isinstance(kernel, Kernel):
         raise TypeError(f"launch takes an nd.Kernel, not {type(kernel).__name__}")

@@ -34,7 +34,12 @@ _SPECIAL, _GENERAL = Standalone(saved_numbers), Standalone(saved_numbers, is_gen
 
 
 class Lowered:
-    """The program that a jitted function becomes for some arguments."""
+    """The program that a jitted function becomes for some arguments; `Jitted.lower` gives it.
+
+    >>> lowered = nd.jit(lambda x: x * 2 + 1).lower(nd.ones(3))
+    >>> lowered.dispatches, lowered.remarks
+    (1, [])
+    """
 
     def __init__(
         self, function: CompiledFunction, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -59,32 +64,60 @@ class Lowered:
 
     @property
     def mlir(self) -> str:
-        """The traced function, in the `nd` dialect."""
+        """The traced function, in the `nd` dialect.
+
+        >>> "nd.sqrt" in nd.jit(lambda x: nd.sqrt(x)).lower(nd.ones(3)).mlir
+        True
+        """
         return self.ir("nd")
 
     def ir(self, stage: Literal["nd", "kernels", "plan", "gpu", "spirv"]) -> str:
-        """The IR after a `stage` of the compiler: "nd", "kernels", "plan", "gpu" or "spirv"."""
+        """The IR after a `stage` of the compiler: "nd", "kernels", "plan", "gpu" or "spirv".
+
+        >>> lowered = nd.jit(lambda x: x * 2 + 1).lower(nd.ones(3))
+        >>> "gpu.func" in lowered.ir("gpu")
+        True
+        """
         return self._compilation.print(stage)
 
     @functools.cached_property
     def spirv(self) -> dict[str, bytes]:
-        """The binary of every kernel that the program may run, by name."""
+        """The binary of every kernel that the program may run, by name.
+
+        >>> lowered = nd.jit(lambda x: x * 2 + 1).lower(nd.ones(3))
+        >>> {binary[:4].hex() for binary in lowered.spirv.values()}  # SPIR-V's magic number
+        {'03022307'}
+        """
         return self._compilation.spirv()
 
     @functools.cached_property
     def dispatches(self) -> int:
-        """How many kernels run for these arguments."""
+        """How many kernels run for these arguments.
+
+        >>> nd.jit(lambda x: (x * x).sum()).lower(nd.ones(3)).dispatches
+        1
+        """
         return self._compilation.load(os.fsencode(self._function._name)).count_dispatches(
             self._builder.arguments.leaves
         )
 
     @functools.cached_property
     def remarks(self) -> list[str]:
-        """Why each temporary or further dispatch is needed, with its file and line."""
+        """Why each temporary or further dispatch is needed, with its file and line.
+
+        >>> lowered = nd.jit(lambda x: nd.sort(x)[::-1] + x).lower(nd.ones(3))
+        >>> len(lowered.remarks) > 0
+        True
+        """
         return self._compilation.remarks()
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes to `path` a module that `load` and `ndrun` run."""
+        """Writes to `path` a module that `load` and `ndrun` run.
+
+        >>> nd.jit(lambda x: x * 2).lower(nd.ones(3)).save("double.ndm")
+        >>> print(nd.load("double.ndm")(nd.arange(4.0)))
+        [0. 2. 4. 6.]
+        """
         if reason := _reason_not_to_save(self._builder):
             raise TypeError(f"cannot save a function {reason}")
         _native.save([*self._variants()], os.fsencode(path))

@@ -52,17 +52,29 @@ class _Methods:
 
     @property
     def T(self: Any) -> Array:
-        """A view with the axes reversed."""
+        """A view with the axes reversed.
+
+        >>> nd.empty((2, 3, 4)).T.shape
+        (4, 3, 2)
+        """
         return views.permute_dims(self)
 
     @property
     def mT(self: Any) -> Array:
-        """A view with the last two axes swapped."""
+        """A view with the last two axes swapped.
+
+        >>> nd.empty((2, 3, 4)).mT.shape
+        (2, 4, 3)
+        """
         return views.matrix_transpose(self)
 
     @property
     def real(self: Any) -> Array:
-        """A view of the real parts."""
+        """A view of the real parts.
+
+        >>> print(nd.asarray([1 + 2j]).real)
+        [1.]
+        """
         return views.real(self)
 
     @real.setter
@@ -71,7 +83,11 @@ class _Methods:
 
     @property
     def imag(self: Any) -> Array:
-        """A view of the imaginary parts."""
+        """A view of the imaginary parts.
+
+        >>> print(nd.asarray([1 + 2j]).imag)
+        [2.]
+        """
         return views.imag(self)
 
     @imag.setter
@@ -114,7 +130,11 @@ class _Methods:
 
     @property
     def flags(self: Any) -> layouts.Flags:
-        """Whether the array is contiguous in either order, writeable and aligned."""
+        """Whether the array is contiguous in either order, writeable and aligned.
+
+        >>> nd.zeros((2, 3)).T.flags.f_contiguous
+        True
+        """
         return layouts.Flags(self)
 
     def setflags(
@@ -136,7 +156,11 @@ class _Methods:
 
     @property
     def flat(self: Any) -> layouts.Flat:
-        """The elements in row-major order, to index, assign to or iterate over."""
+        """The elements in row-major order, to index, assign to or iterate over.
+
+        >>> print(nd.asarray([[1, 2], [3, 4]]).flat[1:3])
+        [2 3]
+        """
         return layouts.Flat(self)
 
     @flat.setter
