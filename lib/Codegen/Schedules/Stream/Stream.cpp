@@ -45,8 +45,7 @@ private:
   /// Rows that a workgroup spans.
   DeviceInt height = 1;
   DeviceInt rowCount;
-  /// Vectors that a thread takes, one after another in one row, which it then
-  /// has to find only once.
+  /// Vectors that a thread takes.
   DeviceInt batch = 1;
   /// Zero, though the driver cannot know it.
   DeviceInt opaqueZero = 0;
@@ -177,23 +176,11 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   if (hasRows && !shifts && layout.width > 1)
     margins = Margins(launch, layout, sources,
                       (run.hostHead | isAnyUnaligned(layout)) > 0);
-  HostInt hostBatch = 1;
-  int64_t cost = 0;
-  for (Operation &op : signature.body.without_terminator())
-    cost += run.width * getElementwiseCost(&op);
-  if (cost >= tuning::kLeastBatchedCost && !sources.empty() &&
-      std::ssize(sources) <= tuning::kMostBatchedSources) {
-    hostBatch = select(countElements(nest.kept) / run.width >=
-                           tuning::kFewestBatchedVectors,
-                       tuning::kStreamBatch, 1);
-    batch = launch.specialization("batch", hostBatch);
-  }
   HostInt spacing = select(spreads, tuning::kSpread, 1);
-  HostInt vectors = select(layout.axis.size > 0,
-                           ceilDiv(layout.axis.size + run.hostHead,
-                                   spacing * hostBatch * run.width) *
-                               spacing,
-                           0);
+  HostInt vectors = select(
+      layout.axis.size > 0,
+      ceilDiv(layout.axis.size + run.hostHead, spacing * run.width) * spacing,
+      0);
 
   hostHeight = select(isStencil, tuning::kStencilRows, hostHeight);
   if (hasRows) {
@@ -208,7 +195,18 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   grid = Grid(launch, vectors, layout.outer);
   items = launch.parameter("items", grid.hostCount);
   outer = launch.strides(layout.outer);
-  launch.dispatch(ceilDiv(grid.hostCount, workgroupSize / hostHeight));
+  HostInt hostBatch = 1;
+  int64_t cost = 0;
+  for (Operation &op : signature.body.without_terminator())
+    cost += run.width * getElementwiseCost(&op);
+  if (cost >= tuning::kLeastBatchedCost && !sources.empty() &&
+      std::ssize(sources) <= tuning::kMostBatchedSources) {
+    hostBatch = select(grid.hostCount >= tuning::kFewestBatchedVectors,
+                       tuning::kStreamBatch, 1);
+    batch = launch.specialization("batch", hostBatch);
+  }
+  launch.dispatch(
+      ceilDiv(grid.hostCount, workgroupSize / hostHeight * hostBatch));
 }
 
 void Stream::storeAtomically(KernelBuilder &builder, const Chunk &chunk,
@@ -233,7 +231,7 @@ std::pair<Chunk, DeviceInt> Stream::locate(KernelBuilder &builder,
                                            const DeviceInt &number) const {
   DeviceInt abreast = workgroupSize / height;
   DeviceInt thread = builder.thread();
-  DeviceInt item = builder.workgroup() * abreast +
+  DeviceInt item = (builder.workgroup() * batch + number) * abreast +
                    select(height > 1, thread % abreast, thread);
   SmallVector<DeviceInt> at = grid.coordinates(builder, item);
   if (!goesDown.is(0))
@@ -247,9 +245,7 @@ std::pair<Chunk, DeviceInt> Stream::locate(KernelBuilder &builder,
   PerOperand<DeviceInt> rows =
       advance(addresses, outer, ArrayRef(at).drop_front());
   DeviceInt offset = at.front() & (run.spacing - 1);
-  DeviceInt start =
-      ((at.front() - offset) * batch + number * run.spacing) * run.width +
-      offset;
+  DeviceInt start = (at.front() - offset) * run.width + offset;
   Chunk chunk{rows, start - shiftedHead - run.peeledHead(builder, rows),
               shifts};
   return {chunk, exists & run.exists(builder, chunk)};
