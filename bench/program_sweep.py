@@ -94,13 +94,20 @@ def agrees(found: HostArray, expected: HostArray) -> bool:
     return bool(close.mean() >= 0.99)
 
 
-def _judge(records: dict[str, dict[str, Any]]) -> None:
-    """Right is what agrees with another library, or failing any, with our plain operations."""
+def judge(records: dict[str, dict[str, Any]]) -> None:
+    """Right is what agrees with another library, or failing any, with our plain operations.
+
+    If three libraries give three answers, rounding decides the result, and nobody is judged.
+    """
     samples = {name: record.pop("sample") for name, record in records.items() if "sample" in record}
     peers = samples.keys() - {OURS, PLAIN}
+    verdicts = {}
     for name, sample in samples.items():
         others = (peers if peers and name in (OURS, PLAIN) else samples.keys()) - {name}
-        records[name]["correct"] = any(agrees(sample, samples[other]) for other in others)
+        verdicts[name] = any(agrees(sample, samples[other]) for other in others)
+    if len(peers) < 2 or any(verdicts.values()):
+        for name, verdict in verdicts.items():
+            records[name]["correct"] = verdict
 
 
 def times(record: dict[str, Any]) -> dict[str, float]:
@@ -146,7 +153,7 @@ def _compare(session: Session, cases: dict[int, Case], *ours: str) -> Iterator[d
         compiled = [number for number in cases if len(records[number]) == len(names)]
         session.say(f"program sweep: all had time to compile {len(compiled)} of {len(cases)}")
         for number in compiled:
-            _judge(records[number])
+            judge(records[number])
             for name, record in records[number].items():
                 if "failure" not in record:
                     ask(holders[name, number], measure, name, number, options.step_seconds)

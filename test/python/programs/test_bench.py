@@ -111,6 +111,17 @@ def test_random_programs_match_numpy(number):
     assert not program_sweep.agrees(found, 2 * expected + 1)
 
 
+@pytest.mark.parametrize(
+    ("answers", "verdict"),
+    [((1, 1, 2), True), ((1, 2, 2), False), ((1, 2), False), ((1, 2, 3), None)],
+)
+def test_a_program_is_judged_unless_all_three_libraries_differ(answers, verdict):
+    names = ["ndopt", "jax", "torch.compile"]
+    records = {n: {"sample": np.full(4, float(x))} for n, x in zip(names, answers, strict=False)}
+    program_sweep.judge(records)
+    assert records["ndopt"].get("correct") is verdict
+
+
 def test_the_parts_of_random_programs_stand_alone():
     windows = np.lib.stride_tricks.sliding_window_view
     names = types.SimpleNamespace(**vars(np), sliding_window_view=windows)
