@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from schedules import check, run, sample
+from schedules import check, run, sample, windows
 
 import ndopt as nd
 
@@ -154,3 +154,87 @@ DOWN_COLUMNS = {
 @pytest.mark.parametrize("name", DOWN_COLUMNS)
 def test_many_short_rows_are_fetched_down_their_columns(name, dtype):
     check("stream", DOWN_COLUMNS[name], sample((2101, 3), dtype, 50))
+
+
+UNLIKE_PARTS = {
+    "turned": (2, lambda xp, x, turned: xp.concatenate([turned.T, x], 1)),
+    "arithmetic": (2, lambda xp, x, turned: xp.concatenate([x, turned.T + 1], 1) * 2),
+    "gathered": (2, lambda xp, x, turned: xp.concatenate([x[:, xp.arange(2) - 1], x], 1)),
+    "five": (3, lambda xp, x, turned: xp.concatenate([x[:, 1:], x, x[:, :1], x, x[:, 1:]], 1)),
+}
+
+
+@pytest.mark.parametrize("dtype", ["i2", "f4"])
+@pytest.mark.parametrize("name", UNLIKE_PARTS)
+def test_only_tiny_rows_are_written_whole(name, dtype):
+    pieces, function = UNLIKE_PARTS[name]
+    for length, dispatches in [(2, 1), (3, 1), (40, pieces)]:
+        arrays = sample((301, length), dtype, 50), sample((length, 301), dtype, 49)
+        result, ran = run(function, *arrays)
+        np.testing.assert_array_equal(result, function(np, *arrays))
+        assert len(ran) == dispatches
+
+
+@pytest.mark.parametrize("length", [4, 16, 17, 40])
+def test_a_join_may_overwrite_its_parts(length):
+    def shuffle(xp, x, y):
+        x[...] = xp.concatenate([y[:3].T, x[:, :-3]], 1)
+        return x
+
+    x = sample((length, length), "i4", 99)
+    shared = nd.asarray(x)
+    nd.jit(lambda *xs: shuffle(nd, *xs))(shared, shared)
+    np.testing.assert_array_equal(shared, shuffle(np, x, x))
+
+
+STACKED_ROOTS = {
+    "scan": ("short", lambda xp, x, w: x.cumsum(1)),
+    "sort": ("bitonic", lambda xp, x, w: xp.sort(x, 1)),
+    "product": ("short", lambda xp, x, w: x @ w),
+    "window": ("short", lambda xp, x, w: windows(xp, x, 3, 0).sum(-1)),
+    "sum": ("short", lambda xp, x, w: x.sum(1)),
+}
+
+
+@pytest.mark.parametrize("name", STACKED_ROOTS)
+def test_interleaved_parts_are_written_together(name):
+    schedule, compute = STACKED_ROOTS[name]
+
+    def function(xp, x, w, y):
+        return xp.stack([compute(xp, x, w), y], -1)
+
+    x, w = sample((3000, 3), "f4"), sample((3, 3), "f4")
+    arrays = x, w, sample(compute(np, x, w).shape, "f4", 9)
+    check(f"{schedule} stream", function, *arrays)
+    remarks = nd.jit(lambda *xs: function(nd, *xs)).lower(*map(nd.asarray, arrays)).remarks
+    assert any("needs a temporary" in remark for remark in remarks)
+
+
+def test_parts_that_all_join_a_reduction_stay_there():
+    check("short", lambda xp, x: xp.stack([x.sum(1), x.max(1)], -1), sample((3000, 3), "f4"))
+
+
+@pytest.mark.parametrize(("length", "schedules"), [(100, "stream"), (16384, "stream stream")])
+def test_long_rows_of_a_stack_are_gathered_apart(length, schedules):
+    x, y = sample((3, length), "f4", 50), sample((3, length), "f4", 49)
+    at = sample((length,), "i4", length - 1)
+    check(schedules, lambda xp, x, y, at: xp.stack([x, y + 1])[:, :, at], x, y, at)
+
+
+JOINS_OF_ROWS = {
+    "first": lambda xp, x, y: xp.concatenate([x // 7 // 3, y]),
+    "middle": lambda xp, x, y: xp.concatenate([y[:, 1:], x // 7 // 3, y], 1),
+    "stack": lambda xp, x, y: xp.stack([y, x // 7 // 3]),
+}
+
+
+@pytest.mark.parametrize("name", JOINS_OF_ROWS)
+def test_each_part_reduces_its_own_rows(name):
+    def centre(xp, x, y):
+        z = JOINS_OF_ROWS[name](xp, x, y)
+        return z - z.max(-1, keepdims=True)
+
+    arrays = sample((3, 5, 70), "i4", 999), sample((3, 5, 70), "i4", 99)
+    np.testing.assert_array_equal(run(centre, *arrays)[0], centre(np, *arrays))
+    program = nd.jit(lambda *xs: centre(nd, *xs)).lower(*map(nd.asarray, arrays))
+    assert not any("temporary" in remark for remark in program.remarks)

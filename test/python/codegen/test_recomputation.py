@@ -1,6 +1,8 @@
 """Which values are computed again for each use, and which once."""
 
+import numpy as np
 import pytest
+from schedules import run, sample
 
 import ndopt as nd
 
@@ -60,3 +62,38 @@ def test_passes_down_columns_do_not_repeat_a_gather(axis, expected):
 
     program = nd.jit(scale).lower(nd.empty((40, 50), "f4"), nd.arange(50))
     assert program.ir("kernels").count("nd.kernel") == expected
+
+
+@pytest.mark.parametrize(("axis", "expected"), [(0, 0), (1, 1)])
+def test_a_gather_of_rows_computes_more_than_one_of_elements(axis, expected):
+    def take(x):
+        return nd.take(nd.sin(x) * nd.exp(-x * x), nd.arange(5), axis=axis)
+
+    assert temporaries(take, "f4") == expected
+
+
+ACROSS_GATHERED_ROWS = {
+    "argmax": lambda xp, x, at: x[:, at].argmax(0),
+    "squares": lambda xp, x, at: ((y := x[:, at]) * y).sum(0) + 1,
+    "computed": lambda xp, x, at: (x + 1)[:, at].min(0),
+}
+
+
+@pytest.mark.parametrize("name", ACROSS_GATHERED_ROWS)
+def test_only_long_rows_are_gathered_before_a_reduction_across_them(name):
+    function, counts = ACROSS_GATHERED_ROWS[name], []
+    for length in (16383, 16384):
+        arrays = sample((20, 50), "i4", 99), sample((length,), "i4", 49)
+        result, ran = run(function, *arrays)
+        np.testing.assert_array_equal(result, function(np, *arrays))
+        counts.append(len(ran))
+    assert counts[1] == counts[0] + 1
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda x, at: x[:, at].sum(1), lambda x, at: x[at].sum(0), lambda x, at: x.T[:, at].sum(0)],
+)
+def test_other_gathers_stay_in_their_reduction(function):
+    program = nd.jit(function).lower(nd.empty((40, 50), "f4"), nd.arange(30))
+    assert program.ir("kernels").count("nd.kernel") == 1

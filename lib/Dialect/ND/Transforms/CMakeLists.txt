@@ -1,10 +1,12 @@
 nd_add_library(Transforms
   Fusion/AlignGroups.cpp
   Fusion/CostRule.cpp
+  Fusion/CutJoins.cpp
   Fusion/CutPadding.cpp
   Fusion/Destinations.cpp
   Fusion/ExpandOps.cpp
   Fusion/FormGroups.cpp
+  Fusion/Gathers.cpp
   Fusion/GroupCopier.cpp
   Fusion/Joins.cpp
   Fusion/MergeGroups.cpp

@@ -82,3 +82,35 @@ func.func @a_roll_by_one_of_known_sizes(%x: tensor<5x8xf32>) -> tensor<5x8xf32> 
   %rolled = nd.concat %tail, %head axis 1 : tensor<5x1xf32>, tensor<5x7xf32>
   return %rolled : tensor<5x8xf32>
 }
+
+// The first group has rows only if they have at most 16 elements, and the
+// others only if they have more.
+// CHECK-LABEL: func @the_launch_finds_whether_rows_are_tiny
+//       CHECK:   arith.select
+//       CHECK:   nd.where
+// CHECK-COUNT-2: nd.group
+//   CHECK-NOT:   nd.{{fetch|group}}
+func.func @the_launch_finds_whether_rows_are_tiny(%x: !m, %y: !m) -> !m {
+  %turned = nd.transpose %x [1, 0] : !m
+  %both = nd.concat %turned, %y axis 1 : !m, !m
+  return %both : !m
+}
+
+// CHECK-LABEL: func @tiny_rows_of_a_known_length
+//       CHECK:   nd.group
+//       CHECK:     nd.where
+//   CHECK-NOT:   nd.group
+func.func @tiny_rows_of_a_known_length(%x: tensor<3x?xf32>, %y: tensor<?x2xf32>) -> tensor<?x5xf32> {
+  %turned = nd.transpose %x [1, 0] : tensor<3x?xf32>
+  %both = nd.concat %turned, %y axis 1 : tensor<?x3xf32>, tensor<?x2xf32>
+  return %both : tensor<?x5xf32>
+}
+
+// CHECK-LABEL: func @long_rows_of_a_known_length
+//   CHECK-NOT:   nd.fetch
+//       CHECK:   return
+func.func @long_rows_of_a_known_length(%x: tensor<30x?xf32>, %y: tensor<?x2xf32>) -> tensor<?x32xf32> {
+  %turned = nd.transpose %x [1, 0] : tensor<30x?xf32>
+  %both = nd.concat %turned, %y axis 1 : tensor<?x30xf32>, tensor<?x2xf32>
+  return %both : tensor<?x32xf32>
+}

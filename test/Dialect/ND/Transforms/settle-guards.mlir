@@ -35,3 +35,43 @@ func.func @transposed_padding_is_cut(%x: !m, %value: f32) -> !m {
   %turned = nd.transpose %padded [1, 0] : !m
   return %turned : !m
 }
+
+// The tangent is first stored, and merges into the piece that reads it.
+// CHECK-LABEL: func @each_part_reduces_its_own_rows
+//   CHECK-NOT:   nd.{{fetch|tanh}}
+//       CHECK:   nd.group {{.*}} reduced 1
+//       CHECK:     nd.tanh
+//   CHECK-NOT:   nd.fetch
+//       CHECK:   nd.group {{.*}} reduced 1
+//   CHECK-NOT:   nd.{{fetch|group}}
+//       CHECK:   return
+func.func @each_part_reduces_its_own_rows(%x: !m, %y: !m) -> (tensor<?xf32>, tensor<?xf32>) {
+  %tanh = nd.tanh %x : !m
+  %both = nd.concat %tanh, %y axis 0 : !m, !m
+  %least = nd.reduce min %both [1] : !m
+  %most = nd.reduce max %both [1] : !m
+  return %least, %most : tensor<?xf32>, tensor<?xf32>
+}
+
+// CHECK-LABEL: func @interleaved_parts_stay_together
+//       CHECK:   nd.prefix
+//       CHECK:   nd.group
+//       CHECK:     nd.yield %{{.+}}, %{{.+}} : f32, f32
+//   CHECK-NOT:   nd.group
+//       CHECK:   return
+func.func @interleaved_parts_stay_together(%x: tensor<?x2xf32>, %y: tensor<?x2xf32>) -> tensor<?x4xf32> {
+  %sums = nd.scan add %x axis 1 : tensor<?x2xf32>
+  %both = nd.concat %sums, %y axis 1 : tensor<?x2xf32>, tensor<?x2xf32>
+  return %both : tensor<?x4xf32>
+}
+
+// CHECK-LABEL: func @long_columns_are_gathered_first
+//       CHECK:   nd.fetch
+//       CHECK:   nd.group {{.*}} reduced 1
+//   CHECK-NOT:   nd.{{fetch|group}}
+//       CHECK:   return
+func.func @long_columns_are_gathered_first(%x: tensor<9x20000xf32>, %at: tensor<9x20000xi32>) -> tensor<20000xf32> {
+  %taken = nd.gather %x [%at] axes [1] : tensor<9x20000xf32>, tensor<9x20000xi32>
+  %most = nd.reduce max %taken [0] : tensor<9x20000xf32>
+  return %most : tensor<20000xf32>
+}

@@ -102,4 +102,18 @@ Group relocate(Group guest, const Group &host, ArrayRef<size_t> axes) {
   return guest;
 }
 
+bool isNarrowPart(const Transfer &part) {
+  constexpr int64_t kSectorBytes = 32;
+  if (part.whole == 0)
+    return false;
+  Sym run = elementInfo(part.element).bytes;
+  for (auto [size, stride] :
+       llvm::reverse(llvm::zip(part.sizes, part.at.strides))) {
+    if (size != 1 && stride != run)
+      return run.getConstant().value_or(kSectorBytes + 1) <= kSectorBytes;
+    run = run * size;
+  }
+  return false;
+}
+
 } // namespace mlir::nd

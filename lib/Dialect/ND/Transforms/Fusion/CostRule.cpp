@@ -10,6 +10,9 @@ namespace mlir::nd {
 // In additions. A device can do a few dozen in the time that it takes to write
 // an element and read it back.
 constexpr int64_t kRoundTripCost = 32;
+/// A gather of rows may well leave some out, and streams the rest, so that its
+/// arithmetic runs while it waits for memory.
+constexpr int64_t kGatheredRowsCost = 44;
 constexpr int64_t kReadCost = 2;
 constexpr int64_t kScatteredReadCost = 8;
 constexpr int64_t kShiftCost = 2;
@@ -33,14 +36,15 @@ static bool dividesByShifting(Operation *op) {
 }
 
 bool isWorthRecomputing(Value value, int64_t evaluations,
-                        const ShapeAnalysis &shapes, bool isScattered) {
+                        const ShapeAnalysis &shapes, Reading reading) {
   if (evaluations <= 1)
     return true;
   // A value is computed once for each view that it is seen through.
   SetVector<std::pair<Value, Operation *>> visits;
   visits.insert({value, nullptr});
   // A temporary would be read each time too.
-  int64_t readCost = isScattered ? kScatteredReadCost : kReadCost;
+  int64_t readCost =
+      reading == Reading::Scattered ? kScatteredReadCost : kReadCost;
   int64_t cost = -readCost;
   for (size_t k = 0; k < visits.size(); ++k) {
     auto [current, view] = visits[k];
@@ -66,7 +70,9 @@ bool isWorthRecomputing(Value value, int64_t evaluations,
     if (visits.size() > kMaxVisits)
       return false;
   }
-  return std::max<int64_t>(cost, 1) * (evaluations - 1) <= kRoundTripCost;
+  return std::max<int64_t>(cost, 1) * (evaluations - 1) <=
+         (reading == Reading::GatheredRows ? kGatheredRowsCost
+                                           : kRoundTripCost);
 }
 
 } // namespace mlir::nd

@@ -17,10 +17,19 @@ inline constexpr int kStagedEvaluations = 2;
 /// A gather may take an element many times, but as often once or not at all.
 inline constexpr int kGatheredEvaluations = 2;
 
+enum class Reading : uint8_t {
+  InOrder,
+  /// By one gather of whole rows, and by nothing else.
+  GatheredRows,
+  /// By a gather that reads each element by itself.
+  Scattered
+};
+
 /// Whether computing each element of `value` this many times costs less than
-/// a trip through memory. `isScattered` says that each is read by itself.
+/// a trip through memory.
 bool isWorthRecomputing(Value value, int64_t evaluations,
-                        const ShapeAnalysis &shapes, bool isScattered = false);
+                        const ShapeAnalysis &shapes,
+                        Reading reading = Reading::InOrder);
 
 } // namespace mlir::nd
 

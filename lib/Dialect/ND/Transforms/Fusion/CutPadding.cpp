@@ -19,13 +19,6 @@ struct Bounds {
 };
 } // namespace
 
-static const GroupInput *findInput(const Group &group, Value value) {
-  auto found = llvm::find_if(group.inputs, [&](const GroupInput &input) {
-    return input.argument == value;
-  });
-  return found == group.inputs.end() ? nullptr : &*found;
-}
-
 static bool isTransposed(const Group &group, FetchOp fetch) {
   const GroupInput *place = findInput(group, fetch.getPlace());
   if (!place || !fetch.getOffset().getDefiningOp<ImmediateOp>())
@@ -71,34 +64,6 @@ static std::optional<Bounds> findBounds(const Group &group) {
   return std::nullopt;
 }
 
-static Group copyRange(const Group &group, const Bounds &bounds, Sym start,
-                       Sym end, bool isInside, int64_t whole, Block &scratch) {
-  GroupCopier copier(group, scratch);
-  copier.copy.sizes[bounds.axis] = end - start;
-  auto advance = [&](Affine &affine) {
-    affine.offset = affine.offset + affine.strides[bounds.axis] * start;
-  };
-  IRMapping mapping;
-  for (GroupInput input : group.inputs) {
-    llvm::for_each(input.map, advance);
-    mapping.map(input.argument,
-                copier.addInput(input, input.argument.getType()));
-  }
-  for (Operation *op : group.getLiveOps())
-    if (op == bounds.test)
-      mapping.map(op->getResult(0), copier.getBoolean(isInside));
-    else
-      copier.copyOp(op, mapping);
-  for (const GroupOutput &output : group.outputs) {
-    Transfer part = output.array;
-    part.sizes = copier.copy.sizes;
-    part.whole = part.whole != 0 ? part.whole : whole;
-    advance(part.at);
-    copier.addOutput(mapping.lookup(output.yielded->get()), part);
-  }
-  return std::move(copier.copy);
-}
-
 SmallVector<Group, 0> cutPadding(const Group &group, Symbols &symbols,
                                  int64_t whole, Block &scratch) {
   std::optional<Bounds> bounds =
@@ -118,8 +83,8 @@ SmallVector<Group, 0> cutPadding(const Group &group, Symbols &symbols,
                                     {end, length, false},
                                     {start, end, true}})
     if (isInside || from != to)
-      pieces.push_back(
-          copyRange(group, *bounds, from, to, isInside, whole, scratch));
+      pieces.push_back(copyRange(group, bounds->axis, from, to,
+                                 {{bounds->test, isInside}}, whole, scratch));
   return pieces;
 }
 

@@ -1,6 +1,7 @@
 // What each op that needs no memory becomes in the body of a group.
 
 #include "CostRule.h"
+#include "Gathers.h"
 #include "ViewSinker.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "nd/Dialect/ND/IR/ConstantData.h"
@@ -24,8 +25,10 @@ Value ViewSinker::expand(Operation *op, const Use &use) {
     return expandView(view, use);
   if (auto pad = dyn_cast<PadOp>(op))
     return expandPad(pad, use);
-  if (auto join = dyn_cast<ConcatOp>(op))
-    return expandJoin(join, use);
+  if (auto join = dyn_cast<ConcatOp>(op)) {
+    std::optional<Value> part = requestPart(join, use);
+    return part ? *part : expandJoin(join, use);
+  }
   if (auto gather = dyn_cast<GatherOp>(op))
     return expandGather(gather, use);
   if (auto fill = dyn_cast<FillOp>(op))
@@ -111,17 +114,6 @@ Value ViewSinker::expandGather(GatherOp op, const Use &use) {
                                /*reports=*/true));
 }
 
-/// Whether it may change along its last axis, which a broadcast would repeat.
-static bool variesAlongRows(Value tensor, ShapeAnalysis &shapes) {
-  if (shapes.getShape(tensor).empty())
-    return false;
-  auto view = tensor.getDefiningOp<ViewOpInterface>();
-  return !view || !view.isIndexMap() ||
-         llvm::any_of(shapes.getIndexMap(view), [](const Affine &position) {
-           return position.strides.back() != 0;
-         });
-}
-
 Use ViewSinker::followIndices(Operation *op, const Shape &from,
                               ValueRange indices, ArrayRef<int64_t> axes,
                               const Use &use, bool reports) {
@@ -170,9 +162,12 @@ Use ViewSinker::followIndices(Operation *op, const Shape &from,
           std::move(map),
           std::max(use.evaluations, kGatheredEvaluations),
           /*crossesSeams=*/false,
-          use.isScattered || llvm::any_of(indices, [&](Value tensor) {
-            return variesAlongRows(tensor, shapes);
-          })};
+          use.isScattered || llvm::any_of(indices,
+                                          [&](Value tensor) {
+                                            return variesAlongRows(tensor,
+                                                                   shapes);
+                                          }),
+          /*isGathered=*/true};
 }
 
 } // namespace mlir::nd

@@ -8,6 +8,13 @@ static bool is(Operation *op, StringRef mnemonic) {
   return op->getName().stripDialect() == mnemonic;
 }
 
+const GroupInput *findInput(const Group &group, Value value) {
+  auto found = llvm::find_if(group.inputs, [&](const GroupInput &input) {
+    return input.argument == value;
+  });
+  return found == group.inputs.end() ? nullptr : &*found;
+}
+
 DenseSet<Value> findGuards(ArrayRef<Operation *> ops,
                            function_ref<bool(FetchOp)> wanted) {
   DenseSet<Value> guards;
@@ -90,6 +97,41 @@ Value GroupCopier::copyOp(Operation *op, IRMapping &mapping) {
 void GroupCopier::addOutput(Value value, const Transfer &array) {
   copy.outputs.push_back(
       {&YieldOp::create(builder, value)->getOpOperand(0), array});
+}
+
+Group copyRange(const Group &group, size_t axis, Sym start, Sym end,
+                const DenseMap<Operation *, bool> &tests, int64_t whole,
+                Block &scratch) {
+  GroupCopier copier(group, scratch);
+  Shape &sizes = copier.copy.sizes;
+  sizes[axis] = end - start;
+  bool dropsAxis = sizes[axis] == 1;
+  if (dropsAxis)
+    sizes.erase(sizes.begin() + axis);
+  auto advance = [&](Affine &affine) {
+    affine.offset = affine.offset + affine.strides[axis] * start;
+    if (dropsAxis)
+      affine.strides.erase(affine.strides.begin() + axis);
+  };
+  IRMapping mapping;
+  for (GroupInput input : group.inputs) {
+    llvm::for_each(input.map, advance);
+    mapping.map(input.argument,
+                copier.addInput(input, input.argument.getType()));
+  }
+  for (Operation *op : group.getLiveOps())
+    if (auto test = tests.find(op); test != tests.end())
+      mapping.map(op->getResult(0), copier.getBoolean(test->second));
+    else
+      copier.copyOp(op, mapping);
+  for (const GroupOutput &output : group.outputs) {
+    Transfer part = output.array;
+    advance(part.at);
+    part.sizes = Shape(ArrayRef(sizes).take_front(part.at.strides.size()));
+    part.whole = part.whole != 0 ? part.whole : whole;
+    copier.addOutput(mapping.lookup(output.yielded->get()), part);
+  }
+  return std::move(copier.copy);
 }
 
 } // namespace mlir::nd

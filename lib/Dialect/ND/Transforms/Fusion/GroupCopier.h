@@ -7,6 +7,9 @@
 
 namespace mlir::nd {
 
+/// The input that `value` stands for, or null.
+const GroupInput *findInput(const Group &group, Value value);
+
 /// The values that the conditions of the `wanted` fetches among `ops` are made
 /// of, by comparisons and `logical_and`.
 DenseSet<Value> findGuards(ArrayRef<Operation *> ops,
@@ -37,6 +40,13 @@ private:
   /// The copy's values that are known integers or booleans.
   DenseMap<Value, int64_t> known;
 };
+
+/// The group from `start` to `end` along an `axis` that it does not reduce,
+/// where each of `tests` is known. Its outputs are parts of `whole`, unless
+/// they are parts already.
+Group copyRange(const Group &group, size_t axis, Sym start, Sym end,
+                const DenseMap<Operation *, bool> &tests, int64_t whole,
+                Block &scratch);
 
 } // namespace mlir::nd
 

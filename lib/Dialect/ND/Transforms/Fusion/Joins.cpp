@@ -12,6 +12,10 @@ namespace mlir::nd {
 
 /// Every element tests its position against each part.
 constexpr size_t kMostChosenParts = 4;
+/// If the launch finds rows of so few bytes, choosing pays even among more
+/// parts, and even if they are read across their own rows.
+constexpr int64_t kLongestTinyRow = 64;
+constexpr size_t kMostPartsOfTinyRows = 8;
 /// Of one concatenation, over all of its uses.
 constexpr size_t kMostChosenReads = 12;
 /// Looking no further than this keeps compile time linear.
@@ -132,6 +136,12 @@ static bool mayHaveShortRows(ConcatOp join, ShapeAnalysis &shapes) {
                         [&](Value part) { return !getLength(part); }) > 1;
 }
 
+bool areAlike(ValueRange parts, ShapeAnalysis &shapes) {
+  return llvm::all_of(parts, [&](Value part) {
+    return shapes.getShape(part) == shapes.getShape(parts[0]);
+  });
+}
+
 bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
   OperandRange parts = join.getInputs();
   if (parts.size() > kMostChosenParts)
@@ -143,11 +153,7 @@ bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
   bool sharesRows =
       findLastLongAxis(sizes) == join.getAxis() &&
       findLastLongAxis(ArrayRef(sizes).take_front(join.getAxis()));
-  // Parts of one shape have one kernel, which writes them side by side.
-  bool areAlike = llvm::all_of(parts, [&](Value part) {
-    return shapes.getShape(part) == shapes.getShape(parts[0]);
-  });
-  if (!sharesRows || areAlike)
+  if (!sharesRows || areAlike(parts, shapes))
     return false;
   // Storing a part first costs less than filling short rows a part at a time.
   if (mayHaveShortRows(join, shapes))
@@ -156,6 +162,61 @@ bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes) {
          llvm::all_of(parts, [&](Value part) {
            return isWorthRecomputing(part, std::ssize(parts), shapes);
          });
+}
+
+/// Whether a group that chooses would need `part` stored first, and long rows
+/// would then be slower. A border is too little to matter, unless its reduction
+/// could share the kernel of another part.
+static bool isCostlyToStore(Value part, ConcatOp join, ShapeAnalysis &shapes) {
+  Operation *op = part.getDefiningOp();
+  if (!op || shapes.getPlacement(part))
+    return false;
+  if (isa<CostOpInterface>(op) &&
+      llvm::count_if(op->getUsers(),
+                     [](Operation *user) { return !isa<DimOp>(user); }) > 1)
+    return true;
+  bool isBorder = shapes.getShape(part)[join.getAxis()] == 1;
+  auto isLikeAPart = [&](Value operand) {
+    return llvm::any_of(join.getInputs(), [&](Value other) {
+      return shapes.getShape(other) == shapes.getShape(operand);
+    });
+  };
+  SetVector<Value> values;
+  values.insert(part);
+  for (size_t k = 0; k < values.size(); ++k) {
+    op = values[k].getDefiningOp();
+    if (!op || !isa<TensorType>(values[k].getType()) ||
+        shapes.getPlacement(values[k]))
+      continue;
+    if (k >= kMostVisits || isa<ConcatOp, ReshapeOp>(op) ||
+        isResizingBitcast(op))
+      return true;
+    if (!isa<RootOpInterface>(op))
+      values.insert_range(op->getOperands());
+    else if (isBorder ? isLikeAPart(op->getOperand(0))
+                      : !mayHaveShortRows(join, shapes))
+      return true;
+  }
+  return false;
+}
+
+Sym isChosenAtLaunch(ConcatOp join, ShapeAnalysis &shapes) {
+  OperandRange parts = join.getInputs();
+  Shape sizes = shapes.getShape(join);
+  ArrayRef<Sym> row = ArrayRef(sizes).drop_front(join.getAxis());
+  // Any axis after the joined one is taken to be long, unless it is known.
+  if (parts.size() > kMostPartsOfTinyRows || areAlike(parts, shapes) ||
+      !findLastLongAxis(ArrayRef(sizes).drop_back(row.size())) ||
+      !product(row.drop_front()).getConstant())
+    return 0;
+  Sym condition =
+      shapes.getSymbols().apply(Symbols::Operator::AtMost, product(row),
+                                kLongestTinyRow / getElementBytes(join));
+  if (condition != 1 && llvm::any_of(parts, [&](Value part) {
+        return isCostlyToStore(part, join, shapes);
+      }))
+    return 0;
+  return condition;
 }
 
 bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {

@@ -6,9 +6,9 @@
 #include "AlignGroups.h"
 #include "Dialect/ND/Transforms/Groups/Aim.h"
 #include "Dialect/ND/Transforms/Groups/Rebuilder.h"
+#include "Gathers.h"
 #include "SettleGuards.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
 #include "nd/Dialect/ND/Transforms/Passes.h"
 
@@ -49,6 +49,7 @@ private:
   bool isReadBetween(const Transfer &a, const Transfer &b) const;
   Dependence getDependence(const Group &early, const Group &late) const;
   bool canSink(size_t from, size_t to) const;
+  bool strandsParts(const Group &guest, const Group &host) const;
   bool joinPredecessor(size_t &position);
   StringRef merge(Group &early, Group &late);
 
@@ -56,6 +57,9 @@ private:
   /// When arrays of each alias key are read by groups other than the one that
   /// moves.
   DenseMap<Value, std::multiset<int64_t>> readTimes;
+  /// For each `whole`, the first few elementwise groups that write its narrow
+  /// parts, as they were before any merging.
+  DenseMap<int64_t, std::vector<Group>> narrowParts;
 };
 } // namespace
 
@@ -154,19 +158,32 @@ static bool areTooManyCopies(const Group &a, const Group &b) {
              std::min(first.batch, second.batch);
 }
 
-/// Whether it fetches at indices that change along its last axis.
-static bool gathersElements(const Group &group) {
-  DenseSet<Value> steering;
-  SmallVector<Operation *> ops = group.getLiveOps();
-  for (Operation *op : llvm::reverse(ops))
-    if (auto fetch = dyn_cast<FetchOp>(op))
-      steering.insert(fetch.getOffset());
-    else if (op->getNumResults() == 1 && steering.contains(op->getResult(0)))
-      steering.insert_range(op->getOperands());
-  return llvm::any_of(group.inputs, [&](const GroupInput &input) {
-    return input.kind == GroupInput::Kind::Element &&
-           steering.contains(input.argument) && !group.sizes.empty() &&
-           input.footprint.at.strides.back() != 0;
+/// Whether they write slabs of one array, each from the columns of arrays of
+/// its own. One kernel would need the rows of both in the cache at once.
+static bool gatherApart(const Group &a, const Group &b) {
+  const Transfer &part = a.outputs.front().array;
+  auto isFetchedByBoth = [&](const GroupInput &input) {
+    return input.kind == GroupInput::Kind::Place &&
+           llvm::any_of(b.inputs, [&](const GroupInput &other) {
+             return other.kind == input.kind &&
+                    other.array.base == input.array.base;
+           });
+  };
+  return a.reduced + b.reduced == 0 && part.whole != 0 &&
+         part.whole == b.outputs.front().array.whole && !isNarrowPart(part) &&
+         llvm::none_of(a.inputs, isFetchedByBoth) && gathersColumns(a) &&
+         gathersColumns(b);
+}
+
+/// Whether `guest` writes a narrow part, and another part that could share its
+/// kernel cannot follow it into `host`.
+bool Merger::strandsParts(const Group &guest, const Group &host) const {
+  return llvm::any_of(guest.outputs, [&](const GroupOutput &output) {
+    auto found = narrowParts.find(output.array.whole);
+    return found != narrowParts.end() &&
+           llvm::any_of(found->second, [&](const Group &other) {
+             return other.sizes == guest.sizes && !align(other, host);
+           });
   });
 }
 
@@ -192,6 +209,10 @@ StringRef Merger::merge(Group &early, Group &late) {
   if (lateHosts && axes->size() == host.sizes.size() &&
       axes->back() < host.getKeptRank() && gathersElements(guest))
     return "it reduces across the rows that the kernel before it gathers in";
+  if (gatherApart(early, late))
+    return "it gathers in other rows than the kernel before it";
+  if (host.reduced != 0 && guest.reduced == 0 && strandsParts(guest, host))
+    return "interleaved parts are written together, by a kernel of their own";
   Group moved = relocate(guest, host, *axes);
   Group &first = lateHosts ? moved : early;
   Group &second = lateHosts ? late : moved;
@@ -280,8 +301,15 @@ bool Merger::joinPredecessor(size_t &position) {
 }
 
 std::vector<Group> Merger::run(std::vector<Group> groups) {
-  for (const Group &group : groups)
+  for (const Group &group : groups) {
     countReads(group, true);
+    if (group.opaque || group.reduced != 0 || group.outputs.size() != 1 ||
+        !isNarrowPart(group.outputs[0].array))
+      continue;
+    std::vector<Group> &parts = narrowParts[group.outputs[0].array.whole];
+    if (parts.size() < kLookBack)
+      parts.push_back(group);
+  }
   done.reserve(groups.size());
   for (Group &group : groups) {
     countReads(group, false);
@@ -332,9 +360,14 @@ static void dropUnreadWrites(Block &block, std::vector<Group> &groups) {
 static bool settleGuards(std::vector<Group> &groups, Symbols &symbols,
                          Block &scratch) {
   int64_t wholes = 0;
+  DenseSet<Value> computed;
   for (const Group &group : groups)
-    for (const GroupOutput &output : group.outputs)
+    for (const GroupOutput &output : group.outputs) {
       wholes = std::max(wholes, output.array.whole);
+      if (!group.opaque && group.reduced == 0 && output.array.whole == 0 &&
+          !output.array.isOverwritable())
+        computed.insert(output.array.base);
+    }
   bool changed = false;
   std::vector<Group> settled;
   for (Group &group : groups) {
@@ -345,7 +378,12 @@ static bool settleGuards(std::vector<Group> &groups, Symbols &symbols,
         });
     // The last piece may have more to settle.
     for (int turn = 0; canChange && turn < kMostSettledAxes; ++turn) {
-      SmallVector<Group, 0> pieces = unrollJoin(group, ++wholes, scratch);
+      SmallVector<Group, 0> pieces;
+      ++wholes;
+      if (turn == 0)
+        pieces = cutJoin(group, computed, symbols, wholes, scratch);
+      if (pieces.empty())
+        pieces = unrollJoin(group, wholes, scratch);
       if (pieces.empty())
         pieces = cutPadding(group, symbols, wholes, scratch);
       if (pieces.empty())

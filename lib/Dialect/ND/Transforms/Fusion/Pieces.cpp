@@ -13,8 +13,12 @@ constexpr size_t kMostPieces = 16;
 /// Looking no further than this keeps compile time linear.
 constexpr size_t kMostVisits = 64;
 
-/// The concatenations that only serve `value`, through elementwise ops.
+/// The concatenations that only serve `value`, through elementwise ops; or
+/// itself, if the launch is to decide its form.
 static SmallVector<ConcatOp> findJoins(Value value, ShapeAnalysis &shapes) {
+  if (auto join = value.getDefiningOp<ConcatOp>();
+      join && !isBetterChosen(join, shapes))
+    return {join};
   SmallVector<ConcatOp> joins;
   SetVector<Operation *> serving;
   if (Operation *op = value.getDefiningOp(); op && isElementwise(op))
@@ -70,6 +74,18 @@ static SmallVector<Partition> findPartitions(Value value,
   return partitions;
 }
 
+/// As `isChosenAtLaunch`, for all of the joins at once.
+static Sym getConditionToChoose(ArrayRef<Partition> partitions,
+                                ShapeAnalysis &shapes) {
+  if (partitions.size() != 1)
+    return 0;
+  auto conditions =
+      llvm::map_to_vector(partitions[0].joins, [&](ConcatOp join) {
+        return isChosenAtLaunch(join, shapes);
+      });
+  return llvm::all_equal(conditions) ? conditions[0] : 0;
+}
+
 void ViewSinker::addPieces(Location loc, Value value, Transfer to,
                            function_ref<Value(const Use &)> compute) {
   SmallVector<Partition> partitions =
@@ -80,9 +96,29 @@ void ViewSinker::addPieces(Location loc, Value value, Transfer to,
   if (count > 1 && to.whole == 0)
     to.whole = ++wholes;
   Symbols &symbols = shapes.getSymbols();
+
+  // Tiny rows go to a group that chooses among the parts, and others to the
+  // pieces. Whichever is not wanted has no rows.
+  Shape whole = to.sizes;
+  if (Sym isChosen = getConditionToChoose(partitions, shapes); isChosen != 0) {
+    using enum Symbols::Operator;
+    size_t rows = llvm::find_if(whole, [](Sym size) { return size != 1; }) -
+                  whole.begin();
+    Shape sizes = whole;
+    sizes[rows] = symbols.apply(Select, isChosen, to.sizes[rows], 0);
+    whole[rows] = symbols.apply(Select, isChosen, 0, to.sizes[rows]);
+    Use use = addGroup(loc, sizes);
+    use.draft->isAlternative = isChosen != 1;
+    for (ConcatOp join : partitions[0].joins)
+      partsInPieces[{use.draft, join}] = {use.map, {}, 0};
+    addOutput(use, compute(use), to);
+    if (isChosen == 1)
+      return;
+  }
+
   for (size_t number = 0; number < count; ++number) {
     Shape starts(to.sizes.size());
-    Shape sizes = to.sizes;
+    Shape sizes = whole;
     SmallVector<bool> isCut(sizes.size());
     SmallVector<size_t> parts;
     for (size_t rest = number; const Partition &partition : partitions) {
@@ -118,6 +154,8 @@ std::optional<Value> ViewSinker::requestPart(ConcatOp join, Use use) {
   if (found == partsInPieces.end() || use.scope != use.outermost ||
       use.map != found->second.map)
     return std::nullopt;
+  if (!found->second.part)
+    return expandJoin(join, use);
   Sym &offset = use.map[join.getAxis()].offset;
   offset = offset - found->second.start;
   return request(found->second.part, std::move(use));

@@ -1,6 +1,7 @@
 // The groups of ops that own their loops.
 
 #include "CostRule.h"
+#include "Gathers.h"
 #include "ViewSinker.h"
 #include "nd/Dialect/ND/IR/FftOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
@@ -32,6 +33,10 @@ struct ViewSinker::RootLoops {
   SmallVector<Value> operands;
   SmallVector<Axes, 1> reads;
   SmallVector<Axes, 1> writes;
+  /// If it has a base, the only operand is read from there.
+  Transfer stored;
+  /// As in `Draft`.
+  bool isAlternative = false;
 };
 
 /// If the only operand is a reshape that cannot sink, but that keeps the row's
@@ -113,7 +118,7 @@ LogicalResult ViewSinker::visitRoot(RootOpInterface root) {
   SmallVector<Transfer, 1> written = places;
   while (!kept && peelReshape(loops, written[0])) {
   }
-  if (failed(addRoot(root, loops, written, kept)))
+  if (failed(addForms(root, std::move(loops), written, kept)))
     return failure();
   for (auto [result, home, uses] :
        llvm::zip(root->getResults(), places, asked)) {
@@ -121,6 +126,49 @@ LogicalResult ViewSinker::visitRoot(RootOpInterface root) {
     answerFrom(home, result, uses);
   }
   return success();
+}
+
+/// A reduction down the columns of a gather reads from many rows at once. If
+/// they are long, it is quicker to store its operand first, a row at a time.
+LogicalResult ViewSinker::addForms(RootOpInterface root, RootLoops loops,
+                                   MutableArrayRef<Transfer> homes,
+                                   const std::optional<IndexMap> &kept) {
+  Value operand = loops.operands[0];
+  const RootLoops::Axes &axes = loops.reads[0];
+  auto crossesRows = [&](size_t axis) {
+    return axes[axis] >= loops.getKeptRank() &&
+           isGatheredInRows(operand, axis, shapes);
+  };
+  if (kept || loops.operands.size() != 1 || !loops.hasOneValueForEachRow() ||
+      axes.empty() || axes.back() >= loops.getKeptRank() ||
+      llvm::none_of(llvm::seq(axes.size()), crossesRows))
+    return addRoot(root, loops, homes, kept);
+
+  using enum Symbols::Operator;
+  Symbols &symbols = shapes.getSymbols();
+  Sym length = loops.sizes[axes.back()];
+  Sym isLong = symbols.apply(AtMost, kShortestLongGather, length);
+  if (!isLong.getConstant() && homes[0].whole == 0)
+    homes[0].whole = ++wholes;
+  // Whichever form is not wanted has no columns.
+  if (isLong != 1) {
+    loops.sizes[axes.back()] = symbols.apply(Select, isLong, 0, length);
+    loops.isAlternative = isLong != 0;
+    if (failed(addRoot(root, loops, homes, kept)))
+      return failure();
+  }
+  if (isLong == 0)
+    return success();
+  Shape sizes = shapes.getShape(operand);
+  sizes.back() = symbols.apply(Select, isLong, length, 0);
+  loops.sizes[axes.back()] = sizes.back();
+  loops.isAlternative = false;
+  loops.stored = addTemporary(
+      operand, sizes, "it is gathered along rows, and reduced across them");
+  Use use = addGroup(operand.getLoc(), sizes);
+  addOutput(use, request(operand, use), loops.stored);
+  ++loops.stored.time;
+  return addRoot(root, loops, homes, kept);
 }
 
 /// A scope that reads by `nd.fetch`, so that its operands need not have the
@@ -143,6 +191,7 @@ LogicalResult ViewSinker::addRoot(RootOpInterface root, const RootLoops &loops,
     llvm::append_range(sizes, ArrayRef(loops.sizes).take_back(loops.rowRank));
   }
   Use use = addGroup(loc, sizes, loops.rowRank);
+  use.draft->isAlternative = loops.isAlternative;
   size_t rank = use.scope->getRank();
   ArrayRef<Affine> row = ArrayRef(use.map).take_back(loops.rowRank);
   IndexMap positions = use.map;
@@ -166,7 +215,9 @@ LogicalResult ViewSinker::addRoot(RootOpInterface root, const RootLoops &loops,
     if (root->hasTrait<ResizesRowTrait>() &&
         shapes.getShape(operand) != shapes.getShape(root->getResult(0)))
       read.scope = &scopes.emplace_back(fetchEverything(loc, *use.scope));
-    elements.push_back(request(operand, std::move(read)));
+    elements.push_back(loops.stored.base
+                           ? read.scope->read(loc, loops.stored, read.map)
+                           : request(operand, std::move(read)));
   }
   auto getPosition = [&] {
     Affine numbering = getRowMajor(ArrayRef(sizes).take_back(row.size()), 1);

@@ -22,6 +22,9 @@ struct Draft : Group, private OpBuilder::Listener {
   Block body;
   /// Blanks not yet filled, each of which will need an operand or more.
   size_t open = 0;
+  /// Whether it runs only in place of other groups, which then have no indices.
+  /// What it asks for is therefore not computed once more.
+  bool isAlternative = false;
 
 private:
   void notifyOperationInserted(Operation *, OpBuilder::InsertPoint) override {

@@ -14,6 +14,12 @@ namespace mlir::nd {
 SmallVector<Group, 0> unrollJoin(const Group &group, int64_t whole,
                                  Block &scratch);
 
+/// Gives each part of a join a group, if that spares memory. `computed` has the
+/// temporaries that elementwise groups write.
+SmallVector<Group, 0> cutJoin(const Group &group,
+                              const DenseSet<Value> &computed, Symbols &symbols,
+                              int64_t whole, Block &scratch);
+
 /// Parts the padding of a transposed array from its inside.
 SmallVector<Group, 0> cutPadding(const Group &group, Symbols &symbols,
                                  int64_t whole, Block &scratch);

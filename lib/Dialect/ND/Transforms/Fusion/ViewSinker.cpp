@@ -2,6 +2,7 @@
 
 #include "ViewSinker.h"
 
+#include "AlignGroups.h"
 #include "CostRule.h"
 #include "Dialect/ND/Transforms/Prepare/Supported.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
@@ -151,7 +152,8 @@ bool ViewSinker::canLiveIn(Operation *op, Transfer home) {
 /// where it belongs.
 bool ViewSinker::storeOperands(Operation *op, Transfer to) {
   if (auto concat = dyn_cast<ConcatOp>(op)) {
-    if (!to.isOverwritable() && isBetterChosen(concat, shapes))
+    if (isBetterChosen(concat, shapes) ? !to.isOverwritable()
+                                       : isChosenAtLaunch(concat, shapes) != 0)
       return false;
     storeParts(concat, std::move(to));
     return true;
@@ -178,6 +180,7 @@ void ViewSinker::storeParts(ConcatOp concat, Transfer to) {
     bool interleaves = axis != 0 && axis + 1 == to.sizes.size();
     to.batch = interleaves ? kInterleavedParts : 1;
   }
+  bool canShareKernel = areAlike(concat.getInputs(), shapes);
   Sym start = to.at.offset;
   for (Value input : concat.getInputs()) {
     Transfer part = to;
@@ -185,7 +188,13 @@ void ViewSinker::storeParts(ConcatOp concat, Transfer to) {
     part.sizes[axis] = length;
     part.at.offset = std::exchange(start, start + length * to.at.strides[axis]);
     clearUnitStrides(part.at, part.sizes);
-    store(concat.getLoc(), input, std::move(part));
+    // The copy joins the root's kernel only if the other parts can too.
+    if (canShareKernel && input.getDefiningOp<RootOpInterface>() &&
+        isNarrowPart(part))
+      addPieces(concat.getLoc(), {}, std::move(part),
+                [&](const Use &use) { return request(input, use); });
+    else
+      store(concat.getLoc(), input, std::move(part));
   }
 }
 
@@ -318,6 +327,7 @@ StringRef ViewSinker::getReasonToStore(Operation *op,
   Value value = op->getResult(0);
   int64_t evaluations = 0;
   bool isScattered = false;
+  bool isGathered = true;
   for (const Request &request : requests) {
     const Draft &draft = *request.use.draft;
     size_t operands = draft.inputs.size() + (requestsConverge ? 0 : draft.open);
@@ -325,10 +335,18 @@ StringRef ViewSinker::getReasonToStore(Operation *op,
         ((operands >= kCrowdedOperands || draft.opCount >= kMaxKernelOps) &&
          !isWorthRecomputing(value, 2, shapes)))
       return "the kernel that uses it is full";
+    if (draft.isAlternative)
+      continue;
     evaluations += request.use.evaluations;
     isScattered |= request.use.isScattered;
+    isGathered &= request.use.isGathered;
   }
-  if (isWorthRecomputing(value, evaluations, shapes, isScattered))
+  Reading reading = Reading::InOrder;
+  if (isScattered)
+    reading = Reading::Scattered;
+  else if (isGathered && evaluations == kGatheredEvaluations)
+    reading = Reading::GatheredRows;
+  if (isWorthRecomputing(value, evaluations, shapes, reading))
     return {};
   return requests.size() == 1
              ? "a view repeats its elements, which cost too much to recompute"

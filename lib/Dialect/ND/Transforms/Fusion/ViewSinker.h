@@ -21,6 +21,11 @@ inline constexpr size_t kCrowdedOperands = kMaxKernelOperands * 2 / 3;
 /// is so for a roll, and for parts that share rows, whose sectors each group
 /// would fill only in part.
 bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes);
+/// The condition on sizes under which that is so all the same, because rows are
+/// very short. It is 0 if such a group would make longer rows slower.
+Sym isChosenAtLaunch(ConcatOp join, ShapeAnalysis &shapes);
+/// Parts of one shape can have one kernel, which writes them side by side.
+bool areAlike(ValueRange parts, ShapeAnalysis &shapes);
 
 struct Use {
   Draft *draft;
@@ -34,10 +39,12 @@ struct Use {
   bool crossesSeams = false;
   /// Whether a gather picks single elements, and not rows.
   bool isScattered = false;
+  /// Whether it is under a gather of either kind.
+  bool isGathered = false;
 
   Use at(IndexMap other) const {
-    return {draft,       scope,        outermost,  std::move(other),
-            evaluations, crossesSeams, isScattered};
+    return {draft,       scope,        outermost,   std::move(other),
+            evaluations, crossesSeams, isScattered, isGathered};
   }
   Use through(ArrayRef<Affine> view) const {
     return at(compose(view, map, scope->getRank()));
@@ -98,6 +105,10 @@ private:
   // Roots.cpp
   LogicalResult visitRoot(RootOpInterface root);
   bool peelReshape(RootLoops &loops, Transfer &home);
+  /// Adds the root's group; or two, of which the launch runs one.
+  LogicalResult addForms(RootOpInterface root, RootLoops loops,
+                         MutableArrayRef<Transfer> homes,
+                         const std::optional<IndexMap> &kept);
   LogicalResult addRoot(RootOpInterface root, const RootLoops &loops,
                         ArrayRef<Transfer> homes,
                         const std::optional<IndexMap> &kept);
@@ -107,7 +118,7 @@ private:
   /// is `value` and it comes from concatenations.
   void addPieces(Location loc, Value value, Transfer to,
                  function_ref<Value(const Use &)> compute);
-  /// If the use is known to lie within one part.
+  /// If the use is known to lie within one part, or is to choose among them.
   std::optional<Value> requestPart(ConcatOp join, Use use);
 
   // Joins.cpp
@@ -150,7 +161,7 @@ private:
   std::deque<std::tuple<Location, Value, Transfer>> pendingStores;
   int64_t wholes = 0;
   /// The part of a concatenation, from `start` on, in which a group's `map`
-  /// lies.
+  /// lies. It is null if the group chooses among them all.
   struct PartInPiece {
     IndexMap map;
     Value part;
