@@ -47,6 +47,7 @@ nd_add_library(Codegen
   Schedules/Fft/Tables.cpp
   Schedules/Options.cpp
   Schedules/Reduce/Reduce.cpp
+  Schedules/Reduce/ResultOrder.cpp
   Schedules/Reduce/Scan.cpp
   Schedules/Reduce/Team.cpp
   Schedules/Reduce/TeamFolds.cpp

@@ -1,8 +1,12 @@
 #include "SplitRows.h"
 
+#include "Codegen/Schedules/Contraction/Contraction.h"
 #include "Codegen/Schedules/Reduce/Reduce.h"
+#include "Codegen/Schedules/Reduce/ResultOrder.h"
 #include "LaunchValues.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
 #include "nd/Dialect/ND/IR/MemoryOps.h"
 #include "nd/Dialect/ND/IR/PlanOps.h"
@@ -39,13 +43,22 @@ public:
 
 private:
   bool canSplit();
+  Nest getNest();
   void classify();
+  DenseSet<Value> findDependents(DenseSet<Value> values);
+  SmallVector<unsigned> findLeads(ArrayRef<unsigned> inputs);
   void trace(Half &half, function_ref<bool(Value)> isGiven);
   Value createView(Value base, Value offset, Type element, ValueRange shape,
                    SmallVector<Value> strides);
   Value spread(Value operand);
-  void build(const Half &half, uint64_t reduced);
-  void split();
+  SmallVector<Value> handOver(Half &from, Half &to, ValueRange shape,
+                              ArrayRef<HostInt> strides);
+  void build(const Half &half, ValueRange shape, uint64_t reduced);
+  void splitAtTotals();
+  void splitAtResults(ArrayRef<HostInt> strides,
+                      function_ref<bool(Value)> isGiven);
+  void offer(const HostInt &pays, function_ref<void()> split);
+  void offerTransposition();
 
   KernelOp kernel;
   Signature signature;
@@ -60,20 +73,85 @@ private:
 
 } // namespace
 
+/// The likely magnitude of a stride, if sizes that are not known are large.
+static double guessStride(Value stride, int depth = 0) {
+  constexpr double kUnknown = 1024;
+  constexpr int kMostFactors = 12;
+  if (auto constant = stride.getDefiningOp<arith::ConstantIndexOp>())
+    return std::abs(static_cast<double>(constant.value()));
+  auto product = stride.getDefiningOp<arith::MulIOp>();
+  if (!product || depth == kMostFactors)
+    return kUnknown;
+  return guessStride(product.getLhs(), depth + 1) *
+         guessStride(product.getRhs(), depth + 1);
+}
+
+/// Whether two of the result's axes seem to lie the other way in the source.
+/// Most kernels have no such axes, and so carry no second plan.
+static bool seemsPermuted(StridedOp source, StridedOp result) {
+  SmallVector<std::pair<double, double>> axes;
+  for (auto [size, from, to] :
+       llvm::zip(result.getSizes(), source.getStrides(), result.getStrides()))
+    if (!isOneInteger(size))
+      axes.emplace_back(guessStride(from), guessStride(to));
+  llvm::sort(axes);
+  return !llvm::is_sorted(llvm::make_second_range(axes));
+}
+
 bool Splitter::canSplit() {
   Block &body = signature.body;
-  auto hasOutput = [&](bool perRow) {
-    return llvm::any_of(signature.operands, [&](const Operand &o) {
-      return o.isOutput && o.perRow == perRow;
-    });
-  };
-  return !body.getOps<CombineOp>().empty() && hasOutput(/*perRow=*/false) &&
-         !findRowOwner(body) && !findAim(body) && !signature.atomic &&
+  Operation *owner = findRowOwner(body);
+  return (owner ? isa<PrefixOp>(owner) : !body.getOps<CombineOp>().empty()) &&
+         !kernel.getOutputs().empty() && !findAim(body) && !signature.atomic &&
          !signature.nestsReductions() &&
          llvm::all_of(kernel.getInputs(), [](Value input) {
            return !isa<ShapedType>(input.getType()) ||
                   isa_and_present<StridedOp, RampOp>(input.getDefiningOp());
          });
+}
+
+Nest Splitter::getNest() {
+  return LaunchValues(builder, kernel, signature).getNest(builder, signature);
+}
+
+/// With `values` themselves.
+DenseSet<Value> Splitter::findDependents(DenseSet<Value> values) {
+  for (Operation &op : signature.body)
+    if (llvm::any_of(op.getOperands(),
+                     [&](Value operand) { return values.contains(operand); }))
+      values.insert_range(op.getResults());
+  return values;
+}
+
+/// Those of the inputs that move along every axis of the results, one for each
+/// layout. Empty unless all seem to be permuted.
+SmallVector<unsigned> Splitter::findLeads(ArrayRef<unsigned> inputs) {
+  auto result = kernel.getOutputs().front().getDefiningOp<StridedOp>();
+  if (!result)
+    return {};
+  auto getView = [&](unsigned number) {
+    return kernel.getInputs()[number].getDefiningOp<StridedOp>();
+  };
+  SmallVector<unsigned> leads;
+  for (unsigned number : inputs) {
+    StridedOp view = getView(number);
+    auto repeats = [](auto axis) {
+      auto [size, stride] = axis;
+      return isZeroInteger(stride) && !isOneInteger(size);
+    };
+    auto isAlike = [&](unsigned lead) {
+      return llvm::equal(getView(lead).getStrides(), view.getStrides());
+    };
+    if (!view || signature.operands[number].perRow ||
+        llvm::any_of(llvm::zip(result.getSizes(), view.getStrides()),
+                     repeats) ||
+        llvm::any_of(leads, isAlike))
+      continue;
+    if (!seemsPermuted(view, result))
+      return {};
+    leads.push_back(number);
+  }
+  return leads;
 }
 
 void Splitter::classify() {
@@ -139,11 +217,34 @@ Value Splitter::spread(Value operand) {
                     sizes, view.getStrides());
 }
 
-void Splitter::build(const Half &half, uint64_t reduced) {
+/// Makes `from` store each value that `to` is given. Returns the temporaries.
+SmallVector<Value> Splitter::handOver(Half &from, Half &to, ValueRange shape,
+                                      ArrayRef<HostInt> strides) {
+  HostInt count = 1;
+  for (Value size : shape)
+    count = count * HostInt(builder, size);
+  auto steps = llvm::to_vector_of<Value>(llvm::map_range(
+      strides, [&](const HostInt &stride) { return stride.get(builder); }));
+  SmallVector<Value> temporaries;
+  for (auto &[value, input] : to.inputs) {
+    if (input)
+      continue;
+    auto type = ViewType::get(builder.getContext(), {ShapedType::kDynamic},
+                              value.getType());
+    temporaries.push_back(
+        AllocOp::create(builder, type, OpFoldResult(count.get(builder))));
+    input = createView(temporaries.back(), HostInt(0).get(builder),
+                       value.getType(), shape, steps);
+    from.addOutput(value, input);
+  }
+  return temporaries;
+}
+
+void Splitter::build(const Half &half, ValueRange shape, uint64_t reduced) {
   if (half.outputs.empty())
     return;
   auto part =
-      KernelOp::create(builder, sizes, llvm::to_vector(half.inputs.values()),
+      KernelOp::create(builder, shape, llvm::to_vector(half.inputs.values()),
                        half.outputs, reduced, nullptr);
   Block &body = part.getRegion().emplaceBlock();
   IRMapping mapping;
@@ -161,7 +262,7 @@ void Splitter::build(const Half &half, uint64_t reduced) {
                   }));
 }
 
-void Splitter::split() {
+void Splitter::splitAtTotals() {
   classify();
   Half totals, elements;
   for (auto [operand, view] : llvm::zip(
@@ -176,36 +277,39 @@ void Splitter::split() {
     return ofRow.contains(value) && !varying.contains(value);
   });
 
-  SmallVector<Value> strides(keptSizes);
-  HostInt count = 1;
-  for (Value &stride : llvm::reverse(strides))
-    count = count * HostInt(builder, std::exchange(stride, count.get(builder)));
-  SmallVector<Value> temporaries;
-  for (auto &[value, input] : elements.inputs) {
-    if (!input) {
-      auto type = ViewType::get(builder.getContext(), {ShapedType::kDynamic},
-                                value.getType());
-      temporaries.push_back(
-          AllocOp::create(builder, type, OpFoldResult(count.get(builder))));
-      input = createView(temporaries.back(), HostInt(0).get(builder),
-                         value.getType(), keptSizes, strides);
-      totals.addOutput(value, input);
-    }
+  SmallVector<HostInt> strides(keptSizes.size(), 1);
+  for (size_t axis = strides.size(); axis-- > 1;)
+    strides[axis - 1] = strides[axis] * HostInt(builder, keptSizes[axis]);
+  SmallVector<Value> temporaries =
+      handOver(totals, elements, keptSizes, strides);
+  for (auto &[value, input] : elements.inputs)
     input = spread(input);
-  }
   trace(totals, [](Value) { return false; });
-  build(totals, kernel.getReduced());
-  build(elements, 0);
+  build(totals, sizes, kernel.getReduced());
+  build(elements, sizes, 0);
   for (Value memory : temporaries)
     DeallocOp::create(builder, memory);
 }
 
-void Splitter::run() {
-  if (!canSplit())
-    return;
-  HostInt pays = ReduceSchedule::writesRowsBadly(
-      signature,
-      LaunchValues(builder, kernel, signature).getNest(builder, signature));
+/// The first kernel writes only temporaries, so the second may read any input.
+void Splitter::splitAtResults(ArrayRef<HostInt> strides,
+                              function_ref<bool(Value)> isGiven) {
+  Half rows, elements;
+  llvm::append_range(rows.faults, signature.body.getOps<FaultOp>());
+  for (auto [value, view] : llvm::zip(
+           signature.body.getTerminator()->getOperands(), kernel.getOutputs()))
+    elements.addOutput(value, view);
+  trace(elements, isGiven);
+  ValueRange shape = signature.operands.back().perRow ? keptSizes : sizes;
+  SmallVector<Value> temporaries = handOver(rows, elements, shape, strides);
+  trace(rows, [](Value) { return false; });
+  build(rows, sizes, kernel.getReduced());
+  build(elements, shape, 0);
+  for (Value memory : temporaries)
+    DeallocOp::create(builder, memory);
+}
+
+void Splitter::offer(const HostInt &pays, function_ref<void()> split) {
   if (pays.is(0))
     return;
   if (pays.getConstant()) {
@@ -217,6 +321,63 @@ void Splitter::run() {
   kernel->moveBefore(branch.elseYield());
   builder.setInsertionPoint(branch.thenYield());
   split();
+}
+
+void Splitter::offerTransposition() {
+  SmallVector<Value> terms;
+  DenseSet<Value> results;
+  for (Operation &op : signature.body)
+    if (isa<CombineOp, PrefixOp>(op)) {
+      llvm::append_range(terms, op.getOperands());
+      results.insert(op.getResult(0));
+    }
+  SmallVector<unsigned> termInputs = signature.findInputs(terms);
+  SmallVector<unsigned> leads = findLeads(termInputs);
+  if (leads.empty())
+    return;
+
+  // Arrays that only meet the results are left to the second kernel, which can
+  // read them in any order.
+  DenseSet<Value> late;
+  for (auto [number, input] : llvm::enumerate(kernel.getInputs()))
+    if (isa<ViewType>(input.getType()) &&
+        !llvm::is_contained(termInputs, number))
+      late.insert(signature.operands[number].value);
+  late = findDependents(std::move(late));
+  results = findDependents(std::move(results));
+  auto isGiven = [&](Value value) {
+    return results.contains(value) && !late.contains(value);
+  };
+  // A fault has to stay with the read that it guards.
+  if (!signature.body.getOps<FaultOp>().empty() &&
+      !llvm::all_of(signature.body.getTerminator()->getOperands(), isGiven))
+    return;
+
+  // A product writes tiles, whichever way its factors lie.
+  Nest nest = getNest();
+  if (!ContractionSchedule::propose(
+           {signature, Leftover::Peel, [&] { return nest; }})
+           .empty())
+    return;
+
+  ResultOrder order(signature, nest, leads.front());
+  HostInt pays = order.paysToTranspose();
+  for (unsigned lead : llvm::drop_begin(leads))
+    pays = pays & ResultOrder(signature, nest, lead).paysToTranspose();
+  offer(pays, [&] { splitAtResults(order.strides, isGiven); });
+}
+
+void Splitter::run() {
+  if (!canSplit())
+    return;
+  bool broadcastsTotals =
+      !signature.body.getOps<CombineOp>().empty() &&
+      llvm::any_of(signature.operands,
+                   [](const Operand &o) { return o.isOutput && !o.perRow; });
+  if (!broadcastsTotals)
+    return offerTransposition();
+  offer(ReduceSchedule::writesRowsBadly(signature, getNest()),
+        [&] { splitAtTotals(); });
 }
 
 void nd::offerSplitRows(KernelOp kernel) {

@@ -70,6 +70,15 @@ constexpr int kLongestRewrittenColumn = 1024;
 /// written.
 constexpr int kFewestRewrittenElements = 1 << 16;
 
+/// On an H100, a store that fills part of a sector takes about as long as
+/// moving 64 bytes. So results are transposed by a kernel of their own if fewer
+/// bytes than this reach a sector together...
+constexpr int kFewestBytesStoredTogether = 16;
+/// ...unless the stores can hide behind reading more than this for each...
+constexpr int kMostBytesPerTransposedResult = 64;
+/// ...or are so few that they take less time than another dispatch.
+constexpr int kFewestTransposedResults = 1 << 19;
+
 } // namespace mlir::nd::tuning
 
 #endif // ND_LIB_CODEGEN_SCHEDULES_REDUCE_REDUCETUNING_H
