@@ -52,10 +52,10 @@ private:
                    SmallVector<Value> strides);
   Value spread(Value operand);
   SmallVector<Value> handOver(Half &from, Half &to, ValueRange shape,
-                              ArrayRef<HostInt> strides);
+                              ArrayRef<HostInt> strides, const HostInt &length);
   void build(const Half &half, ValueRange shape, uint64_t reduced);
   void splitAtTotals();
-  void splitAtResults(ArrayRef<HostInt> strides,
+  void splitAtResults(const ResultOrder &order,
                       function_ref<bool(Value)> isGiven);
   void offer(const HostInt &pays, function_ref<void()> split);
   void offerTransposition();
@@ -219,10 +219,8 @@ Value Splitter::spread(Value operand) {
 
 /// Makes `from` store each value that `to` is given. Returns the temporaries.
 SmallVector<Value> Splitter::handOver(Half &from, Half &to, ValueRange shape,
-                                      ArrayRef<HostInt> strides) {
-  HostInt count = 1;
-  for (Value size : shape)
-    count = count * HostInt(builder, size);
+                                      ArrayRef<HostInt> strides,
+                                      const HostInt &length) {
   auto steps = llvm::to_vector_of<Value>(llvm::map_range(
       strides, [&](const HostInt &stride) { return stride.get(builder); }));
   SmallVector<Value> temporaries;
@@ -232,7 +230,7 @@ SmallVector<Value> Splitter::handOver(Half &from, Half &to, ValueRange shape,
     auto type = ViewType::get(builder.getContext(), {ShapedType::kDynamic},
                               value.getType());
     temporaries.push_back(
-        AllocOp::create(builder, type, OpFoldResult(count.get(builder))));
+        AllocOp::create(builder, type, OpFoldResult(length.get(builder))));
     input = createView(temporaries.back(), HostInt(0).get(builder),
                        value.getType(), shape, steps);
     from.addOutput(value, input);
@@ -277,11 +275,13 @@ void Splitter::splitAtTotals() {
     return ofRow.contains(value) && !varying.contains(value);
   });
 
-  SmallVector<HostInt> strides(keptSizes.size(), 1);
-  for (size_t axis = strides.size(); axis-- > 1;)
-    strides[axis - 1] = strides[axis] * HostInt(builder, keptSizes[axis]);
+  SmallVector<HostInt> strides(keptSizes.size());
+  HostInt count = 1;
+  for (size_t axis : llvm::reverse(llvm::seq(strides.size())))
+    strides[axis] =
+        std::exchange(count, count * HostInt(builder, keptSizes[axis]));
   SmallVector<Value> temporaries =
-      handOver(totals, elements, keptSizes, strides);
+      handOver(totals, elements, keptSizes, strides, count);
   for (auto &[value, input] : elements.inputs)
     input = spread(input);
   trace(totals, [](Value) { return false; });
@@ -292,7 +292,7 @@ void Splitter::splitAtTotals() {
 }
 
 /// The first kernel writes only temporaries, so the second may read any input.
-void Splitter::splitAtResults(ArrayRef<HostInt> strides,
+void Splitter::splitAtResults(const ResultOrder &order,
                               function_ref<bool(Value)> isGiven) {
   Half rows, elements;
   llvm::append_range(rows.faults, signature.body.getOps<FaultOp>());
@@ -301,7 +301,8 @@ void Splitter::splitAtResults(ArrayRef<HostInt> strides,
     elements.addOutput(value, view);
   trace(elements, isGiven);
   ValueRange shape = signature.operands.back().perRow ? keptSizes : sizes;
-  SmallVector<Value> temporaries = handOver(rows, elements, shape, strides);
+  SmallVector<Value> temporaries =
+      handOver(rows, elements, shape, order.strides, order.length);
   trace(rows, [](Value) { return false; });
   build(rows, sizes, kernel.getReduced());
   build(elements, shape, 0);
@@ -364,7 +365,7 @@ void Splitter::offerTransposition() {
   HostInt pays = order.paysToTranspose();
   for (unsigned lead : llvm::drop_begin(leads))
     pays = pays & ResultOrder(signature, nest, lead).paysToTranspose();
-  offer(pays, [&] { splitAtResults(order.strides, isGiven); });
+  offer(pays, [&] { splitAtResults(order, isGiven); });
 }
 
 void Splitter::run() {

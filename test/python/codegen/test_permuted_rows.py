@@ -39,6 +39,27 @@ def test_scans(schedules, shape, order, axis):
     check(schedules, lambda xp, x: xp.cumsum(xp.permute_dims(x, order), axis), sample(shape, "f4"))
 
 
+@pytest.mark.parametrize(("schedules", "dtype"), [("scan tile", "i4"), ("scan", "f4")])
+def test_only_an_exact_scan_turns_from_rows_to_columns(schedules, dtype):
+    def running(xp, x):
+        return xp.cumsum(xp.permute_dims(x, (2, 1, 0)), 1, dtype=x.dtype)
+
+    check(schedules, running, sample((128, 33, 128), dtype))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_a_second_kernel_keeps_the_rounding(axis):
+    x = nd.asarray(np.random.default_rng(0).random((731, 733), np.float32))
+    running = nd.jit(lambda x: nd.cumsum(x.T, axis))
+    part = np.s_[:, :600] if axis == 0 else np.s_[:600]
+    with nd.profile() as whole:
+        found = np.asarray(running(x))
+    with nd.profile() as fewer:
+        expected = np.asarray(running(x.T[part].T))
+    assert (schedules_of(whole), schedules_of(fewer)) == ("scan tile", "scan")
+    np.testing.assert_array_equal(found[part], expected)
+
+
 @pytest.mark.parametrize(
     ("schedules", "size", "axis"),
     [("short tile", 3, 0), ("window tile", 3, 1), ("window tile", 32, 0), ("window tile", 40, 1)],

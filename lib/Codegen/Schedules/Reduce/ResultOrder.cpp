@@ -7,6 +7,14 @@ using namespace mlir;
 using namespace mlir::nd;
 using namespace mlir::nd::tuning;
 
+/// Whether it is a scan whose bits depend on how its terms are grouped.
+static bool isInexactScan(const Signature &signature) {
+  return llvm::any_of(signature.body.getOps<PrefixOp>(), [](PrefixOp op) {
+    return !isa<IntegerType>(op.getType()) &&
+           llvm::is_contained({Combiner::Add, Combiner::Mul}, op.getKind());
+  });
+}
+
 ResultOrder::ResultOrder(const Signature &signature, const Nest &nest,
                          unsigned source)
     : signature(signature), nest(nest), source(source), axes(nest.kept) {
@@ -22,6 +30,37 @@ ResultOrder::ResultOrder(const Signature &signature, const Nest &nest,
       strides[a] = strides[a] * select(isFaster, 1, axes[b].size);
       strides[b] = strides[b] * select(isFaster, axes[a].size, 1);
     }
+  length = countElements(axes);
+  if (isInexactScan(signature))
+    padRows();
+}
+
+/// Rows that are whole vectors apart have no heads, so they are cut into the
+/// same vectors as when their stores are scattered.
+void ResultOrder::padRows() {
+  int width = signature.vectorWidth(signature.find(&Operand::isFull));
+  HostInt row = max(axes.back().size, 1);
+  HostInt isPeeled =
+      (strides.back() == 1) & (row >= int64_t{kFewestPeeledVectors} * width);
+  HostInt pitch = select(isPeeled, ceilDiv(row, HostInt(width)) * width, row);
+  for (HostInt &stride : llvm::drop_end(strides))
+    stride = select(isPeeled, stride / row * pitch, stride);
+  length = length / row * pitch;
+}
+
+/// Whether a scan's lanes lie the same way with either destination. They cross
+/// the rows if the destination's fastest kept axis is faster in the source than
+/// the row is.
+HostInt ResultOrder::keepsDirection() const {
+  HostInt least = INT64_MAX;
+  HostInt crosses = 0;
+  for (auto [axis, stride] : llvm::zip(nest.kept, strides)) {
+    HostInt step = magnitude(axis.strides[*signature.lead()]);
+    HostInt isFaster = (axis.size > 1) & (step < least);
+    least = select(isFaster, step, least);
+    crosses = select(isFaster, stride < strides.back(), crosses);
+  }
+  return crosses | (strides.back() == 1);
 }
 
 /// Whether this order fills little of each sector at a time, where another
@@ -50,7 +89,7 @@ HostInt ResultOrder::paysToTranspose() const {
   for (unsigned output : signature.find(&Operand::isOutput))
     pays = pays & scatters(output);
   if (!signature.operands.back().perRow)
-    return pays;
+    return isInexactScan(signature) ? pays & keepsDirection() : pays;
 
   // Rows that overlap, as a window's do, read less than their length.
   HostInt span = 0;

@@ -22,11 +22,15 @@ public:
   /// transpose them, than to store them straight into the outputs.
   HostInt paysToTranspose() const;
 
-  /// For each axis of the results, its stride in a dense array in this order.
+  /// For each axis of the results, its stride in an array in this order.
   SmallVector<HostInt> strides;
+  /// The elements of that array, with any padding after its rows.
+  HostInt length;
 
 private:
   HostInt scatters(unsigned output) const;
+  HostInt keepsDirection() const;
+  void padRows();
 
   const Signature &signature;
   const Nest &nest;
