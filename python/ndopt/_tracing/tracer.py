@@ -82,6 +82,12 @@ class View(NamedTuple):
     # Whether it is row-major if its source is.
     keeps_order: bool
 
+    def shaping_integers(self) -> Sequence[Dim | None]:
+        """Those that decide its sizes and strides. A subscript that drops an axis does not."""
+        if self.method != "_slice":
+            return self.integers or ()
+        return [n for part in self.arguments[0] if isinstance(part, tuple) for n in part]
+
 
 class Memo:
     """What has been emitted for an array. Equal views of one array share it."""
@@ -153,7 +159,7 @@ class Tracer(Array):
         self.traced_by.pin_layouts()
         chances, self.chances = self.chances, ()
         *_, whole = self._lineage()
-        integers = [integer for step in self.steps() for integer in step.integers or ()]
+        integers = [integer for step in self.steps() for integer in step.shaping_integers()]
         for size in (*whole._dims, *integers):
             if isinstance(size, Size):
                 operator.index(size)

@@ -41,6 +41,17 @@ def check(tmp_path):
     return compare
 
 
+def test_a_reshaped_row_is_written_at_the_counter(check):
+    def function(xp, x):
+        def turn(i, y):
+            y[:, i].reshape(2, -1, 5)[:, 1] += i
+            return y
+
+        return xp.fori_loop(0, 3, turn, x.copy())
+
+    check(function, (sample((2, 3, 10)),), (sample((2, 4, 15)),))
+
+
 @every_route
 def test_counted_loop_serves_any_count_and_size(check, route):
     def function(xp, x, n):
