@@ -214,6 +214,8 @@ void ScalarBody::evaluate(KernelBuilder &builder, Known &known,
   std::vector<void *> key;
   for (Value value : llvm::concat<const Value>(part.leaves, missing))
     key.push_back(value.getAsOpaquePointer());
+  // The last leaf of one part may be the first result of another.
+  key.insert(key.begin() + part.leaves.size(), nullptr);
   size_t number =
       partNumbers.try_emplace(key, partNumbers.size()).first->second;
   Words arguments;

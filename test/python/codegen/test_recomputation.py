@@ -97,3 +97,13 @@ def test_only_long_rows_are_gathered_before_a_reduction_across_them(name):
 def test_other_gathers_stay_in_their_reduction(function):
     program = nd.jit(function).lower(nd.empty((40, 50), "f4"), nd.arange(30))
     assert program.ir("kernels").count("nd.kernel") == 1
+
+
+def test_a_value_that_one_pass_computes_and_another_is_given():
+    def function(xp, x):
+        c = x // 7 // 3 // 5
+        both = xp.stack([c, c + x])
+        return both - both.max(-1, keepdims=True)
+
+    x = sample((5, 70), "i4", 999)
+    np.testing.assert_array_equal(run(function, x)[0], function(np, x))
