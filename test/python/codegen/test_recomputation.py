@@ -107,3 +107,13 @@ def test_a_value_that_one_pass_computes_and_another_is_given():
 
     x = sample((5, 70), "i4", 999)
     np.testing.assert_array_equal(run(function, x)[0], function(np, x))
+
+
+@pytest.mark.parametrize("length", [16383, 16384])
+def test_a_reshaped_gather_is_written_before_a_reduction_copies_it(length):
+    def function(xp, x, at):
+        rows = x[..., at].reshape(-1, at.size)
+        return rows - rows.max(0)
+
+    arrays = sample((2, 3, 9), "i4", length), sample((length,), "i4", 8)
+    np.testing.assert_array_equal(run(function, *arrays)[0], function(np, *arrays))

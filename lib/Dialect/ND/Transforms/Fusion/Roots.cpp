@@ -165,6 +165,9 @@ LogicalResult ViewSinker::addForms(RootOpInterface root, RootLoops loops,
   loops.isAlternative = false;
   loops.stored = addTemporary(
       operand, sizes, "it is gathered along rows, and reduced across them");
+  // The operand may itself be in memory, if it lives in a reshape that was
+  // peeled. This copy must come after that store.
+  ++loops.stored.time;
   Use use = addGroup(operand.getLoc(), sizes);
   addOutput(use, request(operand, use), loops.stored);
   ++loops.stored.time;
