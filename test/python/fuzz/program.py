@@ -33,6 +33,9 @@ class Line:
     def function(self):
         return self.expression.removeprefix("xp.").partition("(")[0]
 
+    def slices_at_array(self):
+        return re.search(r"\b(v\d+):\1 \+", self.expression) is not None
+
     def ulps(self, value):
         """How far the contract lets this line's value be from the reference."""
         if self.function() not in reference.APPROXIMATE:
@@ -156,7 +159,10 @@ class Program:
         return f"{self.route}/{leftover}/{target or 'device'}"
 
     def _setups(self):
-        return [self.setup, *([resized(self.setup, *self.resize)] if self.resize else [])]
+        # On a shorter axis NumPy would clamp such a slice, where ndopt refuses it.
+        if not self.resize or any(line.slices_at_array() for line in self.body):
+            return [self.setup]
+        return [self.setup, resized(self.setup, *self.resize)]
 
     def _signature(self):
         return f"body({', '.join(line.name for line in self.setup)})"
