@@ -172,7 +172,7 @@ def _targets(results: Results) -> Iterator[list[str]]:
         yield ["conv1d_c64 against `range(basic)`", f"{ratio:.2f}", "1.03"]
     if ours:
         median = statistics.median(r["first_call_ms"] for r in ours.values())
-        yield ["First call with empty caches, median, ms", f"{median:.0f}", "50"]
+        yield ["First call with empty caches, median, ms", f"{median:.0f}", "40"]
         kernels = sum(r["kernels_for_new_size"] for r in ours.values())
         yield ["Kernels compiled for new sizes", str(kernels), "0"]
     if large := [r for row, r in ours.items() if WORKLOADS[row].bandwidth_bound]:
