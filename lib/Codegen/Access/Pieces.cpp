@@ -13,15 +13,12 @@ enum Kind : uint8_t { kScattered, kRepeated, kDense, kPacked };
 HostInt Pieces::countLanes(const Signature &signature, const Layout &layout,
                            unsigned number) {
   int bytes = signature.operands[number].bytes();
-  HostInt bits = layout.addresses[number];
-  for (const HostAxis &axis : layout.outer)
-    bits = bits | axis.strides[number];
-  HostInt alignment = bits | tuning::kAccessBytes;
-  alignment = alignment & (0 - alignment);
+  HostInt bits = addStrideBits(layout.addresses[number], layout.outer, number);
+  HostInt alignment = lowestBit(bits | tuning::kAccessBytes);
   HostInt lanes = layout.axis.size | kMostLanes |
                   select(alignment == tuning::kAccessBytes, kMostBytes / bytes,
                          max(alignment / bytes, 1));
-  return select(layout.axis.strides[number] == bytes, lanes & (0 - lanes), 1);
+  return select(layout.axis.strides[number] == bytes, lowestBit(lanes), 1);
 }
 
 Pieces::Pieces(Launch &launch, const Layout &layout, unsigned number,

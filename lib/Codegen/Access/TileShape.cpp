@@ -45,9 +45,8 @@ HostInt TileShape::mayBeHalved() const {
           .empty())
     return 0;
   unsigned lead = signature.body.getNumArguments();
-  HostInt starts = nest.addresses[lead];
-  for (const HostAxis &axis : llvm::drop_begin(axes))
-    starts = starts | axis.strides[lead];
+  HostInt starts =
+      addStrideBits(nest.addresses[lead], ArrayRef(axes).drop_front(), lead);
   HostInt needsNoHalo = (starts & (tuning::kAccessBytes - 1)) == 0;
   return needsNoHalo & (stagedBytes <= tuning::kMostBytesInSmallTile);
 }

@@ -72,6 +72,13 @@ std::pair<HostInt, HostInt> nd::findReach(ArrayRef<HostAxis> axes,
   return {least, most};
 }
 
+HostInt nd::addStrideBits(HostInt bits, ArrayRef<HostAxis> axes,
+                          unsigned operand) {
+  for (const HostAxis &axis : axes)
+    bits = bits | axis.strides[operand];
+  return bits;
+}
+
 HostInt nd::powerOfTwoCeiling(const HostInt &value, int64_t limit) {
   HostInt result = 1;
   for (int64_t power = 1; power < limit; power *= 2)

@@ -121,6 +121,10 @@ HostInt countElements(ArrayRef<HostAxis> axes);
 /// The least and the greatest offset that an operand takes along `axes`.
 std::pair<HostInt, HostInt> findReach(ArrayRef<HostAxis> axes,
                                       unsigned operand);
+/// `bits`, with those of the operand's strides along `axes`. Every address that
+/// they reach from `bits` is then a multiple of its `lowestBit`.
+HostInt addStrideBits(HostInt bits, ArrayRef<HostAxis> axes, unsigned operand);
+inline HostInt lowestBit(const HostInt &bits) { return bits & (0 - bits); }
 /// The least power of two from `value` up, but at most `limit`, itself one.
 HostInt powerOfTwoCeiling(const HostInt &value, int64_t limit);
 

@@ -246,7 +246,7 @@ void Box::planRepeats(Launch &launch, MutableArrayRef<HostInt> counts) {
     HostInt bits = BoxShape::kVectorBytes;
     for (const BoxGeometry::Walk *walk : walks)
       bits = bits | walk->steps[k].onHost;
-    HostInt period = BoxShape::kVectorBytes / (bits & (0 - bits));
+    HostInt period = BoxShape::kVectorBytes / lowestBit(bits);
     HostInt apart =
         max(min(ceilDiv(counts[k], wanted * period) * period, counts[k]), 1);
     // Of equals the slowest wins, so that neighbours still run side by side.

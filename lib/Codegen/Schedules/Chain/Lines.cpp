@@ -18,9 +18,8 @@ Lines::Lines(Launch &launch, const Parts &parts, Value value, const Nest &nest,
   if (!lead)
     return;
   int size = parts.signature.operands[*lead].bytes();
-  HostInt starts = nest.addresses[*lead] | across.strides[*lead];
-  for (const HostAxis &axis : nest.kept)
-    starts = starts | axis.strides[*lead];
+  HostInt starts = addStrideBits(nest.addresses[*lead] | across.strides[*lead],
+                                 nest.kept, *lead);
   isDense = launch.specialization(
                 "is_dense", (along.strides[*lead] == size) &
                                 (along.size % width == 0) &

@@ -107,8 +107,7 @@ LaneLayout::LaneLayout(Launch &launch, const Loops &loops, unsigned number,
        {ArrayRef(loops.sides[side]).drop_front(),
         ArrayRef(loops.sides[side == kLeft ? kRight : kLeft]),
         ArrayRef(loops.depth).drop_front(), ArrayRef(loops.batch)})
-    for (const HostAxis &axis : axes)
-      bits = bits | axis.strides[number];
+    bits = addStrideBits(bits, axes, number);
   HostInt isDense = stride == operand->unit();
   int alignment = std::min(width * operand->unit(), tuning::kAccessBytes);
   hostIsAligned =

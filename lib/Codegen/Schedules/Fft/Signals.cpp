@@ -65,9 +65,7 @@ Signals::Signals(Launch &launch, const Nest &nest, bool movesPairs)
                operand.unit(), rowAxis.strides[number]);
     if (operand.role == Role::Ramp)
       continue;
-    HostInt bits = nest.addresses[number];
-    for (const HostAxis &axis : nest.kept)
-      bits = bits | axis.strides[number];
+    HostInt bits = addStrideBits(nest.addresses[number], nest.kept, number);
     int bytes = operand.bytes();
     HostInt widest = select(((bits | stride) & (bytes - 1)) == 0, bytes, 0);
     if (movesPairs)

@@ -9,8 +9,6 @@ static bool hasAddresses(const Operand &operand) {
   return operand.isArray() && operand.role != Role::Ramp;
 }
 
-static HostInt lowestBit(const HostInt &bits) { return bits & (0 - bits); }
-
 PatchNest::PatchNest(const Signature &signature, const Nest &nest)
     : signature(signature), nest(nest), layouts(signature.operands.size()),
       mostElements(
@@ -74,9 +72,8 @@ void PatchNest::chooseWidth() {
     HostInt longest =
         operand.isMemory() ? kLongestShortRun : kLongestFetchedRun;
     if (operand.isSource() && operand.bytes() < 4) {
-      HostInt bits = nest.addresses[number] | axes[kLines].strides[number];
-      for (const HostAxis &axis : outer)
-        bits = bits | axis.strides[number];
+      HostInt bits = addStrideBits(
+          nest.addresses[number] | axes[kLines].strides[number], outer, number);
       longest = select(bits & 3, kLongestUnalignedRun, longest);
     }
     const HostInt &apart = axes[kLanes].strides[number];
@@ -133,8 +130,7 @@ HostInt PatchNest::getPieceBytes(unsigned number) const {
                  select(getSlide(number) > 0, 0, axes[kLines].strides[number]);
   for (PatchAxis axis : {kChannels, kTerms})
     bits = bits | select(layout.isDense[axis], 0, axes[axis].strides[number]);
-  for (const HostAxis &axis : outer)
-    bits = bits | axis.strides[number];
+  bits = addStrideBits(bits, outer, number);
   HostInt piece = lowestBit(bits);
   return select(layout.isDense[kLanes] | (layout.side > 1),
                 select(piece >= 4, piece, bytes < 4 ? bytes : 0), 0);

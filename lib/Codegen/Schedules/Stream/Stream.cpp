@@ -73,9 +73,8 @@ HostInt Stream::readsNeighbouringRows(const Run::Layout &layout) const {
 HostInt Stream::isAnyUnaligned(const Run::Layout &layout) const {
   HostInt bits = 0;
   for (unsigned source : sources) {
-    HostInt starts = layout.addresses[source];
-    for (const HostAxis &axis : layout.outer)
-      starts = starts | axis.strides[source];
+    HostInt starts =
+        addStrideBits(layout.addresses[source], layout.outer, source);
     bits = bits | select(layout.axis.strides[source] > 0, starts, 0);
   }
   return bits & (tuning::kAccessBytes - 1);
