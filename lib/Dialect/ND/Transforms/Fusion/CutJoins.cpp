@@ -36,24 +36,20 @@ static std::optional<Boundary> readBoundary(const Group &group, Operation *op) {
   if (!ramp || !bound || ramp->kind != Kind::Ramp ||
       bound->kind != Kind::Integer)
     return std::nullopt;
-  const Shape &steps = ramp->map[0].strides;
-  const Sym *step = llvm::find(steps, 1);
-  if (step == steps.end() || llvm::count(steps, 0) + 1 != std::ssize(steps))
+  std::optional<size_t> axis = findCountedAxis(ramp->map[0]);
+  if (!axis)
     return std::nullopt;
-  return Boundary{op, static_cast<size_t>(step - steps.begin()),
-                  bound->map[0].offset - ramp->map[0].offset, name == "less"};
+  return Boundary{op, *axis, bound->map[0].offset - ramp->map[0].offset,
+                  name == "less"};
 }
 
 /// Those that guard the `wanted` fetches.
 static SmallVector<Boundary>
 findBoundaries(const Group &group, function_ref<bool(FetchOp)> wanted) {
-  SmallVector<Operation *> ops = group.getLiveOps();
-  DenseSet<Value> guards = findGuards(ops, wanted);
   SmallVector<Boundary> boundaries;
-  for (Operation *op : ops)
-    if (op->getNumResults() == 1 && guards.contains(op->getResult(0)))
-      if (std::optional<Boundary> boundary = readBoundary(group, op))
-        boundaries.push_back(*boundary);
+  for (Operation *op : findGuardOps(group, wanted))
+    if (std::optional<Boundary> boundary = readBoundary(group, op))
+      boundaries.push_back(*boundary);
   return boundaries;
 }
 

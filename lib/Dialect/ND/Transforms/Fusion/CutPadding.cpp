@@ -43,24 +43,17 @@ static std::optional<Bounds> readBounds(const Group &group, Operation *op) {
   };
   const Affine *ramp = findCast(0, Kind::Ramp);
   const Affine *size = findCast(1, Kind::Integer);
-  if (!ramp || !size ||
-      llvm::count(ramp->strides, 0) + 1 != std::ssize(ramp->strides))
+  std::optional<size_t> axis = ramp ? findCountedAxis(*ramp) : std::nullopt;
+  if (!axis || !size)
     return std::nullopt;
-  const Sym *step = llvm::find(ramp->strides, 1);
-  if (step == ramp->strides.end())
-    return std::nullopt;
-  return Bounds{op, static_cast<size_t>(step - ramp->strides.begin()),
-                ramp->offset, size->offset};
+  return Bounds{op, *axis, ramp->offset, size->offset};
 }
 
 static std::optional<Bounds> findBounds(const Group &group) {
-  SmallVector<Operation *> ops = group.getLiveOps();
-  DenseSet<Value> guards =
-      findGuards(ops, [&](FetchOp op) { return isTransposed(group, op); });
-  for (Operation *op : ops)
-    if (op->getNumResults() == 1 && guards.contains(op->getResult(0)))
-      if (std::optional<Bounds> bounds = readBounds(group, op))
-        return bounds;
+  for (Operation *op : findGuardOps(
+           group, [&](FetchOp fetch) { return isTransposed(group, fetch); }))
+    if (std::optional<Bounds> bounds = readBounds(group, op))
+      return bounds;
   return std::nullopt;
 }
 

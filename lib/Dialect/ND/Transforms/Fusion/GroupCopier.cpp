@@ -28,6 +28,24 @@ DenseSet<Value> findGuards(ArrayRef<Operation *> ops,
   return guards;
 }
 
+SmallVector<Operation *> findGuardOps(const Group &group,
+                                      function_ref<bool(FetchOp)> wanted) {
+  SmallVector<Operation *> ops = group.getLiveOps();
+  DenseSet<Value> guards = findGuards(ops, wanted);
+  llvm::erase_if(ops, [&](Operation *op) {
+    return op->getNumResults() != 1 || !guards.contains(op->getResult(0));
+  });
+  return ops;
+}
+
+std::optional<size_t> findCountedAxis(const Affine &ramp) {
+  const Shape &steps = ramp.strides;
+  const Sym *step = llvm::find(steps, 1);
+  if (step == steps.end() || llvm::count(steps, 0) + 1 != std::ssize(steps))
+    return std::nullopt;
+  return step - steps.begin();
+}
+
 GroupCopier::GroupCopier(const Group &original, Block &scratch)
     : copy{original.loc, original.sizes, original.reduced},
       builder(original.loc, original.loc.getContext()), scratch(scratch) {
@@ -67,10 +85,7 @@ Value GroupCopier::fold(Operation *op, ArrayRef<Value> operands) {
         return operands[get(k) != 0 ? 1 - k : k];
   if (!isa<FetchOp>(op) || get(1) != 0 || get(2) != 1)
     return {};
-  GroupInput element =
-      *llvm::find_if(copy.inputs, [&](const GroupInput &input) {
-        return input.argument == operands[0];
-      });
+  GroupInput element = *findInput(copy, operands[0]);
   element.kind = Kind::Element;
   return addInput(element, element.array.element);
 }

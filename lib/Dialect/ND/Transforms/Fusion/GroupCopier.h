@@ -15,6 +15,13 @@ const GroupInput *findInput(const Group &group, Value value);
 DenseSet<Value> findGuards(ArrayRef<Operation *> ops,
                            function_ref<bool(FetchOp)> wanted);
 
+/// The ops that compute those values, in the group's order.
+SmallVector<Operation *> findGuardOps(const Group &group,
+                                      function_ref<bool(FetchOp)> wanted);
+
+/// The axis whose index `ramp` is, plus its offset; if there is one.
+std::optional<size_t> findCountedAxis(const Affine &ramp);
+
 /// Builds a group from another's ops, leaving out the choices that are known.
 /// A fetch that is sure to happen, at its very place, becomes a plain read.
 class GroupCopier {
