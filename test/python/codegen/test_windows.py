@@ -1,7 +1,8 @@
-"""Windows that slide down columns, against NumPy, on small whole numbers."""
+"""Windows that slide down columns or along short rows, against NumPy, on small whole numbers."""
 
+import numpy as np
 import pytest
-from schedules import check, sample, windows
+from schedules import check, run, sample, windows
 
 
 @pytest.mark.parametrize(
@@ -56,3 +57,38 @@ def test_operands(name, columns, target):
 )
 def test_thresholds(schedule, shape):
     check(schedule, lambda xp, x: windows(xp, x, 3, 0).sum(-1), sample(shape, "f4"))
+
+
+@pytest.mark.parametrize(
+    ("shape", "taps", "step", "dtype"),
+    [
+        ((37, 96), 32, 1, "f8"),
+        ((3, 5, 64), 40, 1, "f4"),
+        ((19, 155), 35, 1, "f2"),
+        ((9, 300), 160, 1, "i4"),
+        ((7, 640), 33, 1, "c8"),
+        ((21, 150), 40, 3, "f4"),
+        ((5, 600), 48, 16, "f4"),
+    ],
+)
+def test_short_rows_share_a_workgroup(shape, taps, step, dtype):
+    def smooth(xp, x, weights, scales):
+        return (windows(xp, x * scales, taps, -1)[..., ::step, :] * weights).sum(-1, dtype=x.dtype)
+
+    scales = sample((*shape[:-1], 1), dtype)
+    check("window", smooth, sample(shape, dtype), sample((taps,), dtype), scales)
+
+
+def test_short_rows_with_taps_of_their_own():
+    x, weights = sample((19, 120), "f4"), sample((19, 1, 40), "f4")
+    check("window", lambda xp, x, w: (windows(xp, x, 40, 1) * w).sum(-1), x, weights)
+
+
+def test_a_window_reads_one_array_in_place_of_a_roll_and_its_source():
+    def program(xp, x):
+        return windows(xp, xp.roll(x.T, 1, 0) - 2 * x.T, 40, 1).sum(-1)
+
+    x = sample((300, 70), "f4")
+    result, ran = run(program, x)
+    assert ran[-1] == "window"
+    np.testing.assert_array_equal(result, program(np, x))

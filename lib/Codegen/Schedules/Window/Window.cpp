@@ -18,7 +18,7 @@ public:
   void emit(KernelBuilder &builder) override;
 
 private:
-  void divide(Launch &launch, const WindowAxes &axes);
+  void divide(Launch &launch, WindowAxes &axes);
   void stage(KernelBuilder &builder, const PerOperand<DeviceInt> &starts,
              const DeviceInt &tapCount);
   Words addTap(KernelBuilder &builder, const DeviceInt &tap,
@@ -29,8 +29,11 @@ private:
   void finishOutput(KernelBuilder &builder, const DeviceInt &number);
   /// Of the thread's column, in local memory.
   DeviceInt getPosition(const DeviceInt &row) const {
-    return row * abreast + column;
+    return row * getStep() + column * (parts.byColumns ? 1 : getRoom());
   }
+  /// Columns are interleaved in local memory, and rows follow one another.
+  DeviceInt getStep() const { return parts.byColumns ? abreast : 1; }
+  DeviceInt getRoom() const { return parts.planeSize() / abreast; }
   PerOperand<DeviceInt> tapRowStarts(KernelBuilder &builder,
                                      const PerOperand<DeviceInt> &starts,
                                      const DeviceInt &tapRow);
@@ -40,6 +43,8 @@ private:
   Accumulators sums;
   ScalarBody body;
   PerOperand<DeviceInt> addresses;
+  /// Whether a workgroup may take several columns, or rows in their place.
+  bool hasColumns = false;
   DeviceAxis columns;
   DeviceAxis outputs;
   DeviceAxis taps;
@@ -56,7 +61,7 @@ private:
   DeviceInt perGroup;
   /// The number of taps, or 0 if they are many.
   DeviceInt fixedTaps;
-  /// Columns in a workgroup, and threads in each.
+  /// Columns or short rows in a workgroup, and threads in each.
   DeviceInt abreast = 1;
   DeviceInt inColumn;
   // Of the running workgroup.
@@ -101,35 +106,43 @@ Window::Window(Launch &launch, const Nest &nest, WindowParts windowParts)
   launch.dispatch(grid.hostCount);
 }
 
-void Window::divide(Launch &launch, const WindowAxes &axes) {
+void Window::divide(Launch &launch, WindowAxes &axes) {
   using namespace tuning;
-  HostInt hostAbreast = 1;
-  SmallVector<HostInt> blocks;
+  HostInt affordable = select(
+      launch.threadRegisters() > kFewRegisters, parts.mostOutputs,
+      std::min<int64_t>(parts.mostOutputs, kWindowOutputsInFewRegisters));
+  HostInt hostPerThread = max(affordable / axes.decimation, 1);
+  HostInt hostAbreast = axes.countRowsAbreast(parts, hostPerThread);
+  hasColumns = parts.byColumns || !axes.outer.empty();
   if (parts.byColumns) {
     const HostInt &size = axes.columns.size;
     HostInt room = parts.halo() / (min(axes.taps.size, kWindowTapBlock) - 1);
     hostAbreast = min(select(size <= kMostOddWindowColumns, max(size, 1),
                              powerOfTwoCeiling(size, kMostWindowColumns)),
                       powerOfTwoCeiling(room / 2 + 1, kMostWindowColumns));
+  } else if (hasColumns) {
+    axes.columns = axes.outer.front();
+    axes.outer.erase(axes.outer.begin());
+  }
+  SmallVector<HostInt> blocks;
+  if (hasColumns) {
     abreast = launch.specialization("abreast", hostAbreast);
     columns = launch.strides(axes.columns);
-    columns.size = launch.parameter("columns", size);
-    blocks.push_back(ceilDiv(size, hostAbreast));
+    columns.size = launch.parameter("columns", axes.columns.size);
+    blocks.push_back(ceilDiv(axes.columns.size, hostAbreast));
   }
   inColumn = workgroupSize / abreast;
 
   HostInt hostInColumn = workgroupSize / hostAbreast;
-  HostInt affordable = select(
-      launch.threadRegisters() > kFewRegisters, parts.mostOutputs,
-      std::min<int64_t>(parts.mostOutputs, kWindowOutputsInFewRegisters));
-  HostInt hostPerThread = max(affordable / axes.decimation, 1);
   HostInt hostPerGroup =
       min(hostPerThread * hostInColumn,
           parts.mostOutputs * hostInColumn / axes.decimation);
   decimation = launch.specialization("decimation", axes.decimation);
   perThread = launch.specialization("per_thread", hostPerThread);
   perGroup = launch.specialization("per_group", hostPerGroup);
-  blocks.push_back(ceilDiv(axes.outputs.size, hostPerGroup));
+  // Neighbouring workgroups take neighbours in memory.
+  blocks.insert(parts.byColumns ? blocks.end() : blocks.begin(),
+                ceilDiv(axes.outputs.size, hostPerGroup));
   grid = Grid(launch, blocks, axes.outer);
 }
 
@@ -140,8 +153,10 @@ void Window::stage(KernelBuilder &builder, const PerOperand<DeviceInt> &starts,
   // The columns share the halo, and `divide` left each enough for its taps.
   DeviceInt mostTaps =
       select(fixedTaps, fixedTaps,
-             min(parts.halo() / abreast + 1, tuning::kWindowTapBlock));
-  DeviceInt steps = ceilDiv((perGroup - 1) * decimation + mostTaps, inColumn);
+             min(parts.halo() / getStep() + 1, tuning::kWindowTapBlock));
+  DeviceInt samples = (perGroup - 1) * decimation + mostTaps;
+  DeviceInt steps =
+      ceilDiv(parts.byColumns ? samples : min(samples, getRoom()), inColumn);
   DeviceInt lastRow = (outputCount - 1) * decimation + tapCount - 1;
   auto load = [&](const DeviceInt &step, ArrayRef<unsigned> inputs,
                   Known &known) {
@@ -186,10 +201,10 @@ void Window::stage(KernelBuilder &builder, const PerOperand<DeviceInt> &starts,
       known[value] = batch.get(builder, step);
     load(step, late, known);
     body.evaluate(builder, known, parts.samples);
-    DeviceInt stride = inColumn * abreast;
-    DeviceInt position = getPosition(member) + step * stride;
-    builder.when(isMember & (((step + 1) * stride <= parts.planeSize()) |
-                             (position < parts.planeSize())),
+    DeviceInt position = getPosition(member) + step * inColumn * getStep();
+    DeviceInt fits = parts.byColumns ? position < parts.planeSize()
+                                     : step * inColumn + member < getRoom();
+    builder.when(isMember & (((step + 1) * inColumn <= getRoom()) | fits),
                  [&] { stagedSamples.write(builder, position, known); });
   });
   builder.barrier();
@@ -207,8 +222,8 @@ Words Window::addTap(KernelBuilder &builder, const DeviceInt &tap,
     Words state(ArrayRef(states).slice(result.size(), parts.stateWords));
     result.append(builder.computeIf(perThread > output, state, [&] {
       Known known = shared;
-      stagedSamples.read(builder, first + (tap + output * decimation) * abreast,
-                         known);
+      stagedSamples.read(
+          builder, first + (tap + output * decimation) * getStep(), known);
       return parts.addTerm(builder, body, state, known);
     }));
   }
@@ -301,12 +316,17 @@ void Window::emit(KernelBuilder &builder) {
   DeviceInt group = builder.workgroup();
   builder.when(group < groups, [&] {
     SmallVector<DeviceInt> at = grid.coordinates(builder, group);
-    column = builder.thread() % abreast;
-    member = builder.thread() / abreast;
+    DeviceInt thread = builder.thread();
+    column = parts.byColumns ? thread % abreast
+                             : select(abreast > 1, thread / inColumn, 0);
+    member = parts.byColumns ? thread / abreast
+                             : select(abreast > 1, thread % inColumn, thread);
     isMember = (inColumn * abreast == workgroupSize) | (member < inColumn);
     DeviceInt stores = isMember;
     ArrayRef<DeviceInt> rest = at;
-    if (parts.byColumns) {
+    if (hasColumns) {
+      if (!parts.byColumns)
+        std::swap(at[0], at[1]);
       DeviceInt wanted = rest.consume_front() * abreast + column;
       stores = stores & (wanted < columns.size);
       addresses = advance(addresses, columns, min(wanted, columns.size - 1));
@@ -344,7 +364,7 @@ void Window::emit(KernelBuilder &builder) {
     for (int64_t output = 0; output < parts.mostOutputs; ++output)
       builder.when(isMember & (perThread > output), [&] {
         builder.set(
-            local, getPosition(member * perThread) + output * abreast,
+            local, getPosition(member * perThread) + output * getStep(),
             ArrayRef(states).slice(output * parts.stateWords, parts.stateWords),
             parts.planeSize());
       });

@@ -16,7 +16,7 @@ namespace mlir::nd {
 ///
 /// A window may also slide down columns, such as an image's 3 channels. A
 /// workgroup then takes up to 32 of them side by side, and shares its threads
-/// among them.
+/// among them. It does the same with rows that are too short to keep it busy.
 class WindowSchedule final : public Schedule {
 public:
   static constexpr StringLiteral kName = "window";

@@ -111,6 +111,7 @@ WindowParts::WindowParts(const Signature &signature,
   };
   samples = staged(slidingInputs, sampleWords);
   taps = staged(tapInputs, tapWords);
+  inputsOfTaps = signature.findInputs(taps);
 
   // Terms may use nothing that belongs to one output.
   DenseSet<Value> ofOutput(llvm::from_range, signature.valuesOf(outputInputs));
@@ -218,6 +219,26 @@ HostInt WindowAxes::slides(const WindowParts &parts) const {
   return result;
 }
 
+HostInt WindowAxes::countRowsAbreast(const WindowParts &parts,
+                                     const HostInt &perThread) const {
+  if (parts.byColumns || outer.empty())
+    return 1;
+  // A workgroup stages one set of taps.
+  HostInt canShare = (taps.size <= tuning::kWindowTapBlock);
+  for (unsigned number : parts.inputsOfTaps)
+    canShare = canShare & (outer.front().strides[number] == 0);
+  // A thread's idle outputs read past the end of the row.
+  HostInt samples = (outputs.size + perThread) * decimation + taps.size;
+  HostInt threads = max(ceilDiv(outputs.size, perThread),
+                        ceilDiv(outputs.size * decimation, parts.mostOutputs));
+  HostInt most = min(parts.planeSize() / max(samples, 1),
+                     tuning::kWindowThreads / max(threads, 1));
+  return select(canShare,
+                powerOfTwoCeiling(min(most / 2 + 1, outer.front().size),
+                                  tuning::kMostWindowRowsAbreast),
+                1);
+}
+
 /// Only for a window as written, so that other reductions of columns have no
 /// more to test at launch. What ignores it, but not the columns, is a sample.
 static std::optional<WindowSchedule>
@@ -295,7 +316,8 @@ HostInt WindowSchedule::suits(ImplicitLocOpBuilder &,
       (axes.taps.size >= kFewestWindowTaps) &
       (countElements(nest.reduced) <= mostTaps) &
       (countElements(ArrayRef(nest.reduced).drop_front()) <= kMostWindowRows) &
-      (axes.outputs.size >=
+      (axes.outputs.size *
+           min(axes.countRowsAbreast(parts, 1), kMostCountedRows) >=
        (byColumns ? kFewestColumnOutputs : kFewestWindowOutputs));
   return fits & axes.slides(parts);
 }

@@ -20,6 +20,8 @@ struct WindowParts {
   SmallVector<unsigned> uniformInputs, slidingInputs, tapInputs, outputInputs;
   /// The `outputInputs`, and the sliding ones that results read too.
   SmallVector<unsigned> resultInputs;
+  /// The arrays that `taps` are computed from, uniform ones included.
+  SmallVector<unsigned> inputsOfTaps;
   /// The sliding input by whose strides the axes are told apart.
   unsigned lead = 0;
   SmallVector<Value> samples, taps;
@@ -62,6 +64,11 @@ struct WindowAxes {
   WindowAxes(const WindowParts &parts, const Nest &nest);
   /// Whether the operands move along these axes as `parts` needs them to.
   HostInt slides(const WindowParts &parts) const;
+
+  /// How many whole rows fit a workgroup together, if the window is not by
+  /// columns. They are neighbours along the first of `outer`.
+  HostInt countRowsAbreast(const WindowParts &parts,
+                           const HostInt &perThread) const;
 
   /// Of size 1 unless the window is by columns.
   HostAxis columns;

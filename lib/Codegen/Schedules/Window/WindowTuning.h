@@ -20,6 +20,8 @@ constexpr int kMostRequestedSampleWords = 80;
 /// Columns in a workgroup: any number up to the first, and then powers of two.
 constexpr int kMostOddWindowColumns = 8;
 constexpr int kMostWindowColumns = 32;
+/// Short rows in a workgroup.
+constexpr int kMostWindowRowsAbreast = 16;
 /// Words of local memory for the samples past the columns' last outputs.
 constexpr int kWindowHaloWords = 256;
 /// Shorter windows gain nothing from staging; longer ones meet `kMostRounds`'
@@ -29,7 +31,9 @@ constexpr int kMostWindowTaps = 4096;
 /// Each row of taps costs turns of its own, towards the same limit.
 constexpr int kMostWindowRows = 512;
 constexpr int kLargestDecimation = 16;
+/// In a row, or in up to that many which share a workgroup.
 constexpr int kFewestWindowOutputs = 64;
+constexpr int kMostCountedRows = 4;
 /// Shorter columns would leave most of a workgroup idle.
 constexpr int kFewestColumnOutputs = 32;
 
