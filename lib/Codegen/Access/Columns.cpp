@@ -4,10 +4,10 @@ using namespace mlir;
 using namespace mlir::nd;
 
 HostInt nd::liesByColumns(const Nest &nest, ArrayRef<unsigned> arrays,
-                          const HostInt &otherwise) {
+                          const HostInt &otherwise, size_t axis) {
   HostInt result = otherwise;
   for (unsigned number : llvm::reverse(arrays)) {
-    HostInt across = magnitude(nest.kept.front().strides[number]);
+    HostInt across = magnitude(nest.kept[axis].strides[number]);
     HostInt along = magnitude(nest.reduced.front().strides[number]);
     result = select((across > 0) & (along > 0), across < along, result);
   }

@@ -6,9 +6,10 @@
 namespace mlir::nd {
 
 /// Whether the first of `arrays` that moves both ways has neighbouring rows
-/// closer than neighbouring elements. If none does, it is `otherwise`.
+/// closer than neighbouring elements. If none does, it is `otherwise`. The rows
+/// are neighbours along the kept axis `axis`.
 HostInt liesByColumns(const Nest &nest, ArrayRef<unsigned> arrays,
-                      const HostInt &otherwise);
+                      const HostInt &otherwise, size_t axis = 0);
 
 /// The same for the inputs or the outputs of a kernel with one reduced axis.
 HostInt liesByColumns(const Signature &signature, const Nest &nest,

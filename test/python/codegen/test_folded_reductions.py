@@ -87,3 +87,39 @@ def test_ties_between_zeros_infinities_and_nans(name, dtype):
     values = np.concatenate([np.array([0, -0.0, np.inf, -np.inf, 1, -1], dtype), nans])
     x = np.repeat(values[np.indices((10, 10)).reshape(2, -1).T], 20, axis=1)
     np.testing.assert_array_equal(getattr(nd.asarray(x), name)(1), getattr(x, name)(1))
+
+
+WEIGHTED = {
+    "sum": lambda x: x.sum(-3, dtype="f4"),
+    "argmax": lambda x: x.argmax(-3),
+    "normalize": lambda x: normalize(x, -3),
+}
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [((70, 33, 3), "f4"), ((2, 41, 9, 4), "f2"), ((9001, 6, 7), "i4"), ((5, 3, 37), "i2")],
+)
+@pytest.mark.parametrize("name", WEIGHTED)
+def test_columns_of_two_axes_that_weights_keep_apart(name, shape, dtype):
+    x, weights, bias = (
+        sample(shape, dtype),
+        sample(shape[-1:], dtype),
+        sample((shape[-2], 1), dtype),
+    )
+    result, _ = run(lambda xp, x, w, b: WEIGHTED[name](x * w + b), x, weights, bias)
+    np.testing.assert_array_equal(result, WEIGHTED[name](x * weights + bias))
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        lambda xp, x, y: x[:, ::2, :3].max(0),
+        lambda xp, x, y: xp.cumsum(x[:, ::-1, 1:], axis=0, dtype="i4"),
+        lambda xp, x, y: x[:, y[0, :, 0] % 37, :3].min(0),
+        lambda xp, x, y: xp.concatenate([x, y], axis=1)[..., :3].min(0),
+    ],
+)
+def test_columns_of_two_axes_in_views(program):
+    x, y = sample((90, 37, 4), "i4", 99), sample((90, 37, 4), "i4", 98)
+    np.testing.assert_array_equal(run(program, x, y)[0], program(np, x, y))

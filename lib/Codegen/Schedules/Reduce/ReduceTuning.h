@@ -29,6 +29,8 @@ constexpr int kColumnThreads = 32;
 constexpr int kFewestColumnThreads = 4;
 /// Each thread then keeps about this many vectors.
 constexpr int kKeptColumnVectors = 8;
+/// Columns of so few vectors leave the other threads to go down them.
+constexpr int kMostNarrowColumnVectors = 4;
 /// Where long columns fill only so many vectors, more threads share each, so
 /// that there are enough to gather the totals of its slices.
 constexpr int kFewColumnVectors = 128;
@@ -36,6 +38,8 @@ constexpr int kShortestCrowdedColumn = 4096;
 constexpr int kThreadsAcrossFewColumns = 8;
 /// Lanes that follow a row may cross this many neighbouring rows.
 constexpr int kMostChannels = 4;
+/// ...unless those have further columns beside them, this many in all.
+constexpr int kFewestJoinedColumns = 16;
 /// With this many members, those that work read whole sectors together.
 constexpr int kFewestPairedWorkers = 32;
 /// Lanes that follow the columns may cross a reduced axis below this size, if

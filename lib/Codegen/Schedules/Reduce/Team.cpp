@@ -13,9 +13,7 @@ HostInt TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
     return 1;
   HostInt hasOneColumn =
       (nest.kept.front().size > 1) & (nest.reduced.front().size <= 1);
-  SmallVector<unsigned> arrays = signature.find(
-      [](const Operand &o) { return o.isFull() && o.role != Role::Ramp; });
-  return liesByColumns(nest, arrays, hasOneColumn);
+  return liesByColumns(nest, findFullArrays(signature), hasOneColumn);
 }
 
 Team::Team(Launch &launch, const Nest &nest, Lanes lanes, ScalarBody &body,
@@ -24,8 +22,6 @@ Team::Team(Launch &launch, const Nest &nest, Lanes lanes, ScalarBody &body,
       workgroupSize(tuning::workgroupSize(launch.target)), folds(lanes.fold),
       signature(launch.signature), body(body), batched(std::move(batched)),
       addresses(launch.addresses(nest)) {
-  ArrayRef<HostAxis> hostTeamAxes =
-      ArrayRef(nest.kept).drop_front(byColumns || folds ? 1 : 0);
   ArrayRef<HostAxis> hostStepAxes =
       ArrayRef(nest.reduced).drop_front(!byColumns || folds ? 1 : 0);
   SmallVector<unsigned> arrays =
@@ -33,6 +29,10 @@ Team::Team(Launch &launch, const Nest &nest, Lanes lanes, ScalarBody &body,
   Run::Layout layout{
       std::min(signature.vectorWidth(arrays), lanes.most), arrays,
       byColumns ? nest.kept.front() : nest.reduced.front(), nest.addresses};
+  SmallVector<HostAxis> kept =
+      byColumns && !folds ? joinColumns(nest, layout) : nest.kept;
+  ArrayRef<HostAxis> hostTeamAxes =
+      ArrayRef(kept).drop_front(byColumns || folds ? 1 : 0);
   llvm::append_range(layout.outer,
                      llvm::concat<const HostAxis>(hostTeamAxes, hostStepAxes));
   if (!byColumns) {
@@ -58,6 +58,8 @@ Team::Team(Launch &launch, const Nest &nest, Lanes lanes, ScalarBody &body,
   stepGrid =
       Grid(launch, byColumns ? SmallVector<HostInt>() : vectors, hostStepAxes);
   hostTeams = teamGrid.hostCount;
+  hostNeighbours =
+      select(hasFurtherColumns(signature, nest), hostTeams, vectors[0]);
   teams = launch.parameter("teams", hostTeams);
   steps = launch.parameter("steps", stepGrid.hostCount);
   teamAxes = launch.strides(hostTeamAxes);
@@ -114,6 +116,13 @@ void Team::divide(Launch &launch, const HostInt &hostSteps,
       abreast = select((hostSteps >= tuning::kShortestCrowdedColumn) &
                            (hostTeams <= tuning::kFewColumnVectors),
                        tuning::kThreadsAcrossFewColumns, abreast);
+    // Neighbouring threads would otherwise read far apart.
+    if (!folds)
+      abreast =
+          select((hostSteps >= tuning::kShortestSharedColumn) &
+                     (hostNeighbours <= tuning::kMostNarrowColumnVectors),
+                 min(abreast, powerOfTwoCeiling(hostNeighbours, workgroupSize)),
+                 abreast);
     hostMembers =
         min(hostMembers,
             workgroupSize /

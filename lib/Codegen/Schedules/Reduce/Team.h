@@ -9,6 +9,9 @@
 
 namespace mlir::nd {
 
+/// Those that have every axis, and are in memory.
+SmallVector<unsigned> findFullArrays(const Signature &signature);
+
 /// What the schedules that use a `Team` have in common.
 class TeamSchedule : public Schedule {
 public:
@@ -158,6 +161,12 @@ private:
                       size_t words) const;
 
   // TeamFolds.cpp
+  /// Whether the second kept axis is also faster than the row.
+  static HostInt hasFurtherColumns(const Signature &signature,
+                                   const Nest &nest);
+  /// Returns the kept axes, of which the first may now cover the second.
+  SmallVector<HostAxis> joinColumns(const Nest &nest,
+                                    Run::Layout &layout) const;
   bool hasChannels() const { return folds && !byColumns; }
   bool hasSharedColumns() const { return folds && byColumns; }
   Run::Layout layOutFolded(Launch &launch, const Nest &nest,
@@ -204,6 +213,8 @@ private:
   SmallVector<DeviceAxis> stepAxes;
   PerOperand<DeviceInt> addresses;
   HostInt hostTeams;
+  /// How many teams in a row have columns that lie side by side.
+  HostInt hostNeighbours;
   DeviceInt teams;
   DeviceInt steps;
   /// Of the run.

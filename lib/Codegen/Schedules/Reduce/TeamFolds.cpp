@@ -1,5 +1,8 @@
-// Lanes that run over two axes, a kept and a reduced one, of which the faster
-// is too short to fill vectors.
+// Lanes that run over two axes, of which the faster is too short to fill
+// vectors.
+//
+// Joined columns: both axes are kept, as in the sum down an image whose colours
+// have their own weights. A vector is then of neighbouring columns, as usual.
 //
 // Channels: the short axis is kept, as in the mean of each colour of an image.
 // A team takes the rows of all the channels. Each member's vectors lie a whole
@@ -18,10 +21,39 @@
 using namespace mlir;
 using namespace mlir::nd;
 
+SmallVector<unsigned> nd::findFullArrays(const Signature &signature) {
+  return signature.find(
+      [](const Operand &o) { return o.isFull() && o.role != Role::Ramp; });
+}
+
+HostInt Team::hasFurtherColumns(const Signature &signature, const Nest &nest) {
+  if (nest.kept.size() < 2)
+    return 0;
+  return liesByColumns(nest, findFullArrays(signature), 0, 1) &
+         (nest.kept[0].size * nest.kept[1].size >=
+          tuning::kFewestJoinedColumns);
+}
+
+SmallVector<HostAxis> Team::joinColumns(const Nest &nest,
+                                        Run::Layout &layout) const {
+  SmallVector<unsigned> arrays = findFullArrays(signature);
+  if (nest.kept.size() < 2 || layout.width == 1 || arrays.empty())
+    return nest.kept;
+  const HostInt &size = nest.kept[0].size;
+  HostInt areDense = nest.kept[1].strides[arrays.front()] ==
+                     size * nest.kept[0].strides[arrays.front()];
+  Arrangement both(signature, nest);
+  layout.fold = both.fold(
+      hasFurtherColumns(signature, nest) &
+      ((size < layout.width) | (areDense & (size <= tuning::kLongestFoldedRow) &
+                                (size % layout.width != 0))));
+  layout.axis = both.axes.front();
+  return both.axes;
+}
+
 HostInt Team::paysToFold(const Signature &signature, const Nest &nest,
                          bool byColumns) {
-  SmallVector<unsigned> arrays = signature.find(
-      [](const Operand &o) { return o.isFull() && o.role != Role::Ramp; });
+  SmallVector<unsigned> arrays = findFullArrays(signature);
   if (arrays.empty())
     return 0;
   const HostAxis &kept = nest.kept.front();
@@ -30,7 +62,8 @@ HostInt Team::paysToFold(const Signature &signature, const Nest &nest,
                     (kept.size * reduced.size <= INT32_MAX);
   HostInt keptIsFaster = liesByColumns(nest, arrays, 0);
   if (!byColumns)
-    return canFold & keptIsFaster & (kept.size <= tuning::kMostChannels);
+    return canFold & keptIsFaster & (kept.size <= tuning::kMostChannels) &
+           (hasFurtherColumns(signature, nest) == 0);
   HostInt across = magnitude(kept.strides[arrays.front()]);
   return canFold & (keptIsFaster == 0) &
          (reduced.size < tuning::kShortestUnfoldedRow) & (across > 0) &
