@@ -27,6 +27,21 @@ HostInt Arrangement::preferredAxis() const {
   return preferred;
 }
 
+HostInt Arrangement::preferredByFetches() const {
+  HostInt preferred = 0;
+  for (auto [number, operand] : llvm::enumerate(signature.operands)) {
+    if (operand.role != Role::Reference)
+      continue;
+    HostInt first = magnitude(axes.front().strides[number]);
+    HostInt isFar = (first == 0) | (first >= tuning::kSectorBytes);
+    for (int64_t k = 1; k < std::ssize(axes); ++k)
+      preferred = select(
+          isFar & (magnitude(axes[k].strides[number]) == operand.bytes()), k,
+          preferred);
+  }
+  return preferred;
+}
+
 HostInt Arrangement::hasShortDenseRows() const {
   unsigned lead = signature.body.getNumArguments();
   return (axes[0].size <= tuning::kLongestFoldedRow) &

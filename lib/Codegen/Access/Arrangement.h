@@ -17,6 +17,9 @@ struct Arrangement {
   /// The fastest axis of the first source that disagrees with the destination,
   /// or 0.
   HostInt preferredAxis() const;
+  /// Likewise for an array that the body fetches from, if the first axis takes
+  /// it far or leaves its place to an index.
+  HostInt preferredByFetches() const;
   /// Whether the destination's rows are short and follow one another.
   HostInt hasShortDenseRows() const;
 

@@ -119,11 +119,19 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
       layout.fold = arrangement.fold(isShort & (hostDown == 0));
     }
     // A source too thin for a tile is read once if a workgroup spans its axis.
-    HostInt preferred = select(hostDown, 0, arrangement.preferredAxis());
+    // So is one that is fetched, which no tile takes.
+    HostInt ofSources = arrangement.preferredAxis();
+    HostInt preferred =
+        select(hostDown, 0,
+               select(ofSources, ofSources, arrangement.preferredByFetches()));
     arrangement.bringForward(preferred);
-    hostHeight = select(
-        preferred,
-        powerOfTwoCeiling(arrangement.axes[1].size, tuning::kNarrowestTile), 1);
+    HostInt most =
+        select(ofSources, tuning::kNarrowestTile, tuning::kMostFetchedRows);
+    hostHeight = select(preferred,
+                        min(powerOfTwoCeiling(arrangement.axes[1].size,
+                                              tuning::kMostFetchedRows),
+                            most),
+                        1);
   }
   layout.axis = arrangement.axes.front();
   layout.outer.assign(arrangement.axes.begin() + 1, arrangement.axes.end());

@@ -18,6 +18,8 @@ constexpr int kLeastBatchedCost = 64;
 constexpr int kFewestBatchedVectors = 1 << 21;
 /// With more sources than this, one vector is loads enough.
 constexpr int kMostBatchedSources = 4;
+/// Rows in a workgroup that fetches from a transposed array.
+constexpr int kMostFetchedRows = 32;
 
 } // namespace mlir::nd::tuning
 
