@@ -222,6 +222,7 @@ def test_long_rows_of_a_stack_are_gathered_apart(length, schedules):
 
 
 JOINS_OF_ROWS = {
+    "plain": lambda xp, x, y: xp.stack([x, y, x]),
     "first": lambda xp, x, y: xp.concatenate([x // 7 // 3, y]),
     "middle": lambda xp, x, y: xp.concatenate([y[:, 1:], x // 7 // 3, y], 1),
     "stack": lambda xp, x, y: xp.stack([y, x // 7 // 3]),
@@ -238,3 +239,18 @@ def test_each_part_reduces_its_own_rows(name):
     np.testing.assert_array_equal(run(centre, *arrays)[0], centre(np, *arrays))
     program = nd.jit(lambda *xs: centre(nd, *xs)).lower(*map(nd.asarray, arrays))
     assert not any("temporary" in remark for remark in program.remarks)
+
+
+@pytest.mark.parametrize(("axis", "schedules"), [(1, "reduce reduce"), (2, "reduce")])
+def test_slabs_of_a_join_are_normalized_apart(axis, schedules):
+    def centre(xp, x, y):
+        z = xp.concatenate([x, y], axis)
+        return z - z.max(0)
+
+    check(schedules, centre, sample((40, 30, 9), "i4", 999), sample((40, 30, 9), "i4", 99))
+
+
+@pytest.mark.parametrize("shape", [(300, 3), (130, 50), (9, 70, 21)])
+def test_a_transposed_gather(shape):
+    x, at = sample(shape, "f4", 99), sample((211,), "i4", shape[0] - 1)
+    check("stream", lambda xp, x, at: x.T[..., at] + 1, x, at)

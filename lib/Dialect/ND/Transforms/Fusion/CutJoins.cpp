@@ -1,10 +1,12 @@
 // A group that chooses among the parts of a join is cut where they meet, so
 // that each piece reads one part plainly. That costs a dispatch for each, and
-// is done in two cases.
+// is done in three cases.
 //
 // In `softmax(concat([tanh(x), y]), -1)`, the `tanh` is stored, as several
 // groups choose among the parts. Once those have merged and are cut, it merges
 // into the piece that reads it.
+//
+// In `normalize(stack([x, y]), 1)`, each pass would test every element again.
 //
 // In `stack([x, y])[:, :, i]`, a row of `x` then has the cache to itself.
 
@@ -67,6 +69,21 @@ static bool readsComputedRows(const Group &group, FetchOp fetch,
          seen.at.strides.back() == elementInfo(seen.element).bytes;
 }
 
+/// Whether it writes whole rows, and `axis` is not their arrays' fastest, along
+/// which the pieces would share sectors of memory.
+static bool writesSlabs(const Group &group, size_t axis) {
+  bool writesRows = false;
+  for (const GroupOutput &output : group.outputs) {
+    const StridedArray &array = output.array;
+    if (array.sizes.size() != group.sizes.size())
+      continue;
+    if (array.at.strides[axis] == elementInfo(array.element).bytes)
+      return false;
+    writesRows = true;
+  }
+  return writesRows;
+}
+
 static std::optional<size_t> findAxis(const Group &group,
                                       const DenseSet<Value> &computed) {
   // Only a stack is unrolled, which is what crowds the cache.
@@ -79,6 +96,11 @@ static std::optional<size_t> findAxis(const Group &group,
          return readsComputedRows(group, fetch, computed);
        }))
     if (boundary.axis < group.getKeptRank())
+      return boundary.axis;
+  for (const Boundary &boundary :
+       findBoundaries(group, [](FetchOp) { return true; }))
+    if (boundary.axis < group.getKeptRank() &&
+        writesSlabs(group, boundary.axis))
       return boundary.axis;
   return std::nullopt;
 }

@@ -244,6 +244,17 @@ bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {
          });
 }
 
+bool ViewSinker::replacesStoredJoin(Value value, ArrayRef<Request> asked) {
+  auto isStaged = [](const Request &request) {
+    return request.use.draft->reduced != 0 && request.use.evaluations > 1 &&
+           request.use.scope->isUnguarded();
+  };
+  return llvm::any_of(asked, isStaged) &&
+         llvm::any_of(findServingJoins(value, shapes), [&](ConcatOp join) {
+           return getElementBytes(join) >= getElementBytes(value);
+         });
+}
+
 Value ViewSinker::expandJoin(ConcatOp join, const Use &use) {
   Location loc = join.getLoc();
   const Scope &scope = *use.scope;

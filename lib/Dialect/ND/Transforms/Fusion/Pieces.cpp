@@ -13,12 +13,7 @@ constexpr size_t kMostPieces = 16;
 /// Looking no further than this keeps compile time linear.
 constexpr size_t kMostVisits = 64;
 
-/// The concatenations that only serve `value`, through elementwise ops; or
-/// itself, if the launch is to decide its form.
-static SmallVector<ConcatOp> findJoins(Value value, ShapeAnalysis &shapes) {
-  if (auto join = value.getDefiningOp<ConcatOp>();
-      join && !isBetterChosen(join, shapes))
-    return {join};
+SmallVector<ConcatOp> findServingJoins(Value value, ShapeAnalysis &shapes) {
   SmallVector<ConcatOp> joins;
   SetVector<Operation *> serving;
   if (Operation *op = value.getDefiningOp(); op && isElementwise(op))
@@ -34,10 +29,20 @@ static SmallVector<ConcatOp> findJoins(Value value, ShapeAnalysis &shapes) {
         continue;
       if (auto join = dyn_cast<ConcatOp>(op); !join)
         serving.insert(op);
-      else if (!llvm::is_contained(joins, join) &&
-               !isBetterChosen(join, shapes))
+      else if (!llvm::is_contained(joins, join))
         joins.push_back(join);
     }
+  return joins;
+}
+
+/// Those at which `value` is cut. It may be one itself, if the launch is to
+/// decide its form.
+static SmallVector<ConcatOp> findJoins(Value value, ShapeAnalysis &shapes) {
+  SmallVector<ConcatOp> joins = findServingJoins(value, shapes);
+  if (auto join = value.getDefiningOp<ConcatOp>())
+    joins.push_back(join);
+  llvm::erase_if(joins,
+                 [&](ConcatOp join) { return isBetterChosen(join, shapes); });
   return joins;
 }
 

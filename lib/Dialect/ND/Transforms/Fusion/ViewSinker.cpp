@@ -325,6 +325,8 @@ StringRef ViewSinker::getReasonToStore(Operation *op,
   if (!hasCost(op))
     return {};
   Value value = op->getResult(0);
+  if (replacesStoredJoin(value, requests))
+    return "it is stored in place of the join that it is computed from";
   int64_t evaluations = 0;
   bool isScattered = false;
   bool isGathered = true;

@@ -24,6 +24,8 @@ bool isBetterChosen(ConcatOp join, ShapeAnalysis &shapes);
 /// The condition on sizes under which that is so all the same, because rows are
 /// very short. It is 0 if such a group would make longer rows slower.
 Sym isChosenAtLaunch(ConcatOp join, ShapeAnalysis &shapes);
+/// The concatenations that only serve `value`, through elementwise ops.
+SmallVector<ConcatOp> findServingJoins(Value value, ShapeAnalysis &shapes);
 /// Parts of one shape can have one kernel, which writes them side by side.
 bool areAlike(ValueRange parts, ShapeAnalysis &shapes);
 
@@ -124,6 +126,9 @@ private:
   // Joins.cpp
   /// Whether all these uses can do without the joined array in memory.
   bool canChooseParts(ConcatOp join, ArrayRef<Request> asked);
+  /// Whether these uses would need a join stored that only serves `value`, and
+  /// is no smaller.
+  bool replacesStoredJoin(Value value, ArrayRef<Request> asked);
   Value expandJoin(ConcatOp join, const Use &use);
 
   // Scatters.cpp
