@@ -3,12 +3,12 @@
 using namespace mlir;
 using namespace mlir::nd;
 
-HostInt nd::liesByColumns(const Nest &nest, ArrayRef<unsigned> arrays,
-                          const HostInt &otherwise, size_t axis) {
+HostInt nd::isFaster(const HostAxis &axis, const HostAxis &other,
+                     ArrayRef<unsigned> arrays, const HostInt &otherwise) {
   HostInt result = otherwise;
   for (unsigned number : llvm::reverse(arrays)) {
-    HostInt across = magnitude(nest.kept[axis].strides[number]);
-    HostInt along = magnitude(nest.reduced.front().strides[number]);
+    HostInt across = magnitude(axis.strides[number]);
+    HostInt along = magnitude(other.strides[number]);
     result = select((across > 0) & (along > 0), across < along, result);
   }
   return result;

@@ -5,11 +5,17 @@
 
 namespace mlir::nd {
 
-/// Whether the first of `arrays` that moves both ways has neighbouring rows
-/// closer than neighbouring elements. If none does, it is `otherwise`. The rows
-/// are neighbours along the kept axis `axis`.
-HostInt liesByColumns(const Nest &nest, ArrayRef<unsigned> arrays,
-                      const HostInt &otherwise, size_t axis = 0);
+/// Whether the first of `arrays` that moves along both axes moves less along
+/// `axis`. If none does, it is `otherwise`.
+HostInt isFaster(const HostAxis &axis, const HostAxis &other,
+                 ArrayRef<unsigned> arrays, const HostInt &otherwise);
+
+/// In that sense, whether neighbouring rows are closer than neighbouring
+/// elements.
+inline HostInt liesByColumns(const Nest &nest, ArrayRef<unsigned> arrays,
+                             const HostInt &otherwise) {
+  return isFaster(nest.kept.front(), nest.reduced.front(), arrays, otherwise);
+}
 
 /// The same for the inputs or the outputs of a kernel with one reduced axis.
 HostInt liesByColumns(const Signature &signature, const Nest &nest,

@@ -123,3 +123,15 @@ def test_columns_of_two_axes_that_weights_keep_apart(name, shape, dtype):
 def test_columns_of_two_axes_in_views(program):
     x, y = sample((90, 37, 4), "i4", 99), sample((90, 37, 4), "i4", 98)
     np.testing.assert_array_equal(run(program, x, y)[0], program(np, x, y))
+
+
+def test_weights_do_not_hide_that_columns_span_a_short_axis():
+    x, weights = sample((300, 41, 4), "i4", 99), sample((4,), "i4")
+    check(lambda xp, x, w: normalize(x * w, (0, 2)), x, weights, passes=3)
+
+
+def test_permuted_pixels_are_written_by_another_kernel():
+    x = sample((30, 200, 33, 3), "f4", 99)
+    result, ran = run(lambda xp, x: normalize(x.transpose(2, 1, 0, 3), 1), x)
+    assert ran[0] == "reduce" != ran[-1]
+    np.testing.assert_array_equal(result, normalize(x.transpose(2, 1, 0, 3), 1))

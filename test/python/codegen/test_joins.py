@@ -214,7 +214,7 @@ def test_parts_that_all_join_a_reduction_stay_there():
     check("short", lambda xp, x: xp.stack([x.sum(1), x.max(1)], -1), sample((3000, 3), "f4"))
 
 
-@pytest.mark.parametrize(("length", "schedules"), [(100, "stream"), (16384, "stream stream")])
+@pytest.mark.parametrize(("length", "schedules"), [(100, "stream"), (8192, "stream stream")])
 def test_long_rows_of_a_stack_are_gathered_apart(length, schedules):
     x, y = sample((3, length), "f4", 50), sample((3, length), "f4", 49)
     at = sample((length,), "i4", length - 1)
@@ -254,3 +254,13 @@ def test_slabs_of_a_join_are_normalized_apart(axis, schedules):
 def test_a_transposed_gather(shape):
     x, at = sample(shape, "f4", 99), sample((211,), "i4", shape[0] - 1)
     check("stream", lambda xp, x, at: x.T[..., at] + 1, x, at)
+
+
+def test_a_join_that_one_kernel_reads_many_times_is_stored():
+    x, y = sample((9, 70), "i4", 99), sample((9, 70), "i4", 98)
+    check("stream stream", lambda xp, x, y: laplacian(xp, xp.stack([x, y], -1), 0), x, y)
+
+
+def test_gathered_columns_are_written_as_rows():
+    x, at = sample((300, 50), "f4", 99), sample((37,), "i4", 49)
+    check("stream", lambda xp, x, at: x.T[at] + 1, x, at)

@@ -82,7 +82,7 @@ ACROSS_GATHERED_ROWS = {
 @pytest.mark.parametrize("name", ACROSS_GATHERED_ROWS)
 def test_only_long_rows_are_gathered_before_a_reduction_across_them(name):
     function, counts = ACROSS_GATHERED_ROWS[name], []
-    for length in (16383, 16384):
+    for length in (8191, 8192):
         arrays = sample((20, 50), "i4", 99), sample((length,), "i4", 49)
         result, ran = run(function, *arrays)
         np.testing.assert_array_equal(result, function(np, *arrays))
@@ -109,7 +109,7 @@ def test_a_value_that_one_pass_computes_and_another_is_given():
     np.testing.assert_array_equal(run(function, x)[0], function(np, x))
 
 
-@pytest.mark.parametrize("length", [16383, 16384])
+@pytest.mark.parametrize("length", [8191, 8192])
 def test_a_reshaped_gather_is_written_before_a_reduction_copies_it(length):
     def function(xp, x, at):
         rows = x[..., at].reshape(-1, at.size)

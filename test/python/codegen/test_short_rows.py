@@ -152,3 +152,13 @@ def test_nothing_beside_the_result_is_written():
     x, out = sample((67, 3), "u1"), nd.full(80, 9, nd.uint8)
     nd.jit(lambda x, out: x.max(-1, out=out[4:71]))(nd.asarray(x), out)
     np.testing.assert_array_equal(out, np.pad(x.max(-1), (4, 9), constant_values=9))
+
+
+def test_a_pool_of_two_images_takes_fewer_lanes():
+    x, y = sample((2, 30, 300, 3), "u1"), sample((2, 30, 300, 3), "u1", 5)
+    check(
+        "short",
+        lambda xp, x, y: (x + y).astype("f4").reshape(2, 10, 3, 100, 3, 3).sum((2, 4)),
+        x,
+        y,
+    )

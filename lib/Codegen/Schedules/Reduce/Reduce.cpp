@@ -180,6 +180,18 @@ HostInt ReduceSchedule::suits(ImplicitLocOpBuilder &builder,
                : TeamSchedule::suits(builder, signature, target, nest);
 }
 
+/// The first of `arrays` that is broadcast along the fewest axes.
+static unsigned findLargest(const Nest &nest, ArrayRef<unsigned> arrays) {
+  auto countRepeats = [&](unsigned number) {
+    return llvm::count_if(
+        llvm::concat<const HostAxis>(nest.kept, nest.reduced),
+        [&](const HostAxis &axis) { return axis.strides[number].is(0); });
+  };
+  return *llvm::min_element(arrays, [&](unsigned a, unsigned b) {
+    return countRepeats(a) < countRepeats(b);
+  });
+}
+
 HostInt ReduceSchedule::writesRowsBadly(const Signature &signature,
                                         const Nest &nest) {
   using namespace tuning;
@@ -189,7 +201,7 @@ HostInt ReduceSchedule::writesRowsBadly(const Signature &signature,
   std::optional<unsigned> output = signature.lead();
   if (inputs.empty() || !output)
     return 0;
-  unsigned input = inputs.front();
+  unsigned input = findLargest(nest, inputs);
   // The usual case, which then costs the plan nothing.
   if (llvm::any_of(nest.reduced, [&](const HostAxis &axis) {
         return axis.strides[input].is(signature.operands[input].bytes()) &&
@@ -217,6 +229,15 @@ HostInt ReduceSchedule::writesRowsBadly(const Signature &signature,
     isBad = select(
         isFaster, select(axis.size >= kShortestTiledRow, scatters, wastesLanes),
         isBad);
+  }
+  // Those of a few channels go on along the axis that follows them.
+  for (const HostAxis &axis :
+       llvm::concat<const HostAxis>(nest.kept, nest.reduced)) {
+    HostInt own = magnitude(axis.strides[input]);
+    isBad = isBad |
+            ((axis.size >= kShortestTiledRow) & (own > step) &
+             (own < kFewestBytesStoredTogether) &
+             (magnitude(axis.strides[*output]) >= int64_t{2} * kSectorBytes));
   }
   return isBad & (row * countElements(nest.kept) >= kFewestRewrittenElements);
 }

@@ -7,6 +7,11 @@ using namespace mlir;
 using namespace mlir::nd;
 using Unroll = KernelBuilder::Unroll;
 
+SmallVector<unsigned> nd::findFullArrays(const Signature &signature) {
+  return signature.find(
+      [](const Operand &o) { return o.isFull() && o.role != Role::Ramp; });
+}
+
 HostInt TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
                             const ndopt::Target &, const Nest &nest) {
   if (!byColumns)

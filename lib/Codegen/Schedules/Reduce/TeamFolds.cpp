@@ -21,15 +21,11 @@
 using namespace mlir;
 using namespace mlir::nd;
 
-SmallVector<unsigned> nd::findFullArrays(const Signature &signature) {
-  return signature.find(
-      [](const Operand &o) { return o.isFull() && o.role != Role::Ramp; });
-}
-
 HostInt Team::hasFurtherColumns(const Signature &signature, const Nest &nest) {
   if (nest.kept.size() < 2)
     return 0;
-  return liesByColumns(nest, findFullArrays(signature), 0, 1) &
+  return isFaster(nest.kept[1], nest.reduced.front(), findFullArrays(signature),
+                  0) &
          (nest.kept[0].size * nest.kept[1].size >=
           tuning::kFewestJoinedColumns);
 }
@@ -40,8 +36,12 @@ SmallVector<HostAxis> Team::joinColumns(const Nest &nest,
   if (nest.kept.size() < 2 || layout.width == 1 || arrays.empty())
     return nest.kept;
   const HostInt &size = nest.kept[0].size;
-  HostInt areDense = nest.kept[1].strides[arrays.front()] ==
-                     size * nest.kept[0].strides[arrays.front()];
+  HostInt areDense = 0;
+  for (unsigned number : arrays) {
+    const HostInt &step = nest.kept[0].strides[number];
+    areDense = areDense |
+               ((step != 0) & (nest.kept[1].strides[number] == size * step));
+  }
   Arrangement both(signature, nest);
   layout.fold = both.fold(
       hasFurtherColumns(signature, nest) &
@@ -64,10 +64,9 @@ HostInt Team::paysToFold(const Signature &signature, const Nest &nest,
   if (!byColumns)
     return canFold & keptIsFaster & (kept.size <= tuning::kMostChannels) &
            (hasFurtherColumns(signature, nest) == 0);
-  HostInt across = magnitude(kept.strides[arrays.front()]);
   return canFold & (keptIsFaster == 0) &
-         (reduced.size < tuning::kShortestUnfoldedRow) & (across > 0) &
-         (across < magnitude(nest.reduced[1].strides[arrays.front()])) &
+         (reduced.size < tuning::kShortestUnfoldedRow) &
+         isFaster(kept, nest.reduced[1], arrays, 0) &
          (countElements(ArrayRef(nest.reduced).drop_front()) >=
           tuning::kFewestFoldedTerms);
 }

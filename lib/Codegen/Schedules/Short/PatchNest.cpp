@@ -64,8 +64,16 @@ void PatchNest::pickAxes() {
 
 void PatchNest::chooseWidth() {
   using namespace tuning;
-  HostInt most = mostElements /
-                 max(axes[kChannels].size * nd::countElements(nest.reduced), 1);
+  // Pools of several arrays take fewer lanes, so that all fit in registers.
+  HostInt words = 0;
+  for (auto [number, operand] : llvm::enumerate(signature.operands))
+    if (operand.isSource() && operand.isFull())
+      words = words + select(axes[kLanes].strides[number] != 0,
+                             wordCount(operand.element), 0);
+  HostInt most =
+      min(kMostShortWords / max(select(axes[kTerms].size > 1, words, 1), 1),
+          mostElements) /
+      max(axes[kChannels].size * nd::countElements(nest.reduced), 1);
   for (unsigned number : signature.find(hasAddresses)) {
     const Operand &operand = signature.operands[number];
     const Layout &layout = layouts[number];

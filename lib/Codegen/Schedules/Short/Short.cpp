@@ -220,10 +220,12 @@ HostInt ShortSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
     HostInt isAwkward = (bytes < kAccessBytes) | (side == 3) |
                         ((terms.size > 1) & (channels.size * lines.size > 1)) |
                         (writesRows ? bytes != kAccessBytes : 0);
-    HostInt slides =
-        (patchNest.getSlide(number) > 0) &
-        ((lines.size <= kMostUnstagedTaps) |
-         ((lanes.size < kFewestStagedOutputs) & (patchNest.width > 2)));
+    HostInt slides = (patchNest.getSlide(number) > 0) &
+                     ((lines.size <= kMostUnstagedTaps) |
+                      ((lanes.size < select(lines.size <= kMostTapsOfShortRows,
+                                            kFewestStagedOutputs,
+                                            kFewestOutputsOfLongWindows)) &
+                       (patchNest.width > 2)));
     // Rows that are near one another, but sliced or gathered from.
     const HostInt &apart = lanes.strides[number];
     HostInt isRecord =

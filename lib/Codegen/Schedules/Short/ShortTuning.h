@@ -39,6 +39,9 @@ constexpr int kMostRelayedWords = 16;
 /// Windows of more taps are staged, if their outputs fill a workgroup.
 constexpr int kMostUnstagedTaps = 12;
 constexpr int kFewestStagedOutputs = 256;
+/// With more taps than this, it pays even for rows that must share one.
+constexpr int kMostTapsOfShortRows = 24;
+constexpr int kFewestOutputsOfLongWindows = 16;
 
 } // namespace mlir::nd::tuning
 

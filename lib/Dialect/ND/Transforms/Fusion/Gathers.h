@@ -12,7 +12,7 @@
 namespace mlir::nd {
 
 /// With fewer elements than this, many rows fit in a cache together.
-inline constexpr int64_t kShortestLongGather = 16384;
+inline constexpr int64_t kShortestLongGather = 8192;
 
 /// Whether it may change along its last axis, which a broadcast would repeat.
 bool variesAlongRows(Value tensor, ShapeAnalysis &shapes);

@@ -18,6 +18,8 @@ constexpr int64_t kLongestTinyRow = 64;
 constexpr size_t kMostPartsOfTinyRows = 8;
 /// Of one concatenation, over all of its uses.
 constexpr size_t kMostChosenReads = 12;
+/// ...and for one element of one kernel, if the parts are different arrays.
+constexpr size_t kMostChosenReadsTogether = 6;
 /// Looking no further than this keeps compile time linear.
 constexpr size_t kMostVisits = 64;
 /// With a longer step, in elements, a row is no better to read than a column.
@@ -232,7 +234,11 @@ bool ViewSinker::canChooseParts(ConcatOp join, ArrayRef<Request> asked) {
          llvm::all_of(asked, [&](const Request &request) {
            const Use &use = request.use;
            const Draft &draft = *use.draft;
+           size_t together = llvm::count_if(asked, [&](const Request &other) {
+             return other.use.draft == use.draft;
+           });
            if (use.crossesSeams ||
+               (reads > 1 && together * reads > kMostChosenReadsTogether) ||
                draft.inputs.size() + draft.open >= kCrowdedOperands)
              return false;
            // Products and windows stage only what they can read plainly.
