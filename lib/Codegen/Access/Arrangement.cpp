@@ -33,12 +33,6 @@ HostInt Arrangement::preferredByFetches() const {
     if (operand.role != Role::Reference)
       continue;
     HostInt first = magnitude(axes.front().strides[number]);
-    // Neighbouring indices along the gathered axis may at least share sectors.
-    for (int64_t k = 1; k < std::ssize(axes); ++k)
-      preferred =
-          select((preferred == 0) & (first >= tuning::kSectorBytes) &
-                     (axes[k].size > 1) & (axes[k].strides[number] == 0),
-                 k, preferred);
     HostInt isFar = (first == 0) | (first >= tuning::kSectorBytes);
     for (int64_t k = 1; k < std::ssize(axes); ++k)
       preferred = select(

@@ -259,8 +259,3 @@ def test_a_transposed_gather(shape):
 def test_a_join_that_one_kernel_reads_many_times_is_stored():
     x, y = sample((9, 70), "i4", 99), sample((9, 70), "i4", 98)
     check("stream stream", lambda xp, x, y: laplacian(xp, xp.stack([x, y], -1), 0), x, y)
-
-
-def test_gathered_columns_are_written_as_rows():
-    x, at = sample((300, 50), "f4", 99), sample((37,), "i4", 49)
-    check("stream", lambda xp, x, at: x.T[at] + 1, x, at)

@@ -117,3 +117,12 @@ def test_a_reshaped_gather_is_written_before_a_reduction_copies_it(length):
 
     arrays = sample((2, 3, 9), "i4", length), sample((length,), "i4", 8)
     np.testing.assert_array_equal(run(function, *arrays)[0], function(np, *arrays))
+
+
+@pytest.mark.parametrize(("shifts", "expected"), [((1,), 0), ((1, -1, 2, -2), 1)])
+def test_a_stencil_is_stored_if_many_rolls_read_it(shifts, expected):
+    def smooth(x):
+        y = x[2:] - x[1:-1] + x[:-2]
+        return sum(nd.roll(y, shift, 1) for shift in shifts) - y
+
+    assert temporaries(smooth, "f4") == expected

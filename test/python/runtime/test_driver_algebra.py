@@ -1,4 +1,4 @@
-"""Integer arithmetic that NVIDIA's driver has rewritten wrongly. Lavapipe got it right."""
+"""Programs that NVIDIA's driver has rewritten wrongly, or crashed on. Lavapipe got them right."""
 
 import numpy as np
 import pytest
@@ -123,3 +123,20 @@ def test_the_and_and_the_or_of_one_pair_among_many_booleans():
     assert_same_bits(
         program, *(data(seed, (301,), "bool") for seed in (72, 474)), target="portable"
     )
+
+
+LOCATED_TOGETHER = {
+    "stack": lambda xp, x, y: [xp.stack([x, y]).argmax(-1)],
+    "both_ends": lambda xp, x, y: [x.argmin(-1), x.argmax(-1)],
+    "with_its_value": lambda xp, x, y: [x.argmax(-1), x.max(-1), x.min(-1)],
+    "in_turn": lambda xp, x, y: [(x * x.argmax(-1, keepdims=True)).argmin(-1)],
+    "columns": lambda xp, x, y: [x.T.copy().argmin(0)],
+}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64"])
+@pytest.mark.parametrize("name", LOCATED_TOGETHER)
+def test_several_positions_are_found_at_once(name, dtype):
+    """With both known to fit a word, two of 64-bit values crashed the driver's compiler."""
+    x, y = (np.random.default_rng(seed).integers(-99, 99, (2, 3000)) for seed in (1, 2))
+    assert_same_bits(LOCATED_TOGETHER[name], x.astype(dtype), y.astype(dtype))

@@ -71,8 +71,9 @@ Reduce::Reduce(Launch &launch, const Nest &nest, const ReduceSchedule &schedule)
   }
   for (Accumulators &sums : groups) {
     sums.copies = team->rowCount();
-    for (Accumulator &member : sums.members)
-      member.boundPositions(launch, nest);
+    // With two of them, the constant words crash NVIDIA's compiler.
+    if (sums.members.size() == 1)
+      sums.members.front().boundPositions(launch, nest);
     passes.push_back(
         {sums, team->allocatePartials(launch, sums),
          isFollowedBySlices(std::ssize(passes)) ? hasManySlices : 0});

@@ -14,6 +14,7 @@ constexpr int64_t kRoundTripCost = 32;
 /// arithmetic runs while it waits for memory.
 constexpr int64_t kGatheredRowsCost = 44;
 constexpr int64_t kReadCost = 2;
+constexpr int64_t kGuardedReadCost = 6;
 constexpr int64_t kScatteredReadCost = 8;
 constexpr int64_t kShiftCost = 2;
 /// No device computes in bf16, so each op also rounds in software.
@@ -35,6 +36,12 @@ static bool dividesByShifting(Operation *op) {
   return integers && integers.getSplatValue<APInt>().isPowerOf2();
 }
 
+static int64_t getReadCost(Reading reading) {
+  if (reading == Reading::Scattered)
+    return kScatteredReadCost;
+  return reading == Reading::Guarded ? kGuardedReadCost : kReadCost;
+}
+
 bool isWorthRecomputing(Value value, int64_t evaluations,
                         const ShapeAnalysis &shapes, Reading reading) {
   if (evaluations <= 1)
@@ -43,8 +50,7 @@ bool isWorthRecomputing(Value value, int64_t evaluations,
   SetVector<std::pair<Value, Operation *>> visits;
   visits.insert({value, nullptr});
   // A temporary would be read each time too.
-  int64_t readCost =
-      reading == Reading::Scattered ? kScatteredReadCost : kReadCost;
+  int64_t readCost = getReadCost(reading);
   int64_t cost = -readCost;
   for (size_t k = 0; k < visits.size(); ++k) {
     auto [current, view] = visits[k];

@@ -17,8 +17,14 @@ inline constexpr int kStagedEvaluations = 2;
 /// A gather may take an element many times, but as often once or not at all.
 inline constexpr int kGatheredEvaluations = 2;
 
+/// With so many guarded uses, as in a stencil of rolls, a kernel no longer
+/// reads whole vectors.
+inline constexpr size_t kFewestCostlyGuards = 4;
+
 enum class Reading : uint8_t {
   InOrder,
+  /// Under a pad or a join, where each read is tested and made by itself.
+  Guarded,
   /// By one gather of whole rows, and by nothing else.
   GatheredRows,
   /// By a gather that reads each element by itself.

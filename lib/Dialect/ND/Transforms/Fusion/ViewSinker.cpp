@@ -330,6 +330,7 @@ StringRef ViewSinker::getReasonToStore(Operation *op,
   int64_t evaluations = 0;
   bool isScattered = false;
   bool isGathered = true;
+  size_t guarded = 0;
   for (const Request &request : requests) {
     const Draft &draft = *request.use.draft;
     size_t operands = draft.inputs.size() + (requestsConverge ? 0 : draft.open);
@@ -342,12 +343,16 @@ StringRef ViewSinker::getReasonToStore(Operation *op,
     evaluations += request.use.evaluations;
     isScattered |= request.use.isScattered;
     isGathered &= request.use.isGathered;
+    guarded +=
+        request.use.scope->isUnguarded() || request.use.isGathered ? 0 : 1;
   }
   Reading reading = Reading::InOrder;
   if (isScattered)
     reading = Reading::Scattered;
   else if (isGathered && evaluations == kGatheredEvaluations)
     reading = Reading::GatheredRows;
+  else if (guarded >= kFewestCostlyGuards)
+    reading = Reading::Guarded;
   if (isWorthRecomputing(value, evaluations, shapes, reading))
     return {};
   return requests.size() == 1
