@@ -67,8 +67,12 @@ static nb::dict describe(const Statistics &statistics) {
 
 void bindDevices(nb::module_ &module) {
   auto getName = [](DeviceHandle self) { return getInfo(self).name; };
-  nb::class_<DeviceHandle>(module, "Device",
-                           "A Vulkan or OpenCL device, as listed by `devices`.")
+  nb::class_<DeviceHandle>(
+      module, "Device",
+      "A Vulkan or OpenCL device, as listed by `devices`.\n\n"
+      ">>> device = nd.devices()[0]\n"
+      ">>> nd.zeros(3, device=device).device == device\n"
+      "True\n")
       .def_ro("index", &DeviceHandle::index, "The position in `devices()`.")
       .def_prop_ro("name", getName, "The name that the driver gives it.")
       .def_prop_ro(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -105,10 +104,21 @@ def _add_accumulate(function: Any) -> None:
     _attach(function, operation(accumulate))
 
 
-def _outer(function: Callable[..., Array], a: ArrayLike, b: ArrayLike, /, **options: Any) -> Array:
-    first, second = on_one_device(a, b)
-    spaced = first._expand_dims(range(first.ndim, first.ndim + second.ndim))
-    return function(spaced, second, **options)
+def _add_outer(function: Any) -> None:
+    def outer(a: ArrayLike, b: ArrayLike, /, **options: Any) -> Array:
+        """Applies the function to each element of `a` with each of `b`, whose axes come last.
+
+        The `options` are the function's own.
+
+        >>> nd.add.outer([10, 20], [1, 2]).tolist()
+        [[11, 12], [21, 22]]
+        """
+        first, second = on_one_device(a, b)
+        spaced = first._expand_dims(range(first.ndim, first.ndim + second.ndim))
+        result: Array = function(spaced, second, **options)
+        return result
+
+    _attach(function, outer)
 
 
 for _name in _KINDS:
@@ -129,4 +139,4 @@ for _ufunc, _function in BY_UFUNC.items():
     if hasattr(_function, "reduce"):
         _attach(_function, reduce_segments(_function))
     if _ufunc.nin == 2:
-        _function.outer = functools.partial(_outer, _function)  # type: ignore[attr-defined]
+        _add_outer(_function)

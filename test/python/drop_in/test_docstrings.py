@@ -12,9 +12,9 @@ from test_public_names import OWNERS, public
 import ndopt as nd
 
 # The extension has their docstrings, which are one line each.
-NATIVE = re.compile(r"Device\b|Array\.ndim")
+NATIVE = re.compile(r"Device\.|Array\.ndim")
 # Users are given instances of these, and make none.
-NOT_CONSTRUCTED = (nd.Array, nd.HostFallbackWarning, nd.Jitted, nd.Lowered, nd.Profile)
+NOT_CONSTRUCTED = (nd.Array, nd.Device, nd.HostFallbackWarning, nd.Jitted, nd.Lowered, nd.Profile)
 
 
 def members():

@@ -220,3 +220,15 @@ func.func @a_returned_allocation_is_the_result(%x: tensor<8xf32>) -> tensor<8xf3
   %result = nd.load %memory : !nd.view<8xf32>
   return %result : tensor<8xf32>
 }
+
+// CHECK-LABEL: @a_window_reads_one_array
+// CHECK: nd.temporary [%c7]
+// CHECK: nd.temporary {{.*}} "it is stored in place of the join that it is computed from"
+// CHECK-COUNT-3: nd.group
+func.func @a_window_reads_one_array(%x: tensor<4xf32>, %y: tensor<5xf32>, %z: tensor<9xf32>) -> tensor<7xf32> {
+  %joined = nd.concat %x, %y axis 0 : tensor<4xf32>, tensor<5xf32>
+  %samples = nd.add %joined, %z : tensor<9xf32>
+  %windows = nd.window %samples axis 0 size 3 : tensor<9xf32>
+  %sums = nd.reduce add %windows [1] : tensor<7x3xf32>
+  return %sums : tensor<7xf32>
+}
