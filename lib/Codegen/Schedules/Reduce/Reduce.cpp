@@ -71,7 +71,8 @@ Reduce::Reduce(Launch &launch, const Nest &nest, const ReduceSchedule &schedule)
   }
   for (Accumulators &sums : groups) {
     sums.copies = team->rowCount();
-    // With two of them, the constant words crash NVIDIA's compiler.
+    // Only for a lone accumulator: two with bounded positions in one pass
+    // crash NVIDIA's compiler.
     if (sums.members.size() == 1)
       sums.members.front().boundPositions(launch, nest);
     passes.push_back(
@@ -163,7 +164,8 @@ SmallVector<ReduceSchedule, 2> ReduceSchedule::propose(const KernelSite &) {
   return all;
 }
 
-/// In a folded vector, an idle lane may pair one row's totals with another's
+/// Whether the kernel may fold channels, or columns that its rows share, into
+/// a vector. An idle lane may then pair one row's totals with another's
 /// elements, which must not set off a fault.
 static bool canFold(const Signature &signature, bool byColumns) {
   if (!signature.body.getOps<FaultOp>().empty() ||
