@@ -57,11 +57,20 @@ static bool isChoice(OpOperand &use) {
          use.getOperandNumber() == 0 && !isConstant(user->getOperand(1));
 }
 
+/// Whether the op converts a 64-bit integer to a float. NVIDIA's driver can
+/// take that for the conversion of another integer with the same low word.
+static bool isLongConversion(OpOperand &use) {
+  Operation *user = use.getOwner();
+  return mnemonic(user) == "cast" && use.get().getType().isInteger(64) &&
+         isInexact(user->getResult(0));
+}
+
 static bool misleads(OpOperand &use) {
   Operation *user = use.getOwner();
   Value value = use.get();
   if (!isInexact(value))
-    return isChoice(use) && value.getType().getIntOrFloatBitWidth() >= 32;
+    return isLongConversion(use) ||
+           (isChoice(use) && value.getType().getIntOrFloatBitWidth() >= 32);
   // `nd-expand-math` takes care of the constants that it can see in arithmetic.
   if (isConstant(value) && isElementwise(user) && mnemonic(user) != "where")
     return false;

@@ -33,6 +33,15 @@ struct Division {
 
 static Scalar product(Scalar a, Scalar b) { return conceal(a) * conceal(b); }
 
+/// NVIDIA's driver can take the OR of two booleans for their AND, if a kernel
+/// has both. Their sum, once narrowed, is the same boolean.
+static Scalar either(const Integers &x) {
+  if (x.width == 1 &&
+      x.a.emitter->target.needs(ndopt::Workaround::ConcealBooleans))
+    return x.a + x.b;
+  return x.a | x.b;
+}
+
 static Scalar highProduct(const Integers &x) {
   if (x.width < 64) {
     Scalar exact =
@@ -124,10 +133,10 @@ Scalar lowerIntegerOp(const Function &function, ArrayRef<Element> operands) {
       {"minimum", [](X x) { return select(x.less(x.a, x.b), x.a, x.b); }},
       {"maximum", [](X x) { return select(x.less(x.a, x.b), x.b, x.a); }},
       {"logical_and", [](X x) { return x.a & x.b; }},
-      {"logical_or", [](X x) { return x.a | x.b; }},
+      {"logical_or", either},
       {"logical_xor", [](X x) { return x.a ^ x.b; }},
       {"bitwise_and", [](X x) { return x.a & x.b; }},
-      {"bitwise_or", [](X x) { return x.a | x.b; }},
+      {"bitwise_or", either},
       {"bitwise_xor", [](X x) { return x.a ^ x.b; }},
       {"bitwise_invert", [](X x) { return ~x.a; }},
       {"bitwise_left_shift", shiftLeft},

@@ -50,6 +50,24 @@ gpu.module @twice {
   }
 }
 
+// The argument and the computed integer have the same low word, until one is mixed.
+// CHECK-LABEL: gpu.module @same_low_word
+//       CHECK:   nd.cast %[[X:.+]] : ui64 to i32
+//       CHECK:   nd.cast %{{.+}} : i32 to ui64
+//       CHECK:   %[[HIDDEN:.+]] = nd.from_words
+//  CHECK-NEXT:   nd.cast %[[HIDDEN]] : ui64 to f32
+//  CHECK-NEXT:   nd.cast %[[X]] : ui64 to f32
+gpu.module @same_low_word {
+  nd.scheduled stream {leftover = "peel"} kept 1 reduced 0 operands [memory, memory, memory] {
+  ^bb0(%x: ui64):
+    %low = nd.cast %x : ui64 to i32
+    %extended = nd.cast %low : i32 to ui64
+    %part = nd.cast %extended : ui64 to f32
+    %whole = nd.cast %x : ui64 to f32
+    nd.yield %part, %whole : f32, f32
+  }
+}
+
 // A shift chooses between its result and 0.
 // CHECK-LABEL: gpu.module @shifted
 //       CHECK:   nd.immediate

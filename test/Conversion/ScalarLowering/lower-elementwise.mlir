@@ -45,7 +45,7 @@ func.func @factors_are_concealed(%a: i32) -> (i64, i64) {
 // CHECK-LABEL: @booleans_combine_in_concealed_words
 // CHECK-COUNT-2: vector.bitcast %{{.*}} : vector<1xi64> to vector<2xi32>
 // CHECK: arith.andi %{{.*}} : i32
-// CHECK: arith.ori %{{.*}} : i32
+// CHECK: arith.addi %{{.*}} : i32
 // CHECK-NOT: arith.select
 func.func @booleans_combine_in_concealed_words(%a: i1, %b: i1) -> i1 {
   %both = nd.logical_and %a, %b : i1

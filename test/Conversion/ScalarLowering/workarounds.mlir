@@ -32,6 +32,15 @@ module attributes {nd.target = "TARGET"} {
     return %word : i32
   }
 
+  // CHECK-LABEL: @either
+  // KEPT-NOT: arith.ori
+  // KEPT: arith.addi
+  // DROPPED: arith.ori
+  func.func @either(%a: i1, %b: i1) -> i1 {
+    %either = nd.logical_or %a, %b : i1
+    return %either : i1
+  }
+
   // CHECK-LABEL: @half_rounding
   // CHECK: arith.truncf
   // KEPT: arith.ori

@@ -125,6 +125,37 @@ def test_the_and_and_the_or_of_one_pair_among_many_booleans():
     )
 
 
+def test_a_choice_by_the_or_of_a_pair_whose_and_also_chooses():
+    def program(xp, x, z):
+        a, b = x.astype("bool"), z.astype("bool")
+        real = z.real.astype("int64")
+        # These use up the predicate registers.
+        others = [xp.where(x > bound, real, bound) >> (real & 3) for bound in range(-4, 4)]
+        return [xp.where(a | b, xp.where(a, x, -0.0), -0.0), xp.where(b & a, real & 1, 0), *others]
+
+    rng = np.random.default_rng(0)
+    x, re, im = rng.integers(-2, 3, (3, 321)).astype("float64")
+    assert_same_bits(program, x, (re + 1j * im).astype("complex64"))
+
+
+SAME_LOW_WORD = {
+    "extended": lambda x: x.astype("int32").astype(x.dtype),
+    "shifted": lambda x: (x.astype("int64") << 32 >> 32).astype(x.dtype),
+    "masked": lambda x: x & 0xFFFFFFFF,
+    "raised": lambda x: x + 2**40,
+}
+
+
+@pytest.mark.parametrize("to", ["float32", "float64", "complex64"])
+@pytest.mark.parametrize("dtype", ["int64", "uint64"])
+@pytest.mark.parametrize("name", SAME_LOW_WORD)
+def test_two_integers_with_one_low_word_are_converted_apart(name, dtype, to):
+    def program(_, x):
+        return [x[::3].astype(to), SAME_LOW_WORD[name](x[::3]).astype(to)]
+
+    assert_same_bits(program, data(21, (395,), dtype, edges=True))
+
+
 LOCATED_TOGETHER = {
     "stack": lambda xp, x, y: [xp.stack([x, y]).argmax(-1)],
     "both_ends": lambda xp, x, y: [x.argmin(-1), x.argmax(-1)],
