@@ -30,7 +30,7 @@ HostInt Arrangement::preferredAxis() const {
 HostInt Arrangement::preferredByFetches() const {
   HostInt preferred = 0;
   for (auto [number, operand] : llvm::enumerate(signature.operands)) {
-    if (operand.role != Role::Reference)
+    if (!operand.isReference())
       continue;
     HostInt first = magnitude(axes.front().strides[number]);
     HostInt isFar = (first == 0) | (first >= tuning::kSectorBytes);

@@ -21,6 +21,7 @@ struct Operand {
   /// What one step of its stride adds to its address.
   int unit() const { return role == Role::Ramp ? 1 : bytes(); }
   bool isMemory() const { return role == Role::Memory; }
+  bool isReference() const { return role == Role::Reference; }
   bool isSource() const { return isMemory() && !isOutput; }
   bool isArray() const { return role != Role::Scalar; }
   bool isFull() const { return isArray() && !perRow; }

@@ -49,7 +49,7 @@ LaunchValues::LaunchValues(ImplicitLocOpBuilder &builder, KernelOp kernel,
     operands.push_back(operand.isArray()
                            ? readArray(builder, value)
                            : readScalar(builder, value, operand.bytes()));
-    if (operand.role != Role::Reference)
+    if (!operand.isReference())
       continue;
     auto strided = value.getDefiningOp<StridedOp>();
     referenced.push_back(strided ? readArray(builder, strided.getBase())
@@ -108,10 +108,7 @@ Nest LaunchValues::getNest(ImplicitLocOpBuilder &builder,
   }
   nest.fetchesAreNear = 1;
   for (auto [number, whole] :
-       llvm::zip(signature.find([](const Operand &operand) {
-         return operand.role == Role::Reference;
-       }),
-                 referenced)) {
+       llvm::zip(signature.find(&Operand::isReference), referenced)) {
     auto [first, last] =
         ndopt::span<HostInt>(getLayout(builder, operands[number]), whole.unit);
     auto [begin, end] =

@@ -26,7 +26,7 @@ HostInt countUsed(const Operand &operand, size_t number,
                   ArrayRef<HostAxis> axes) {
   HostInt count = 1;
   for (const HostAxis &axis : axes)
-    count = count * (operand.role == Role::Reference
+    count = count * (operand.isReference()
                          ? axis.size
                          : select(axis.strides[number] == 0, 1, axis.size));
   return count;
@@ -42,7 +42,7 @@ Ranges getRanges(ImplicitLocOpBuilder &builder, const Signature &signature,
   const LaunchValues::Array *referenced = values.referenced.begin();
   for (auto [number, operand, array] :
        llvm::enumerate(signature.operands, values.operands)) {
-    if (!operand.isMemory() && operand.role != Role::Reference)
+    if (!operand.isMemory() && !operand.isReference())
       continue;
     ranges.bytes =
         ranges.bytes + countUsed(operand, number, axes) * operand.bytes();

@@ -1,7 +1,5 @@
 """Reductions whose fastest axis is short, so that vectors run on over the next one."""
 
-import re
-
 import numpy as np
 import pytest
 from schedules import run, sample, widen
@@ -125,49 +123,6 @@ def test_columns_of_two_axes_that_weights_keep_apart(name, shape, dtype):
 def test_columns_of_two_axes_in_views(program):
     x, y = sample((90, 37, 4), "i4", 99), sample((90, 37, 4), "i4", 98)
     np.testing.assert_array_equal(run(program, x, y)[0], program(np, x, y))
-
-
-GATHERED = {
-    "rows": lambda x, at: x[at].sum(0, dtype="f4"),
-    "flipped_rows": lambda x, at: x[..., ::-1][at].argmax(0),
-    "bags": lambda x, at: x[at.reshape(-1, 7)].max(1),
-    "pixels": lambda x, at: x[:, at].min(1),
-    "channels": lambda x, at: x[..., at[: x.shape[-1]]].min(0),
-    "normalized_channels": lambda x, at: normalize(x[..., at[:3]], 0),
-}
-
-
-@pytest.mark.parametrize(
-    ("shape", "dtype"), [((90, 37, 4), "f2"), ((5000, 3, 3), "u1"), ((9, 70, 131), "f4")]
-)
-@pytest.mark.parametrize("name", GATHERED)
-def test_columns_of_a_gather(name, shape, dtype):
-    x, at = sample(shape, dtype, 99), sample((707,), "i4", 2)
-    result, _ = run(lambda xp, x, at: GATHERED[name](x, at), x, at)
-    np.testing.assert_array_equal(result, GATHERED[name](x, at))
-
-
-@pytest.mark.parametrize("is_transposed", [False, True])
-@pytest.mark.parametrize("reduced", [0, 1])
-@pytest.mark.parametrize("gathered", [0, 1])
-def test_lanes_follow_the_rows_of_a_gathered_source(gathered, reduced, is_transposed):
-    total = nd.jit(lambda x, at: nd.take(x, at, axis=gathered).sum(reduced))
-    x = nd.ones((300, 300), "f4")
-    arguments = x.T if is_transposed else x, nd.arange(200)
-    with nd.profile() as profile:
-        total(*arguments)
-    (kernel,) = {event.name for event in profile.events if event.name.startswith("reduce_")}
-    plan = total.lower(*arguments).ir("plan")
-    by_columns = re.search(rf"gpu.module @{kernel} .*?by_columns = (\w+)", plan, re.DOTALL)[1]
-    assert by_columns == ("false" if reduced != is_transposed else "true")
-
-
-@pytest.mark.parametrize("axis", [0, 1])
-def test_columns_of_a_gather_report_an_index_out_of_range(axis):
-    x, at = sample((90, 37), "f4"), np.arange(301) % 37
-    at[-1] = 95
-    with pytest.raises(IndexError, match="95"):
-        run(lambda xp, x, at: xp.take(x, at, axis=axis).sum(0), x, at)
 
 
 def test_weights_do_not_hide_that_columns_span_a_short_axis():

@@ -16,8 +16,7 @@ SmallVector<unsigned> nd::findFullArrays(const Signature &signature) {
 /// that is gathered, so the other decides: it is the faster if its steps stay
 /// within a sector.
 static HostInt gathersByColumns(const Signature &signature, const Nest &nest) {
-  SmallVector<unsigned> sources = signature.find(
-      [](const Operand &o) { return o.role == Role::Reference; });
+  SmallVector<unsigned> sources = signature.find(&Operand::isReference);
   HostInt result = 0;
   for (unsigned number : llvm::reverse(sources)) {
     HostInt across = magnitude(nest.kept.front().strides[number]);

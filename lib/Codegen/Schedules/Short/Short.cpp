@@ -209,8 +209,7 @@ HostInt ShortSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
     if (operand.isSource())
       words =
           words + patchNest.countElements(number) * wordCount(operand.element);
-    if (operand.role != Role::Reference &&
-        (!operand.isMemory() || operand.perRow))
+    if (!operand.isReference() && (!operand.isMemory() || operand.perRow))
       continue;
     // Other schedules do well with a lane that is one vector, and with a long
     // one if they only read it.
