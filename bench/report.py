@@ -15,7 +15,7 @@ from .workloads import COPY, WORKLOADS
 
 WORST_CASES = 12
 # The geometric mean and the worst of time over limit; the H200's faster memory is harder to fill.
-RATIO_TARGETS = {"H100": ("1.02", "1.10"), "H200": ("1.06", "1.20")}
+RATIO_TARGETS = {"H100": ("1.02", "1.03"), "H200": ("1.06", "1.20")}
 
 
 def _table(header: list[str], lines: Iterable[list[Any]]) -> str:
