@@ -35,6 +35,7 @@ set_tests_properties(RuntimeUnderTestLoader PROPERTIES
 nd_add_unit_tests(RuntimeFault Runtime/FaultTest.cpp Runtime/PoseTest.cpp
   LINK NDTestModule NDTestLoader)
 
-nd_add_unit_tests(Codegen Codegen/IntegersTest.cpp Codegen/OptionsTest.cpp LINK NDCodegen)
+nd_add_unit_tests(Codegen Codegen/ColumnsTest.cpp Codegen/IntegersTest.cpp Codegen/OptionsTest.cpp
+  LINK NDCodegen MLIRParser)
 nd_add_unit_tests(Root Conversion/RootTest.cpp LINK NDCompiler NDRuntime)
 nd_add_unit_tests(Leftover Conversion/LeftoverTest.cpp LINK NDCompiler NDRuntime)

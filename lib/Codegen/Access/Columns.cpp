@@ -1,5 +1,7 @@
 #include "Columns.h"
 
+#include "Codegen/Tuning.h"
+
 using namespace mlir;
 using namespace mlir::nd;
 
@@ -14,11 +16,23 @@ HostInt nd::isFaster(const HostAxis &axis, const HostAxis &other,
   return result;
 }
 
+HostInt nd::gathersByColumns(const Signature &signature, const Nest &nest) {
+  SmallVector<unsigned> sources = signature.find(&Operand::isReference);
+  HostInt result = 0;
+  for (unsigned number : llvm::reverse(sources)) {
+    HostInt across = magnitude(nest.kept.front().strides[number]);
+    HostInt along = magnitude(nest.reduced.front().strides[number]);
+    result = select(across > 0, across < tuning::kSectorBytes,
+                    select(along > 0, along >= tuning::kSectorBytes, result));
+  }
+  return result;
+}
+
 HostInt nd::liesByColumns(const Signature &signature, const Nest &nest,
                           bool ofOutputs) {
   SmallVector<unsigned> arrays = signature.find([&](const Operand &o) {
     return o.role != Role::Ramp && o.isFull() && o.isOutput == ofOutputs;
   });
-  HostInt byColumns = liesByColumns(nest, arrays, 0);
-  return byColumns & (nest.kept.front().size > 1);
+  HostInt otherwise = ofOutputs ? 0 : gathersByColumns(signature, nest);
+  return liesByColumns(nest, arrays, otherwise) & (nest.kept.front().size > 1);
 }

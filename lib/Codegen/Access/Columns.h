@@ -17,7 +17,13 @@ inline HostInt liesByColumns(const Nest &nest, ArrayRef<unsigned> arrays,
   return isFaster(nest.kept.front(), nest.reduced.front(), arrays, otherwise);
 }
 
-/// The same for the inputs or the outputs of a kernel with one reduced axis.
+/// Whether a gather's source lies by columns. It has no stride along the axis
+/// that is gathered, so the other decides: it is the faster if its steps stay
+/// within a sector.
+HostInt gathersByColumns(const Signature &signature, const Nest &nest);
+
+/// Whether the inputs or the outputs of a kernel with one reduced axis lie by
+/// columns.
 HostInt liesByColumns(const Signature &signature, const Nest &nest,
                       bool ofOutputs);
 

@@ -12,21 +12,6 @@ SmallVector<unsigned> nd::findFullArrays(const Signature &signature) {
       [](const Operand &o) { return o.isFull() && o.role != Role::Ramp; });
 }
 
-/// Whether a gather's source lies by columns. It has no stride along the axis
-/// that is gathered, so the other decides: it is the faster if its steps stay
-/// within a sector.
-static HostInt gathersByColumns(const Signature &signature, const Nest &nest) {
-  SmallVector<unsigned> sources = signature.find(&Operand::isReference);
-  HostInt result = 0;
-  for (unsigned number : llvm::reverse(sources)) {
-    HostInt across = magnitude(nest.kept.front().strides[number]);
-    HostInt along = magnitude(nest.reduced.front().strides[number]);
-    result = select(across > 0, across < tuning::kSectorBytes,
-                    select(along > 0, along >= tuning::kSectorBytes, result));
-  }
-  return result;
-}
-
 HostInt TeamSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
                             const ndopt::Target &, const Nest &nest) {
   if (!byColumns)

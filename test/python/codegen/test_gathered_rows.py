@@ -1,10 +1,10 @@
-"""Reductions of a gather, whose source has no stride along the axis that is gathered."""
+"""Reductions, sorts and transforms of a gather, whose source has no stride along one axis."""
 
 import re
 
 import numpy as np
 import pytest
-from schedules import run, sample
+from schedules import check, run, sample, widen
 
 import ndopt as nd
 
@@ -49,3 +49,36 @@ def test_columns_of_a_gather_report_an_index_out_of_range(axis):
     at[-1] = 95
     with pytest.raises(IndexError, match="95"):
         run(lambda xp, x, at: xp.take(x, at, axis=axis).sum(0), x, at)
+
+
+def gather(xp, x, at, axis, is_transposed):
+    return xp.take(x.T if is_transposed else x, at, axis=axis)
+
+
+def sample_gather(shape, axis, is_transposed):
+    """The arguments for which `gather` has this shape."""
+    source = [41 if k == axis else size for k, size in enumerate(shape)]
+    x = sample(source[::-1] if is_transposed else source, "f4", 99)
+    return x, sample((shape[axis],), "i4", 40)
+
+
+@pytest.mark.parametrize("is_transposed", [False, True])
+@pytest.mark.parametrize("gathered", [0, 1])
+@pytest.mark.parametrize("shape", [(90, 37), (7, 301)])
+def test_sorted_columns_of_a_gather(shape, gathered, is_transposed):
+    def program(xp, x, at):
+        return xp.argsort(gather(xp, x, at, gathered, is_transposed), axis=0, stable=True)
+
+    check("bitonic", program, *sample_gather(shape, gathered, is_transposed))
+
+
+@pytest.mark.parametrize("is_transposed", [False, True])
+@pytest.mark.parametrize("gathered", [0, 1])
+@pytest.mark.parametrize("shape", [(60, 37), (16384, 9)])
+def test_transformed_columns_of_a_gather(shape, gathered, is_transposed):
+    def program(xp, x, at):
+        return xp.fft.fft(gather(xp, x, at, gathered, is_transposed), axis=0)
+
+    x, at = sample_gather(shape, gathered, is_transposed)
+    expected = program(np, widen(x), at)
+    assert np.linalg.norm(run(program, x, at)[0] - expected) < 1e-6 * np.linalg.norm(expected)
