@@ -22,6 +22,8 @@ ROUTES = ("plain", "jit", "saved")
 SAVED_REFUSALS = (
     "overflows 64 bits|bounds for int64|sign of an exponent|and byte strides|values of its boolean"
 )
+# And what it may answer, though NumPy refuses.
+SAVED_LENIENCE = "last axis must be contiguous"
 
 
 def packed(xp, values, before, after):
@@ -211,7 +213,8 @@ class CalledProgram:
         finally:
             _drop_faults()
         if isinstance(expected, ERRORS):
-            return f"accepted: NumPy says {expected}"
+            is_allowed = route == "saved" and SAVED_LENIENCE in str(expected)
+            return None if is_allowed else f"accepted: NumPy says {expected}"
         has_signed_zeros = not any(line.loses_signs(expected[line.name]) for line in self.body)
         faults = (difference(n, x, expected[n], 0, has_signed_zeros) for n, x in actual.items())
         return next(filter(None, faults), None)

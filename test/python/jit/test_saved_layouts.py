@@ -33,6 +33,17 @@ def test_any_layout_serves_for_any_other(example, tmp_path):
         assert_same(loaded(make(np)), function(make(np)))
 
 
+def test_a_view_as_another_size_reads_any_layout_but_writes_only_rows(tmp_path):
+    def write(x):
+        x.view("u1")[:, 0] = 7
+
+    example, transposed = nd.asarray(ramp(2, 2)), LAYOUTS["transposed"]
+    read = prepare("saved", lambda x: x.view("u1"), tmp_path, example)
+    assert_same(read(transposed(nd)), transposed(np).copy().view("u1"))
+    with pytest.raises(ValueError, match="contiguous last axis"):
+        prepare("saved", write, tmp_path, example)(transposed(nd))
+
+
 def test_arguments_broadcast_as_each_call_has_them(tmp_path):
     shapes = [((3, 4), (1, 4)), ((3, 4), (3, 4)), ((1, 4), (2, 1)), ((1, 1), (0, 2))]
     calls = [(ramp(*first), ramp(*second)) for first, second in shapes]
