@@ -167,6 +167,26 @@ def test_a_nan_that_only_the_driver_foresees_is_rounded_to_nan(dtype):
         np.testing.assert_array_equal(np.asarray(actual), expected)
 
 
+@pytest.mark.parametrize("narrow", ["int8", "int16", "int32"])
+def test_a_sign_extended_divisor_keeps_its_high_word(narrow):
+    def function(x, divisor):
+        # The shift makes it pay to vectorize the division.
+        return (divisor ^ 3) << divisor, (x | (2**64 - 2)) % divisor.astype("uint64")
+
+    x, divisor = np.arange(130, dtype="uint64"), np.arange(-129, 130, 2).astype(narrow)
+    found = nd.jit(function)(nd.asarray(x), nd.asarray(divisor))
+    np.testing.assert_array_equal(np.asarray(found[1]), function(x, divisor)[1])
+
+
+@pytest.mark.parametrize("to", ["float32", "float64"])
+@pytest.mark.parametrize("width", [32, 64])
+def test_large_unsigned_integers_are_rounded_once(width, to):
+    ties = [2 ** (width - 1) + odd * 2**bit for bit in range(1, width - 3) for odd in (1, 3)]
+    x = np.array([tie + step for tie in ties for step in (-1, 0, 1)], f"uint{width}")
+    x = np.concatenate([x, ~x, x >> 1, np.array([0, 2**width - 1], x.dtype)])
+    np.testing.assert_array_equal(np.asarray(nd.asarray(x).astype(to)), x.astype(to))
+
+
 @pytest.mark.parametrize("instructions", ["avx2", "avx512"])
 def test_masked_logic_is_right_whatever_pocl_compiles_for(instructions):
     script = """

@@ -110,6 +110,24 @@ gpu.module @floats attributes {nd.target = "opencl"} {
   }
 }
 
+// An unsigned integer is converted as a signed one, halved first if it may be rounded.
+// CHECK-LABEL: gpu.module @unsigned
+//   CHECK-NOT:   spirv.ConvertUToF
+//       CHECK:   spirv.ShiftRightLogical
+//       CHECK:   %[[HALF:.+]] = spirv.ConvertSToF %{{.+}} : i32 to f32
+//       CHECK:   spirv.FAdd %[[HALF]], %[[HALF]]
+//   CHECK-NOT:   spirv.ShiftRightLogical
+//       CHECK:   spirv.ConvertSToF %{{.+}} : i32 to f64
+//   CHECK-NOT:   spirv.ConvertUToF
+gpu.module @unsigned attributes {nd.target = "opencl"} {
+  gpu.func @main() kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+    %x = nd.specialization 0
+    %rounded = arith.uitofp %x : i32 to f32
+    %exact = arith.uitofp %x : i32 to f64
+    gpu.return
+  }
+}
+
 // Operands stay where OpenCL defines a result.
 // CHECK-LABEL: gpu.module @total
 //       CHECK:   %[[X:.+]] = spirv.mlir.referenceof

@@ -77,6 +77,33 @@ struct Guard : ImplicitLocOpBuilder {
     op->erase();
   }
 
+  /// LLVM's vectorizer can drop the sign extension of an integer that is
+  /// converted as unsigned, so this converts it as signed.
+  void convertAsSigned() {
+    Value x = op->getOperand(0);
+    auto word = cast<IntegerType>(getElementTypeOrSelf(x));
+    auto real = cast<FloatType>(getElementTypeOrSelf(type));
+    Value zero = splat(x.getType(), getIntegerAttr(word, 0));
+    Value isLarge =
+        arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, x, zero);
+    bool isExact = word.getWidth() <= real.getFPMantissaWidth();
+    if (!isExact) {
+      // Halved, with the lost bit kept for the rounding.
+      Value one = splat(x.getType(), getIntegerAttr(word, 1));
+      Value half =
+          arith::OrIOp::create(*this, arith::ShRUIOp::create(*this, x, one),
+                               arith::AndIOp::create(*this, x, one));
+      x = arith::SelectOp::create(*this, isLarge, half, x);
+    }
+    Value converted = arith::SIToFPOp::create(*this, type, x);
+    double range = std::ldexp(1.0, static_cast<int>(word.getWidth()));
+    Value rest = isExact ? splat(type, getFloatAttr(real, range)) : converted;
+    Value large = arith::AddFOp::create(*this, converted, rest);
+    op->replaceAllUsesWith(
+        arith::SelectOp::create(*this, isLarge, large, converted));
+    op->erase();
+  }
+
   /// Sets every bit below the leading one, and counts the others.
   void spellOutLeadingZeros() {
     Value x = op->getOperand(0);
@@ -114,6 +141,9 @@ void nd::makeArithmeticTotal(Operation *root) {
   root->walk([](Operation *op) {
     if (isa<math::FloorOp, math::CeilOp, math::RoundEvenOp>(op))
       return Guard(op).roundOnlyFractions();
+    if (isa<arith::UIToFPOp>(op) &&
+        !getElementTypeOrSelf(op->getOperand(0)).isInteger(1))
+      return Guard(op).convertAsSigned();
     if (op->getNumResults() != 1 ||
         !isa<IntegerType>(getElementTypeOrSelf(op->getResult(0))))
       return;

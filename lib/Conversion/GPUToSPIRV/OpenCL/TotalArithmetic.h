@@ -9,8 +9,8 @@ namespace mlir::nd {
 /// read past their `nd.staging`, in an idle lane or where any value will do.
 /// Vulkan's drivers then give some value. OpenCL's trap, or drop all that
 /// depends on it, so this keeps the operands in range, those of the library's
-/// rounding functions too. It also spells out the one op that upstream cannot
-/// convert for OpenCL, `math.ctlz`.
+/// rounding functions too. It also spells out `math.ctlz`, which upstream
+/// cannot convert for OpenCL, and `arith.uitofp`, which PoCL can get wrong.
 void makeArithmeticTotal(Operation *root);
 
 } // namespace mlir::nd
