@@ -27,6 +27,11 @@ def windows(xp, x, size, axis):
     return view(x, size, axis)
 
 
+def normalize(x, axis):
+    shifted = x - x.min(axis, keepdims=True)
+    return shifted - shifted.max(axis, keepdims=True)
+
+
 def widen(x):
     if x.dtype.kind in "biu":
         return x

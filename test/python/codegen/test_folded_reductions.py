@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from schedules import run, sample, widen
+from schedules import normalize, run, sample, widen
 
 import ndopt as nd
 
@@ -13,11 +13,6 @@ def check(function, *arrays, passes=None):
     assert passes in (None, len(ran)), ran
     expected = function(np, *map(widen, arrays))
     np.testing.assert_array_equal(widen(result), widen(expected.astype(result.dtype)))
-
-
-def normalize(x, axis):
-    shifted = x - x.min(axis, keepdims=True)
-    return shifted - shifted.max(axis, keepdims=True)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from schedules import check, run, sample, widen
+from schedules import check, normalize, run, sample, widen
 
 import ndopt as nd
 
@@ -14,7 +14,7 @@ GATHERED = {
     "bags": lambda x, at: x[at.reshape(-1, 7)].max(1),
     "pixels": lambda x, at: x[:, at].min(1),
     "channels": lambda x, at: x[..., at[: x.shape[-1]]].min(0),
-    "normalized_channels": lambda x, at: (y := (c := x[..., at[:3]]) - c.min(0)) - y.max(0),
+    "normalized_channels": lambda x, at: normalize(x[..., at[:3]], 0),
 }
 
 
