@@ -34,6 +34,7 @@ struct Wish {
   PerSide<int64_t> share;
   /// Terms in a step for a thread; for a subgroup, products.
   int64_t depth;
+  bool isForOneStep = false;
 };
 } // namespace
 
@@ -42,9 +43,20 @@ static constexpr Wish kOfThreads[] = {
     {{8, 16}, {4, 4}, 16},  {{32, 4}, {4, 4}, 32}, {{4, 32}, {4, 4}, 32},
     {{8, 8}, {4, 4}, 16},   {{4, 4}, {4, 4}, 16},  {{2, 2}, {4, 4}, 8}};
 static constexpr Wish kOfSubgroups[] = {
-    {{2, 2}, {4, 4}, 4}, {{2, 2}, {4, 2}, 4}, {{2, 2}, {2, 2}, 4},
-    {{2, 2}, {1, 1}, 4}, {{4, 1}, {1, 1}, 8}, {{1, 4}, {1, 1}, 8},
-    {{1, 1}, {1, 1}, 2}};
+    {{2, 2}, {4, 4}, 4},
+    {{2, 2}, {4, 2}, 4},
+    {{2, 2}, {2, 2}, 4},
+    {{2, 2}, {1, 1}, 4},
+    {{4, 1}, {1, 1}, 8},
+    {{1, 4}, {1, 1}, 8},
+    {{1, 1}, {1, 1}, 2},
+    // A thin product waits for memory, so a step should bring as much as fits.
+    {{4, 1}, {2, 2}, 4},
+    {{1, 4}, {2, 2}, 4},
+    {{4, 1}, {2, 1}, 4, true},
+    {{1, 4}, {1, 2}, 4, true},
+    {{4, 1}, {4, 1}, 2, true},
+    {{1, 4}, {1, 4}, 2, true}};
 
 static int64_t countSumWords(const ContractionParts &parts, const Grain &grain,
                              const Fixed &tiling) {
@@ -87,7 +99,8 @@ static std::optional<Fixed> fit(const ContractionParts &parts,
                .blocks = wish.share,
                .copies = grain.threads / grain.workerThreads /
                          wish.workers[kLeft] / wish.workers[kRight],
-               .depth = wish.depth * grain.depth};
+               .depth = wish.depth * grain.depth,
+               .isForOneStep = wish.isForOneStep};
   // Terms of several words take as long in half as many.
   if (!parts.unit && grain.block[kLeft] < 4 && wish.share[kLeft] > 4)
     tiling.depth /= 2;
@@ -209,7 +222,7 @@ TilingChoice::TilingChoice(Launch &launch, const ContractionParts &parts,
         rounds * storeTime +
         select(slices > 1, rounds * storeTime + kDispatchLatency, 0);
     int64_t sumWords = countSumWords(parts, grain, tiling);
-    HostInt wins = (time < leastTime) &
+    HostInt wins = (time < leastTime) & (tiling.isForOneStep ? steps <= 1 : 1) &
                    (sumWords == leastSumWords ? 1 : mostSumWords >= sumWords);
     leastTime = select(wins, time, leastTime);
     code = select(wins, encode(tiling), code);

@@ -24,7 +24,7 @@ struct Grain {
   int words;
 };
 
-/// How a workgroup covers its results. All members are powers of two.
+/// How a workgroup covers its results. All numbers are powers of two.
 ///
 /// The workers form `copies` grids, each for one matrix of a batch. A worker's
 /// blocks lie a grid's length apart, so that neighbours read neighbours: along
@@ -69,6 +69,8 @@ struct Tiling {
   Int depth = 1;
   /// With two, a step is staged while others still read the last.
   Int buffers = 1;
+  /// Whether it would cut longer sums into runs too short for memory.
+  bool isForOneStep = false;
 };
 
 /// Those that fit the target's registers and local memory; perhaps none.
