@@ -178,11 +178,11 @@ def test_rows_that_just_fill_a_team(ndrun):
 
 @pytest.mark.parametrize("kind", ["argmax", "argmin", "max", "min"])
 def test_first_of_ties_and_nan(ndrun, kind):
-    arrays = [sample(shape, "f32") for shape in [(300, 7), (3, 200_000)]]
+    arrays = [sample(shape, "f32") for shape in [(300, 7), (300, 10), (3, 200_000)]]
     for x in arrays:
         x[1, [5, -1]] = np.nan
         x[2] = -np.inf if "max" in kind else np.inf
-    check(ndrun, "reduce", [reduction(kind, x, axes) for x in arrays for axes in ([0], [1])])
+    check(ndrun, "reduce short", [reduction(kind, x, axes) for x in arrays for axes in ([0], [1])])
 
 
 def test_halves_accumulate_in_f32(ndrun):

@@ -116,7 +116,13 @@ def test_relayed_rows(shape, dtype, turns):
 
 @pytest.mark.parametrize(
     ("schedule", "shape"),
-    [("short", (64, 3)), ("reduce", (63, 3)), ("reduce", (64, 4)), ("reduce", (64, 7))],
+    [
+        ("short", (64, 3)),
+        ("reduce", (63, 3)),
+        ("reduce", (64, 4)),
+        ("short", (64, 7)),
+        ("reduce", (64, 10)),
+    ],
 )
 def test_thresholds(schedule, shape):
     check(schedule, lambda xp, x: x.sum(-1), sample(shape, "f4"))

@@ -212,11 +212,11 @@ HostInt ShortSchedule::suits(ImplicitLocOpBuilder &, const Signature &signature,
     if (!operand.isReference() && (!operand.isMemory() || operand.perRow))
       continue;
     // Other schedules do well with a lane that is one vector, and with a long
-    // one if they only read it.
+    // and even one if they only read it.
     const PatchNest::Layout &layout = patchNest.layouts[number];
     HostInt side = select(layout.isDense[kLanes], layout.side, 1);
     HostInt bytes = side * operand.bytes();
-    HostInt isAwkward = (bytes < kAccessBytes) | (side == 3) |
+    HostInt isAwkward = (bytes < kAccessBytes) | (side & 1) |
                         ((terms.size > 1) & (channels.size * lines.size > 1)) |
                         (writesRows ? bytes != kAccessBytes : 0);
     HostInt slides = (patchNest.getSlide(number) > 0) &
