@@ -44,6 +44,9 @@ inline constexpr int kShortestTiledRow = 16;
 inline constexpr int kUnfoldedTileRows = 64;
 /// A source is not tiled if its runs are shorter than this.
 inline constexpr int kNarrowestTile = 8;
+/// With more sources that have a short axis, the cache gathers their elements
+/// sooner than local memory does.
+inline constexpr int kMostThinSources = 2;
 /// A source axis up to this long is staged whole, as part of a longer run.
 inline constexpr int kLongestThinAxis = 7;
 

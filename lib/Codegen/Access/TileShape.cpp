@@ -14,7 +14,6 @@ TileShape::TileShape(const Signature &signature, const Nest &nest)
                    (axes[0].size % tuning::kUnfoldedTileRows != 0));
   bringForward(across);
   isThin = axes[1].size <= tuning::kLongestThinAxis;
-  HostInt stagedCount = 0;
   for (unsigned source : signature.find(&Operand::isSource)) {
     HostInt prefers = prefersSecond(source);
     HostInt runsOn =
@@ -34,7 +33,8 @@ TileShape::TileShape(const Signature &signature, const Nest &nest)
 
 HostInt TileShape::isWorthwhile() const {
   return (stagedBytes > 0) & (axes[0].size >= tuning::kShortestTiledRow) &
-         (isThin | (axes[1].size >= tuning::kNarrowestTile));
+         select(isThin, stagedCount <= tuning::kMostThinSources,
+                axes[1].size >= tuning::kNarrowestTile);
 }
 
 HostInt TileShape::mayBeHalved() const {
@@ -48,7 +48,9 @@ HostInt TileShape::mayBeHalved() const {
   HostInt starts =
       addStrideBits(nest.addresses[lead], ArrayRef(axes).drop_front(), lead);
   HostInt needsNoHalo = (starts & (tuning::kAccessBytes - 1)) == 0;
-  return needsNoHalo & (stagedBytes <= tuning::kMostBytesInSmallTile);
+  // A half tile of 16-bit elements would read runs of half a cache line.
+  return needsNoHalo & (isThin | (stagedBytes != 2)) &
+         (stagedBytes <= tuning::kMostBytesInSmallTile);
 }
 
 TileShape::Sides TileShape::sides(const HostInt &isSmall) const {

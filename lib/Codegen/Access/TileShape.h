@@ -31,8 +31,9 @@ struct TileShape : Arrangement {
   HostInt isThin;
   /// For each source.
   SmallVector<HostInt> isStaged;
-  /// Of the staged sources: bytes to an index, and the lanes of the widest
-  /// vector.
+  /// Of the staged sources: their number, bytes to an index, and the lanes of
+  /// the widest vector.
+  HostInt stagedCount = 0;
   HostInt stagedBytes = 0;
   HostInt mostLanes = 1;
 

@@ -20,6 +20,8 @@ public:
 private:
   HostInt readsNeighbouringRows(const Run::Layout &layout) const;
   HostInt isAnyUnaligned(const Run::Layout &layout) const;
+  HostInt crowdsCache(const Nest &nest, ArrayRef<HostAxis> axes, int width,
+                      const HostInt &folds) const;
   HostInt prefersColumns(ArrayRef<HostAxis> axes, int width) const;
   std::pair<Chunk, DeviceInt> locate(KernelBuilder &builder,
                                      const DeviceInt &number) const;
@@ -80,6 +82,39 @@ HostInt Stream::isAnyUnaligned(const Run::Layout &layout) const {
   return bits & (tuning::kAccessBytes - 1);
 }
 
+/// That a subgroup's load touches, if its threads read so many bytes apart.
+static HostInt countLines(const HostInt &apart) {
+  return ceilDiv(min(apart, tuning::kLineBytes) * tuning::kSpread,
+                 tuning::kLineBytes);
+}
+
+/// Whether sources that are read lane by lane would keep the cache busier than
+/// memory, as it serves one line at a time. It has less to do if neighbouring
+/// threads read neighbouring elements.
+HostInt Stream::crowdsCache(const Nest &nest, ArrayRef<HostAxis> axes,
+                            int width, const HostInt &folds) const {
+  HostInt spared = 0;
+  for (unsigned source : sources) {
+    int bytes = signature.operands[source].bytes();
+    const HostInt &stride = axes[0].strides[source];
+    HostInt step = min(magnitude(stride), tuning::kLineBytes);
+    HostInt isByLanes = step != bytes;
+    if (axes.size() > 1)
+      isByLanes = isByLanes |
+                  (folds & (axes[1].strides[source] != axes[0].size * stride));
+    // Narrower elements are cut out of aligned vectors.
+    if (bytes >= 4) {
+      HostInt starts =
+          addStrideBits(nest.addresses[source], axes.drop_front(), source);
+      isByLanes = isByLanes |
+                  ((stride > 0) & ((starts & (tuning::kAccessBytes - 1)) != 0));
+    }
+    spared = spared +
+             select(isByLanes, countLines(step * width) - countLines(step), 0);
+  }
+  return spared >= tuning::kFewestSparedLines;
+}
+
 /// Whether to take lanes from one column of short rows. They then share what
 /// depends only on the column, such as a gather's index, and lie evenly apart,
 /// but are read and written one by one.
@@ -105,17 +140,29 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   bool hasRows = arrangement.axes.size() > 1;
   HostInt hostHeight = 1;
   HostInt hostDown = 0;
+  HostInt length = arrangement.axes[0].size;
+  HostInt isShort = 0;
+  if (hasRows)
+    isShort = (length < layout.width) | (arrangement.hasShortDenseRows() &
+                                         ((length & (layout.width - 1)) != 0));
+  bool maySpread = !shifts && layout.width > 1;
+  bool fetches = !signature.body.getOps<FetchOp>().empty();
+  // Guarded reads are quick only for lanes that lie side by side.
+  bool mayCrowd = maySpread && !fetches &&
+                  std::ssize(sources) >= tuning::kFewestCrowdingSources;
+  HostInt isCrowded =
+      mayCrowd ? crowdsCache(nest, arrangement.axes, layout.width, isShort) : 0;
+  HostInt spreadsInRow = length / (int64_t{tuning::kSpread} * layout.width);
   if (hasRows) {
-    // Short rows would be mostly leftovers, so vectors run on into the next.
-    HostInt length = arrangement.axes[0].size;
     if (layout.width > 1) {
-      HostInt isShort =
-          (length < layout.width) | (arrangement.hasShortDenseRows() &
-                                     ((length & (layout.width - 1)) != 0));
-      if (!shifts && !signature.body.getOps<FetchOp>().empty()) {
-        hostDown = isShort & prefersColumns(arrangement.axes, layout.width);
+      if ((maySpread && fetches) || mayCrowd) {
+        HostInt gains =
+            fetches ? isShort
+                    : isCrowded & (spreadsInRow < tuning::kFewestSpreadsInRow);
+        hostDown = gains & prefersColumns(arrangement.axes, layout.width);
         goesDown = launch.specialization("goes_down", hostDown);
       }
+      // Short rows would be mostly leftovers, so vectors run on into the next.
       layout.fold = arrangement.fold(isShort & (hostDown == 0));
     }
     // A source too thin for a tile is read once if a workgroup spans its axis.
@@ -145,12 +192,16 @@ Stream::Stream(Launch &launch, const Nest &nest, Leftover leftover)
   if (mayBeStencil)
     isStencil = readsNeighbouringRows(layout) & (hostDown == 0);
   // Neighbouring threads then read, or write, neighbouring elements.
+  HostInt isUnfolded = layout.fold ? layout.fold->isUsed == 0 : 1;
   HostInt isLong =
       (layout.axis.size >= int64_t{8} * tuning::kSpread * layout.width) &
-      (layout.fold ? layout.fold->isUsed == 0 : 1);
+      isUnfolded;
   if (mayBeStencil && !shifts && layout.width == tuning::kAccessBytes / 4)
     layout.spreads = isStencil & isLong;
-  if (outputs.size() > 1 && !shifts && layout.width > 1) {
+  if (mayCrowd)
+    layout.spreads = layout.spreads.value_or(0) |
+                     (isCrowded & isUnfolded & (spreadsInRow > 0));
+  if (outputs.size() > 1 && maySpread) {
     HostInt interleaves = (magnitude(layout.axis.strides[outputs[0]]) >
                            signature.operands[outputs[0]].bytes()) &
                           (Run::joinsOutputs(signature, layout) == 0);
