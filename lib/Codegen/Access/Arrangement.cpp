@@ -27,13 +27,22 @@ HostInt Arrangement::preferredAxis() const {
   return preferred;
 }
 
+/// Whether the body computes where it fetches, and does not only guard a read.
+static bool isIndexed(const Operand &operand) {
+  return llvm::any_of(operand.value.getUsers(), [](Operation *user) {
+    auto fetch = dyn_cast<FetchOp>(user);
+    return fetch && !fetch.getOffset().getDefiningOp<ImmediateOp>();
+  });
+}
+
 HostInt Arrangement::preferredByFetches() const {
   HostInt preferred = 0;
   for (auto [number, operand] : llvm::enumerate(signature.operands)) {
     if (!operand.isReference())
       continue;
     HostInt first = magnitude(axes.front().strides[number]);
-    HostInt isFar = (first == 0) | (first >= tuning::kSectorBytes);
+    HostInt isFar =
+        (isIndexed(operand) ? first == 0 : 0) | (first >= tuning::kSectorBytes);
     for (int64_t k = 1; k < std::ssize(axes); ++k)
       preferred = select(
           isFar & (magnitude(axes[k].strides[number]) == operand.bytes()), k,

@@ -51,6 +51,46 @@ def test_columns_of_a_gather_report_an_index_out_of_range(axis):
         run(lambda xp, x, at: xp.take(x, at, axis=axis).sum(0), x, at)
 
 
+@pytest.mark.parametrize("shape", [(5, 0), (0, 0)])
+def test_a_gather_from_scaled_empty_rows_reads_nothing(shape):
+    def function(xp, x, scales, at):
+        return (x * scales + scales.T.sum())[:, at]
+
+    x, scales = np.zeros(shape, "f4"), np.ones((shape[0], 1), "f4")
+    result, _ = run(function, x, scales, np.arange(0))
+    assert result.shape == shape
+    if shape[0]:
+        with pytest.raises(IndexError):
+            run(function, x, scales, np.arange(3))
+
+
+UNMOVED = {
+    "constant": lambda xp, x: xp.zeros(5, "f4"),
+    "one_element": lambda xp, x: x[0, 0][None],
+    "broadcast_total": lambda xp, x: xp.broadcast_to(x.sum(), (5,)),
+}
+USES = {
+    "store": lambda xp, y, x: y,
+    "sum": lambda xp, y, x: (y * x).sum(0),
+    "scan": lambda xp, y, x: y.cumsum(1),
+    "sort": lambda xp, y, x: xp.sort(y),
+    "product": lambda xp, y, x: y @ x.T,
+}
+
+
+@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize("source", UNMOVED)
+def test_an_index_is_checked_though_no_read_needs_it(source, use):
+    def function(xp, x, at):
+        return USES[use](xp, UNMOVED[source](xp, x)[at], x)
+
+    x, at = sample((70, 80), "f4"), np.zeros((70, 80), "i4")
+    np.testing.assert_array_equal(run(function, x, at)[0], function(np, x, at))
+    at[-1, -1] = 7
+    with pytest.raises(IndexError, match="7"):
+        run(function, x, at)
+
+
 def gather(xp, x, at, axis, is_transposed):
     return xp.take(x.T if is_transposed else x, at, axis=axis)
 

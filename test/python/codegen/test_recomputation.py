@@ -44,6 +44,14 @@ def test_scattered_reads_cost_more_than_rows(axis, expected):
     assert temporaries(take, "f4") == expected
 
 
+@pytest.mark.parametrize(("columns", "expected"), [(1, 0), (50, 1)])
+def test_a_gather_does_not_scatter_what_is_constant_along_rows(columns, expected):
+    take = nd.jit(lambda x, a, b, c, d: ((x * a + b) * c + d)[:, nd.arange(5)])
+    factors = [nd.empty((40, columns), "f4") for _ in range(4)]
+    remarks = take.lower(nd.empty((40, 50), "f4"), *factors).remarks
+    assert sum("needs a temporary" in remark for remark in remarks) == expected
+
+
 @pytest.mark.parametrize(("dtype", "expected"), [("float16", 0), ("bfloat16", 1)])
 def test_bfloat16_costs_more_to_recompute(dtype, expected):
     def smooth(x):

@@ -125,8 +125,10 @@ class Generator(ControlSteps):
             y = self.pick([self.unary, self.binary])(y) if self.chance() else y
             if not short or self.chance(0.2):
                 y = self.let(f"xp.sliding_window_view({y}, {self.between(2, 9)}, 1)")
-                return self.reduce(y, (-1,))
-            return self.reduce(y, self.pick([(2,), (0, 2), (-1,)]))
+                y = self.reduce(y, (-1,))
+            else:
+                y = self.reduce(y, self.pick([(2,), (0, 2), (-1,)]))
+            return self.pick([self.reduce, self.scan])(y) if self.chance(0.4) else y
 
         return setup, [self.attempt([along_rows])]
 

@@ -10,10 +10,12 @@ nd_add_library(Transforms
   Fusion/GroupCopier.cpp
   Fusion/Joins.cpp
   Fusion/MergeGroups.cpp
+  Fusion/Pairing.cpp
   Fusion/Pieces.cpp
   Fusion/Roots.cpp
   Fusion/Scatters.cpp
   Fusion/Scope.cpp
+  Fusion/ShortReductions.cpp
   Fusion/UnrollJoins.cpp
   Fusion/ViewSinker.cpp
   Groups/Group.cpp

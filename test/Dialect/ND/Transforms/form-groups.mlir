@@ -194,6 +194,31 @@ func.func @a_gather_fetches(%x: !v, %indices: tensor<?xi32>) -> !v {
   return %result : !v
 }
 
+// CHECK-LABEL: @a_gather_reads_plainly_what_its_index_does_not_move
+// CHECK: nd.temporary
+// CHECK: nd.group
+// CHECK: nd.fetch
+// CHECK-NOT: nd.fetch
+// CHECK: nd.yield
+func.func @a_gather_reads_plainly_what_its_index_does_not_move(
+    %x: tensor<4x6xf32>, %scales: tensor<1x6xf32>, %indices: tensor<9x6xi32>) -> tensor<9x6xf32> {
+  %rows = nd.broadcast %scales to [4, 6] : tensor<1x6xf32>
+  %scaled = nd.mul %x, %rows : tensor<4x6xf32>
+  %result = nd.gather %scaled[%indices] axes [0] : tensor<4x6xf32>, tensor<9x6xi32>
+  return %result : tensor<9x6xf32>
+}
+
+// CHECK-LABEL: @a_gather_of_a_constant_still_needs_its_check
+// CHECK: nd.temporary
+// CHECK: nd.group
+// CHECK: %[[TIED:.*]] = nd.where %{{.*}}, %[[SAME:.*]], %[[SAME]] : f32
+// CHECK: nd.yield %[[TIED]]
+func.func @a_gather_of_a_constant_still_needs_its_check(%value: f32, %indices: tensor<?xi32>) -> !v {
+  %same = nd.fill %value [5] : f32
+  %result = nd.gather %same[%indices] axes [0] : tensor<5xf32>, tensor<?xi32>
+  return %result : !v
+}
+
 // CHECK-LABEL: @a_load_stays_before_a_later_store
 // CHECK: nd.temporary
 // CHECK: %[[OLD:.*]] = nd.load

@@ -1,5 +1,6 @@
 #include "CostRule.h"
 
+#include "Gathers.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
@@ -15,7 +16,7 @@ constexpr int64_t kRoundTripCost = 32;
 constexpr int64_t kGatheredRowsCost = 44;
 constexpr int64_t kReadCost = 2;
 constexpr int64_t kGuardedReadCost = 6;
-constexpr int64_t kScatteredReadCost = 8;
+constexpr int64_t kScatteredReadCost = 12;
 constexpr int64_t kShiftCost = 2;
 /// No device computes in bf16, so each op also rounds in software.
 constexpr int64_t kRoundingCost = 6;
@@ -42,8 +43,8 @@ static int64_t getReadCost(Reading reading) {
   return reading == Reading::Guarded ? kGuardedReadCost : kReadCost;
 }
 
-bool isWorthRecomputing(Value value, int64_t evaluations,
-                        const ShapeAnalysis &shapes, Reading reading) {
+bool isWorthRecomputing(Value value, int64_t evaluations, ShapeAnalysis &shapes,
+                        Reading reading) {
   if (evaluations <= 1)
     return true;
   // A value is computed once for each view that it is seen through.
@@ -52,6 +53,8 @@ bool isWorthRecomputing(Value value, int64_t evaluations,
   // A temporary would be read each time too.
   int64_t readCost = getReadCost(reading);
   int64_t cost = -readCost;
+  // A gather does not scatter the reads of what is constant along its rows.
+  bool isScattered = reading == Reading::Scattered;
   for (size_t k = 0; k < visits.size(); ++k) {
     auto [current, view] = visits[k];
     Operation *op = current.getDefiningOp();
@@ -59,8 +62,13 @@ bool isWorthRecomputing(Value value, int64_t evaluations,
         shapes.getPlacement(current)) {
       if (isa_and_present<ConcatOp>(op))
         cost += kJoinCost;
+      else if (isa_and_present<IotaOp>(op))
+        ++cost;
       else if (isa<TensorType>(current.getType()))
-        cost += isa_and_present<IotaOp>(op) ? 1 : readCost;
+        cost +=
+            isScattered && view && !variesAlongRows(view->getResult(0), shapes)
+                ? kReadCost
+                : readCost;
       continue;
     }
     if (auto costed = dyn_cast<CostOpInterface>(op))

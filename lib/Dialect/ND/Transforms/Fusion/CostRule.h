@@ -33,8 +33,7 @@ enum class Reading : uint8_t {
 
 /// Whether computing each element of `value` this many times costs less than
 /// a trip through memory.
-bool isWorthRecomputing(Value value, int64_t evaluations,
-                        const ShapeAnalysis &shapes,
+bool isWorthRecomputing(Value value, int64_t evaluations, ShapeAnalysis &shapes,
                         Reading reading = Reading::InOrder);
 
 } // namespace mlir::nd

@@ -108,10 +108,10 @@ Value ViewSinker::expandPad(PadOp op, const Use &use) {
 }
 
 Value ViewSinker::expandGather(GatherOp op, const Use &use) {
-  return request(op.getSource(),
-                 followIndices(op, shapes.getShape(op.getSource()),
-                               op.getIndices(), op.getAxes(), use,
-                               /*reports=*/true));
+  Use inner = followIndices(op, shapes.getShape(op.getSource()),
+                            op.getIndices(), op.getAxes(), use,
+                            /*reports=*/true);
+  return inner.scope->tieToGuard(op.getLoc(), request(op.getSource(), inner));
 }
 
 Use ViewSinker::followIndices(Operation *op, const Shape &from,

@@ -18,8 +18,6 @@ constexpr int64_t kLongestTinyRow = 64;
 constexpr size_t kMostPartsOfTinyRows = 8;
 /// Of one concatenation, over all of its uses.
 constexpr size_t kMostChosenReads = 12;
-/// ...and for one element of one kernel, if the parts are different arrays.
-constexpr size_t kMostChosenReadsTogether = 6;
 /// Looking no further than this keeps compile time linear.
 constexpr size_t kMostVisits = 64;
 /// With a longer step, in elements, a row is no better to read than a column.

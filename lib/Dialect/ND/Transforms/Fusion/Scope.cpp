@@ -34,10 +34,26 @@ void Draft::addOutput(Value value, Transfer array) {
                      std::move(array)});
 }
 
+static bool dependsOn(Value value, Value other) {
+  SetVector<Value> values;
+  values.insert(value);
+  for (size_t k = 0; k < values.size() && !values.contains(other); ++k)
+    if (Operation *op = values[k].getDefiningOp())
+      values.insert_range(op->getOperands());
+  return values.contains(other);
+}
+
+void Draft::dropNeedlessTies() {
+  for (Operation *tie : std::exchange(ties, {}))
+    if (dependsOn(tie->getOperand(1), tie->getOperand(0)))
+      fill(tie->getResult(0), tie->getOperand(1));
+}
+
 Scope Scope::narrow(Location loc, Value condition,
                     ValueRange moreIndices) const {
   Scope inner = *this;
   inner.guard = both(loc, guard, condition);
+  inner.guardsLoops |= condition && moreIndices.empty();
   llvm::append_range(inner.gathered, moreIndices);
   return inner;
 }
@@ -105,7 +121,11 @@ Value Scope::read(Location loc, const Transfer &array,
     return llvm::any_of(ArrayRef(position.strides).take_back(gathered.size()),
                         [](Sym stride) { return stride != 0; });
   });
-  if (!guard && !moves)
+  // A gather's guard does not concern an array that its index does not move
+  // through. An empty array may only seem to be one, as its map is arbitrary.
+  bool needsGuard =
+      guardsLoops || (guard && llvm::is_contained(array.sizes, 0));
+  if (!needsGuard && !moves)
     return addInput(loc, {Kind::Element, array, map}, array.element);
   Value place = addInput(loc, {Kind::Place, array, map},
                          ViewType::get(loc.getContext(), {}, array.element, {},
@@ -144,6 +164,12 @@ void Scope::faultUnless(Location loc, Value condition, StringRef message,
   Value fails = both(loc, guard, apply(loc, "logical_not", {condition}));
   ImplicitLocOpBuilder builder = draft->getBuilder(loc);
   draft->effects.push_back(FaultOp::create(builder, fails, message, values));
+}
+
+Value Scope::tieToGuard(Location loc, Value value) const {
+  Value tied = apply(loc, "where", {guard, value, value});
+  draft->ties.push_back(tied.getDefiningOp());
+  return tied;
 }
 
 } // namespace mlir::nd

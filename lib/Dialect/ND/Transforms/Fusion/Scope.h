@@ -18,8 +18,13 @@ struct Draft : Group, private OpBuilder::Listener {
   Value addBlank(Location at, Type type);
   static void fill(Value blank, Value value);
   void addOutput(Value value, Transfer array);
+  /// Once all blanks are filled: drops the ties of values that depend on their
+  /// guard anyway, as fetched ones do.
+  void dropNeedlessTies();
 
   Block body;
+  /// From `Scope::tieToGuard`.
+  SmallVector<Operation *> ties;
   /// Blanks not yet filled, each of which will need an operand or more.
   size_t open = 0;
   /// Whether it runs only in place of other groups, which then have no indices.
@@ -68,6 +73,10 @@ public:
   Value both(Location loc, Value a, Value b) const;
   void faultUnless(Location loc, Value condition, StringRef message,
                    ValueRange values) const;
+  /// `value`, made to depend on the guard. A kernel decides a fault only along
+  /// with a value that needs the same inputs, and a gather from a constant
+  /// would have none.
+  Value tieToGuard(Location loc, Value value) const;
 
 private:
   /// The argument is an `i64` by default.
@@ -80,6 +89,9 @@ private:
 
   Draft *draft;
   Value guard;
+  /// Whether the guard tests more than gathered positions, so that any read may
+  /// be out of range without it.
+  bool guardsLoops = false;
   SmallVector<Value, 2> gathered;
 };
 

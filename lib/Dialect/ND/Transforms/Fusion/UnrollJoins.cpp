@@ -6,6 +6,7 @@
 // from `y` as a ramp says. Unrolled, it loops over `[n]`, and is `(x + y) / 2`.
 
 #include "GroupCopier.h"
+#include "Pairing.h"
 #include "SettleGuards.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
@@ -15,25 +16,10 @@ using Kind = GroupInput::Kind;
 
 constexpr int64_t kLongestUnrolledJoin = 4;
 
-/// The elementwise op that does the work of an `nd.combine` or an `nd.prefix`
-/// on two terms; or else nothing.
-static StringRef getPairing(Operation *op) {
-  Type type = op->getOperand(0).getType();
-  if (!type.isIntOrFloat() || type.isInteger(1))
-    return {};
-  switch (isa<CombineOp>(op) ? cast<CombineOp>(op).getKind()
-                             : cast<PrefixOp>(op).getKind()) {
-  case Combiner::Add:
-    return "add";
-  case Combiner::Mul:
-    return "mul";
-  case Combiner::Min:
-    return "minimum";
-  case Combiner::Max:
-    return "maximum";
-  default:
-    return {};
-  }
+/// Of an `nd.combine` or an `nd.prefix`.
+static Combiner getCombiner(Operation *op) {
+  return isa<CombineOp>(op) ? cast<CombineOp>(op).getKind()
+                            : cast<PrefixOp>(op).getKind();
 }
 
 static bool canUnroll(const Group &group, size_t axis,
@@ -53,7 +39,8 @@ static bool canUnroll(const Group &group, size_t axis,
   bool isReduced = axis >= group.getKeptRank();
   return llvm::all_of(ops, [&](Operation *op) {
     if (isa<CombineOp, PrefixOp>(op))
-      return isReduced ? !getPairing(op).empty() : isa<CombineOp>(op);
+      return isReduced ? canPair(getCombiner(op), op->getOperand(0).getType())
+                       : isa<CombineOp>(op);
     return isElementwise(op) || isa<ImmediateOp, FetchOp, FaultOp>(op);
   });
 }
@@ -148,36 +135,20 @@ void Unroller::copyToEach(Operation *op) {
 /// For an `nd.combine` or an `nd.prefix` along the axis.
 void Unroller::combinePositions(Operation *op) {
   Value result = op->getResult(0);
-  Type type = result.getType();
-  StringRef pairing = getPairing(op);
-  bool rounds = isa<FloatType>(type) && (pairing == "add" || pairing == "mul");
-  Type wide =
-      rounds && type.getIntOrFloatBitWidth() < 32 ? builder.getF32Type() : type;
-  auto convert = [&](Value value, Type to) {
-    return value.getType() == to
-               ? value
-               : createElementwise(builder, op->getLoc(), "cast", value, to);
-  };
-  auto combine = dyn_cast<CombineOp>(op);
-  Value total;
-  // As in NumPy, a sum starts from +0.
-  if (combine && rounds && pairing == "add" && copy.reduced == 0)
-    total = ImmediateOp::create(builder, wide,
-                                cast<DenseElementsAttr>(builder.getZeroAttr(
-                                    RankedTensorType::get({}, wide))));
+  Pairing pairing(builder, getCombiner(op), result.getType());
+  bool reduces = isa<CombineOp>(op);
+  if (reduces && copy.reduced == 0)
+    pairing.startReduction();
   for (IRMapping &mapping : copies) {
-    Value term = convert(mapping.lookup(op->getOperand(0)), wide);
-    total =
-        total ? createElementwise(builder, op->getLoc(), pairing, {total, term})
-              : term;
-    if (!combine)
-      mapping.map(result, convert(total, type));
+    pairing.add(mapping.lookup(op->getOperand(0)));
+    if (!reduces)
+      mapping.map(result, pairing.getTotal());
   }
-  if (!combine)
+  if (!reduces)
     return;
   if (copy.reduced != 0)
-    total = CombineOp::create(builder, combine.getKind(), total);
-  total = convert(total, type);
+    pairing.combineRow();
+  Value total = pairing.getTotal();
   for (IRMapping &mapping : copies)
     mapping.map(result, total);
 }

@@ -57,6 +57,14 @@ LogicalResult ViewSinker::run() {
   return success();
 }
 
+static void answer(ArrayRef<Request> asked,
+                   function_ref<Value(const Use &)> compute) {
+  for (const Request &request : asked) {
+    request.use.draft->open -= request.needsOperand ? 1 : 0;
+    Draft::fill(request.blank, compute(request.use));
+  }
+}
+
 LogicalResult ViewSinker::answerRequests() {
   Headroom headroom;
   for (Operation *op : llvm::reverse(program)) {
@@ -68,7 +76,11 @@ LogicalResult ViewSinker::answerRequests() {
                               kOpsPerKernel * pendingStores.size())))
       return failure();
     finishStores();
-    if (auto root = dyn_cast<RootOpInterface>(op)) {
+    if (auto reduce = dyn_cast<ReduceOp>(op);
+        reduce && isWorthUnrolling(reduce)) {
+      answer(takeRequests(reduce),
+             [&](const Use &use) { return expandReduction(reduce, use); });
+    } else if (auto root = dyn_cast<RootOpInterface>(op)) {
       if (failed(visitRoot(root)))
         return failure();
     } else if (op->getNumResults() == 1) {
@@ -95,6 +107,7 @@ FailureOr<std::vector<Group>> ViewSinker::takeGroups() {
       return emitError(draft.loc)
              << "needs a kernel of " << draft.sizes.size()
              << " axes, but the limit is " << kMaxArrayRank;
+    draft.dropNeedlessTies();
     order.emplace_back(
         draft.opaque ? getTime(draft.opaque) : draft.outputs[0].array.time, k);
   }
@@ -295,14 +308,6 @@ std::vector<Request> ViewSinker::takeRequests(Value value) {
   std::vector<Request> taken = std::move(requests[value]);
   requests.erase(value);
   return taken;
-}
-
-static void answer(ArrayRef<Request> asked,
-                   function_ref<Value(const Use &)> compute) {
-  for (const Request &request : asked) {
-    request.use.draft->open -= request.needsOperand ? 1 : 0;
-    Draft::fill(request.blank, compute(request.use));
-  }
 }
 
 void ViewSinker::answerFrom(const Transfer &array, Value value,

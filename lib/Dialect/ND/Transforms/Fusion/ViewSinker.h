@@ -10,12 +10,16 @@
 #include "Dialect/ND/Transforms/Groups/Rebuilder.h"
 #include "Scope.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
+#include "nd/Dialect/ND/IR/ReduceOps.h"
 
 namespace mlir::nd {
 
 /// Past this many operands a kernel takes on only cheap ops, so that those that
 /// it has asked for already still fit.
 inline constexpr size_t kCrowdedOperands = kMaxKernelOperands * 2 / 3;
+
+/// Of one concatenation of different arrays, for one element of one kernel.
+inline constexpr size_t kMostChosenReadsTogether = 6;
 
 /// Whether one group that chooses among the parts beats a group for each. That
 /// is so for a roll, and for parts that share rows, whose sectors each group
@@ -114,6 +118,11 @@ private:
   LogicalResult addRoot(RootOpInterface root, const RootLoops &loops,
                         ArrayRef<Transfer> homes,
                         const std::optional<IndexMap> &kept);
+
+  // ShortReductions.cpp
+  /// Whether its one use is to ask for each of its terms.
+  bool isWorthUnrolling(ReduceOp op);
+  Value expandReduction(ReduceOp op, const Use &use);
 
   // Pieces.cpp
   /// Adds a group that writes what `compute` gives to `to`; or several, if that

@@ -1,0 +1,56 @@
+#include "Pairing.h"
+
+#include "nd/Dialect/ND/IR/Elementwise.h"
+
+namespace mlir::nd {
+
+static StringRef getMnemonic(Combiner kind) {
+  switch (kind) {
+  case Combiner::Add:
+    return "add";
+  case Combiner::Mul:
+    return "mul";
+  case Combiner::Min:
+    return "minimum";
+  case Combiner::Max:
+    return "maximum";
+  default:
+    return {};
+  }
+}
+
+bool canPair(Combiner kind, Type type) {
+  return type.isIntOrFloat() && !type.isInteger(1) &&
+         !getMnemonic(kind).empty();
+}
+
+Pairing::Pairing(ImplicitLocOpBuilder &builder, Combiner kind, Type type)
+    : builder(builder), kind(kind), type(type), wide(type) {
+  if (isa<FloatType>(type) && type.getIntOrFloatBitWidth() < 32 &&
+      (kind == Combiner::Add || kind == Combiner::Mul))
+    wide = builder.getF32Type();
+}
+
+Value Pairing::convert(Value value, Type to) const {
+  return value.getType() == to
+             ? value
+             : createElementwise(builder, builder.getLoc(), "cast", value, to);
+}
+
+void Pairing::startReduction() {
+  if (isa<FloatType>(type) && kind == Combiner::Add)
+    total = ImmediateOp::create(builder, wide,
+                                cast<DenseElementsAttr>(builder.getZeroAttr(
+                                    RankedTensorType::get({}, wide))));
+}
+
+void Pairing::add(Value term) {
+  term = convert(term, wide);
+  total = total ? createElementwise(builder, builder.getLoc(),
+                                    getMnemonic(kind), {total, term})
+                : term;
+}
+
+void Pairing::combineRow() { total = CombineOp::create(builder, kind, total); }
+
+} // namespace mlir::nd
