@@ -106,6 +106,7 @@ class Generator(ControlSteps):
             x = self.pick([self.unary, self.binary])(x) if self.chance(0.3) else x
             if self.chance():
                 return self.reduce(x, (-1,))
+            require(self.values[x].dtype.kind != "c")
             top = self.let(f"xp.{self.pick(['max', 'min'])}({x}, axis=-1, keepdims=True)")
             weights = self.cast(self.let(f"{x} {self.pick(['-', '=='])} {top}"), dtype)
             return self.let(f"xp.matmul({weights}, {c})")
