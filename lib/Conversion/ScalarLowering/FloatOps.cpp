@@ -83,14 +83,21 @@ static Scalar reachesBound(Element x, Element bound, bool greatest) {
   auto known = dyn_cast_if_present<FloatAttr>(widen(bound).constant());
   if (!known || isEmulated(widen(bound)))
     return {};
-  if (known.getValue().isNormal())
-    return greatest ? widen(x) < widen(bound) : widen(x) > widen(bound);
-  if (!greatest || !known.getValue().isPosZero())
-    return {};
+  APFloat limit = known.getValue();
+  Scalar wide = widen(x);
+  Format format(wide);
   // As signed integers, -0 to -infinity are the least.
-  Scalar bits = bitsOf(widen(x));
-  Format format(widen(bound));
-  return bits <= (format.sign | format.infinity);
+  if (greatest && limit.isPosZero())
+    return bitsOf(wide) <= (format.sign | format.infinity);
+  if (!limit.isNormal())
+    return {};
+  if (limit.isNegative() != greatest || !mayFlush(wide))
+    return greatest ? wide < widen(bound) : wide > widen(bound);
+  // A subnormal `x` is the result. A driver would make that comparison and the
+  // choice into its own minimum or maximum, which flushes it.
+  uint64_t start = limit.bitcastToAPInt().getZExtValue();
+  return lessUnsigned(bitsOf(wide) - start,
+                      format.infinity - (start & ~format.sign) + 1);
 }
 
 /// Orders the bits themselves, which puts -0 below +0.

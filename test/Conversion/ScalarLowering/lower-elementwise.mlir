@@ -24,6 +24,17 @@ func.func @shorts_extend_by_subtraction(%v: i32) -> f32 {
   return %wide : f32
 }
 
+// A driver could turn a comparison of floats into a minimum that flushes subnormals.
+// CHECK-LABEL: @a_bound_that_lets_subnormals_through
+// CHECK-NOT: arith.cmpf
+// CHECK: arith.cmpi ult
+// CHECK: arith.select
+func.func @a_bound_that_lets_subnormals_through(%x: f32) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %least = nd.minimum %x, %one : f32
+  return %least : f32
+}
+
 // A driver that saw the extension could multiply by -2^31 instead.
 // CHECK-LABEL: @factors_are_concealed
 // CHECK: vector.bitcast %{{.*}} : vector<2xi32> to vector<1xi64>
