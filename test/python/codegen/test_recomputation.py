@@ -44,6 +44,15 @@ def test_scattered_reads_cost_more_than_rows(axis, expected):
     assert temporaries(take, "f4") == expected
 
 
+@pytest.mark.parametrize(
+    ("function", "expected"), [(lambda x, y, z: x * y, 0), (lambda x, y, z: x * y + z, 1)]
+)
+def test_three_arrays_are_combined_before_their_elements_are_gathered(function, expected):
+    take = nd.jit(lambda *arrays: function(*arrays)[nd.arange(5)])
+    remarks = take.lower(*(nd.empty(50, "f4") for _ in range(3))).remarks
+    assert sum("needs a temporary" in remark for remark in remarks) == expected
+
+
 @pytest.mark.parametrize(("columns", "expected"), [(1, 0), (50, 1)])
 def test_a_gather_does_not_scatter_what_is_constant_along_rows(columns, expected):
     take = nd.jit(lambda x, a, b, c, d: ((x * a + b) * c + d)[:, nd.arange(5)])

@@ -16,7 +16,7 @@ constexpr int64_t kRoundTripCost = 32;
 constexpr int64_t kGatheredRowsCost = 44;
 constexpr int64_t kReadCost = 2;
 constexpr int64_t kGuardedReadCost = 6;
-constexpr int64_t kScatteredReadCost = 12;
+constexpr int64_t kScatteredReadCost = 16;
 constexpr int64_t kShiftCost = 2;
 /// No device computes in bf16, so each op also rounds in software.
 constexpr int64_t kRoundingCost = 6;
