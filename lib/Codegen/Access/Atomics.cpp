@@ -1,6 +1,6 @@
 #include "Atomics.h"
 
-#include "Codegen/Builder/Accumulator.h"
+#include "Dialect/ND/IR/Combiners.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 

@@ -1,36 +1,15 @@
 #include "Accumulator.h"
 
 #include "Arithmetic.h"
+#include "Dialect/ND/IR/Combiners.h"
 #include "nd/Dialect/ND/IR/DeviceOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
 using namespace mlir;
 using namespace mlir::nd;
 
-StringRef nd::mnemonicOf(Combiner kind) {
-  switch (kind) {
-  case Combiner::Add:
-    return "add";
-  case Combiner::Mul:
-    return "mul";
-  case Combiner::Min:
-  case Combiner::ArgMin:
-    return "minimum";
-  case Combiner::Max:
-  case Combiner::ArgMax:
-    return "maximum";
-  case Combiner::And:
-    return "bitwise_and";
-  case Combiner::Or:
-    return "bitwise_or";
-  }
-  llvm_unreachable("every combiner is handled");
-}
-
 Accumulator::Accumulator(Operation *op)
-    : kind(isa<CombineOp>(op) ? cast<CombineOp>(op).getKind()
-                              : cast<PrefixOp>(op).getKind()),
-      type(op->getOperand(0).getType()), op(op) {
+    : kind(getCombiner(op)), type(op->getOperand(0).getType()), op(op) {
   if (isa<Float16Type, BFloat16Type>(type))
     type = Float32Type::get(op->getContext());
   if (!type.isInteger(1))

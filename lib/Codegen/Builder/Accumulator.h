@@ -78,9 +78,6 @@ public:
 /// the row.
 SmallVector<Accumulators> groupIntoPasses(Block &body);
 
-/// The name of the elementwise op that `kind` repeats.
-StringRef mnemonicOf(Combiner kind);
-
 } // namespace mlir::nd
 
 #endif // ND_LIB_CODEGEN_BUILDER_ACCUMULATOR_H

@@ -1,4 +1,5 @@
 nd_add_library(Dialect
+  Combiners.cpp
   ConstantData.cpp
   ConstantFolds.cpp
   ControlOps.cpp

@@ -22,8 +22,6 @@ constexpr int64_t kShiftCost = 2;
 constexpr int64_t kRoundingCost = 6;
 /// Of choosing a part, and reading it.
 constexpr int64_t kJoinCost = 4;
-/// Looking no further than this keeps compile time linear.
-constexpr size_t kMaxVisits = 64;
 
 /// Whether it divides integers by a constant power of two.
 static bool dividesByShifting(Operation *op) {
@@ -81,7 +79,7 @@ bool isWorthRecomputing(Value value, int64_t evaluations, ShapeAnalysis &shapes,
     for (Value operand : op->getOperands())
       if (!operand.getType().isIndex())
         visits.insert({operand, view});
-    if (visits.size() > kMaxVisits)
+    if (visits.size() > kMostVisits)
       return false;
   }
   return std::max<int64_t>(cost, 1) * (evaluations - 1) <=

@@ -21,6 +21,10 @@ inline constexpr int kGatheredEvaluations = 2;
 /// reads whole vectors.
 inline constexpr size_t kFewestCostlyGuards = 4;
 
+/// Of the values that one decision looks at. Looking no further keeps compile
+/// time linear.
+inline constexpr size_t kMostVisits = 64;
+
 enum class Reading : uint8_t {
   InOrder,
   /// Under a pad or a join, where each read is tested and made by itself.

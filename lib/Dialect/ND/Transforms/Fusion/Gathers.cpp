@@ -1,14 +1,12 @@
 #include "Gathers.h"
 
+#include "CostRule.h"
 #include "nd/Dialect/ND/IR/CreationOps.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/KernelOps.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
 
 namespace mlir::nd {
-
-/// Looking no further than this keeps compile time linear.
-constexpr size_t kMostVisits = 64;
 
 bool variesAlongRows(Value tensor, ShapeAnalysis &shapes) {
   if (shapes.getShape(tensor).empty())

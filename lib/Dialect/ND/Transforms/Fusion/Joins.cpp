@@ -18,8 +18,6 @@ constexpr int64_t kLongestTinyRow = 64;
 constexpr size_t kMostPartsOfTinyRows = 8;
 /// Of one concatenation, over all of its uses.
 constexpr size_t kMostChosenReads = 12;
-/// Looking no further than this keeps compile time linear.
-constexpr size_t kMostVisits = 64;
 /// With a longer step, in elements, a row is no better to read than a column.
 constexpr int64_t kLongestStep = 4;
 /// In bytes. Memory has to read a sector that a kernel writes only in part.

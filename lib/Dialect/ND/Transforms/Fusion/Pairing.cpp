@@ -1,27 +1,15 @@
 #include "Pairing.h"
 
+#include "Dialect/ND/IR/Combiners.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 
 namespace mlir::nd {
 
-static StringRef getMnemonic(Combiner kind) {
-  switch (kind) {
-  case Combiner::Add:
-    return "add";
-  case Combiner::Mul:
-    return "mul";
-  case Combiner::Min:
-    return "minimum";
-  case Combiner::Max:
-    return "maximum";
-  default:
-    return {};
-  }
-}
-
 bool canPair(Combiner kind, Type type) {
   return type.isIntOrFloat() && !type.isInteger(1) &&
-         !getMnemonic(kind).empty();
+         llvm::is_contained(
+             {Combiner::Add, Combiner::Mul, Combiner::Min, Combiner::Max},
+             kind);
 }
 
 Pairing::Pairing(ImplicitLocOpBuilder &builder, Combiner kind, Type type)
@@ -46,8 +34,8 @@ void Pairing::startReduction() {
 
 void Pairing::add(Value term) {
   term = convert(term, wide);
-  total = total ? createElementwise(builder, builder.getLoc(),
-                                    getMnemonic(kind), {total, term})
+  total = total ? createElementwise(builder, builder.getLoc(), mnemonicOf(kind),
+                                    {total, term})
                 : term;
 }
 

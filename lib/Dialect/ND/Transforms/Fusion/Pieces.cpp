@@ -2,6 +2,7 @@
 // one part of each and nothing is joined in memory. `exp(concat(x, y))` is two
 // groups: one for `x`, and one for `y`.
 
+#include "CostRule.h"
 #include "ViewSinker.h"
 #include "nd/Dialect/ND/IR/Elementwise.h"
 #include "nd/Dialect/ND/IR/ViewOps.h"
@@ -10,8 +11,6 @@ namespace mlir::nd {
 
 /// Enough for a stencil that rolls both ways along two axes.
 constexpr size_t kMostPieces = 16;
-/// Looking no further than this keeps compile time linear.
-constexpr size_t kMostVisits = 64;
 
 SmallVector<ConcatOp> findServingJoins(Value value, ShapeAnalysis &shapes) {
   SmallVector<ConcatOp> joins;

@@ -16,8 +16,6 @@ constexpr int64_t kMostUnrolledTerms = 6;
 /// For each of its results, if it is a small pool. With more, a thread could no
 /// longer hold the pool.
 constexpr int64_t kMostPooledTerms = 12;
-/// Looking no further than this keeps compile time linear.
-constexpr size_t kMostVisits = 64;
 
 /// Or 0, if that is unknown.
 static int64_t countTerms(ReduceOp op, ShapeAnalysis &shapes) {

@@ -5,6 +5,7 @@
 // `mean(stack([x, y], -1), -1)` loops over `[n, 2]`, and fetches from `x` or
 // from `y` as a ramp says. Unrolled, it loops over `[n]`, and is `(x + y) / 2`.
 
+#include "Dialect/ND/IR/Combiners.h"
 #include "GroupCopier.h"
 #include "Pairing.h"
 #include "SettleGuards.h"
@@ -15,12 +16,6 @@ namespace mlir::nd {
 using Kind = GroupInput::Kind;
 
 constexpr int64_t kLongestUnrolledJoin = 4;
-
-/// Of an `nd.combine` or an `nd.prefix`.
-static Combiner getCombiner(Operation *op) {
-  return isa<CombineOp>(op) ? cast<CombineOp>(op).getKind()
-                            : cast<PrefixOp>(op).getKind();
-}
 
 static bool canUnroll(const Group &group, size_t axis,
                       ArrayRef<Operation *> ops) {
